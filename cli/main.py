@@ -1,0 +1,102 @@
+"""The ``mixlife`` command: finds a subcommand, runs it, and turns mistakes into one message."""
+
+import gc
+import importlib
+import sys
+from typing import Any
+
+import click
+
+from ..kb.messages import MixlifeError, listening
+from . import output
+
+#: The commands of each job, with the module in ``commands/`` that defines them.
+JOBS = {
+    "Choose a mix": {
+        "screen": "screen",
+        "predict": "predict",
+        "life": "life",
+        "design": "design",
+        "app": "app",
+    },
+    "Look up the literature": {
+        "query": "lookup",
+        "show": "lookup",
+        "sources": "lookup",
+        "sql": "lookup",
+        "cite": "exchange",
+        "export": "exchange",
+    },
+    "Add records": {
+        "add": "add",
+        "undo": "amend",
+        "correct": "amend",
+        "exclude": "amend",
+        "datasets": "datasets",
+    },
+    "Train and compare models": {
+        "table": "table",
+        "train": "train",
+        "models": "train",
+        "evaluate": "evaluate",
+        "explain": "explain",
+        "paper": "paper",
+    },
+    "Laboratory and physics": {"lab": "lab", "micp": "micp", "simulate": "simulate"},
+}
+_MODULES = {name: module for commands in JOBS.values() for name, module in commands.items()}
+
+
+class _Commands(click.Group):
+    """Loads a command's module when it is asked for, and lists the commands by job."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = importlib.import_module(f".commands.{_MODULES[cmd_name]}", __package__)
+        return getattr(module, cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, names in JOBS.items():
+            found = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(f"{name:8}", c.get_short_help_str(66)) for name, c in found.items() if c]
+                )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with listening(output.notice, output.progress):
+                return super().invoke(ctx)
+        except MixlifeError as error:
+            raise click.ClickException(output.printable(str(error))) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror or error}") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="mixlife")
+@click.option("--db", metavar="PATH", help="Database file; also taken after a command's name.")
+def main(db: str | None) -> None:
+    """Durability answers for concrete mixes, each with a range and a source.
+
+    Start with: mixlife screen --example
+    """
+
+
+def run() -> None:
+    """Run as a process of its own."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # Imports make many objects that never die; scanning them takes a third of a short command.
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        main()
+    finally:
+        gc.freeze()

@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+db_option = click.option(
+    "--db",
+    metavar="PATH",
+    callback=lambda ctx, _, value: value or ctx.find_root().params.get("db"),
+    help="Database file. Default: $MIXLIFE_DB, else your data folder.",
+)
+format_option = click.option(
+    "--format",
+    "fmt",
+    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
+    default="table",
+    help="Output format. Default: table.",
+)
+mix_option = click.option(
+    "--mix",
+    "mix_texts",
+    multiple=True,
+    metavar="TEXT",
+    help='A mix in place of a file, as "w_b=0.4,slag_pct=50". Repeat for more.',
+)
+mapping_option = click.option(
+    "--mapping", type=INPUT_FILE, help="TOML file that says what the table cannot."
+)
+encoding_option = click.option(
+    "--encoding", help="Text encoding, if not UTF-8, UTF-16, Windows-1252 or GB2312."
+)
+where_option = click.option(
+    "--where", multiple=True, metavar="TEXT", help='A condition such as "w_b<0.45". Repeatable.'
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**31), default=0, help="Random seed. Default: 0."
+)

@@ -1,0 +1,148 @@
+"""Writing results to stdout, and notices and progress to stderr, alike in every command."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rich.console import Console
+    from rich.table import Table
+
+#: A table for people stops here; JSON and CSV hold every row.
+MAX_TABLE_ROWS = 200
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Replace control characters, which a terminal would obey instead of showing."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def notice(text: str) -> None:
+    """Print a notice to stderr."""
+    click.echo(printable(text), file=sys.stderr)
+
+
+def console(stderr: bool = False) -> Console:
+    """Return a console that never reads markup, so that users' text stays text."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def progress(items: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
+    """Show a progress bar on a terminal, and one line anywhere else."""
+    if not sys.stderr.isatty():
+        notice(f"{description}…")
+        yield from items
+        return
+    from rich.markup import escape
+    from rich.progress import track
+
+    yield from track(items, escape(description), total, console=console(True), transient=True)
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Format to `digits` significant figures, keeping every digit before the point."""
+    if not math.isfinite(value):
+        return "–" if math.isnan(value) else str(value)
+    if value and not 1e-4 <= abs(value) < 1e9:
+        return f"{value:.{digits}g}"
+    decimals = digits - 1 - math.floor(math.log10(abs(value))) if value else 0
+    text = f"{value:,.{max(decimals, 0)}f}"
+    return (
+        text.rstrip("0").rstrip(".")
+        if float(text.replace(",", "")) == value and "." in text
+        else text
+    )
+
+
+def percent(share: float) -> str:
+    """Format a probability, never rounding it to a certainty."""
+    return "> 99 %" if share > 0.99 else "< 1 %" if share < 0.01 else f"{100 * share:.0f} %"
+
+
+def cell(value: Any) -> str:
+    """Format any value for a table."""
+    if isinstance(value, str):
+        return printable(value)
+    value = _plain(value)
+    if value is None:
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return number(value) if isinstance(value, float) else printable(str(value))
+
+
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[Any]], right: Iterable[str] = ()
+) -> Table:
+    """Build a table in the house style. Long text folds and is never cut."""
+    from rich import box
+    from rich.table import Table
+
+    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    aligned = set(right)
+    for header in headers:
+        justify: Any = "right" if header in aligned else "left"
+        result.add_column(printable(header), justify=justify, overflow="fold")
+    for row in rows:
+        result.add_row(*map(cell, row))
+    return result
+
+
+def print_table(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -> None:
+    """Print a frame for people. `columns` chooses the columns and gives their headings."""
+    shown = frame[list(columns)].rename(columns=columns) if columns else frame
+    rows = shown.head(MAX_TABLE_ROWS).itertuples(index=False)
+    numeric = map(str, shown.select_dtypes("number").columns)
+    console().print(table([str(name) for name in shown.columns], rows, numeric))
+    if len(frame) > MAX_TABLE_ROWS:
+        notice(f"Showing {MAX_TABLE_ROWS} of {len(frame):,} rows. --format csv gives them all.")
+
+
+def print_json(data: Any) -> None:
+    """Print frames, arrays, dataclasses and containers of them as JSON, with null for missing."""
+    click.echo(json.dumps(_plain(data), ensure_ascii=False, allow_nan=False))
+
+
+def print_frame(frame: pd.DataFrame, fmt: str, columns: Mapping[str, str] | None = None) -> None:
+    """Print a frame as a table (of `columns` alone, if given), or whole as JSON or CSV."""
+    if fmt == "json":
+        click.echo(frame.to_json(orient="records", force_ascii=False, double_precision=12))
+    elif fmt == "csv":
+        from ..kb.spreadsheet import to_csv
+
+        click.echo(to_csv(frame), nl=False)
+    else:
+        print_table(frame, columns)
+
+
+def _plain(data: Any) -> Any:
+    if data is None or isinstance(data, str | bool):
+        return data
+    if isinstance(data, Integral):
+        return int(data)
+    if isinstance(data, Real):
+        return float(data) if math.isfinite(data) else None
+    if dataclasses.is_dataclass(data):
+        return {f.name: _plain(getattr(data, f.name)) for f in dataclasses.fields(data)}
+    if isinstance(data, Mapping):
+        return {str(key): _plain(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_plain(item) for item in data]
+    if hasattr(data, "columns"):
+        return _plain(data.to_dict("records"))
+    if hasattr(data, "tolist"):
+        return _plain(data.tolist())
+    return None if type(data).__name__ in ("NAType", "NaTType") else str(data)

@@ -1,0 +1,1 @@
+from .messages import MixlifeError as MixlifeError

@@ -1,0 +1,56 @@
+"""How the library speaks without printing: errors, notices and progress.
+
+Notices go to the ``mixlife`` logger unless a front end is `listening`.
+"""
+
+import importlib.util
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Notifier = Callable[[str], None]
+Tracker = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+
+_notifier: ContextVar[Notifier] = ContextVar(
+    "notifier", default=logging.getLogger("mixlife").warning
+)
+_tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
+
+
+class MixlifeError(ValueError):
+    """Something that the user can put right. The message says what, and how."""
+
+
+def notify(text: str) -> None:
+    """Tell the user something that is not a result: an inference, an assumption, a caveat."""
+    _notifier.get()(text)
+
+
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+    """Iterate over slow steps, with a progress bar where a front end shows one."""
+    tracker = _tracker.get()
+    return tracker(items, description, total) if tracker else items
+
+
+@contextmanager
+def listening(notifier: Notifier, tracker: Tracker | None = None) -> Iterator[None]:
+    """Receive the notices, and optionally the progress, of the calls made inside the block."""
+    notifier_token, tracker_token = _notifier.set(notifier), _tracker.set(tracker)
+    try:
+        yield
+    finally:
+        _notifier.reset(notifier_token)
+        _tracker.reset(tracker_token)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Refuse, with the install line, when a module of an optional extra is missing."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise MixlifeError(
+                f"This needs {module}, from the '{extra}' extra. "
+                f'In the mixlife folder run: pip install ".[{extra}]"'
+            )

@@ -1,0 +1,33 @@
+"""Where the bundled data, the user's database and the fitted models live."""
+
+import os
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+PathLike = str | os.PathLike[str]
+
+SEEDS = Path(__file__).resolve().parent.parent / "seeds"
+
+
+def database_path(db: PathLike | None = None) -> Path:
+    """Return `db`, else ``$MIXLIFE_DB``, else the file in the user's data folder."""
+    chosen = db or os.environ.get("MIXLIFE_DB")
+    if chosen:
+        return Path(chosen).expanduser()
+    return platformdirs.user_data_path("mixlife", appauthor=False) / "mixlife.sqlite"
+
+
+def models_folder(db: PathLike | None = None) -> Path:
+    """Return the folder, beside the database, that holds the models fitted to it."""
+    path = database_path(db)
+    return path.with_name(path.name + ".models")
+
+
+@cache
+def constants(name: str) -> dict[str, Any]:
+    """Return the limits, priors or constants in ``seeds/constants/<name>.toml``."""
+    return tomllib.loads((SEEDS / "constants" / f"{name}.toml").read_text(encoding="utf-8"))

@@ -1,0 +1,37 @@
+"""Class scales: NT Build resistance for Dnssm, ASTM C1202 penetrability for charge passed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .paths import constants
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Named bands of one property, from its lowest values to its highest.
+
+    "High" is good for resistance and bad for penetrability, so reports print `noun` with a name.
+    """
+
+    noun: str
+    limits: list[float]
+    names: list[str]
+    source: str
+
+    def band(self, values: ArrayLike) -> NDArray[np.intp]:
+        """Return each value's position in `names`. A value on a limit takes the lower band."""
+        return np.searchsorted(self.limits, np.asarray(values, dtype=float), side="left")
+
+    def classify(self, values: ArrayLike) -> NDArray[np.object_]:
+        """Return each value's class name, and None where the value is missing."""
+        numbers = np.asarray(values, dtype=float)
+        bands = np.where(np.isnan(numbers), len(self.names), self.band(numbers))
+        return np.array([*self.names, None], dtype=object)[bands]
+
+
+def scale_of(property_name: str) -> Scale | None:
+    """Return the class scale of a property, or None if it has none."""
+    entry = constants("classes").get(property_name)
+    return Scale(**entry) if entry else None

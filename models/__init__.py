@@ -1,0 +1,1 @@
+"""Predictors, laboratory calculations, service life and physics. Returns data, prints nothing."""
