@@ -19,6 +19,8 @@ class Scale:
     limits: list[float]
     names: list[str]
     source: str
+    scatter: float
+    scatter_source: str
 
     def band(self, values: ArrayLike) -> NDArray[np.intp]:
         """Return each value's position in `names`. A value on a limit takes the lower band."""
@@ -29,6 +31,19 @@ class Scale:
         numbers = np.asarray(values, dtype=float)
         bands = np.where(np.isnan(numbers), len(self.names), self.band(numbers))
         return np.array([*self.names, None], dtype=object)[bands]
+
+    def borderline(self, values: ArrayLike, sd: ArrayLike = 0.0) -> NDArray[np.object_]:
+        """Return the class across the nearest limit where the scatter spans it, else None.
+
+        The scatter is that of the test method, or the results' own `sd` where that is larger.
+        """
+        numbers = np.asarray(values, dtype=float)
+        reach = np.fmax(self.scatter * numbers, np.asarray(sd, dtype=float))
+        gaps = np.subtract.outer(numbers, self.limits)
+        nearest = np.abs(gaps).argmin(axis=-1)
+        across = nearest + (self.band(numbers) <= nearest)
+        spanned = np.abs(gaps).min(axis=-1) <= reach
+        return np.array([*self.names, None], dtype=object)[np.where(spanned, across, -1)]
 
 
 def scale_of(property_name: str) -> Scale | None:
