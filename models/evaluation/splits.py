@@ -1,0 +1,116 @@
+"""Dividing records into training and test parts, so that no study or mix lies on both sides."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...kb.messages import MixlifeError
+from ...kb.vocabulary import MIX_QUANTITIES, MIX_TEXT
+
+Positions = NDArray[np.intp]
+Fold = tuple[Positions, Positions]
+
+#: From the hardest test to the easiest, each with the plural of what it holds out.
+SPLITS = {"study": "studies", "mix": "mixes", "row": "rows"}
+
+
+def groups_of(records: pd.DataFrame, split: str = "study") -> Positions:
+    """Number the groups that a split keeps together, from 0.
+
+    A mix is one composition within one study, whatever it is called. Where a collection names
+    no studies, its mixes stand in for them.
+
+    Parameters
+    ----------
+    records : DataFrame
+        Records, or any frame with a ``study`` column and some columns that describe the mix.
+    split : {"study", "mix", "row"}
+
+    Returns
+    -------
+    ndarray of int
+        One group number for each record.
+    """
+    if split not in SPLITS:
+        raise MixlifeError(f"No split is called '{split}'. Choose from: {', '.join(SPLITS)}.")
+    if split == "row" or records.empty:
+        return np.arange(len(records))
+    studies = _numbered(records, ["study"])
+    named = _has_study(records)
+    if split == "study" and named.all():
+        return studies
+    described = [c for c in MIX_QUANTITIES if c in records and records[c].notna().any()]
+    mixes = _numbered(records, ["study", *MIX_TEXT, *(described or ["mix_key", "mix"])])
+    if split == "mix":
+        return mixes
+    return np.unique(np.where(named, studies, len(records) + mixes), return_inverse=True)[1]
+
+
+def strictest_split(records: pd.DataFrame, k: int = 5) -> str:
+    """Name the hardest split for which the records hold `k` groups."""
+    for split in ("study", "mix") if _has_study(records).any() else ("mix",):
+        if groups_of(records, split).max(initial=-1) + 1 >= k:
+            return split
+    return "row"
+
+
+def folds(
+    records: pd.DataFrame,
+    split: str = "study",
+    k: int = 5,
+    seed: int = 0,
+    *,
+    holdout: float | None = None,
+) -> list[Fold]:
+    """Deal whole groups into folds, as scikit-learn's ``GroupKFold(shuffle=True)`` does.
+
+    Parameters
+    ----------
+    records : DataFrame
+        As for `groups_of`.
+    split : {"study", "mix", "row"}
+    k : int
+        Number of folds.
+    seed : int
+    holdout : float, optional
+        Make one fold instead, whose test part holds about this share of the records.
+
+    Returns
+    -------
+    list of (train, test)
+        Positions in `records`. The list also serves as scikit-learn's ``cv``.
+    """
+    if holdout is not None and not 0 < holdout < 1:
+        raise MixlifeError(f"The share held out must lie between 0 and 1, not {holdout:g}.")
+    if k < 2:
+        raise MixlifeError(f"A split needs at least 2 folds, not {k}.")
+    groups = groups_of(records, split)
+    sizes = np.bincount(groups)
+    needed = 2 if holdout else k
+    if len(sizes) < needed:
+        advice = {"study": "Split by mix", "mix": "Split by row", "row": "Add records"}[split]
+        raise MixlifeError(
+            f"Too few records for this split: it needs {needed} {SPLITS[split]}, and they hold "
+            f"{len(sizes)}. {advice}{', or use fewer folds' if len(sizes) > 1 else ''}."
+        )
+    order = np.random.RandomState(seed).permutation(len(sizes))
+    if holdout:
+        reached = np.cumsum(sizes[order])[:-1]
+        parts = [order[: np.abs(reached - holdout * len(groups)).argmin() + 1]]
+    else:
+        parts = np.array_split(order, k)
+    tests = [np.isin(groups, part) for part in parts]
+    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+
+
+def _has_study(records: pd.DataFrame) -> NDArray[np.bool_]:
+    if "has_study" in records:
+        return records["has_study"].to_numpy(dtype=bool)
+    return np.full(len(records), "study" in records)
+
+
+def _numbered(records: pd.DataFrame, columns: list[str]) -> Positions:
+    present = [column for column in columns if column in records]
+    if not present:
+        return np.arange(len(records))
+    return records.groupby(present, dropna=False, observed=True).ngroup().to_numpy(dtype=np.intp)
