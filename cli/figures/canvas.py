@@ -1,0 +1,115 @@
+"""The house style, and saving a figure with its numbers. Nothing here touches pyplot."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from ...kb.messages import MixlifeError, notify
+from ...kb.paths import PathLike
+from ...kb.spreadsheet import to_csv
+from ...kb.vocabulary import QUANTITIES
+from .options import KINDS
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+#: Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
+
+_STYLE: Any = {
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9,
+    "figure.labelsize": 9,
+    "figure.titlesize": 10,
+    "font.size": 9,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "mixlife",
+    "text.parse_math": False,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+}
+# Without a date, the same numbers give the same file.
+_METADATA: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+class Plot(NamedTuple):
+    """A figure, and the numbers that it draws."""
+
+    figure: Figure
+    data: pd.DataFrame
+
+
+def styled(draw: Callable[P, T]) -> Callable[P, T]:
+    """Run a drawing function in the house style, in which "$" is text and never mathematics.
+
+    A logarithmic axis therefore needs a plain tick formatter, such as ``"{x:g}"``.
+    """
+
+    @functools.wraps(draw)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
+        with matplotlib.rc_context(_STYLE):
+            return draw(*args, **kwargs)
+
+    return wrapper
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **options: Any
+) -> tuple[Figure, Any]:
+    """Return a figure of `size` inches and its axes. `options` go to ``Figure.subplots``."""
+    figure = Figure(figsize=size or (2.2 + 3.2 * columns, 0.9 + 2.8 * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, **options)
+
+
+def panels(count: int, height: float = 2.6, **options: Any) -> tuple[Figure, list[Any]]:
+    """Return a figure with `count` equal panels, in rows of up to four."""
+    columns = count if count <= 3 else 2 if count == 4 else 3 if count in (5, 6, 9) else 4
+    rows = math.ceil(count / columns)
+    size = (max(2.7 * columns + 0.4, 4.8), max(height * rows + 0.6, 4.2))
+    figure, grid = new_figure(rows, columns, size, squeeze=False, **options)
+    for spare in grid.flat[count:]:
+        spare.remove()
+    return figure, list(grid.flat[:count])
+
+
+def label(name: str, separator: str = " ") -> str:
+    """Return a column's words and unit, as "water (kg/m³)"."""
+    quantity = QUANTITIES.get(name)
+    if quantity is None:
+        return name.replace("_", " ")
+    words = "Dnssm" if name == "dnssm" else quantity.label
+    return f"{words}{separator}({quantity.unit})" if quantity.unit else words
+
+
+@styled
+def save(plot: Plot, path: PathLike) -> Path:
+    """Write a figure as PNG, SVG or PDF, by the path's suffix, and its numbers as CSV beside it."""
+    path = Path(path)
+    kind = path.suffix.lower().lstrip(".")
+    if kind not in KINDS:
+        raise MixlifeError(f"A figure's name must end in .png, .svg or .pdf, not '{path.name}'.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    plot.figure.savefig(path, format=kind, metadata=_METADATA[kind])
+    path.with_suffix(".csv").write_text(to_csv(plot.data), encoding="utf-8")
+    return path
+
+
+def save_all(plots: Mapping[str, Plot], folder: PathLike, kind: str = "png") -> list[Path]:
+    """Save named figures into a folder, and say where they went."""
+    paths = [save(plot, Path(folder) / f"{name}.{kind}") for name, plot in plots.items()]
+    notify(f"Wrote to {folder}, each with a CSV: {', '.join(path.name for path in paths)}")
+    return paths
