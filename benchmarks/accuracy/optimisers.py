@@ -1,0 +1,61 @@
+"""Each optimiser against random search at an equal budget, on standard test functions.
+
+Each seed moves the optimum to another place, so that no optimiser gains from a pull to the centre.
+"""
+
+import numpy as np
+from scipy.stats import wilcoxon
+
+from mixlife.models.research.tuning import METHODS, minimise
+
+from ..common import print_markdown
+
+DIMENSIONS, BUDGET, SEEDS = 5, 150, 20
+
+
+def sphere(z):
+    return np.sum((10.24 * z) ** 2, axis=1)
+
+
+def rosenbrock(z):
+    x = 4.096 * z + 1
+    return np.sum(100 * (x[:, 1:] - x[:, :-1] ** 2) ** 2 + (1 - x[:, :-1]) ** 2, axis=1)
+
+
+def rastrigin(z):
+    x = 10.24 * z
+    return np.sum(10 + x**2 - 10 * np.cos(2 * np.pi * x), axis=1)
+
+
+def ackley(z):
+    x = 65.536 * z
+    bowl = 20 * np.exp(-0.2 * np.sqrt(np.mean(x**2, axis=1)))
+    return 20 + np.e - bowl - np.exp(np.mean(np.cos(2 * np.pi * x), axis=1))
+
+
+def least(function, method, seed):
+    optimum = np.random.default_rng(1000 + seed).uniform(0.15, 0.85, DIMENSIONS)
+    steps = minimise(
+        lambda points: function(points - optimum),
+        DIMENSIONS,
+        method=method,
+        budget=BUDGET,
+        seed=seed,
+    )
+    return min(error for _, error in steps)
+
+
+if __name__ == "__main__":
+    rows = {method: {"Optimiser": method} for method in METHODS}
+    worst_p = 0
+    for function in (sphere, rosenbrock, rastrigin, ackley):
+        found = {m: np.array([least(function, m, seed) for seed in range(SEEDS)]) for m in METHODS}
+        for method, values in found.items():
+            text = f"{np.median(values):.3g}"
+            if method != "random":
+                text += f" ({np.sum(values < found['random'])})"
+                worst_p = max(worst_p, wilcoxon(values, found["random"], alternative="less").pvalue)
+            rows[method][function.__name__.title()] = text
+    print(f"Median least value (seeds won of {SEEDS}), {DIMENSIONS} dimensions, {BUDGET} points\n")
+    print_markdown(list(rows.values()))
+    print(f"Largest p of the one-sided Wilcoxon tests against random search: {worst_p:.2g}")

@@ -1,0 +1,85 @@
+"""What a table shows before any model is fitted: correlations, clusters and the t-SNE view."""
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+from sklearn.feature_selection import mutual_info_regression
+from sklearn.manifold import TSNE
+
+from ...kb.messages import MixlifeError
+from .clusters import elbow
+
+#: Fewer rows than this give no mutual information and no t-SNE view.
+FEWEST_ROWS = 10
+#: The t-SNE view draws a sample of this size from a larger table.
+MOST_EMBEDDED = 2000
+
+
+def varying(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the numeric columns that take more than one value, as floats."""
+    numbers = table.select_dtypes("number").astype(float)
+    return numbers.loc[:, numbers.nunique() > 1]
+
+
+def associations(table: pd.DataFrame, target: str, seed: int = 0) -> pd.DataFrame:
+    """Measure how strongly each input goes with the target, over the rows that give both.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Inputs and the target. Text and constant columns are passed over.
+    target : str
+        The target's column.
+    seed : int
+        Fixes the jitter that breaks ties between neighbours.
+
+    Returns
+    -------
+    DataFrame
+        ``input``, ``n``, ``pearson`` and ``mutual_information`` (nats, by the estimator of
+        Kraskov et al. 2004), the most informative first.
+    """
+    rows = []
+    for name in varying(table).columns.drop(target, errors="ignore"):
+        pair = table[[name, target]].dropna().astype(float)
+        pearson = information = np.nan
+        if len(pair) >= FEWEST_ROWS and pair.nunique().min() > 1:
+            pearson = pair[name].corr(pair[target])
+            information = mutual_info_regression(pair[[name]], pair[target], random_state=seed)[0]
+        rows.append((name, len(pair), pearson, information))
+    result = pd.DataFrame(rows, columns=["input", "n", "pearson", "mutual_information"])
+    return result.sort_values("mutual_information", ascending=False, ignore_index=True)
+
+
+def cluster_view(
+    table: pd.DataFrame, target: str, seed: int = 0
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Map the records to a plane by t-SNE, and cluster them by k-means with the elbow rule.
+
+    Both work on the standardised inputs, with a gap at its column's mean, and never see the
+    target. The view is for looking at: no model is fitted to it.
+
+    Parameters
+    ----------
+    table, target, seed
+        As in `associations`.
+
+    Returns
+    -------
+    view : DataFrame
+        ``tsne_1``, ``tsne_2``, ``cluster`` (from 1) and the target.
+    curve : DataFrame
+        The elbow curve: ``clusters``, ``mean_distance`` and ``chosen``.
+    """
+    if len(table) > MOST_EMBEDDED:
+        table = table.sample(MOST_EMBEDDED, random_state=seed)
+    inputs = varying(table.drop(columns=target))
+    if len(table) < FEWEST_ROWS or inputs.shape[1] < 2:
+        raise MixlifeError(f"A t-SNE view needs {FEWEST_ROWS} records and two inputs that vary.")
+    x = ((inputs - inputs.mean()) / inputs.std(ddof=0)).fillna(0).to_numpy()
+    centres, curve = elbow(x, seed)
+    plane = TSNE(perplexity=min(30, (len(x) - 1) / 3), max_iter=500, random_state=seed)
+    view = pd.DataFrame(plane.fit_transform(x), columns=["tsne_1", "tsne_2"], index=table.index)
+    view["cluster"] = cdist(x, centres).argmin(axis=1) + 1
+    view[target] = table[target].to_numpy()
+    return view, curve
