@@ -46,7 +46,11 @@ class Scale:
         return np.array([*self.names, None], dtype=object)[np.where(spanned, across, -1)]
 
 
+def scale(property_name: str) -> Scale:
+    """Return the class scale of "dnssm" or "charge_passed"."""
+    return Scale(**constants("classes")[property_name])
+
+
 def scale_of(property_name: str) -> Scale | None:
-    """Return the class scale of a property, or None if it has none."""
-    entry = constants("classes").get(property_name)
-    return Scale(**entry) if entry else None
+    """Return the class scale of any property, or None if it has none."""
+    return scale(property_name) if property_name in constants("classes") else None
