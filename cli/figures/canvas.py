@@ -29,6 +29,8 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 9,
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.06,
     "figure.labelsize": 9,
     "figure.titlesize": 10,
     "font.size": 9,
