@@ -1,3 +1,5 @@
+from .comparison import Evaluation as Evaluation
+from .comparison import evaluate as evaluate
 from .scores import metrics as metrics
 from .scores import rank_scores as rank_scores
 from .splits import folds as folds

@@ -1,0 +1,114 @@
+"""The options that ``table``, ``train`` and ``evaluate`` share."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ..kb.training.choices import FILTERS, IMPUTERS, SCALERS
+from ..models.research.catalogue import CATALOGUE
+from .options import db_option, format_option, seed_option, where_option
+
+Command = Callable[..., Any]
+
+MODEL_NAMES = "\n\n".join(
+    f"{kind}: {', '.join(e.name for e in CATALOGUE.values() if e.classifier == classifier)}."
+    for kind, classifier in (("Regressors", False), ("Classifiers", True))
+)
+_TUNERS = ("optuna", "firefly", "genetic", "multiverse", "sparrow", "random")
+
+
+def listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    """Take an option's values repeated, or separated by commas."""
+    return tuple(name.strip() for text in values for name in text.split(",") if name.strip())
+
+
+def _params(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+    params: dict[str, Any] = {}
+    for text in texts:
+        name, _equals, value = (part.strip() for part in text.partition("="))
+        if not (name and value):
+            raise click.BadParameter(f"write '{text}' as name=value, such as max_depth=5.")
+        try:
+            word = value.lower() in ("true", "false", "none")
+            params[name] = ast.literal_eval(value.capitalize() if word else value)
+        except (ValueError, SyntaxError):
+            params[name] = value
+    return params
+
+
+def _choice(name: str, choices: tuple[str, ...], default: str | None, text: str) -> Command:
+    return click.option(
+        name,
+        type=click.Choice(choices, case_sensitive=False),
+        default=default,
+        metavar="NAME",
+        help=f"{text}: {', '.join(choices)}." + (f" Default: {default}." if default else ""),
+    )
+
+
+def _together(*options: Command) -> Command:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def table_options(scale: str) -> Command:
+    """Add the options that choose and prepare records, with `scale` as the default scaler."""
+    return _together(
+        where_option,
+        click.option("--source", metavar="KEY", help="Only this source or collection."),
+        click.option("--include-flagged", "flagged", is_flag=True, help="Use flagged records too."),
+        click.option(
+            "--inputs",
+            multiple=True,
+            callback=listed,
+            metavar="NAMES",
+            help='Such as "w_b,slag_pct,strength". Default: the usual ones that the records hold.',
+        ),
+        _choice("--impute", IMPUTERS, "median", "How to fill gaps"),
+        _choice("--filter", FILTERS, "plausible", "Which outliers to drop"),
+        _choice("--scale", SCALERS, scale, "How to scale inputs"),
+        seed_option,
+        format_option,
+        db_option,
+    )
+
+
+fitting_options = _together(
+    click.option(
+        "--set",
+        "params",
+        multiple=True,
+        callback=_params,
+        metavar="NAME=VALUE",
+        help="Fix a hyperparameter; for an ensemble's member, forest.max_depth=8. Repeatable.",
+    ),
+    _choice("--tune", _TUNERS, None, "Search the hyperparameters with"),
+    click.option(
+        "--budget",
+        type=click.IntRange(1, 100_000),
+        default=30,
+        metavar="N",
+        help="Candidates for --tune to try. Default: 30.",
+    ),
+    click.option("--features", is_flag=True, help="Add paper 4's cluster features."),
+    click.option("--select", is_flag=True, help="Drop inputs by backward selection."),
+    click.option(
+        "--log-target/--raw-target",
+        default=None,
+        help="Model the logarithm, or not. Default: where the property cannot be zero.",
+    ),
+    click.option("--smote/--no-smote", default=True, help="Balance a classifier's classes (on)."),
+    click.option(
+        "--jobs",
+        type=click.IntRange(1, 256),
+        callback=lambda _, __, value: value or -1,
+        metavar="N",
+        help="Processes. Default: one for each core.",
+    ),
+)

@@ -1,0 +1,103 @@
+"""Outlier filters. Each looks only at the rows that it is given: a table, or a training fold."""
+
+from collections.abc import Callable, Mapping, Sequence
+from math import inf
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..vocabulary import QUANTITIES, Range
+from .choices import FILTERS, check_choice
+
+#: The bounds of paper 2 (Hosseinzadeh et al. 2023), in the vocabulary's units.
+PAPER2_BOUNDS: dict[str, Range] = {
+    "dnssm": (0, 50),
+    "water_kg_m3": (50, 250),
+    "cement_kg_m3": (0, 510),
+    "slag_kg_m3": (0, 400),
+    "fly_ash_kg_m3": (0, 400),
+    "silica_fume_kg_m3": (0, 40),
+    "fine_aggregate_kg_m3": (200, 1500),
+    "coarse_aggregate_kg_m3": (200, 1300),
+    "superplasticizer_kg_m3": (0, 6),
+    "strength": (0, 67),
+    "strength_age_days": (0, 175),
+    "age_days": (0, 2000),
+}
+_PLAUSIBLE = {name: quantity.plausible for name, quantity in QUANTITIES.items()}
+_CONTAMINATION = 0.05
+
+
+def outliers(
+    numbers: pd.DataFrame, columns: Sequence[str], method: str = "plausible", seed: int = 0
+) -> tuple[NDArray[np.bool_], NDArray[np.object_]]:
+    """Find the rows that a filter drops.
+
+    Parameters
+    ----------
+    numbers : DataFrame
+        Numeric columns, the target's among them. A gap is never an outlier.
+    columns : sequence of str
+        The inputs and the target, which the statistical filters judge. Fixed bounds apply to
+        every column of `numbers`.
+    method : {"plausible", "iqr", "robust-z", "isolation-forest", "paper2", "none"}
+        The vocabulary's plausible ranges; 1.5 interquartile ranges beyond the quartiles; 3.5
+        robust standard deviations from the median (Iglewicz and Hoaglin 1993); the 5 % that are
+        easiest to isolate; or paper 2's bounds. ``iqr`` and ``robust-z`` judge an amount among
+        the rows that have some, and pass over a column that mostly holds one value.
+
+    Returns
+    -------
+    mask : ndarray of bool
+        True for a row to drop.
+    reasons : ndarray of str
+        Why; empty for a row that is kept.
+    """
+    check_choice("filter", method, FILTERS)
+    reasons = np.full(len(numbers), "", dtype=object)
+    if method == "isolation-forest":
+        reasons[_isolated(numbers[list(columns)], seed)] = "among the 5 % easiest to isolate"
+    elif method == "plausible":
+        reasons = _beyond(numbers, _PLAUSIBLE, "the plausible range")
+    elif method == "paper2":
+        reasons = _beyond(numbers, PAPER2_BOUNDS, "paper 2's bounds")
+    elif method != "none":
+        # Zero means "none of this": it is no outlier, and would make every real dose look like one.
+        judged = numbers[list(columns)].replace(0, np.nan)
+        fence, words = _FENCES[method]
+        reasons = _beyond(judged, {name: fence(judged[name].dropna()) for name in columns}, words)
+    return reasons != "", reasons
+
+
+def _beyond(numbers: pd.DataFrame, bounds: Mapping[str, Range], words: str) -> NDArray[np.object_]:
+    reasons = np.full(len(numbers), "", dtype=object)
+    for name in numbers.columns.intersection(list(bounds)):
+        (low, high), values = bounds[name], numbers[name].to_numpy()
+        for row in np.flatnonzero((values < low) | (values > high)):
+            reason = f"{name} {values[row]:.5g} is outside {words}, {low:.5g} to {high:.5g}"
+            reasons[row] += f"; {reason}" if reasons[row] else reason
+    return reasons
+
+
+def _quartile_fences(values: pd.Series) -> Range:
+    low, high = values.quantile([0.25, 0.75])
+    return (low - 1.5 * (high - low), high + 1.5 * (high - low)) if high > low else (-inf, inf)
+
+
+def _robust_fences(values: pd.Series) -> Range:
+    reach = 3.5 * (values - values.median()).abs().median() / 0.6745
+    return (values.median() - reach, values.median() + reach) if reach > 0 else (-inf, inf)
+
+
+_FENCES: dict[str, tuple[Callable[[pd.Series], Range], str]] = {
+    "iqr": (_quartile_fences, "the quartile fences"),
+    "robust-z": (_robust_fences, "a robust z of ±3.5"),
+}
+
+
+def _isolated(numbers: pd.DataFrame, seed: int) -> NDArray[np.bool_]:
+    from sklearn.ensemble import IsolationForest
+
+    forest = IsolationForest(contamination=_CONTAMINATION, random_state=seed)
+    return forest.fit_predict(numbers.fillna(numbers.median()).fillna(0).to_numpy()) < 0

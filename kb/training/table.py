@@ -1,0 +1,140 @@
+"""Training tables: one row a record, one column an input, and an account of every change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..lookup.queries import query
+from ..messages import MixlifeError, notify
+from ..paths import PathLike
+from ..vocabulary import find_property
+from .choices import IMPUTERS, SCALERS, check_choice
+from .filters import outliers
+from .inputs import choose_inputs, numeric_columns
+from .records import model_records, reasons_left_out
+
+#: Paper 1's limit for the correlation of two inputs.
+MAX_CORRELATION = 0.8
+_NAMES = ["key", "collection", "source", "study", "mix"]
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    """A table to train on, with what was done to it.
+
+    Attributes
+    ----------
+    property : str
+        The target's column, which is never imputed or scaled.
+    inputs : list of str
+    frame : DataFrame
+        ``key``, ``collection``, ``source``, ``study``, ``mix``, the inputs, the target, and
+        ``imputed``: the names of the row's filled cells.
+    changes : DataFrame
+        Each cell imputed and each row dropped: ``key``, ``source``, ``mix``, ``change``,
+        ``column``, ``value`` (before scaling) and ``reason``.
+    correlated : DataFrame
+        Pairs of inputs, ``first`` and ``second``, whose Pearson ``r`` exceeds 0.8 in size.
+    """
+
+    property: str
+    inputs: list[str]
+    frame: pd.DataFrame
+    changes: pd.DataFrame
+    correlated: pd.DataFrame
+
+
+def training_table(
+    property: str,
+    *,
+    inputs: Sequence[str] = (),
+    impute: str = "median",
+    filter: str = "plausible",
+    scale: str = "none",
+    where: str | Sequence[str] = (),
+    source: str | None = None,
+    flagged: bool = False,
+    seed: int = 0,
+    db: PathLike | None = None,
+) -> TrainingTable:
+    """Build the training table of a property: filtered, then imputed, then scaled.
+
+    These steps see the whole table. To score a model, use `evaluate`, which repeats them inside
+    each training fold.
+
+    Parameters
+    ----------
+    property : str
+    inputs : sequence of str
+        Quantities, derived columns or other properties. Default: see `choose_inputs`.
+    impute, scale : str
+        See `Preparation`.
+    filter : str
+        See `outliers`.
+    where, source, flagged
+        See `model_records`.
+    seed : int
+    db : path, optional
+    """
+    name = find_property(property).name
+    check_choice("imputer", impute, IMPUTERS)
+    check_choice("scaler", scale, SCALERS)
+    records = model_records(name, inputs, where=where, source=source, flagged=flagged, db=db)
+    numbers = numeric_columns(records, name).assign(**{name: records["value"]})
+    columns = choose_inputs(numbers, name, inputs)
+    dropped, reasons = outliers(numbers, [*columns, name], filter, seed)
+    if dropped.all():
+        raise MixlifeError(f"The {filter} filter drops every record. The first: {reasons[0]}.")
+
+    kept, given = records[~dropped], numbers.loc[~dropped, columns]
+    if empty := list(given.columns[given.isna().all()]):
+        raise MixlifeError(f"The {filter} filter drops every record that gives {empty[0]}.")
+    filled = scaled = given.to_numpy()
+    if scale != "none" or (impute != "none" and np.isnan(filled).any()):
+        from .preparation import Preparation
+
+        preparation = Preparation(impute, scale, seed).fit(filled)
+        filled, scaled = preparation.fill(filled), preparation.transform(filled)
+    imputed = given.isna().to_numpy() & ~np.isnan(filled)
+    frame = kept[_NAMES].assign(
+        **dict(zip(columns, scaled.T, strict=True)),
+        **{name: kept["value"]},
+        imputed=[", ".join(given.columns[row]) if row.any() else "" for row in imputed],
+    )
+
+    others = query(name, where=where, source=source, db=db)
+    others = others[~others["key"].isin(records["key"])]
+    rows, places = np.nonzero(imputed)
+    changes = [
+        _changes(others, "dropped", reasons_left_out(others)),
+        _changes(records[dropped], "dropped", reasons[dropped]),
+        _changes(kept.iloc[rows], "imputed", f"not reported; filled by {impute}").assign(
+            column=given.columns[places], value=filled[rows, places]
+        ),
+    ]
+    return TrainingTable(
+        name,
+        columns,
+        frame.reset_index(drop=True),
+        pd.concat(changes, ignore_index=True),
+        _correlated(given),
+    )
+
+
+def _changes(records: pd.DataFrame, change: str, reason: object) -> pd.DataFrame:
+    return records[["key", "source", "mix"]].assign(
+        change=change, column=records["property"], value=records["value"], reason=reason
+    )
+
+
+def _correlated(inputs: pd.DataFrame) -> pd.DataFrame:
+    r = inputs.corr(min_periods=3).to_numpy()
+    first, second = np.nonzero(np.triu(np.abs(r) > MAX_CORRELATION, k=1))
+    pairs = pd.DataFrame(
+        {"first": inputs.columns[first], "second": inputs.columns[second], "r": r[first, second]}
+    )
+    for pair in pairs.itertuples():
+        notify(f"The inputs {pair.first} and {pair.second} are correlated: r = {pair.r:.2f}.")
+    return pairs

@@ -1,0 +1,262 @@
+"""`evaluate`: models and baselines side by side, on records that they never saw."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...kb.messages import MixlifeError, notify
+from ...kb.paths import PathLike
+from ...kb.scales import Scale, scale_of
+from ...kb.training.records import model_records
+from ...kb.vocabulary import find_property
+from ..research.catalogue import CATALOGUE, GROUPS
+from ..research.fitting import Fitter
+from ..research.settings import Settings, settings_for
+from .baselines import LIFE_365, baseline_predictions
+from .classes import CLASS_METRICS, class_scores, confusion_matrix
+from .scores import metrics, rank_scores
+from .splits import SPLITS, Fold, folds, groups_of, strictest_split
+from .trials import Trial, run_trials
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Held-out scores. Every frame but `records` begins with ``model`` and ``split``.
+
+    Attributes
+    ----------
+    scores : DataFrame
+        The columns of `metrics`, pooled over the folds; the mean over the classes of
+        ``precision``, ``recall``, ``f1`` and ``specificity``; ``rank_score`` within the split;
+        and ``groups``, the number of studies, mixes or rows that the split dealt out.
+    predictions : DataFrame
+        ``fold``, ``key``, ``source``, ``study``, ``mix``, ``observed``, ``predicted``, ``low``,
+        ``high``, ``observed_class`` and ``predicted_class`` for each held-out record.
+    history : DataFrame
+        Each candidate that tuning tried, by ``fold`` and ``member``.
+    chosen : DataFrame
+        Each fold's tuned ``params`` and its ``features``.
+    classes, confusion : DataFrame
+        Scores and counts by measured ``class``; empty for a property without classes.
+    importance : DataFrame
+        For classifiers, the accuracy lost when an ``input`` is shuffled.
+    scheme : str
+        "5 folds", or "20 % held out".
+    """
+
+    property: str
+    scores: pd.DataFrame
+    predictions: pd.DataFrame
+    history: pd.DataFrame
+    chosen: pd.DataFrame
+    classes: pd.DataFrame
+    confusion: pd.DataFrame
+    importance: pd.DataFrame
+    records: pd.DataFrame
+    scheme: str
+
+
+def evaluate(
+    property: str,
+    models: str | Settings | Sequence[str | Settings] = "default",
+    *,
+    split: str | Sequence[str] | None = None,
+    k: int = 5,
+    holdout: float | None = None,
+    seed: int = 0,
+    where: str | Sequence[str] = (),
+    source: str | None = None,
+    flagged: bool = False,
+    records: pd.DataFrame | None = None,
+    baselines: bool = True,
+    jobs: int = -1,
+    db: PathLike | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Score models on the same folds, with everything fitted inside each training fold.
+
+    Parameters
+    ----------
+    property : str
+    models : str, Settings or a list of them
+        Names from the catalogue, "all" for every regressor, or "classifiers".
+    split : {"study", "mix", "row"} or a list of them, optional
+        Default: each split that the records allow; for "all" and "classifiers", the hardest.
+    k : int
+        Number of folds.
+    holdout : float, optional
+        Test on one held-out share instead.
+    seed : int
+        For the folds, and for the models given by name.
+    where, source, flagged
+        Choose the records; see `mixlife.kb.training.model_records`.
+    records : DataFrame, optional
+        Records of your own instead, with a ``value`` column.
+    baselines : bool
+        Add the w/b-and-age baseline, and Life-365's formula where it applies.
+    jobs : int
+        Processes; −1 for one on each core. The scores do not depend on it.
+    db : path, optional
+    **options
+        Fields of `Settings` for the models given by name, such as ``tune="firefly"``.
+    """
+    name = find_property(property).name
+    asked = [models] if isinstance(models, str | Settings) else list(models)
+    group = any(isinstance(item, str) and item.lower() in GROUPS for item in asked)
+    wanted = settings_for(asked, seed=seed, **options)
+    if records is None:
+        inputs = [column for settings in wanted for column in settings.inputs]
+        records = model_records(name, inputs, where=where, source=source, flagged=flagged, db=db)
+    records = records.reset_index(drop=True)
+    fitter = Fitter(name, records)
+    splits = {
+        kind: folds(records, kind, k, seed, holdout=holdout)
+        for kind in _splits(records, split, 2 if holdout else k, group)
+    }
+    wanted = _feasible(fitter, wanted, skip=group)
+    trials = [
+        Trial(settings, kind, parts, fold)
+        for kind, parts in splits.items()
+        for settings in wanted
+        for fold in range(len(parts))
+    ]
+    predictions, history, chosen, importance = [], [], [], []
+    for trial, outcome in zip(trials, run_trials(fitter, trials, jobs), strict=True):
+        tags = {"model": trial.settings.name, "split": trial.split, "fold": trial.fold}
+        predictions.append(_held_out(name, records, trial.folds[trial.fold], tags, outcome.columns))
+        history += [_tagged(h, {**tags, "member": m}) for m, h in outcome.histories.items()]
+        chosen.append({**tags, "params": outcome.tuned, "features": outcome.features})
+        importance += [{**tags, "input": i, "importance": x} for i, x in outcome.importance.items()]
+    for kind, parts in splits.items() if baselines else ():
+        for fold, part in enumerate(parts):
+            for model, values in baseline_predictions(name, fitter.numbers, *part).items():
+                tags = {"model": model, "split": kind, "fold": fold}
+                predictions.append(_held_out(name, records, part, tags, {"predicted": values}))
+
+    held_out = pd.concat(predictions, ignore_index=True)
+    scores, classes, confusion = _scored(held_out, scale_of(name))
+    groups = {kind: groups_of(records, kind).max() + 1 for kind in splits}
+    losses = pd.DataFrame(importance, columns=["model", "split", "input", "importance"])
+    return Evaluation(
+        name,
+        _ranked(scores.assign(groups=scores["split"].map(groups)), list(splits), group),
+        held_out,
+        _stacked(history),
+        pd.DataFrame(chosen),
+        classes,
+        confusion,
+        losses.groupby(["model", "split", "input"], sort=False, as_index=False).mean(),
+        records,
+        f"{100 * holdout:.0f} % held out" if holdout else f"{k} folds",
+    )
+
+
+def _splits(
+    records: pd.DataFrame, asked: str | Sequence[str] | None, k: int, hardest: bool
+) -> list[str]:
+    """Name the splits to run. No score is ever called "by study" without studies behind it."""
+    named = records.get("has_study", pd.Series("study" in records, index=records.index))
+    if asked:
+        kinds = [asked] if isinstance(asked, str) else list(asked)
+        if "study" in kinds and not named.any():
+            notify("These records name no studies, so they are split by mix.")
+            kinds = ["mix" if kind == "study" else kind for kind in kinds]
+    else:
+        strictest = strictest_split(records, k)
+        if strictest != "study":
+            notify(
+                f"These records hold too few named studies for a split by study. Scores by "
+                f"{strictest} say little about another laboratory."
+            )
+        kinds = list(SPLITS)[list(SPLITS).index(strictest) :][: 1 if hardest else None]
+    if "study" in kinds and not named.all():
+        notify(f"{(~named).sum():,} records name no study, and are held out by mix.")
+    return list(dict.fromkeys(kinds))
+
+
+def _feasible(fitter: Fitter, wanted: list[Settings], skip: bool) -> list[Settings]:
+    """Check every model before any is fitted. Of a group, leave out those that cannot run."""
+    feasible, refusals = [], dict[str, list[str]]()
+    for settings in wanted:
+        if settings.inputs:
+            fitter.inputs(settings)
+        try:
+            fitter.check(settings)
+            feasible.append(settings)
+        except MixlifeError as error:
+            refusals.setdefault(str(error), []).append(settings.name)
+    classless = scale_of(fitter.property) is None
+    if refusals and (
+        not skip or (classless and any(CATALOGUE[s.model].classifier for s in wanted))
+    ):
+        raise MixlifeError(next(iter(refusals)))
+    for reason, names in refusals.items():
+        notify(f"Skipped {', '.join(names)}. {reason}")
+    return feasible
+
+
+def _held_out(
+    property: str,
+    records: pd.DataFrame,
+    fold: Fold,
+    tags: Mapping[str, Any],
+    columns: Mapping[str, Any],
+) -> pd.DataFrame:
+    test, scale = fold[1], scale_of(property)
+    frame = records.reindex(index=test, columns=["key", "source", "study", "mix", "value"])
+    frame = frame.rename(columns={"value": "observed"}).assign(
+        **{c: np.asarray(columns.get(c, np.nan), dtype=float) for c in ("predicted", "low", "high")}
+    )
+    if scale:
+        bands = columns.get("band")
+        frame["observed_class"] = scale.classify(frame["observed"])
+        frame["predicted_class"] = (
+            scale.classify(frame["predicted"])
+            if bands is None
+            else np.array(scale.names, dtype=object)[bands.astype(int)]
+        )
+    return _tagged(frame, tags)
+
+
+def _scored(
+    predictions: pd.DataFrame, scale: Scale | None
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    scores, classes, confusions = [], [], []
+    for (model, split), part in predictions.groupby(["model", "split"], sort=False):
+        tags = {"model": model, "split": split}
+        row = metrics(*(part[c] for c in ("observed", "predicted", "low", "high")), scale=scale)
+        if scale:
+            confusion = confusion_matrix(part["observed_class"], part["predicted_class"], scale)
+            each, n = class_scores(confusion), int(confusion.to_numpy().sum())
+            row |= {"n": n, "unanswered": len(part) - n, **each[list(CLASS_METRICS)].mean()}
+            row["class_accuracy"] = np.trace(confusion) / n if n else np.nan
+            classes.append(_tagged(each, tags))
+            confusions.append(_tagged(confusion.reset_index(), tags))
+        scores.append(tags | row)
+    return pd.DataFrame(scores), _stacked(classes), _stacked(confusions)
+
+
+def _ranked(scores: pd.DataFrame, splits: list[str], best_first: bool) -> pd.DataFrame:
+    parts = []
+    for split in splits:
+        part = scores[scores["split"] == split]
+        # Life-365 answers for only some of the records, so its scores do not compare.
+        rivals = part[part["rmse"].notna() & (part["model"] != LIFE_365)]
+        part = part.assign(rank_score=rank_scores(rivals).astype("Int64"))
+        if best_first:
+            merit = "rank_score" if part["rmse"].notna().all() else "f1"
+            merit = merit if merit in part else "rank_score"
+            part = part.sort_values([merit, "r2"], ascending=False, kind="stable")
+        parts.append(part)
+    return _stacked(parts)
+
+
+def _tagged(frame: pd.DataFrame, tags: Mapping[str, Any]) -> pd.DataFrame:
+    return frame.assign(**tags)[[*tags, *frame.columns]]
+
+
+def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(frames or [pd.DataFrame(columns=["model", "split"])], ignore_index=True)

@@ -1,0 +1,351 @@
+"""Fitting a pipeline to some of the records: filter, impute, scale, features, select, tune, fit."""
+
+import warnings
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import get_tags
+
+from ...kb.messages import MixlifeError, require_extra
+from ...kb.scales import scale_of
+from ...kb.training.filters import outliers
+from ...kb.training.inputs import choose_inputs, numeric_columns
+from ...kb.training.preparation import Preparation
+from ...kb.vocabulary import PROPERTIES
+from ..evaluation.splits import SPLITS, Fold, Positions, folds, groups_of, strictest_split
+from .catalogue import CATALOGUE, DEFAULT
+from .pipeline import Array, Calibration, Link, Member, Pipeline, Seen, Target, through
+from .settings import Settings
+
+#: With fewer, held-out errors cannot bound a 90 % range.
+MIN_RECORDS = 10
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A member's hyperparameters and columns (None for all), with the search that found them."""
+
+    params: dict[str, Any]
+    columns: list[int] | None = None
+    tuned: dict[str, Any] = field(default_factory=dict)
+    history: pd.DataFrame | None = None
+
+
+class _Prepared(NamedTuple):
+    steps: list[Any]
+    names: list[str]
+    target: Target
+    x: Array
+    y: NDArray[Any]
+
+
+class Fitter:
+    """Fits to any part of one set of records, and does no piece of work twice.
+
+    Ensembles share their members, and two folds share the model that saw neither. Positions
+    always count rows of `records`.
+    """
+
+    def __init__(self, property: str, records: pd.DataFrame, jobs: int = 1) -> None:
+        self.property, self.records, self.jobs = property, records, jobs
+        self.numbers = numeric_columns(records, property).assign(**{property: records["value"]})
+        self._done: dict[tuple[str, bytes], Any] = {}
+        self._inputs: dict[tuple[str, ...], list[str]] = {}
+
+    def inputs(self, settings: Settings) -> list[str]:
+        """Return the names of the input columns."""
+        names = tuple(settings.inputs)
+        if names not in self._inputs:
+            self._inputs[names] = choose_inputs(self.numbers, self.property, names)
+        return self._inputs[names]
+
+    def matrix(self, settings: Settings) -> Array:
+        """Return the inputs of all records."""
+        return self.numbers[self.inputs(settings)].to_numpy()
+
+    def link(self, settings: Settings) -> Link:
+        """Return the scale on which the target is modelled."""
+        usual = PROPERTIES[self.property].possible[0] > 0
+        return Link(self.property, usual if settings.log_target is None else settings.log_target)
+
+    def y(self, settings: Settings) -> Array:
+        """Return the target of all records, on the modelled scale or as classes."""
+        values, scale = self.numbers[self.property], scale_of(self.property)
+        if scale and CATALOGUE[settings.model].classifier:
+            return scale.band(values).astype(float)
+        return self.link(settings).forward(values)
+
+    def check(self, settings: Settings) -> None:
+        """Refuse a model that cannot be fitted to these records, or with these libraries."""
+        entry = CATALOGUE[settings.model]
+        if entry.name == DEFAULT:
+            return
+        if entry.classifier and not scale_of(self.property):
+            raise MixlifeError(f"{self.property} has no classes. Choose a regression model.")
+        if len(self.records) > entry.max_records:
+            raise MixlifeError(
+                f"{entry.name} takes at most {entry.max_records:,} records, and there are "
+                f"{len(self.records):,}. Choose some with --where, or another model."
+            )
+        smote = entry.classifier and settings.smote
+        needs = [entry.library, "imblearn" * smote, "optuna" * (settings.tune == "optuna")]
+        require_extra("research", *filter(None, needs))
+        if settings.impute == "none" and np.isnan(self.matrix(settings)).any():
+            tolerant = all(
+                get_tags(CATALOGUE[name].build()).input_tags.allow_nan for name in settings.members
+            )
+            if smote or settings.features or not tolerant:
+                raise MixlifeError(
+                    f"{entry.name}, as set, cannot take the gaps in these inputs. "
+                    "Choose an imputer, or inputs without gaps."
+                )
+
+    def kept(self, settings: Settings, train: Positions) -> Positions:
+        """Return the training rows that pass the filter."""
+        inputs = self.inputs(settings) if settings.filter not in ("none", "plausible") else []
+        dropped, reasons = outliers(
+            self.numbers.iloc[train], [*inputs, self.property], settings.filter, settings.seed
+        )
+        if (~dropped).sum() < 2:
+            why = f" The filter drops {dropped.sum()}; one: {max(reasons)}." * bool(dropped.any())
+            raise MixlifeError(f"Too few records are left to train on in one of the folds.{why}")
+        return train[~dropped]
+
+    def default(self, settings: Settings, train: Positions) -> Any:
+        """Fit the default predictor, as a `DefaultRegressor`."""
+        from ..predict import DefaultRegressor
+
+        known = self.records.iloc[self.kept(settings, train)]
+        return DefaultRegressor(self.property).fit(known, known["value"])
+
+    def inner_split(self, settings: Settings, train: Positions, split: str) -> str:
+        """Return `split`, or the next easier one for which the training rows suffice."""
+        possible = strictest_split(self.records.iloc[train], settings.inner_folds)
+        return max(split, possible, key=list(SPLITS).index)
+
+    def inner(
+        self, settings: Settings, train: Positions, split: str, holdout: float | None = None
+    ) -> list[Fold]:
+        """Divide the training rows into grouped folds."""
+        split = self.inner_split(settings, train, split)
+        parts = folds(
+            self.records.iloc[train], split, settings.inner_folds, settings.seed, holdout=holdout
+        )
+        return [(train[fit], train[test]) for fit, test in parts]
+
+    def choose(self, settings: Settings, name: str, train: Positions, split: str) -> Choice:
+        """Select a member's columns and tune it, on inner folds of the training rows."""
+        entry, params = CATALOGUE[name], settings.part(settings.params, name)
+        space = entry.space if settings.space is None else settings.part(settings.space, name)
+        space = {key: space[key] for key in space if settings.tune and key not in params}
+        if not (space or settings.select):
+            return Choice(params)
+        key = (repr((shared(settings), name, params, space, split)), train.tobytes())
+        if key not in self._done:
+            self._done[key] = self._search(settings, name, params, space, train, split)
+        return self._done[key]
+
+    def selected(
+        self, settings: Settings, choices: dict[str, Choice], train: Positions
+    ) -> list[str]:
+        """Return the names of the columns that any member reads."""
+        names = self._prepared(settings, train).names
+        used = {i for choice in choices.values() for i in choice.columns or range(len(names))}
+        return [names[i] for i in sorted(used)]
+
+    def member(self, settings: Settings, name: str, choice: Choice, train: Positions) -> Member:
+        """Fit one estimator."""
+        prepared = self._prepared(settings, train)
+        columns = choice.columns or list(range(len(prepared.names)))
+        estimator = CATALOGUE[name].build(choice.params, settings.seed)
+        if isinstance(getattr(estimator, "n_neighbors", None), int):
+            estimator.n_neighbors = min(estimator.n_neighbors, len(prepared.y))
+        _fit(name, estimator, prepared.x[:, columns], prepared.y)
+        names = [prepared.names[column] for column in columns]
+        return Member(prepared.steps, columns, names, prepared.target, estimator)
+
+    def held_out(
+        self, settings: Settings, choices: dict[str, Choice], train: Positions, test: Positions
+    ) -> Array:
+        """Return the members' predictions for `test`, one column each, from fits to `train`."""
+        columns = []
+        for name, choice in choices.items():
+            key = (repr((shared(settings), name, choice.params, choice.columns)), train.tobytes())
+            if key not in self._done:
+                rest = np.setdiff1d(np.arange(len(self.records)), train, assume_unique=True)
+                member = self.member(settings, name, choice, train)
+                self._done[key] = np.full(len(self.records), np.nan)
+                self._done[key][rest] = member.predict(self.matrix(settings)[rest])
+            columns.append(self._done[key][test])
+        return np.column_stack(columns)
+
+    def calibrate(
+        self, settings: Settings, choices: dict[str, Choice], inner: list[Fold]
+    ) -> Calibration:
+        """Combine the members and measure their errors, from out-of-fold predictions.
+
+        No filter touches the held-out rows, so the range holds for whatever comes.
+        """
+        members = np.vstack([self.held_out(settings, choices, *fold) for fold in inner])
+        observed = self.y(settings)[np.concatenate([test for _, test in inner])]
+        calibration = Calibration(observed, members[:, 0])
+        entry = CATALOGUE[settings.model]
+        if not entry.members:
+            return calibration
+        target = Target.of(observed)
+        combiner = entry.build(settings.part(settings.params, entry.name), settings.seed)
+        _fit(entry.name, combiner, target.encode(members), target.encode(observed))
+        calibration = replace(calibration, combiner=combiner)
+        return replace(calibration, predicted=calibration.combine(members))
+
+    def _prepared(self, settings: Settings, train: Positions) -> _Prepared:
+        key = (repr(shared(settings)), train.tobytes())
+        if key in self._done:
+            return self._done[key]
+        classifier = CATALOGUE[settings.model].classifier
+        rows, names = self.kept(settings, train), self.inputs(settings)
+        y = self.y(settings)[rows]
+        target = Target.of(y, classifier)
+        if classifier and not np.ptp(y):
+            raise MixlifeError(
+                "Too few classes: the training records of a fold all lie in one. "
+                "Choose more records, or a regression model."
+            )
+        y = target.encode(y)
+        steps = [Preparation(settings.impute, settings.scale, settings.seed)]
+        x = steps[0].fit_transform(self.matrix(settings)[rows])
+        if settings.features:
+            from .clusters import ClusterFeatures
+
+            records = self.records.iloc[rows]
+            steps.append(ClusterFeatures(seed=settings.seed))
+            x = steps[1].fit_transform(x, y, groups=groups_of(records, strictest_split(records)))
+            names = list(steps[1].get_feature_names_out(names))
+        if classifier and settings.smote:
+            x, y = _balanced(x, y, settings.seed)
+        self._done[key] = _Prepared(steps, names, target, x, y)
+        return self._done[key]
+
+    def _search(
+        self,
+        settings: Settings,
+        name: str,
+        params: dict[str, Any],
+        space: dict[str, Any],
+        train: Positions,
+        split: str,
+    ) -> Choice:
+        from . import tuning
+        from .selection import backward_selection
+
+        estimator, arrays = CATALOGUE[name].build(params, settings.seed), []
+        for fit, test in self.inner(settings, train, split, settings.validation):
+            ready = self._prepared(settings, fit)
+            x_test = through(ready.steps, self.matrix(settings)[test])
+            y_test = ready.target.encode(self.y(settings)[test])
+            arrays.append(tuning.Fold(ready.x, ready.y, x_test, y_test))
+        if params:  # a bad value gets its message here, not from inside the search
+            self.member(settings, name, Choice(params), fit)
+        columns = None
+        if settings.select:
+            columns = backward_selection(estimator, arrays, jobs=self.jobs)
+            arrays = [
+                fold._replace(x_train=fold.x_train[:, columns], x_test=fold.x_test[:, columns])
+                for fold in arrays
+            ]
+        if not (settings.tune and space):
+            return Choice(params, columns)
+        search = tuning.tune(
+            estimator,
+            space,
+            arrays,
+            method=settings.tune,
+            budget=settings.budget,
+            population=settings.population,
+            seed=settings.seed,
+            jobs=self.jobs,
+            progress=True,
+        )
+        return Choice(params | search.best, columns, search.best, search.history)
+
+
+def fit_pipeline(
+    property: str, settings: Settings, records: pd.DataFrame, *, jobs: int = 1
+) -> Pipeline:
+    """Fit a model of the catalogue, with its range calibrated on the hardest split possible.
+
+    Parameters
+    ----------
+    property : str
+    settings : Settings
+    records : DataFrame
+        From `mixlife.kb.training.model_records`.
+    jobs : int
+        Processes for tuning and selection; −1 for one on each core.
+    """
+    if settings.model == DEFAULT:
+        raise MixlifeError("The default predictor is no pipeline. Name a model of the catalogue.")
+    require_records(len(records))
+    fitter, train = Fitter(property, records, jobs), np.arange(len(records))
+    fitter.check(settings)
+    split = fitter.inner_split(settings, train, "study")
+    choices = {name: fitter.choose(settings, name, train, split) for name in settings.members}
+    trained_on = fitter.numbers.iloc[fitter.kept(settings, train)]
+    return Pipeline(
+        fitter.link(settings),
+        CATALOGUE[settings.model].classifier,
+        fitter.inputs(settings),
+        {name: fitter.member(settings, name, choice, train) for name, choice in choices.items()},
+        fitter.calibrate(settings, choices, fitter.inner(settings, train, split)),
+        split,
+        tuned_params(choices),
+        {name: Seen.of(column) for name, column in trained_on.items()},
+    )
+
+
+def require_records(count: int) -> None:
+    """Refuse to train on too few records."""
+    if count < MIN_RECORDS:
+        raise MixlifeError(
+            f"Too few records: there are {count} to train on, and a model needs {MIN_RECORDS}. "
+            "Choose or add more."
+        )
+
+
+def tuned_params(choices: dict[str, Choice]) -> dict[str, Any]:
+    """Return what tuning chose for each member, in the form that `Settings.params` takes."""
+    return {f"{name}.{k}": v for name, choice in choices.items() for k, v in choice.tuned.items()}
+
+
+def shared(settings: Settings) -> Settings:
+    """Return the settings without what is particular to one regressor or one classifier."""
+    kind = "logistic" if CATALOGUE[settings.model].classifier else "linear"
+    return replace(settings, model=kind, params={}, space=None, label=None)
+
+
+def _balanced(x: Array, y: NDArray[Any], seed: int) -> tuple[Array, NDArray[Any]]:
+    """Interpolate within each class up to the size of the largest. One record has no neighbour."""
+    from imblearn.over_sampling import SMOTE
+
+    counts = np.bincount(y)
+    for label in np.flatnonzero((counts > 1) & (counts < counts.max())):
+        neighbours = int(min(5, counts[label] - 1))
+        wanted = {label: counts.max()}
+        smote = SMOTE(sampling_strategy=wanted, k_neighbors=neighbours, random_state=seed)
+        x, y = smote.fit_resample(x, y)
+    return x, y
+
+
+def _fit(name: str, estimator: Any, x: Array, y: NDArray[Any]) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "Got `batch_size`")
+        try:
+            estimator.fit(x, y)
+        except Exception as error:  # each library refuses a hyperparameter with its own type
+            cause = str(error).strip().partition("\n")[0]
+            raise MixlifeError(f"{name} could not be fitted: {cause}") from error

@@ -1,0 +1,187 @@
+"""A fitted model of the catalogue, and its parts. They hold only arrays and estimators."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ...kb.training.inputs import numeric_columns
+from ...kb.vocabulary import PROPERTIES
+
+Array = NDArray[np.float64]
+
+LEVEL = 0.9
+
+
+@dataclass(frozen=True)
+class Link:
+    """Between a property's unit and the scale on which it is modelled."""
+
+    property: str
+    log: bool
+
+    def forward(self, values: ArrayLike) -> Array:
+        """Take the logarithm if there is one; of 1 + the value where a value can be zero."""
+        numbers = np.asarray(values, dtype=float)
+        return np.log(numbers + self._offset()) if self.log else numbers
+
+    def back(self, modelled: Array) -> Array:
+        """Return to the property's unit, and to the values that it can take."""
+        bounded = np.clip(modelled, *self.forward(PROPERTIES[self.property].possible))
+        return np.exp(bounded) - self._offset() if self.log else bounded
+
+    def _offset(self) -> float:
+        return float(PROPERTIES[self.property].possible[0] == 0)
+
+
+@dataclass(frozen=True)
+class Target:
+    """Between the modelled scale and what an estimator sees: z-scores, or classes from 0."""
+
+    centre: float = 0.0
+    spread: float = 1.0
+    classes: Array | None = None
+
+    @classmethod
+    def of(cls, y: Array, classifier: bool = False) -> "Target":
+        """Learn the coding from training values."""
+        if classifier:
+            return cls(classes=np.unique(y))
+        return cls(float(y.mean()), float(y.std()) if np.ptp(y) else 1.0)
+
+    def encode(self, y: Array) -> NDArray[Any]:
+        """Code values. A class that training did not see becomes −1."""
+        if self.classes is None:
+            return (y - self.centre) / self.spread
+        return pd.Index(self.classes).get_indexer(y)
+
+    def restore(self, coded: NDArray[Any]) -> Array:
+        """Undo `encode`."""
+        if self.classes is None:
+            return self.centre + self.spread * coded.astype(float)
+        return self.classes[coded.astype(int)]
+
+
+@dataclass(frozen=True)
+class Member:
+    """One estimator, with the steps that lead to it."""
+
+    steps: list[Any]
+    columns: list[int]
+    names: list[str]
+    target: Target
+    estimator: Any
+
+    def transform(self, matrix: ArrayLike) -> Array:
+        """Turn inputs into what the estimator sees: the columns called `names`."""
+        return through(self.steps, matrix)[:, self.columns]
+
+    def predict(self, matrix: ArrayLike) -> Array:
+        """Predict on the modelled scale."""
+        return self.target.restore(self.estimator.predict(self.transform(matrix)))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What held-out groups taught: how to combine the members, and how far off they then are.
+
+    Attributes
+    ----------
+    observed, predicted : ndarray
+        Every training record, and its prediction by members that had not seen its group.
+    """
+
+    observed: Array
+    predicted: Array
+    combiner: Any = None
+
+    def combine(self, members: Array) -> Array:
+        """Make one prediction from the members', which are the columns."""
+        if self.combiner is None:
+            return members[:, 0]
+        target = Target.of(self.observed)
+        return target.restore(self.combiner.predict(target.encode(members)))
+
+    def margin(self) -> float:
+        """Return the conformal half-width of the 90 % range, on the modelled scale."""
+        errors = np.sort(np.abs(self.observed - self.predicted))
+        return float(errors[min(math.ceil(LEVEL * (len(errors) + 1)), len(errors)) - 1])
+
+    def chance(self, modelled: Array, lower: Array, upper: Array) -> Array:
+        """Return the chance that a result lies between two limits, from the held-out errors."""
+        errors = np.sort(self.observed - self.predicted)
+        below, above = (np.searchsorted(errors, x - modelled, "right") for x in (lower, upper))
+        return (above - below) / (len(errors) + 1)
+
+    def precision(self, bands: Array) -> Array:
+        """Return the share of held-out records predicted in each class that did lie in it."""
+        right = pd.Series(self.observed == self.predicted).groupby(self.predicted)
+        shares = (right.sum() + 1) / (right.size() + 2)  # never a certainty from a few records
+        return shares.reindex(bands).to_numpy()
+
+
+@dataclass(frozen=True)
+class Seen:
+    """The least and greatest training value of a column, and the share of its cells left empty."""
+
+    low: float
+    high: float
+    gaps: float
+
+    @classmethod
+    def of(cls, values: pd.Series) -> "Seen":
+        """Describe a column."""
+        return cls(float(values.min()), float(values.max()), float(values.isna().mean()))
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """A fitted model of the catalogue.
+
+    Attributes
+    ----------
+    inputs : list of str
+        The numeric columns that it reads.
+    members : dict
+        One estimator, or the three of an ensemble.
+    split : str
+        What was held out for `calibration`.
+    chosen : dict
+        The hyperparameters that tuning chose, as ``"forest.max_depth"``.
+    seen : dict
+        What training saw of every numeric column, whether an input or not, and of the target.
+    """
+
+    link: Link
+    classifier: bool
+    inputs: list[str]
+    members: dict[str, Member]
+    calibration: Calibration
+    split: str
+    chosen: dict[str, Any]
+    seen: dict[str, Seen]
+
+    def matrix(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return the inputs of mixes or records, with NaN for gaps."""
+        return numeric_columns(rows, self.link.property).reindex(columns=self.inputs)
+
+    def modelled(self, matrix: ArrayLike) -> Array:
+        """Predict on the modelled scale."""
+        predictions = [member.predict(matrix) for member in self.members.values()]
+        return self.calibration.combine(np.column_stack(predictions))
+
+    def values(self, matrix: ArrayLike) -> Array:
+        """Predict in the property's unit; a classifier gives positions on the class scale."""
+        modelled = self.modelled(matrix)
+        return modelled if self.classifier else self.link.back(modelled)
+
+
+def through(steps: list[Any], matrix: ArrayLike) -> Array:
+    """Pass a matrix through fitted transformers."""
+    result = np.asarray(matrix, dtype=float)
+    for step in steps:
+        result = step.transform(result)
+    return result

@@ -1,0 +1,124 @@
+"""The description of a pipeline, from the choice of inputs to the tuning of the model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...kb.messages import MixlifeError, notify
+from ...kb.training.choices import FILTERS, IMPUTERS, SCALERS, check_choice
+from .catalogue import CATALOGUE, DEFAULT, GROUPS, find_model
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to fit a model. Every step is fitted on the training records alone.
+
+    The default predictor has its own inputs and treatment of gaps, and heeds only `filter`.
+
+    Attributes
+    ----------
+    model : str
+        A name in the catalogue.
+    params : mapping
+        Hyperparameters, which tuning leaves alone. An ensemble's member takes
+        ``"forest.max_depth"``.
+    inputs : sequence of str
+        Default: the usual inputs that the records hold.
+    impute, filter, scale : str
+        As for `mixlife.kb.training_table`.
+    log_target : bool, optional
+        Model the logarithm. Default: for the properties that cannot be zero.
+    features, select : bool
+        Add paper 4's cluster features; drop inputs by backward selection.
+    smote : bool
+        Balance a classifier's training classes.
+    tune : str, optional
+        The optimiser, such as "optuna" or "firefly".
+    budget, population : int
+        Candidates to try, in all and in each generation.
+    space : mapping, optional
+        Ranges to search instead of the catalogue's, with keys like those of `params`.
+        A member that it does not name is not tuned.
+    inner_folds : int
+        Grouped folds of the training records, for tuning, selection, ensembles and ranges.
+    validation : float, optional
+        Tune and select on one held-out share of the training records instead.
+    seed : int
+    label : str, optional
+        The name in tables and figures. Default: the model's.
+    """
+
+    model: str = "default"
+    params: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Sequence[str] = ()
+    impute: str = "median"
+    filter: str = "plausible"
+    scale: str = "z-score"
+    log_target: bool | None = None
+    features: bool = False
+    select: bool = False
+    smote: bool = True
+    tune: str | None = None
+    budget: int = 30
+    population: int | None = None
+    space: Mapping[str, Any] | None = None
+    inner_folds: int = 4
+    validation: float | None = None
+    seed: int = 0
+    label: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "model", find_model(self.model).name)
+        object.__setattr__(self, "inputs", tuple(self.inputs))
+        check_choice("imputer", self.impute, IMPUTERS)
+        check_choice("filter", self.filter, FILTERS)
+        check_choice("scaler", self.scale, SCALERS)
+        owners = (self.model, *self.members)
+        for key in self.params:
+            if "." in key and key.split(".")[0] not in owners:
+                raise MixlifeError(f"'{key}' is for a model that is no part of {self.model}.")
+
+    @property
+    def name(self) -> str:
+        """The label, or else the model's name."""
+        return self.label or self.model
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """The models that see the inputs: an ensemble's members, or this model alone."""
+        return CATALOGUE[self.model].members or (self.model,)
+
+    def part(self, entries: Mapping[str, Any], name: str) -> dict[str, Any]:
+        """Pick out of `params` or `space` what concerns one member, or the model itself."""
+        parts = ((key.rpartition("."), value) for key, value in entries.items())
+        return {key: value for (owner, _, key), value in parts if (owner or self.model) == name}
+
+
+def settings_for(models: Iterable[str | Settings], **options: Any) -> list[Settings]:
+    """Spell out names and groups as `Settings` with the given fields. Each comes once."""
+    wanted: list[Settings] = []
+    for model in models:
+        if isinstance(model, Settings):
+            wanted.append(model)
+            continue
+        if model.lower() in GROUPS and options.get("params"):
+            raise MixlifeError(f"Hyperparameters belong to one model, and '{model}' is several.")
+        wanted += [Settings(name, **options) for name in GROUPS.get(model.lower(), [model])]
+    by_name: dict[str, Settings] = {}
+    for settings in wanted:
+        if by_name.setdefault(settings.name, settings) != settings:
+            raise MixlifeError(f"Two models are called '{settings.name}'. Give each a label.")
+    if not by_name:
+        raise MixlifeError("Name at least one model.")
+    if all(settings.model == DEFAULT for settings in wanted):
+        _check_default(wanted[0])
+    return list(by_name.values())
+
+
+def _check_default(settings: Settings) -> None:
+    heeded = Settings(filter=settings.filter, seed=settings.seed, label=settings.label)
+    if unused := [name for name, value in vars(settings).items() if value != vars(heeded)[name]]:
+        notify(
+            "The default predictor has its own inputs and averages over gaps, so it does not "
+            f"use: {', '.join(unused)}. Choose another model for that."
+        )

@@ -1,0 +1,5 @@
+"""Models that users train and keep under a name, each with its card. Names load on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

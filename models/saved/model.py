@@ -1,0 +1,207 @@
+"""A saved model in use: loading it, and predicting with a range and with its doubts."""
+
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...kb.messages import MixlifeError, notify
+from ...kb.paths import PathLike
+from ...kb.scales import scale_of
+from ...kb.training.inputs import COMPANIONS, numeric_columns, with_companion
+from ...kb.vocabulary import find_property
+from ..research.catalogue import DEFAULT
+from ..research.pipeline import LEVEL, Array, Pipeline
+from ..research.settings import Settings
+from . import files
+from .cards import data_hash, library_versions
+from .domain import doubts_about
+
+#: Properties that develop in an exposure. The others are for 28 days unless an age is given.
+_EXPOSED = ("carbonation_depth", "surface_chloride", "bulk_diffusion")
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """A trained model.
+
+    Attributes
+    ----------
+    card : dict
+        Its records, settings, scores, library versions and citations.
+    table : DataFrame
+        The records that it was trained on.
+    fitted : Pipeline or Model
+        The fit: a model of the catalogue, or a default predictor.
+    """
+
+    card: files.Card
+    table: pd.DataFrame
+    fitted: Any
+
+    def predict(
+        self,
+        rows: pd.DataFrame,
+        measurements: pd.DataFrame | None = None,
+        *,
+        known: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """Predict for rows as the reader gives them. For a file, use `predict(model=name)`.
+
+        A model of the catalogue marks a mix unlike its records as ``outside``, gives it no class
+        and widens its range to take in every training result. It gives no number where an
+        essential input is missing. ``reasons`` says why.
+
+        Parameters
+        ----------
+        rows : DataFrame
+            The mixes and test conditions.
+        measurements : DataFrame, optional
+            The reader's results for these rows, where another property is an input.
+        known : DataFrame, optional
+            Measured results. They calibrate a default predictor only.
+
+        Returns
+        -------
+        DataFrame
+            Aligned with `rows`, with the columns of the default predictor's result.
+        """
+        if not isinstance(self.fitted, Pipeline):
+            return self.fitted.predict(rows, known)
+        pipeline, property = self.fitted, self.card["property"]
+        if known is not None and len(known):
+            notify(f"Measured results do not calibrate a {self.card['model']} model.")
+        if pipeline.split != "study":
+            notify(
+                f"This model's range was measured by {pipeline.split}, not by study. "
+                "Another laboratory's results may lie further off."
+            )
+        ages = rows.reindex(columns=["age_days"])["age_days"].astype(float)
+        rows = rows.assign(age_days=ages if property in _EXPOSED else ages.fillna(28))
+        if measurements is not None:
+            rows = _with_measured_inputs(rows, measurements, pipeline)
+        numbers = numeric_columns(rows, property)
+        doubts = doubts_about(rows, numbers, pipeline, set(self.table["cement_type"]))
+        modelled = np.full(len(rows), np.nan)
+        if not doubts.refused.all():
+            matrix = numbers.reindex(columns=pipeline.inputs)
+            modelled[~doubts.refused] = pipeline.modelled(matrix[~doubts.refused])
+        result = {
+            "mix": rows.get("mix"),
+            **_range(pipeline, modelled, doubts.outside),
+            "age_days": rows["age_days"],
+            **_classes(pipeline, np.where(doubts.outside, np.nan, modelled)),
+            "outside": doubts.outside,
+            "reasons": doubts.reasons,
+            "support": np.nan,
+            "calibrated_on": "",
+            "conflict": "",
+        }
+        return pd.DataFrame(result, index=rows.index)
+
+
+def load_model(name: str, db: PathLike | None = None, *, property: str | None = None) -> SavedModel:
+    """Load a saved model. Under other library versions it is refitted from its stored records.
+
+    Parameters
+    ----------
+    name : str
+    db : path, optional
+    property : str, optional
+        Refuse a model of any other property, and let "forest" stand for "<property>-forest".
+    """
+    property = property and find_property(property).name
+    if not files.model_path(name, db).exists() and f"{property}-{name}" in files.saved_names(db):
+        name = f"{property}-{name}"
+    path = files.existing_path(name, db)
+    card = files.read_card(path)
+    if property and card["property"] != property:
+        raise MixlifeError(f"The model '{name}' predicts {card['property']}, not {property}.")
+    records, stored = files.read_records(path), files.read_part(path, files.FIT)
+    with files.reading(path):
+        if data_hash(records) != card["data_hash"]:
+            raise ValueError("its records do not match its card")
+        settings = Settings(**card["settings"])
+        then, now = card["versions"], library_versions(settings.model)
+        if then == now:
+            return SavedModel(card, records, _restored(settings, stored, card["property"]))
+        # What tuning chose is kept, so that this takes one fit and not a search.
+        settings = replace(settings, params={**settings.params, **card["tuned"]}, tune=None)
+    moved = [
+        f"{key} {then.get(key, '–')} → {now.get(key, '–')}"
+        for key in then | now
+        if then.get(key) != now.get(key)
+    ]
+    notify(
+        f"The model '{name}' was saved under other library versions ({', '.join(moved)}), so it is "
+        "refitted from its stored records. Its numbers may move a little."
+    )
+    return SavedModel(card, records, fit(card["property"], settings, records))
+
+
+def fit(property: str, settings: Settings, records: pd.DataFrame, jobs: int = 1) -> Any:
+    """Fit the default predictor, or a pipeline, to all the records."""
+    from ..research.fitting import Fitter, fit_pipeline
+
+    if settings.model != DEFAULT:
+        return fit_pipeline(property, settings, records, jobs=jobs)
+    return Fitter(property, records).default(settings, np.arange(len(records))).model_
+
+
+def _restored(settings: Settings, stored: bytes, property: str) -> Any:
+    if settings.model == DEFAULT:
+        from ..predict import Model
+
+        return Model.from_bytes(stored)
+    pipeline = files.pipeline_from(stored)
+    if not isinstance(pipeline, Pipeline) or pipeline.link.property != property:
+        raise ValueError("its fit does not match its card")
+    return pipeline
+
+
+def _with_measured_inputs(
+    rows: pd.DataFrame, measurements: pd.DataFrame, pipeline: Pipeline
+) -> pd.DataFrame:
+    """Give each row the other properties that were measured on its mix."""
+    mixes = rows.groupby(["source", "mix"], dropna=False).ngroup().to_numpy()
+    rows = rows.assign(mix_number=mixes)
+    usable = measurements[(measurements["qualifier"] == "=") & measurements["treatment"].isna()]
+    usable = usable.assign(mix_number=mixes[usable["row"].to_numpy(dtype=int)])
+    for other in {COMPANIONS[column] for column in pipeline.inputs if column in COMPANIONS}:
+        rows = with_companion(rows, usable[usable["property"] == other], other, "mix_number")
+    return rows
+
+
+def _range(pipeline: Pipeline, modelled: Array, outside: Any) -> dict[str, Array]:
+    if pipeline.classifier:
+        return dict.fromkeys(("value", "low", "high", "ln_sd"), np.full(len(modelled), np.nan))
+    link, margin = pipeline.link, pipeline.calibration.margin()
+    low, high, seen = link.back(modelled - margin), link.back(modelled + margin), pipeline.seen
+    low = np.where(outside, np.minimum(low, seen[link.property].low), low)
+    high = np.where(outside, np.maximum(high, seen[link.property].high), high)
+    ln_sd = np.log(high / np.where(low > 0, low, np.nan)) / (
+        2 * NormalDist().inv_cdf(0.5 + LEVEL / 2)
+    )
+    return {"value": link.back(modelled), "low": low, "high": high, "ln_sd": ln_sd}
+
+
+def _classes(pipeline: Pipeline, modelled: Array) -> dict[str, Any]:
+    scale, missing = scale_of(pipeline.link.property), np.isnan(modelled)
+    if scale is None:
+        return {}
+    if pipeline.classifier:
+        bands, chance = (
+            np.nan_to_num(modelled).astype(int),
+            pipeline.calibration.precision(modelled),
+        )
+    else:
+        bands = scale.band(pipeline.link.back(modelled))
+        edges = np.array([-np.inf, *pipeline.link.forward(scale.limits), np.inf])
+        chance = pipeline.calibration.chance(modelled, edges[bands], edges[bands + 1])
+    names = np.array(scale.names, dtype=object)[bands]
+    return {
+        "class": np.where(missing, None, names),
+        "class_chance": np.where(missing, np.nan, chance),
+    }

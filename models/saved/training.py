@@ -1,0 +1,120 @@
+"""`train`: fit a model to a query, score it, and keep it under a name."""
+
+import json
+import platform
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+import pandas as pd
+
+from ...kb.lookup.queries import sources
+from ...kb.messages import MixlifeError
+from ...kb.paths import PathLike
+from ...kb.training.records import model_records
+from ...kb.vocabulary import find_property
+from ..evaluation.comparison import evaluate
+from ..evaluation.splits import strictest_split
+from ..research.catalogue import DEFAULT
+from ..research.pipeline import Pipeline
+from ..research.settings import Settings
+from .cards import data_hash, library_versions
+from .files import FORMAT, VERSION, model_path, pipeline_bytes, write_model
+from .model import SavedModel, fit
+
+
+def train(
+    property: str,
+    model: str | Settings = DEFAULT,
+    *,
+    name: str | None = None,
+    where: str | Sequence[str] = (),
+    source: str | None = None,
+    flagged: bool = False,
+    replace: bool = False,
+    jobs: int = -1,
+    db: PathLike | None = None,
+    **options: Any,
+) -> SavedModel:
+    """Train a model on the records of a query, and save it with its card.
+
+    The card's scores come from five folds of the hardest split that the records allow.
+
+    Parameters
+    ----------
+    property : str
+    model : str or Settings
+        A name from the catalogue, or a whole pipeline.
+    name : str, optional
+        Default: ``<property>-<model>``.
+    where, source, flagged
+        Choose the records; see `mixlife.kb.training.model_records`.
+    replace : bool
+        Overwrite a saved model of that name.
+    jobs : int
+        Processes; −1 for one on each core.
+    db : path, optional
+    **options
+        Fields of `Settings` for a model given by name, such as ``impute="knn"``.
+    """
+    property = find_property(property).name
+    settings = Settings(model, **options) if isinstance(model, str) else model
+    path = model_path(f"{property}-{settings.model}" if name is None else name, db)
+    if path.stem.lower() == DEFAULT:
+        raise MixlifeError(f"'{DEFAULT}' is the default predictor's name. Choose another.")
+    if path.exists() and not replace:
+        raise MixlifeError(
+            f"A model called '{path.stem}' is already saved. Choose another --name, or --replace."
+        )
+    where = [where] if isinstance(where, str) else list(where)
+    query: dict[str, Any] = {"where": where, "source": source, "flagged": flagged}
+    records = model_records(property, settings.inputs, **query, db=db)
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+    split = strictest_split(records)
+    scored = evaluate(
+        property, settings, split=split, seed=settings.seed, records=records, jobs=jobs
+    )
+    fitted = fit(property, settings, records, jobs)
+    pipeline = fitted if isinstance(fitted, Pipeline) else None
+    seen = {column: pipeline.seen[column] for column in pipeline.inputs} if pipeline else {}
+    card = {
+        "format": FORMAT,
+        "version": VERSION,
+        "name": path.stem,
+        "property": property,
+        "model": settings.model,
+        "trained": datetime.now(UTC).isoformat(timespec="seconds"),
+        "query": query,
+        "records": len(records),
+        "studies": records["study"].nunique(),
+        "data_hash": data_hash(records),
+        "settings": asdict(settings),
+        "tuned": pipeline.chosen if pipeline else {},
+        "inputs": {column: asdict(values) for column, values in seen.items()},
+        "scores": json.loads(scored.scores.drop(columns="rank_score").to_json(orient="records")),
+        "python": platform.python_version(),
+        "versions": library_versions(settings.model),
+        "citations": _citations(records, db),
+    }
+    card = json.loads(json.dumps(card, default=_plain), parse_constant=lambda _: None)
+    write_model(path, card, records, pipeline_bytes(pipeline) if pipeline else fitted.to_bytes())
+    return SavedModel(card, records, fitted)
+
+
+def _citations(records: pd.DataFrame, db: PathLike | None) -> list[dict[str, Any]]:
+    """List the sources of the records, and the compilations that they came through."""
+    counts = records["source"].value_counts().combine_first(records["collection"].value_counts())
+    held = sources(db=db)
+    used = held.loc[held["source"].isin(counts.index), ["source", "citation", "doi"]]
+    used = used.assign(records=used["source"].map(counts).astype(int))
+    return json.loads(
+        used.sort_values("records", ascending=False, kind="stable").to_json(orient="records")
+    )
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise MixlifeError(f"A saved model's settings are numbers and text, unlike {value!r}.")
+    return value.tolist()
