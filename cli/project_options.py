@@ -1,0 +1,82 @@
+# ruff: noqa: E501
+"""The options that state a requirement, which `screen`, `life` and `design` share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from .options import INPUT_FILE
+
+if TYPE_CHECKING:
+    from ..models.life import Project
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# fmt: off
+#: By the name that each has in a project file: its flags, its placeholder and its help.
+_OPTIONS = {
+    "exposure": ("--exposure", "CLASS", "EN 206 exposure classes, as XS3 or XS3,XC4."),
+    "cover_mm": ("--cover", "MM", "Mean cover to the steel."),
+    "life_years": ("--life --years", "YEARS", "Required service life."),
+    "temperature_c": ("--temperature", "°C", "The site's yearly mean temperature."),
+    "surface_chloride_pct": ("--surface-chloride", "%", "Mean surface chloride, % of binder."),
+    "resistance_class": ("--class", "NAME", 'Required resistance at 28 days, as "very high".'),
+    "strength": ("--strength", "CLASS", "Required strength: C40/50, or a mean in MPa."),
+    "probability": ("--probability", "P", "Chance needed of a predicted class or strength. Default: 0.8."),
+    "max_w_c": ("--max-w-c", "RATIO", "The project's greatest w/c, in place of EN 206's."),
+    "min_cement_kg_m3": ("--min-cement", "KG/M³", "The project's least cement content."),
+    "target_beta": ("--target-beta", "β", "Reliability index to reach. Default: 1.3."),
+    "cover_sd_mm": ("--cover-sd", "MM", "Standard deviation of the cover. Default: 8."),
+    "surface_chloride_sd_pct": ("--surface-chloride-sd", "%", "Its standard deviation. Default: a third of it."),
+    "initial_chloride_pct": ("--initial-chloride", "%", "Chloride in the fresh mix, % of binder. Default: 0.1."),
+    "zone": ("--zone", "NAME", "submerged, tidal, splash or spray; or give --exposure."),
+    "humidity_pct": ("--humidity", "%", "The site's relative humidity. Default: 65."),
+    "curing_days": ("--curing", "DAYS", "Length of curing. Default: 7."),
+    "driving_rain": ("--driving-rain", "P", "Probability of driving rain. Default: 0, sheltered."),
+    "wet_days": ("--wet-days", "SHARE", "Share of days with 2.5 mm of rain. Default: 0."),
+    "cement_type": ("--cement", "TYPE", 'The cement to use. Default: "CEM I 42.5 N".'),
+    "min_water_kg_m3": ("--water", "KG/M³", "The least water that is workable. Default: 160."),
+}
+# fmt: on
+_TEXT = ("exposure", "resistance_class", "strength", "zone", "cement_type")
+
+
+def options_for(*names: str) -> Callable[[Command], Command]:
+    """Add the options of these names, and ``--project``. `project_of` takes their values."""
+
+    def decorate(command: Command) -> Command:
+        help_text = "Project file: limits and assumptions. See `mixlife life template`."
+        command = click.option("--project", "project_file", type=INPUT_FILE, help=help_text)(
+            command
+        )
+        for name in reversed(names):
+            flags, metavar, help_text = _OPTIONS[name]
+            command = click.option(
+                *flags.split(),
+                name,
+                type=str if name in _TEXT else float,
+                multiple=name == "exposure",
+                metavar=metavar,
+                help=help_text,
+            )(command)
+        return command
+
+    return decorate
+
+
+#: The options of a whole requirement.
+REQUIREMENT = tuple(_OPTIONS)[: list(_OPTIONS).index("zone")]
+project_options = options_for(*REQUIREMENT)
+
+
+def project_of(requirement: Mapping[str, Any]) -> Project | None:
+    """Return the project that the options describe, or None if none of them was given."""
+    given = {name: value for name, value in requirement.items() if value not in (None, ())}
+    if not given:
+        return None
+    from ..models.life import Project
+
+    return Project.read(given.pop("project_file", None), **given)

@@ -1,0 +1,300 @@
+"""A project: what a structure asks of its concrete, and the assumptions that it changes."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ...kb.messages import MixlifeError
+from ...kb.paths import PathLike, constants
+from ...kb.scales import scale
+from .settings import Setting, checked_number, checked_setting, default, entries
+from .variables import Variable
+
+#: The version of the project file's format.
+VERSION = 1
+#: No life is asked for, or reported, beyond this.
+HORIZON_YEARS = 500.0
+MAX_COVER_MM = 200.0
+_MAX_FILE_BYTES = 1_000_000
+#: Each number of the site: its words, range, unit, and how to ask for it.
+_SITE = {
+    "cover_mm": ("cover", 10, MAX_COVER_MM, "mm", "--cover, the mean cover in mm"),
+    "life_years": ("life", 1, HORIZON_YEARS, "years", "--life, in years (usually 50 or 100)"),
+    "temperature_c": (
+        *("temperature", -20, 50, "°C"),
+        "--temperature, the yearly mean in °C (about 10 by the North Sea, 18 by the "
+        "Mediterranean, 27 in the tropics)",
+    ),
+    "surface_chloride_pct": (
+        *("surface chloride", 0.05, 15, "% of binder"),
+        "--surface-chloride, in % of binder (about 2 to 5 in marine splash; unconfirmed)",
+    ),
+}
+
+
+class StrengthClass(NamedTuple):
+    """Characteristic strengths on cylinders and on cubes, MPa."""
+
+    cylinder: int
+    cube: int
+
+    def __str__(self) -> str:
+        return f"C{self.cylinder}/{self.cube}"
+
+
+@dataclass(frozen=True)
+class Project:
+    """A requirement, its site and its assumptions.
+
+    Attributes
+    ----------
+    exposure : str or sequence of str
+        EN 206 classes, as "XS3/XC4" or ("XS3", "XC4").
+    cover_mm, life_years : float
+        The mean cover, and the life that is required before depassivation.
+    temperature_c, surface_chloride_pct : float
+        The site's yearly mean temperature, and its mean surface chloride in % of binder.
+        A chloride life needs both, and neither has a default.
+    resistance_class : str
+        The least NT Build resistance class at 28 days, such as "very high".
+    strength : str or float
+        A class such as "C40/50", or a mean 28-day strength in MPa.
+    settings : mapping
+        Assumptions and limits by name, as ``{"cover_sd_mm": 6, "max_w_c": 0.4}``. A random
+        variable is ``{"mean": 0.6, "sd": 0.15}``. `project_template` lists them all.
+    """
+
+    exposure: str | Sequence[str] = ()
+    cover_mm: float | None = None
+    life_years: float | None = None
+    temperature_c: float | None = None
+    surface_chloride_pct: float | None = None
+    resistance_class: str | None = None
+    strength: StrengthClass | str | float | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        tidy: dict[str, Any] = {"exposure": _exposure(self.exposure)}
+        for name, (words, low, high, unit, _) in _SITE.items():
+            if getattr(self, name) is not None:
+                tidy[name] = checked_number(f"The {words}", getattr(self, name), low, high, unit)
+        if self.resistance_class is not None:
+            tidy["resistance_class"] = _resistance_class(self.resistance_class)
+        if self.strength is not None:
+            tidy["strength"] = _strength(self.strength)
+        tidy["settings"] = {
+            name: checked_setting(name, value, _FIELDS) for name, value in self.settings.items()
+        }
+        for name, value in tidy.items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def read(cls, path: PathLike | None = None, **overrides: Any) -> "Project":
+        """Make a project from a TOML file, from keywords, or from both.
+
+        Keywords are the file's keys: the attributes above and the settings' names. They
+        override the file, and those that are None are ignored.
+        """
+        values = _read_file(Path(path)) if path is not None else {}
+        values |= {name: value for name, value in overrides.items() if value is not None}
+        return cls(
+            **{name: values.pop(name) for name in _FIELDS if name in values}, settings=values
+        )
+
+    def get(self, name: str) -> Setting | None:
+        """Return the project's own value of an assumption, else the default, else None."""
+        if name in self.settings:
+            return self.settings[name]
+        if name == "zone":  # splash is the worst; the other two differ only in surface chloride
+            zones = self.table_f1("zone").values()
+            return min(zones, key=["splash", "submerged", "spray"].index, default=None)
+        if name == "surface_chloride_sd_pct" and self.surface_chloride_pct:
+            return self.surface_chloride_pct / 3
+        if name in ("life365_surface_pct", "life365_build_up_years") and self.get("zone"):
+            return constants("life365")["surface"][self.get("zone")][name.endswith("years")]
+        if name in ("max_w_c", "min_cement_kg_m3", "min_air_pct") and self.get("limits") != "own":
+            return (min if name == "max_w_c" else max)(self.table_f1(name).values(), default=None)
+        return default(name)
+
+    def value(self, name: str) -> float:
+        """Return a numeric assumption: its mean if it is random, and NaN if it has no value."""
+        found = self.get(name)
+        return (
+            found.mean if isinstance(found, Variable) else float("nan" if found is None else found)
+        )
+
+    def site(self, name: str) -> float:
+        """Return the cover, life, temperature or surface chloride, which `require` has checked."""
+        return float(getattr(self, name))
+
+    def variable(self, name: str) -> Variable:
+        """Return a numeric assumption as a random variable."""
+        found = self.get(name)
+        return found if isinstance(found, Variable) else Variable(mean=self.value(name))
+
+    def table_f1(self, column: str) -> dict[str, Any]:
+        """Return a column of EN 206 Table F.1, for those of the project's classes that have it."""
+        table = constants("en206")["table_f1"]["classes"]
+        return {name: table[name][column] for name in self.exposure if column in table[name]}
+
+    @property
+    def least_strength(self) -> StrengthClass | float | None:
+        """The strength that the project names, else the highest class that Table F.1 gives."""
+        if self.strength is not None:
+            return _strength(self.strength)
+        classes = self.table_f1("strength").values() if self.get("limits") != "own" else ()
+        return max(map(_strength, classes), default=None)
+
+    @property
+    def mechanisms(self) -> list[str]:
+        """Which of "chloride" and "carbonation" the exposure brings."""
+        carbonation = any(name.startswith("XC") for name in self.exposure)
+        return ["chloride"] * bool(self.get("zone")) + ["carbonation"] * carbonation
+
+    def require(self, mechanism: str) -> None:
+        """Refuse, with typical values, unless the site is known well enough for a service life."""
+        names = list(_SITE)[: 4 if mechanism == "chloride" else 2]
+        missing = [_SITE[name][-1] for name in names if getattr(self, name) is None]
+        if mechanism == "chloride" and not self.get("zone"):
+            missing.append("--zone, or a chloride class such as --exposure XS3")
+        if missing:
+            lines = "".join(f"\n  {line}" for line in missing)
+            raise MixlifeError(f"A {mechanism} life has no default for these. Give:{lines}")
+
+    def unconfirmed(self, *groups: str) -> list[str]:
+        """Name the recalled or assumed figures of some groups that the project has not set."""
+        return [
+            entry["label"]
+            for name, entry in entries().items()
+            if entry["group"] in groups and not entry["confirmed"] and name not in self.settings
+        ]
+
+    def describe(self) -> str:
+        """Return the requirement in one line."""
+        strength = f"{self.strength:g} MPa" if isinstance(self.strength, float) else self.strength
+        parts = [
+            "/".join(self.exposure) or self.get("zone"),
+            self.life_years and f"{self.life_years:g} years",
+            self.cover_mm and f"cover {self.cover_mm:g} mm",
+            self.temperature_c is not None and f"{self.temperature_c:g} °C",
+            self.surface_chloride_pct and f"surface chloride {self.surface_chloride_pct:g} %",
+            self.resistance_class and f"{self.resistance_class} resistance",
+            strength,
+        ]
+        return ", ".join(str(part) for part in parts if part)
+
+    def listed(self, groups: Iterable[str], without: Iterable[str] = ()) -> pd.DataFrame:
+        """Return the assumptions of some groups, each with its value and its source."""
+        wanted, skipped, rows = set(groups), set(without), []
+        if self.get("zone") not in ("splash", "tidal"):
+            skipped.add("convection_mm")
+        for name, entry in entries().items():
+            value, own = self.get(name), name in self.settings
+            if entry["group"] in wanted and name not in skipped and value is not None:
+                text = f"{value:.4g}" if isinstance(value, float) and abs(value) < 1e4 else value
+                source = "the project" if own else entry["source"] or "the exposure class"
+                shown = f"{text} {entry['unit']}".strip()
+                rows.append((name, entry["label"], shown, source, own or entry["confirmed"], own))
+        columns = ["name", "assumption", "value", "source", "confirmed", "set_by_user"]
+        return pd.DataFrame(rows, columns=columns)
+
+
+_FIELDS = tuple(f.name for f in fields(Project) if f.name != "settings")
+
+
+def years_text(years: float) -> str:
+    """Format a life, which is not known to a year nor beyond `HORIZON_YEARS`."""
+    if not years >= 1:
+        return "< 1" if years < 1 else "–"
+    return f"> {HORIZON_YEARS:g}" if years >= HORIZON_YEARS else str(int(years))
+
+
+def project_template() -> str:
+    """Return a project file that lists every setting at its default, commented out."""
+    lines = [
+        "# A mixlife project. Take the # off a line to set it. Options override this file.",
+        f"version = {VERSION}\n",
+        '# exposure = ["XS3", "XC4"]\n# cover_mm = 75\n# life_years = 100\n# temperature_c = 10',
+        '# surface_chloride_pct = 3  # of binder\n# resistance_class = "very high"',
+        '# strength = "C40/50"  # or a mean in MPa',
+    ]
+    group = None
+    for name, entry in entries().items():
+        if entry["group"] != group:
+            group = entry["group"]
+            lines.append(f"\n## {group.replace('_', '-').capitalize()}")
+        value = default(name)
+        if isinstance(value, Variable):
+            moments = (f"{key} = {entry[key]}" for key in vars(value) if key in entry)
+            text = f"{{ {', '.join(moments)} }}"
+        else:
+            text = "…" if value is None else f'"{value}"' if isinstance(value, str) else str(value)
+        about = [entry["label"], entry["unit"], " | ".join(entry.get("choices", ()))]
+        about.append("" if entry["confirmed"] else "unconfirmed")
+        lines.append(f"# {name} = {text}  # {', '.join(filter(None, about))}")
+    return "\n".join(lines) + "\n"
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    from ...kb.reading.grids import decode, read_bytes
+
+    try:
+        values = tomllib.loads(decode(read_bytes(path, _MAX_FILE_BYTES), path.name))
+    except tomllib.TOMLDecodeError as error:
+        raise MixlifeError(
+            f"{path} is not valid TOML: {error}. Text needs quotes, and numbers a decimal point "
+            "and no unit. `mixlife life template` prints a file to start from."
+        ) from None
+    version = values.pop("version", VERSION)
+    if version != VERSION:
+        raise MixlifeError(
+            f"{path} has version {version!r}, and this mixlife reads version {VERSION}. "
+            "Upgrade mixlife if a newer one wrote it."
+        )
+    for name, value in values.items():
+        if isinstance(value, dict) and name not in entries():
+            raise MixlifeError(f"{path}: a project file has no sections. Remove [{name}].")
+    return values
+
+
+def _exposure(given: object) -> tuple[str, ...]:
+    text = " ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+    text = re.sub(r"\b(X[A-Z]) (?=\d)", r"\1", text.upper())
+    names = tuple(dict.fromkeys(filter(None, re.split(r"[\s,;/+]+", text))))
+    known = constants("en206")["table_f1"]["classes"]
+    for name in names:
+        if name not in known:
+            raise MixlifeError(
+                f"mixlife has no limits for exposure '{name}'. Choose from {', '.join(known)}; "
+                "set any other class's limits with --max-w-c, --min-cement and --strength."
+            )
+    return names
+
+
+def _resistance_class(given: object) -> str:
+    name = re.sub(r"[\s_-]+", " ", str(given).lower()).removesuffix("resistance").strip()
+    names = scale("dnssm").names[:-1]  # every mix is at least "low"
+    if name not in names:
+        raise MixlifeError(f"Cannot require resistance '{given}'. Choose from: {', '.join(names)}.")
+    return name
+
+
+def _strength(given: object) -> StrengthClass | float:
+    if isinstance(given, str | StrengthClass):
+        text = str(given).upper().replace(" ", "")
+        grades = re.fullmatch(r"C?(\d{1,3})/(\d{1,3})", text)
+        if grades and 0 < int(grades[1]) < int(grades[2]):
+            return StrengthClass(int(grades[1]), int(grades[2]))
+        mean = re.fullmatch(r"(\d+(?:\.\d+)?)(?:MPA)?", text)
+        if not mean:
+            raise MixlifeError(
+                f"Cannot read the strength '{given}'. Give a class with both its grades, as "
+                "C40/50, or a mean in MPa, as 48."
+            )
+        given = float(mean[1])
+    return checked_number("The strength", given, 5, 200, "MPa")

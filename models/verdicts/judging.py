@@ -1,0 +1,217 @@
+"""One verdict for each mix, from every check that the project calls for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ...kb.messages import MixlifeError
+from ...kb.scales import scale
+from ..life.cases import LIVES, worst_curves
+from ..life.project import Project as Project
+from ..life.project import StrengthClass
+from ..life.project import years_text as years_text
+from ..life.variables import Floats
+from .carbon import embodied_carbon
+from .findings import Finding, Verdict, floats, rows_of
+from .lifetime import (
+    carbonation_unchecked,
+    cases_of,
+    check_carbonation,
+    check_chloride,
+    governing,
+    outcomes_of,
+)
+from .limits import check_limits, counted_cement, has_limits
+from .ranking import OVERLAP, ranking
+from .requirements import check_class, check_strength
+
+_RELIABILITY = [
+    "pf",
+    "beta",
+    "beta_best",
+    *LIVES,
+    "cover_needed_mm",
+    "dnssm_needed",
+    "mechanism",
+    "ageing",
+]
+_LIFE_CHECKS = {"chloride": check_chloride, "carbonation": check_carbonation}
+_WORDS = ["reason", "next_test", "notes", "unconfirmed"]
+
+
+def judge(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
+    """Judge screened mixes against a project.
+
+    Parameters
+    ----------
+    mixes : DataFrame
+        One row a mix, with its measured and predicted results, as `screen` builds it.
+    project : Project
+        The requirement and its assumptions.
+
+    Returns
+    -------
+    DataFrame
+        Aligned with `mixes`. ``verdict`` is "meets" (on measured results), "promising",
+        "cannot tell" or "fails". ``reason``, ``next_test`` and ``notes`` explain it, and
+        ``unconfirmed`` names the recalled figures behind it. ``pf``, ``beta``, the lives and
+        ``cover_needed_mm`` are those of `ServiceLife`, for the worst ``mechanism`` and ``ageing``
+        exponent; ``beta_best`` is for the best exponent. ``w_c_eq`` and ``counted_cement_kg_m3``
+        count additions by k-value. ``co2_kg_m3`` has a ``co2_note``. ``rank`` starts at 1, and
+        ``tied_with`` names the neighbours from which a mix cannot be separated.
+    """
+    index, count = mixes.index, len(mixes)
+    ageless = (mixes["measured_dnssm"].notna() & mixes["measured_age_days"].isna()).to_numpy()
+    mixes = _dated(mixes)
+    counted = counted_cement(mixes, project)
+    checks = [_check_inputs(mixes, ageless)]
+    ruled_out = np.zeros(count, dtype=bool)
+    if has_limits(project):
+        checks.append(check_limits(mixes, counted, project))
+        ruled_out[:] = [finding.verdict == Verdict.FAILS for finding in checks[-1]]
+    outcomes = {
+        mechanism: outcomes_of(cases_of(mixes, project, mechanism), count)
+        for mechanism in _lives_asked(project)
+    }
+    checks += [_LIFE_CHECKS[name](mixes, found, project) for name, found in outcomes.items()]
+    life = governing(outcomes, count)
+    if project.resistance_class:
+        checks.append(check_class(mixes, project))
+    if project.least_strength:
+        checks.append(check_strength(mixes, project))
+    checks += [[finding] * count for finding in _unchecked(project)]
+    if len(checks) == 1:
+        raise MixlifeError("The project asks for nothing: give --exposure, --class or --strength.")
+
+    decided = [_decide(findings) for findings in zip(*checks, strict=True)]
+    verdicts = np.array([verdict for verdict, _ in decided], dtype=int)
+    names = np.array([str(verdict) for verdict in Verdict], dtype=object)
+    score, low, high = _scores(mixes, life, project)
+    parts = [
+        pd.DataFrame({"verdict": names[verdicts]}),
+        pd.DataFrame([words for _, words in decided], columns=_WORDS),
+        life[_RELIABILITY],
+        counted[["w_c_eq", "counted_cement_kg_m3"]],
+        embodied_carbon(mixes, project),
+        ranking(mixes["mix"].tolist(), verdicts, score, np.where(ruled_out, np.nan, low), high),
+    ]
+    return pd.concat(parts, axis=1).set_axis(index)
+
+
+def reliability_curves(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
+    """Return ``mix``, ``year``, ``pf`` and ``beta`` for each year of each mix that has a life."""
+    asked = _lives_asked(project)
+    if not asked:
+        return pd.DataFrame(columns=["mix", "year", "pf", "beta"])
+    mixes = _dated(mixes)
+    groups = [cases_of(mixes, project, mechanism) for mechanism in asked]
+    curves = worst_curves([case for group in groups for case in group], len(mixes), project)
+    curves = curves[curves["row"].isin([row for case in groups[0] for row in case.rows])]
+    curves.insert(0, "mix", mixes["mix"].to_numpy()[curves.pop("row")])
+    return curves.reset_index(drop=True)
+
+
+def assumptions(project: Project) -> pd.DataFrame:
+    """Return the assumptions and limits behind a project's verdicts.
+
+    The columns are ``name`` (in a project file), ``assumption``, ``value``, ``source``,
+    ``confirmed`` and ``set_by_user``.
+    """
+    groups = ["carbon", *_lives_asked(project)]
+    groups += ["reliability"] * bool(_lives_asked(project))
+    if has_limits(project):
+        groups += ["limits"] + ["k_values"] * (project.get("additions") != "in full")
+    groups += ["strength"] * isinstance(project.least_strength, StrengthClass)
+    groups += ["prediction"] * bool(project.resistance_class or project.strength)
+    return project.listed(groups)
+
+
+def _dated(mixes: pd.DataFrame) -> pd.DataFrame:
+    ages = np.nan_to_num(floats(mixes, "measured_age_days"), nan=28)
+    return mixes.reset_index(drop=True).assign(measured_age_days=ages)
+
+
+def _lives_asked(project: Project) -> list[str]:
+    """Return the mechanisms whose reliability is asked for, refusing a site that is half given."""
+    if project.cover_mm is None and project.life_years is None:
+        return []
+    if not project.mechanisms:
+        raise MixlifeError(
+            "A service life needs a chloride or carbonation class, such as --exposure XS3."
+        )
+    for mechanism in project.mechanisms:
+        project.require(mechanism)
+    return project.mechanisms
+
+
+def _unchecked(project: Project) -> list[Finding]:
+    """Return what holds for every mix where no service life is asked for."""
+    if _lives_asked(project):
+        return []
+    findings = []
+    if "chloride" in project.mechanisms and not project.resistance_class:
+        action = "Give --cover, --life, --temperature and --surface-chloride"
+        findings.append(Finding(Verdict.CANNOT_TELL, "limits alone show no service life", action))
+    if "carbonation" in project.mechanisms:
+        findings.append(carbonation_unchecked(project, "no cover and life are given"))
+    if has_limits(project) and not (project.mechanisms or project.resistance_class):
+        findings.append(Finding(Verdict.PROMISING, "within the limits, which show no service life"))
+    return findings
+
+
+def _check_inputs(mixes: pd.DataFrame, ageless: np.ndarray) -> list[Finding]:
+    findings = []
+    columns = ("material", "w_b", "declared_w_b", "ageless")
+    for material, w_b, declared, undated in rows_of(mixes.assign(ageless=ageless), *columns):
+        notes = []
+        if declared is not None and w_b is not None and abs(w_b - declared) > 0.015:
+            notes.append(f"Its masses give w/b {w_b:.3f}, not the declared {declared:.2f}")
+        if undated:
+            notes.append("Its Dnssm has no age and is taken as 28 d")
+        finding = Finding(Verdict.MEETS, next_test="Confirm the age at test" * undated)
+        if material in ("mortar", "paste"):
+            finding = Finding(Verdict.CANNOT_TELL, f"it is a {material}", "Test the concrete")
+        findings.append(finding._replace(note=". ".join(notes)) if notes else finding)
+    return findings
+
+
+def _decide(findings: Sequence[Finding]) -> tuple[int, tuple[str, str, str, str]]:
+    """Return the worst verdict, with the words of `_WORDS` from the checks that give it."""
+    verdict = max(finding.verdict for finding in findings)
+    deciding = [finding for finding in findings if finding.verdict == verdict]
+    reasons = [finding.reason for finding in deciding if finding.reason]
+    tests = [finding.next_test for finding in deciding if finding.next_test]
+    notes = [finding.note for finding in findings if finding.note]
+    if verdict == Verdict.FAILS:  # one is enough, and no test or cover would mend the others
+        notes += [f"Also, {reason}" for reason in reasons[1:]]
+        reasons, tests = reasons[:1], ["Ask for a revised mix"] if len(deciding) > 1 else tests
+    # A pass rests on every check, anything else on the checks that decide.
+    behind = findings if verdict <= Verdict.PROMISING else deciding
+    unconfirmed = [name for finding in behind for name in finding.unconfirmed]
+    # "NT Build 492 at 28 d: 3 or less would do" already asks for the plain test.
+    tests = [t for t in tests if not any(other != t and other.startswith(t) for other in tests)]
+    return verdict, (
+        _sentence("; ".join(dict.fromkeys(reasons)) or "its measured strength is enough"),
+        "; ".join(dict.fromkeys(tests)).replace("; Ask", "; ask"),
+        " ".join(f"{_sentence(note)}." for note in notes),
+        "; ".join(dict.fromkeys(unconfirmed)),
+    )
+
+
+def _sentence(text: str) -> str:
+    return text if text.startswith(("β", "w/")) else text[0].upper() + text[1:]
+
+
+def _scores(
+    mixes: pd.DataFrame, life: pd.DataFrame, project: Project
+) -> tuple[Floats, Floats, Floats]:
+    """Return what ranks the mixes, with its range: reliability, else Dnssm, else strength."""
+    if life["beta"].notna().any():
+        return floats(life, "beta"), floats(life, "score_low"), floats(life, "score_high")
+    name = "strength" if project.strength and not project.resistance_class else "dnssm"
+    score = np.log(np.maximum(floats(mixes, name), 1e-9)) * (1 if name == "strength" else -1)
+    if name == "dnssm":
+        score[(mixes["outside"].astype(bool) & mixes["measured_dnssm"].isna()).to_numpy()] = np.nan
+    doubt = OVERLAP * np.fmax(floats(mixes, f"{name}_ln_sd"), scale("dnssm").scatter)
+    return score, score - doubt, score + doubt

@@ -1,0 +1,180 @@
+"""Checks of the reliability against chloride and against carbonation."""
+
+from collections.abc import Mapping, Sequence
+from math import isnan
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from ...kb.cements import cements_of
+from ...kb.scales import scale
+from ..life.carbonation import carbonation_cases, co2_doubt, inverse_resistance_of
+from ..life.cases import Case, least_favourable
+from ..life.ingress import MM2_PER_YEAR, ageing_candidates, chloride_cases, range_note
+from ..life.project import MAX_COVER_MM, Project
+from ..life.variables import Floats
+from .findings import REVISE, Finding, Verdict, floats, rows_of
+from .ranking import OVERLAP
+from .requirements import HOPELESS, MIGRATION_TEST, no_prediction
+
+_AGEING_TEST = "NT Build 492 at 28 d, 91 d and 1 year, for its own ageing exponent"
+_CARBONATION_TEST = "EN 12390-12 carbonation test"
+
+
+def cases_of(mixes: pd.DataFrame, project: Project, mechanism: str) -> list[Case]:
+    """Return the cases of the mixes that have a result, or a prediction inside the data."""
+    if mechanism == "carbonation":
+        test = ("measured_carbonation_mm", "carbonation_days", "carbonation_co2_pct")
+        depth, days, co2 = (floats(mixes, name) for name in test)
+        days = np.where(days > 0, days, np.nan)
+        return carbonation_cases(project, inverse_resistance_of(project, depth, days, co2))
+    measured = floats(mixes, "measured_dnssm")
+    tested = ~np.isnan(measured)
+    predicted = np.where(mixes["outside"].to_numpy(bool), np.nan, floats(mixes, "dnssm"))
+    return chloride_cases(
+        project,
+        np.where(tested, measured, predicted),
+        np.where(tested, 0, floats(mixes, "dnssm_ln_sd")),
+        np.where(tested, floats(mixes, "measured_age_days"), 28),
+        ageing_candidates(mixes, project),
+    )
+
+
+def outcomes_of(cases: Sequence[Case], count: int) -> pd.DataFrame:
+    """Return `least_favourable`, with what a further test could make of each mix.
+
+    ``beta_hope`` is the index if the test came out at the good end of the prediction.
+    ``score_low`` and ``score_high`` span the candidates and the uncertainty of the rate.
+    ``dnssm_needed`` is the result that would do under every candidate.
+    """
+    names = ("beta_hope", "score_high", "score_low", "dnssm_needed")
+    found: dict[str, Floats] = {name: np.full(count, np.nan) for name in names}
+    for _, front, rows, rates, ln_sd in cases:
+        doubt = np.exp(OVERLAP * np.maximum(ln_sd, scale("dnssm").scatter))
+        np.fmax.at(found["beta_hope"], rows, front.beta(rates * np.exp(ndtri(HOPELESS) * ln_sd)))
+        np.fmax.at(found["score_high"], rows, front.beta(rates / doubt, ln_sd))
+        np.fmin.at(found["score_low"], rows, front.beta(rates * doubt, ln_sd))
+        np.fmin.at(found["dnssm_needed"], rows, front.rate_needed / MM2_PER_YEAR)
+    return least_favourable(cases, count).assign(**found)
+
+
+def governing(outcomes: Mapping[str, pd.DataFrame], count: int) -> pd.DataFrame:
+    """Return each mix's outcome under its worse ``mechanism``, with the cover that both need."""
+    chloride = outcomes.get("chloride", outcomes_of([], count))
+    life = chloride.assign(mechanism="chloride")
+    if "carbonation" in outcomes:
+        other = outcomes["carbonation"].assign(mechanism="carbonation")
+        if "chloride" in outcomes:  # with no chloride life, a carbonation life would mislead
+            covers = np.maximum(life["cover_needed_mm"], other["cover_needed_mm"])
+            covers = covers.where(other["beta"].notna(), life["cover_needed_mm"])
+            life = life.mask(other["beta"] < life["beta"], other, axis=0)
+            life["cover_needed_mm"] = covers
+        else:
+            life = other
+    return life.assign(
+        mechanism=life["mechanism"].where(life["beta"].notna()),
+        ageing=chloride["case"],
+        dnssm_needed=chloride["dnssm_needed"],
+    )
+
+
+def check_chloride(mixes: pd.DataFrame, outcomes: pd.DataFrame, project: Project) -> list[Finding]:
+    """Check the reliability. A binder with no published exponent needs its candidates to agree."""
+    target, cover = project.value("target_beta"), project.site("cover_mm")
+    recalled = tuple(project.unconfirmed("reliability", "chloride"))
+    candidates = ageing_candidates(mixes, project)
+    codes, cements = cements_of(mixes)
+    frame = mixes[["w_b", "measured_dnssm", "measured_age_days", "outside", "reasons"]].assign(
+        borrowed=~(candidates["published"] | candidates["other"]),
+        blended=np.array([any(a < b for a, b in c.additions.values()) for c in cements], bool)[
+            codes
+        ],
+        **outcomes[["beta", "beta_best", "beta_hope", "cover_needed_mm", "dnssm_needed"]],
+    )
+    findings = []
+    for row in rows_of(frame, *frame):
+        w_b, value, age, outside, reasons, borrowed, blended, beta, best, hope, needed, most = row
+        if isnan(beta):
+            findings.append(no_prediction(reasons, outside))
+            continue
+        tested, said = not isnan(value), _beta_text(beta, target)
+        if borrowed and f"{best:.2f}" != f"{beta:.2f}":
+            said = f"{said} to {_beta_text(best, target).removeprefix('β ')}"
+        test = (
+            f"{MIGRATION_TEST}: {_down(most):g} or less would do" if most > 0.1 else MIGRATION_TEST
+        )
+        if beta >= target and tested:
+            verdict, reason, action = Verdict.MEETS, f"{said} on Dnssm {value:.3g} at {age:g} d", ""
+        elif beta >= target:
+            verdict, reason = Verdict.PROMISING, f"{said} on a predicted Dnssm"
+            action = test if most < 100 else MIGRATION_TEST
+        elif max(hope, best) < target:
+            verdict, reason = (
+                Verdict.FAILS,
+                f"{'' if tested else 'predicted '}{said} is under {target:g}",
+            )
+            reason, action = _with_cover(reason, needed, cover)
+        elif tested or best >= target:
+            verdict, reason = Verdict.CANNOT_TELL, f"no ageing exponent for this binder: {said}"
+            action = _AGEING_TEST
+        else:
+            verdict, action = Verdict.CANNOT_TELL, test
+            reason = f"predicted {said} is under {target:g}, but a test could pass"
+        notes = [
+            "fib gives no ageing exponent for this binder" * (borrowed and "ageing" not in reason)
+        ]
+        note = ". ".join(filter(None, [*notes, range_note(w_b)]))
+        unconfirmed = recalled + ("share of additions in the cement",) * blended
+        findings.append(Finding(verdict, reason, action, note, unconfirmed))
+    return findings
+
+
+def check_carbonation(
+    mixes: pd.DataFrame, outcomes: pd.DataFrame, project: Project
+) -> list[Finding]:
+    """Check the reliability of the mixes that have a measured depth, and note the others."""
+    target, recalled = project.value("target_beta"), tuple(project.unconfirmed("reliability"))
+    frame = outcomes.assign(co2=floats(mixes, "carbonation_co2_pct"))
+    findings = []
+    for beta, needed, co2 in rows_of(frame, "beta", "cover_needed_mm", "co2"):
+        doubt, said = co2_doubt(co2), f"carbonation {_beta_text(beta, target)}"
+        if isnan(beta):
+            findings.append(carbonation_unchecked(project, doubt or "no depth was measured"))
+        elif beta < target:
+            reason, action = _with_cover(
+                f"{said} is under {target:g}", needed, project.site("cover_mm")
+            )
+            findings.append(Finding(Verdict.FAILS, reason, action, doubt, recalled))
+        elif doubt:
+            findings.append(Finding(Verdict.PROMISING, said, _CARBONATION_TEST, doubt, recalled))
+        else:
+            findings.append(Finding(Verdict.MEETS, f"{said} on a measured depth", "", "", recalled))
+    return findings
+
+
+def carbonation_unchecked(project: Project, why: str) -> Finding:
+    """Limits alone make a mix no more than promising, unless it is judged on chloride too."""
+    note = f"Carbonation is checked by its limits only: {why[0].lower()}{why[1:]}"
+    if "chloride" in project.mechanisms:
+        return Finding(Verdict.MEETS, note=note)
+    reason = "within the limits, but its carbonation life is not checked"
+    return Finding(Verdict.PROMISING, reason, _CARBONATION_TEST, note)
+
+
+def _beta_text(beta: float, target: float) -> str:
+    """Never round an index that falls short up to its target."""
+    shown = min(beta, target - 0.01) if beta < target else beta
+    return f"β {shown:.2f}".replace("-", "−")
+
+
+def _with_cover(reason: str, needed_mm: float, cover_mm: float) -> tuple[str, str]:
+    if isnan(needed_mm):
+        return f"{reason}, even with {MAX_COVER_MM:g} mm of cover", REVISE
+    near = needed_mm <= cover_mm + 15
+    action = "Raise the cover, or ask for a revised mix" if near else REVISE
+    return f"{reason}; it needs {needed_mm:.0f} mm of cover", action
+
+
+def _down(value: float) -> float:
+    return np.floor(10 * value) / 10
