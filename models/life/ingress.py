@@ -56,6 +56,19 @@ def range_note(w_b: float) -> str:
     return ""
 
 
+def dnssm_inputs(mixes: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
+    """Return each screened mix's Dnssm, its ln sd and its age in days.
+
+    A measured result outranks the prediction. A prediction outside the data gives NaN.
+    """
+    names = ["measured_dnssm", "measured_age_days", "dnssm", "dnssm_ln_sd"]
+    measured, age, predicted, ln_sd = mixes[names].to_numpy(float, na_value=np.nan).T
+    tested = ~np.isnan(measured)
+    predicted = np.where(mixes["outside"].to_numpy(bool), np.nan, predicted)
+    age = np.where(tested & ~np.isnan(age), age, 28)
+    return np.where(tested, measured, predicted), np.where(tested, 0, ln_sd), age
+
+
 def chloride_cases(
     project: Project, dnssm: Floats, ln_sd: Floats, age_days: Floats, candidates: pd.DataFrame
 ) -> list[Case]:

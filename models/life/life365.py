@@ -1,9 +1,31 @@
 """Life-365's deterministic chloride model, kept for comparison."""
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import erfc
+
+from ...kb.cements import binder_shares
 from ...kb.paths import constants
+from .ingress import MM2_PER_YEAR
+from .project import HORIZON_YEARS, Project
+from .variables import Floats
+
+
+@dataclass(frozen=True)
+class Life365:
+    """Life-365's single answer: D28 (10⁻¹² m²/s), its exponent, and years up to 500.
+
+    `in_range` is False for a mix that the model does not cover.
+    """
+
+    d28: float
+    m: float
+    initiation_years: float
+    repair_years: float
+    in_range: bool
 
 
 def life365_diffusion(
@@ -11,7 +33,7 @@ def life365_diffusion(
     fly_ash_pct: ArrayLike = 0.0,
     slag_pct: ArrayLike = 0.0,
     silica_fume_pct: ArrayLike = 0.0,
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> tuple[Floats, Floats]:
     """Return Life-365's 28-day diffusion coefficient and its ageing exponent.
 
     The model covers w/b 0.25 to 0.60 and up to 50 % fly ash, 70 % slag and 15 % silica fume.
@@ -40,3 +62,39 @@ def life365_diffusion(
     d28 *= np.exp(fit["silica_fume_slope"] * np.minimum(silica_fume, limit["silica_fume_pct"]))
     replaced = np.minimum(fly_ash / limit["fly_ash_pct"] + slag / limit["slag_pct"], 1)
     return d28, ageing["base"] + ageing["gain"] * replaced
+
+
+def life365_life(project: Project, mix: pd.DataFrame) -> Life365:
+    """Return Life-365's years to corrosion and to repair for the one mix in a frame.
+
+    Unlike fib's, its coefficient is instantaneous, so it is integrated over time, from 28 days.
+    """
+    model, shares = constants("life365"), binder_shares(mix).iloc[0]
+    w_b, limit = float(mix["w_b"].iloc[0]), model["range"]
+    names = ("fly_ash_pct", "slag_pct", "silica_fume_pct")
+    d28, m = map(float, life365_diffusion(w_b, *shares[list(names)]))
+    warmth = 1 / 293 - 1 / (273 + project.site("temperature_c"))
+    rate = d28 * MM2_PER_YEAR * np.exp(project.value("life365_activation_j_mol") / 8.314 * warmth)
+    start, stop = 28 / 365, model["ageing"]["stops_years"]
+
+    def spread(exposed: Floats) -> Floats:
+        """Return ∫D dt, mm²."""
+        age = start + exposed
+        ageing = start**m * (np.minimum(age, stop) ** (1 - m) - start ** (1 - m)) / (1 - m)
+        return rate * (ageing + (start / stop) ** m * np.maximum(age - stop, 0))
+
+    # The surface chloride builds up in small steps, each of which then diffuses on its own.
+    years = np.geomspace(0.01, HORIZON_YEARS, 400)
+    steps = (np.arange(400) + 0.5) / 400 * project.value("life365_build_up_years")
+    since = np.maximum(spread(years)[:, None] - spread(steps), 1e-12)
+    shares_at_steel = erfc(project.site("cover_mm") / (2 * np.sqrt(since))).mean(axis=1)
+    critical = project.value("life365_threshold_pct") / project.value("life365_surface_pct")
+    initiation = float(np.interp(critical, shares_at_steel, years))
+    covered = (
+        limit["w_b"][0] <= w_b <= limit["w_b"][1]
+        and shares["silica_fume_pct"] <= limit["silica_fume_pct"]
+        and sum(shares[name] / limit[name] for name in names[:2]) <= 1
+        and shares[["cement_pct", "limestone_pct", *names]].sum() > 99
+    )
+    repair = min(initiation + project.value("life365_propagation_years"), HORIZON_YEARS)
+    return Life365(d28, m, initiation, repair, bool(covered))

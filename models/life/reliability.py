@@ -41,7 +41,7 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True)
 class Exposure:
-    """What all mixes on a site share: the cover, the depth that gives no protection, the scatter."""
+    """What all mixes on a site share: the cover, the convection depth and the scatter."""
 
     project: Project
     convection_mm: Variable
@@ -132,6 +132,13 @@ class Front:
 def beta_of(pf: ArrayLike) -> Floats:
     """Return the reliability index of a failure probability, within ±`MAX_BETA`."""
     return np.clip(-ndtri(np.clip(pf, 0, 1)), -MAX_BETA, MAX_BETA)
+
+
+def beta_text(beta: float, target: float) -> str:
+    """Format a reliability index, never rounding one that falls short up to its target."""
+    if abs(beta) > 5:
+        return "β > 5" if beta > 0 else "β < −5"
+    return f"β {min(beta, target - 0.01) if beta < target else beta:.2f}".replace("-", "−")
 
 
 @lru_cache(maxsize=4)

@@ -63,7 +63,8 @@ def judge(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
     """
     index, count = mixes.index, len(mixes)
     ageless = (mixes["measured_dnssm"].notna() & mixes["measured_age_days"].isna()).to_numpy()
-    mixes = _dated(mixes)
+    ages = np.where(ageless, 28, floats(mixes, "measured_age_days"))
+    mixes = mixes.reset_index(drop=True).assign(measured_age_days=ages)
     counted = counted_cement(mixes, project)
     checks = [_check_inputs(mixes, ageless)]
     ruled_out = np.zeros(count, dtype=bool)
@@ -104,7 +105,6 @@ def reliability_curves(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
     asked = _lives_asked(project)
     if not asked:
         return pd.DataFrame(columns=["mix", "year", "pf", "beta"])
-    mixes = _dated(mixes)
     groups = [cases_of(mixes, project, mechanism) for mechanism in asked]
     curves = worst_curves([case for group in groups for case in group], len(mixes), project)
     curves = curves[curves["row"].isin([row for case in groups[0] for row in case.rows])]
@@ -125,11 +125,6 @@ def assumptions(project: Project) -> pd.DataFrame:
     groups += ["strength"] * isinstance(project.least_strength, StrengthClass)
     groups += ["prediction"] * bool(project.resistance_class or project.strength)
     return project.listed(groups)
-
-
-def _dated(mixes: pd.DataFrame) -> pd.DataFrame:
-    ages = np.nan_to_num(floats(mixes, "measured_age_days"), nan=28)
-    return mixes.reset_index(drop=True).assign(measured_age_days=ages)
 
 
 def _lives_asked(project: Project) -> list[str]:

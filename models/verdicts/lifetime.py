@@ -11,8 +11,9 @@ from ...kb.cements import cements_of
 from ...kb.scales import scale
 from ..life.carbonation import carbonation_cases, co2_doubt, inverse_resistance_of
 from ..life.cases import Case, least_favourable
-from ..life.ingress import MM2_PER_YEAR, ageing_candidates, chloride_cases, range_note
+from ..life.ingress import MM2_PER_YEAR, ageing_candidates, chloride_cases, dnssm_inputs, range_note
 from ..life.project import MAX_COVER_MM, Project
+from ..life.reliability import beta_text
 from ..life.variables import Floats
 from .findings import REVISE, Finding, Verdict, floats, rows_of
 from .ranking import OVERLAP
@@ -29,16 +30,7 @@ def cases_of(mixes: pd.DataFrame, project: Project, mechanism: str) -> list[Case
         depth, days, co2 = (floats(mixes, name) for name in test)
         days = np.where(days > 0, days, np.nan)
         return carbonation_cases(project, inverse_resistance_of(project, depth, days, co2))
-    measured = floats(mixes, "measured_dnssm")
-    tested = ~np.isnan(measured)
-    predicted = np.where(mixes["outside"].to_numpy(bool), np.nan, floats(mixes, "dnssm"))
-    return chloride_cases(
-        project,
-        np.where(tested, measured, predicted),
-        np.where(tested, 0, floats(mixes, "dnssm_ln_sd")),
-        np.where(tested, floats(mixes, "measured_age_days"), 28),
-        ageing_candidates(mixes, project),
-    )
+    return chloride_cases(project, *dnssm_inputs(mixes), ageing_candidates(mixes, project))
 
 
 def outcomes_of(cases: Sequence[Case], count: int) -> pd.DataFrame:
@@ -98,9 +90,9 @@ def check_chloride(mixes: pd.DataFrame, outcomes: pd.DataFrame, project: Project
         if isnan(beta):
             findings.append(no_prediction(reasons, outside))
             continue
-        tested, said = not isnan(value), _beta_text(beta, target)
+        tested, said = not isnan(value), beta_text(beta, target)
         if borrowed and f"{best:.2f}" != f"{beta:.2f}":
-            said = f"{said} to {_beta_text(best, target).removeprefix('β ')}"
+            said = f"{said} to {beta_text(best, target).removeprefix('β ')}"
         test = (
             f"{MIGRATION_TEST}: {_down(most):g} or less would do" if most > 0.1 else MIGRATION_TEST
         )
@@ -138,7 +130,7 @@ def check_carbonation(
     frame = outcomes.assign(co2=floats(mixes, "carbonation_co2_pct"))
     findings = []
     for beta, needed, co2 in rows_of(frame, "beta", "cover_needed_mm", "co2"):
-        doubt, said = co2_doubt(co2), f"carbonation {_beta_text(beta, target)}"
+        doubt, said = co2_doubt(co2), f"carbonation {beta_text(beta, target)}"
         if isnan(beta):
             findings.append(carbonation_unchecked(project, doubt or "no depth was measured"))
         elif beta < target:
@@ -160,12 +152,6 @@ def carbonation_unchecked(project: Project, why: str) -> Finding:
         return Finding(Verdict.MEETS, note=note)
     reason = "within the limits, but its carbonation life is not checked"
     return Finding(Verdict.PROMISING, reason, _CARBONATION_TEST, note)
-
-
-def _beta_text(beta: float, target: float) -> str:
-    """Never round an index that falls short up to its target."""
-    shown = min(beta, target - 0.01) if beta < target else beta
-    return f"β {shown:.2f}".replace("-", "−")
 
 
 def _with_cover(reason: str, needed_mm: float, cover_mm: float) -> tuple[str, str]:

@@ -27,7 +27,7 @@ def class_chances(mixes: pd.DataFrame, project: Project) -> pd.Series:
 
 
 def check_class(mixes: pd.DataFrame, project: Project) -> list[Finding]:
-    """Check the class at 28 days. Dnssm falls with age, so some results at other ages decide too."""
+    """Check the class at 28 days. Dnssm falls with age, so other ages can decide too."""
     limit, wanted = _class_limit(project), f"{project.resistance_class} resistance"
     needed, scatter = project.value("probability"), scale("dnssm").scatter
     columns = ("measured_dnssm", "measured_age_days", "chance", "outside", "reasons")

@@ -1,0 +1,181 @@
+"""The service life of one concrete in chloride, from a Dnssm or from a mix."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...kb import reading
+from ...kb.messages import MixlifeError
+from ...kb.paths import PathLike
+from ...kb.vocabulary import PROPERTIES
+from .cases import ServiceLife, service_life
+from .ingress import (
+    BINDERS,
+    MM2_PER_YEAR,
+    ageing_candidates,
+    chloride_cases,
+    dnssm_inputs,
+    mean_chloride,
+    range_note,
+    sampled_curve,
+)
+from .life365 import Life365, life365_life
+from .project import Project
+from .settings import checked_number
+
+MAX_SAMPLES = 5_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChlorideLife(ServiceLife):
+    """A `ServiceLife` in chloride, under the least favourable of its ageing exponents.
+
+    Attributes
+    ----------
+    dnssm, age_days : float
+        The coefficient that was used, 10⁻¹² m²/s, and the age at which it holds.
+    predicted : bool
+        Whether it was predicted; `dnssm_ln_sd` is then its uncertainty, which `pf` includes.
+    ageing : str
+        The binder whose exponent was used.
+    candidates : dict
+        The reliability index under each exponent that may apply.
+    dnssm_needed : float
+        The greatest measured Dnssm, at the same age, that reaches the target.
+    mean_chloride_pct : float
+        The chloride at the steel after `years`, with every input at its mean, % of binder.
+    life365 : Life365 or None
+        Life-365's answer, where a mix was given.
+    """
+
+    dnssm: float
+    age_days: float
+    predicted: bool
+    dnssm_ln_sd: float
+    ageing: str
+    candidates: dict[str, float]
+    dnssm_needed: float
+    mean_chloride_pct: float
+    life365: Life365 | None
+
+
+def chloride_life(
+    project: Project,
+    dnssm: float | None = None,
+    binder: str | None = None,
+    *,
+    age_days: float | None = None,
+    mix: str | pd.DataFrame | reading.Reading | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    db: PathLike | None = None,
+) -> ChlorideLife:
+    """Return the reliability against chloride by fib Bulletin 34 (2006).
+
+    Parameters
+    ----------
+    project : Project
+        With the cover, life, temperature, surface chloride, and an exposure class or zone.
+    dnssm : float, optional
+        A measured migration coefficient, 10⁻¹² m²/s. Without it the mix's own result is used,
+        or else its prediction, with the prediction's uncertainty.
+    binder : {"portland", "fly-ash", "slag", "other"}, optional
+        Whose ageing exponent applies. Without it the mix decides.
+    age_days : float, optional
+        The age at which `dnssm` was measured; 28 days if not given.
+    mix : str, DataFrame or Reading, optional
+        One mix, as "w_b=0.4,fly_ash_pct=25" or as a table.
+    samples, seed : int, optional
+        Check the integration by Monte Carlo: adds ``pf_sampled`` to the curve.
+    db : path, optional
+        The database that a prediction rests on.
+    """
+    project.require("chloride")
+    if mix is None and (dnssm is None or binder is None):
+        raise MixlifeError(
+            "Give --dnssm with --binder portland, fly-ash or slag, or describe the concrete, as "
+            '--mix "w_b=0.4,fly_ash_pct=25".'
+        )
+    if dnssm is None and age_days is not None:
+        raise MixlifeError("--age is that of --dnssm. In a mix, write dnssm=3.1,age_days=91.")
+    row = None if mix is None else _screened(mix, db)
+    notes = [] if row is None else [range_note(row["w_b"].iloc[0])]
+    if row is not None and dnssm is None:
+        inputs = dnssm_inputs(row)
+        if np.isnan(inputs[0][0]):
+            raise MixlifeError(
+                f"This mix has no usable prediction: {row['reasons'].iloc[0]}. Measure its Dnssm "
+                "by NT Build 492, and give it with --dnssm."
+            )
+        if inputs[1][0] and row["reasons"].iloc[0]:
+            notes.append(f"The prediction is wider than usual: {row['reasons'].iloc[0]}")
+    else:
+        dnssm = checked_number("Dnssm", dnssm, *PROPERTIES["dnssm"].possible, "× 10⁻¹² m²/s")
+        age = checked_number("The age", 28 if age_days is None else age_days, 1, 40_000, "days")
+        inputs = np.array([dnssm]), np.zeros(1), np.array([age])
+    value, ln_sd, age = (float(column[0]) for column in inputs)
+    candidates = (
+        _named(str(binder), project) if binder or row is None else ageing_candidates(row, project)
+    )
+    cases = chloride_cases(project, *inputs, candidates)
+    if not candidates[["published", "other"]].any(axis=None):
+        notes.append("fib gives no ageing exponent for this binder: the worst candidate is used")
+    betas = {case.name: float(case.front.beta(case.rates, case.ln_sd)[0]) for case in cases}
+    worst = min(betas, key=betas.__getitem__)
+    fields = service_life(cases, project)
+    if samples is not None:
+        count, years = (
+            int(checked_number("Samples", samples, 100, MAX_SAMPLES)),
+            fields["curve"]["year"],
+        )
+        curves = [sampled_curve(project, case, years, count, seed) for case in cases]
+        fields["curve"]["pf_sampled"] = np.max(curves, axis=0)
+    compared = row is not None and row["w_b"].notna().all()
+    return ChlorideLife(
+        **fields,
+        assumptions=project.listed(
+            ["reliability", "chloride", *["life365"] * bool(compared)],
+            without=[f"ageing_{name}" for name in BINDERS if name not in betas],
+        ),
+        notes=list(filter(None, notes)),
+        dnssm=value,
+        age_days=age,
+        predicted=ln_sd > 0,
+        dnssm_ln_sd=ln_sd,
+        ageing=worst,
+        candidates=betas,
+        dnssm_needed=min(case.front.rate_needed for case in cases) / MM2_PER_YEAR,
+        mean_chloride_pct=mean_chloride(project, value, worst, age),
+        life365=life365_life(project, row) if row is not None and compared else None,
+    )
+
+
+def _screened(mix: str | pd.DataFrame | reading.Reading, db: PathLike | None) -> pd.DataFrame:
+    from ..screening import screen  # which itself needs this package
+
+    mixes = screen(
+        reading.checked(reading.read_mixes([mix]) if isinstance(mix, str) else mix), db=db
+    ).mixes
+    if len(mixes) != 1:
+        raise MixlifeError(f"A service life is for one mix, not {len(mixes)}. Use `screen`.")
+    if mixes["material"].iloc[0] in ("mortar", "paste"):
+        raise MixlifeError(f"This is a {mixes['material'].iloc[0]}; the model is for concrete.")
+    return mixes
+
+
+def _named(binder: str, project: Project) -> pd.DataFrame:
+    name = binder.strip().lower().replace("-", "_").replace(" ", "_")
+    if name not in BINDERS:
+        raise MixlifeError(
+            f"No ageing exponent is published for '{binder}'. Choose portland, fly-ash, slag or "
+            "other, or describe the binder with --mix."
+        )
+    if project.get(f"ageing_{name}") is None:
+        raise MixlifeError(
+            "Another binder needs its own exponent in the project file, as "
+            "ageing_other = { mean = 0.4, sd = 0.15 }."
+        )
+    return pd.DataFrame([{each: each == name for each in BINDERS} | {"published": True}])
