@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -39,3 +40,10 @@ where_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31), default=0, help="Random seed. Default: 0."
 )
+
+
+def saving_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options with which a laboratory command stores its results."""
+    skip = click.option("--skip-invalid", is_flag=True, help="Store the rest if some are refused.")
+    save = click.option("--save", metavar="SOURCE", help="Store the results under this source.")
+    return save(skip(command))

@@ -7,6 +7,7 @@ import json
 import math
 import re
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -99,6 +100,25 @@ def table(
     for row in rows:
         result.add_row(*map(cell, row))
     return result
+
+
+def paragraphs(*texts: str, bullet: str = "") -> None:
+    """Print wrapped paragraphs after an empty line, and nothing if there are none."""
+    kept = [printable(text) for text in texts if text]
+    if not kept:
+        return
+    screen = console()
+    screen.print()
+    for text in kept:
+        # No line may start with a per cent sign that has lost its number.
+        lines = textwrap.wrap(
+            text.replace(" %", "\0%"),
+            min(screen.width, 100),
+            initial_indent=bullet,
+            subsequent_indent=" " * len(bullet),
+            break_on_hyphens=False,
+        )
+        screen.print("\n".join(lines).replace("\0", " "))
 
 
 def print_table(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -> None:
