@@ -25,7 +25,7 @@ from rational_rc.chloride import ChlorideModel
 model = ChlorideModel(types.SimpleNamespace(
     marine=True, C_0_M=19.0, n=0, C_R_i=0, h_S_i=1, C_eqv_to_C_S_0=lambda _: 3.0, C_0=0.1,
     exposure_condition="submerged", T_real=283, D_RCM_test=6e-12,
-    concrete_type="Portland fly ash cement concrete"))
+    concrete_type="Portland fly ash cement concrete", C_crit_distrib_param=(0.6, 0.15, 0.2, 2.0)))
 start = time.process_time()
 pf, _ = model.chloride_with_year(50, range(1, 101), plot=False)
 print(json.dumps([time.process_time() - start, pf[-1]]))

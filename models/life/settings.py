@@ -76,7 +76,7 @@ def _checked_variable(name: str, value: object, entry: Mapping[str, Any]) -> Var
     if isinstance(value, Variable):
         value = {key: getattr(value, key) for key in _MOMENTS if getattr(value, key) is not None}
     given = dict(value) if isinstance(value, Mapping) else {"mean": value}
-    moments = {key: entry[key] for key in _MOMENTS if key in entry} | given
+    moments: dict[str, Any] = {key: entry[key] for key in _MOMENTS if key in entry} | given
     if set(moments) not in ({"mean", "sd"}, set(_MOMENTS)):
         raise MixlifeError(
             f"Write {name} as {{ mean = …, sd = … }}; low and high may be added, as a pair."

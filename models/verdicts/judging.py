@@ -76,7 +76,7 @@ def judge(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
         for mechanism in _lives_asked(project)
     }
     checks += [_LIFE_CHECKS[name](mixes, found, project) for name, found in outcomes.items()]
-    life = governing(outcomes, count)
+    life = governing(outcomes, count).where(_concrete(mixes), axis=0)
     if project.resistance_class:
         checks.append(check_class(mixes, project))
     if project.least_strength:
@@ -85,7 +85,11 @@ def judge(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
     if len(checks) == 1:
         raise MixlifeError("The project asks for nothing: give --exposure, --class or --strength.")
 
-    decided = [_decide(findings) for findings in zip(*checks, strict=True)]
+    # Nothing that holds for a mortar can pass or fail a concrete.
+    decided = [
+        _decide(findings if findings[0].verdict == Verdict.MEETS else findings[:1])
+        for findings in zip(*checks, strict=True)
+    ]
     verdicts = np.array([verdict for verdict, _ in decided], dtype=int)
     names = np.array([str(verdict) for verdict in Verdict], dtype=object)
     score, low, high = _scores(mixes, life, project)
@@ -105,6 +109,7 @@ def reliability_curves(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
     asked = _lives_asked(project)
     if not asked:
         return pd.DataFrame(columns=["mix", "year", "pf", "beta"])
+    mixes = mixes[_concrete(mixes)]
     groups = [cases_of(mixes, project, mechanism) for mechanism in asked]
     curves = worst_curves([case for group in groups for case in group], len(mixes), project)
     curves = curves[curves["row"].isin([row for case in groups[0] for row in case.rows])]
@@ -125,6 +130,10 @@ def assumptions(project: Project) -> pd.DataFrame:
     groups += ["strength"] * isinstance(project.least_strength, StrengthClass)
     groups += ["prediction"] * bool(project.resistance_class or project.strength)
     return project.listed(groups)
+
+
+def _concrete(mixes: pd.DataFrame) -> pd.Series:
+    return ~mixes["material"].isin(["mortar", "paste"])
 
 
 def _lives_asked(project: Project) -> list[str]:
