@@ -1,0 +1,149 @@
+"""The simulated bulk diffusion test, and setting the diffusivity from a measurement."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize_scalar
+from scipy.special import erfc
+
+from ...kb.messages import MixlifeError, notify
+from .exposure import TOTAL, Ingress, ingress
+from .species import Array
+from .specimens import Specimen, check_range
+
+#: The bath of NT Build 443 and ASTM C1556, g/L.
+TEST_NACL = 165.0
+_LAYERS = 10
+#: A fit may stretch or shrink the depths by this much.
+_MOST_STRETCH = 20
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A specimen whose diffusivity has been fitted to a measurement.
+
+    Attributes
+    ----------
+    specimen : Specimen
+        With its ``diffusivity_factor`` set.
+    basis : str
+        What it was fitted to, in words.
+    points : DataFrame, optional
+        For a profile: ``depth_mm``, ``measured_pct``, ``simulated_pct``, and whether ``fitted``.
+    height : float
+        The measured contents over the simulated ones. Far from 1, the model's binding is off.
+    r2 : float
+        Of the profile's shape, once that height is allowed for.
+    """
+
+    specimen: Specimen
+    basis: str
+    points: pd.DataFrame | None = None
+    height: float = math.nan
+    r2: float = math.nan
+
+
+def apparent_diffusion(result: Ingress) -> float:
+    """Return the coefficient, in 10⁻¹² m²/s, that a laboratory would fit to a simulated profile.
+
+    As in NT Build 443, an error function is fitted to ground layers, without the outermost. Ten
+    equal layers reach to where the total chloride falls to a twentieth of its peak.
+    """
+    reach = result.depth(max(result.curves[TOTAL].max() / 20, 0.001))
+    within = (np.arange(_LAYERS * 20).reshape(_LAYERS, 20)[1:] + 0.5) / (_LAYERS * 20)
+    contents = result.at(reach * within).mean(axis=1)
+    stretch, _ = _fit_stretch(erfc, within.mean(axis=1), contents)
+    return 1e6 * (reach * stretch) ** 2 / (4 * result.days * 86_400)
+
+
+def bulk_diffusion(specimen: Specimen, nacl_g_l: float = TEST_NACL) -> float:
+    """Simulate a bulk diffusion test, and return its coefficient in 10⁻¹² m²/s.
+
+    The specimen does not age in the bath, so the test's length makes no difference.
+    """
+    return apparent_diffusion(ingress(specimen, 35, nacl_g_l))
+
+
+def calibrate_to_coefficient(
+    specimen: Specimen, coefficient: float, nacl_g_l: float = TEST_NACL
+) -> Calibration:
+    """Set the diffusivity so that a simulated bulk diffusion test gives a measured coefficient.
+
+    Parameters
+    ----------
+    specimen : Specimen
+    coefficient : float
+        In 10⁻¹² m²/s.
+    nacl_g_l : float
+        The bath of that test.
+    """
+    check_range("The bulk diffusion coefficient, in 10⁻¹² m²/s,", coefficient, 0.02, 200)
+    factor = specimen.diffusivity_factor * coefficient / bulk_diffusion(specimen, nacl_g_l)
+    basis = f"a bulk diffusion coefficient of {coefficient:g} × 10⁻¹² m²/s in {nacl_g_l:g} g/L NaCl"
+    return Calibration(specimen.replace(diffusivity_factor=factor), basis)
+
+
+def calibrate_to_profile(
+    specimen: Specimen, profile: pd.DataFrame, days: float, nacl_g_l: float = 30
+) -> Calibration:
+    """Set the diffusivity so that the simulated profile has the depth scale of a measured one.
+
+    The heights of the two are left free, so that an error in the model's binding cannot pass for
+    a shallower front. Points outside the measured peak, in the leached skin, are left out.
+
+    Parameters
+    ----------
+    specimen : Specimen
+    profile : DataFrame
+        ``depth_mm`` and ``total_chloride_pct`` of binder, as from `read_profile`.
+    days, nacl_g_l : float
+        The exposure that gave the profile.
+    """
+    profile = profile.sort_values("depth_mm")
+    depths, contents = (profile[name].to_numpy(float) for name in ("depth_mm", TOTAL))
+    if not (np.isfinite([depths, contents]).all() and (np.array([depths, contents]) >= 0).all()):
+        raise MixlifeError("A profile's depths and contents must be numbers of 0 or more.")
+    fitted = depths >= depths[contents.argmax()] if len(depths) else depths > 0
+    if len(set(depths[fitted])) < 4 or contents[-1] >= contents.max() / 2:
+        raise MixlifeError(
+            "A profile needs at least four depths from its peak inwards, and must fall below half "
+            "of that peak."
+        )
+    result = ingress(specimen, days, nacl_g_l)
+    stretch, height = _fit_stretch(result.at, depths[fitted], contents[fitted])
+    result = result.scaled(stretch**2)
+    simulated = result.at(depths)
+    r2 = 1 - np.mean((height * simulated - contents)[fitted] ** 2) / contents[fitted].var()
+    if r2 < 0.5:
+        raise MixlifeError("No diffusivity gives a profile of this shape, so none was fitted.")
+    if not 2 / 3 < height < 3 / 2:
+        notify(
+            f"The measured contents are {height:.2g} times the simulated ones. The depth scale is "
+            "fitted, but not the contents: check the profile's unit, and distrust the binding."
+        )
+    points = pd.DataFrame(
+        {"depth_mm": depths, "measured_pct": contents, "simulated_pct": simulated, "fitted": fitted}
+    )
+    basis = f"a profile of {fitted.sum()} points after {days:g} days in {nacl_g_l:g} g/L NaCl"
+    return Calibration(result.specimen, basis, points, height, float(r2))
+
+
+def _fit_stretch(
+    curve: Callable[[Array], Array], depths: Array, contents: Array
+) -> tuple[float, float]:
+    """Return the stretch and the height of least squares in height × curve(depth ÷ stretch)."""
+
+    def fit(ln_stretch: float) -> tuple[float, float]:
+        shape = curve(depths / math.exp(ln_stretch))
+        height = float(shape @ contents / max(shape @ shape, 1e-300))
+        return float(np.sum((height * shape - contents) ** 2)), height
+
+    trials = np.linspace(-1, 1, 301) * math.log(_MOST_STRETCH)
+    best = int(np.argmin([fit(trial)[0] for trial in trials]))
+    if best in (0, len(trials) - 1):
+        raise MixlifeError("The profile is far too deep or too shallow for this mix. Is it in mm?")
+    found = minimize_scalar(lambda s: fit(s)[0], bounds=(trials[best - 1], trials[best + 1]))
+    return math.exp(found.x), fit(found.x)[1]

@@ -1,0 +1,182 @@
+"""Chloride ingress into a cured, saturated specimen that stands in sodium chloride solution.
+
+The specimen is deep, the bath constant and each cell at equilibrium, so the equations have no
+length or time of their own: every profile is one curve of depth ÷ √(diffusivity × time). One run
+on a grid scaled that way gives the profile at any time and for any diffusivity, equally well.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from .diffusivity import pore_diffusivity
+from .gibbs import equilibrium
+from .hydration import Paste, cured_paste
+from .species import (
+    CL,
+    PHASES,
+    SOLID_FORMULAS,
+    SOLID_GRAMS,
+    Array,
+    H,
+    Record,
+    chemical_system,
+    chloride_pct,
+    from_grams,
+)
+from .specimens import Specimen, check_range
+from .transport import Column
+
+#: Paper 5's critical chloride contents, % of binder.
+CRITICAL_PCT = (0.001, 0.1, 0.2, 0.4)
+TOTAL = "total_chloride_pct"
+MAX_DAYS = 3650
+_STEPS, _GROWTH, _FINE_DEPTH, _DEPTH = 1600, 0.05, 0.25, 6.5
+_SNAPSHOTS = 32
+_SCALED = np.linspace(0, math.sqrt(_DEPTH), 800) ** 2
+
+
+@dataclass(frozen=True)
+class Ingress:
+    """The result of `ingress`.
+
+    Attributes
+    ----------
+    specimen : Specimen
+    days, nacl_g_l : float
+        The exposure.
+    paste : Paste
+        At the start of the exposure.
+    curves : dict of array
+        The columns of `profile` against scaled depth.
+    """
+
+    specimen: Specimen
+    days: float
+    nacl_g_l: float
+    paste: Paste
+    curves: dict[str, Array]
+
+    @property
+    def pore_diffusivity(self) -> float:
+        """Of chloride in the sound material's pores, m²/s, before binding and coupling."""
+        return pore_diffusivity(self.specimen, self.paste)
+
+    def scaled(self, factor: float) -> "Ingress":
+        """Return the result for a diffusivity that is `factor` times as high."""
+        factor *= self.specimen.diffusivity_factor
+        return replace(self, specimen=self.specimen.replace(diffusivity_factor=factor))
+
+    def at(self, depth_mm: ArrayLike, column: str = TOTAL, days: float | None = None) -> Array:
+        """Return one column of the profile at these depths, by default at the exposure's end."""
+        return np.interp(np.divide(depth_mm, self._length(days)), _SCALED, self.curves[column])
+
+    def depth(self, critical_pct: float = 0.4, days: float | None = None) -> float:
+        """Return the greatest depth, in mm, that holds this total chloride; 0 if none does."""
+        check_range("The critical chloride content in %", critical_pct, 0.001, 10)
+        total = self.curves[TOTAL]
+        above = np.flatnonzero(total >= critical_pct)
+        if not len(above):
+            return 0.0
+        across = [above[-1] + 1, above[-1]]
+        return self._length(days) * float(np.interp(critical_pct, total[across], _SCALED[across]))
+
+    def depths(
+        self, critical_pct: Sequence[float] = CRITICAL_PCT, days: Sequence[float] = ()
+    ) -> pd.DataFrame:
+        """Return ``days``, ``critical_pct`` and ``depth_mm`` for each time and content."""
+        rows = [(d, c, self.depth(c, d)) for d in days or [self.days] for c in critical_pct]
+        return pd.DataFrame(rows, columns=["days", "critical_pct", "depth_mm"])
+
+    def profile(self, days: float | None = None, points: int = 200) -> pd.DataFrame:
+        """Return the profile at about `points` round depths, as far as chloride ever reaches.
+
+        Returns
+        -------
+        DataFrame
+            ``days`` and ``depth_mm``; ``free_``, ``physical_``, ``chemical_`` and
+            ``total_chloride_pct`` of binder; the paste's ``porosity``; ``ph``; and
+            ``portlandite_g`` for 100 g of binder.
+        """
+        reach = 1.1 * (self.depth(CRITICAL_PCT[0]) or self._length(None))
+        decade = 10.0 ** math.floor(math.log10(reach / points))
+        step = next(decade * m for m in (1, 2, 2.5, 5, 10) if decade * m * points >= reach)
+        depths = np.round(step * np.arange(math.ceil(reach / step) + 1), 9)
+        columns = {name: self.at(depths, name, days) for name in self.curves}
+        return pd.DataFrame(
+            {"days": self.days if days is None else days, "depth_mm": depths, **columns}
+        )
+
+    def _length(self, days: float | None) -> float:
+        days = self.days if days is None else days
+        check_range("The exposure in days", days, 0.01, MAX_DAYS)
+        return 1000 * math.sqrt(self.pore_diffusivity * days * 86_400)
+
+
+def ingress(
+    specimen: Specimen, days: float = 90, nacl_g_l: float = 30, *, resolution: float = 1
+) -> Ingress:
+    """Simulate hydration, and then immersion.
+
+    Parameters
+    ----------
+    specimen : Specimen
+    days : float
+        Of exposure, up to 3,650. The specimen does not age in that time.
+    nacl_g_l : float
+        The bath, from 1 to 200 g/L. The defaults are paper 5's test.
+    resolution : float
+        2 halves every cell and every step.
+
+    Raises
+    ------
+    MixlifeError
+        If any equilibrium does not converge.
+    """
+    check_range("The exposure in days", days, 0.01, MAX_DAYS)
+    paste = cured_paste(specimen)
+    column, times = immersion(specimen, paste, nacl_g_l, resolution)
+    # A sharp front moves through the cells in jumps. The mean of the later profiles, each at its
+    # own scale, is free of them, and so changes smoothly with the inputs.
+    stops = np.linspace(0.75 * len(times), len(times), _SNAPSHOTS).astype(int) - 1
+    weights = np.hanning(_SNAPSHOTS + 2)[1:-1]
+    curves: dict[str, Array] = {}
+    for start, stop, weight in zip([0, *stops], stops, weights / weights.sum(), strict=False):
+        column.advance(times[start : stop + 1])
+        depths = column.centres / math.sqrt(times[stop])
+        for name, values in _columns(column.cells, specimen).items():
+            curves[name] = curves.get(name, 0) + weight * np.interp(_SCALED, depths, values)
+    return Ingress(specimen, days, nacl_g_l, paste, curves)
+
+
+def immersion(
+    specimen: Specimen, paste: Paste, nacl_g_l: float, resolution: float = 1
+) -> tuple[Column, Array]:
+    """Return the cells as the exposure starts, and the scaled times of its steps, from 0 to 1."""
+    check_range("The bath's NaCl in g/L", nacl_g_l, 1, 200)
+    check_range("The resolution", resolution, 0.5, 8)
+    water = chemical_system(specimen.temperature_c, without=PHASES)
+    bath = equilibrium(water, from_grams({"NaCl": nacl_g_l}), 1.0)
+    growth = _GROWTH / resolution
+    edges = _FINE_DEPTH * np.sinh(np.arange(0, math.asinh(_DEPTH / _FINE_DEPTH) + growth, growth))
+    porosity = paste.porosity * (1 - specimen.aggregate_share)
+    times = np.linspace(0, 1, round(_STEPS * resolution) + 1) ** 2
+    return Column(paste.system, paste.cell, bath, edges, porosity), times
+
+
+def _columns(cells: Record, specimen: Specimen) -> dict[str, Array]:
+    chloride = {
+        "free_chloride_pct": chloride_pct(cells["molality"][:, CL] * cells["water"]),
+        "physical_chloride_pct": chloride_pct(cells["bound"]),
+        "chemical_chloride_pct": chloride_pct(cells["solids"] @ SOLID_FORMULAS[:, CL]),
+    }
+    return chloride | {
+        TOTAL: np.sum(list(chloride.values()), axis=0),
+        "porosity": cells["water"] / specimen.paste_litres,
+        "ph": -cells["ln_activity"][:, H] / math.log(10),
+        "portlandite_g": cells["solids"][:, 0] * SOLID_GRAMS[0] / 10,
+    }

@@ -1,0 +1,136 @@
+"""How fast the clinker minerals and the metakaolin react: paper 5's equations 1 to 10.
+
+Centimetres, grams and hours, as in the paper. Its pore-refinement factor (equation 7) is left at
+1: as printed, it makes a grain outgrow its cell at once, and 20 % of metakaolin stops hydration.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.integrate import odeint
+
+from ...kb.messages import MixlifeError
+from ...kb.paths import constants
+from .materials import CLINKER, merged
+from .species import GAS_CONSTANT, KELVIN, Array
+from .specimens import Specimen
+
+#: The rate of each clinker mineral, from their degrees of reaction and the overall one.
+Law = Callable[[Sequence[float], float], list[float]]
+
+_START = 1e-6
+#: Grams of water that a gram of cement binds, and of portlandite that one of metakaolin takes.
+_WATER_DEMAND, _LIME_DEMAND = 0.4, 1.001
+_DENSITY = constants("physics")["density"]
+_LIME_YIELD = 0.583 * _DENSITY["portlandite"] / _DENSITY["cement"]
+
+
+def degrees_of_reaction(specimen: Specimen, ages_days: Sequence[float]) -> Array:
+    """Return the reacted share of each constituent at each of some rising ages.
+
+    The columns are alite, belite, aluminate, ferrite, metakaolin, and the clinker as a whole.
+    """
+    cement = merged(specimen.materials)["cement"]
+    weights = np.array([cement[name] for name in CLINKER]) / sum(cement[name] for name in CLINKER)
+    clinker = (_shrinking_core if specimen.kinetics == "shrinking-core" else _parrott_killoh)(
+        specimen
+    )
+    metakaolin = _pozzolanic(specimen)
+
+    def rates(state: Array, _: float) -> list[float]:
+        *minerals, clay = (min(max(a, _START / 2), 1 - 1e-9) for a in state.tolist())
+        overall = float(weights @ minerals)
+        return [*clinker(minerals, overall), metakaolin(clay, overall)]
+
+    hours = 24 * np.array([0, *ages_days], dtype=float)
+    states, report = odeint(
+        rates, [_START] * 5, hours, rtol=1e-6, atol=1e-9, mxstep=20_000, full_output=True
+    )
+    if report["message"] != "Integration successful.":
+        raise MixlifeError("The hydration rates could not be integrated. Check the constants.")
+    states = np.clip(states[1:], 0, 1)
+    return np.column_stack([states, states[:, :4] @ weights])
+
+
+def arrhenius(activation_k: float, temperature_c: float) -> float:
+    """Return a rate over the one at 20 °C, from its activation energy over R."""
+    return math.exp(activation_k * (1 / (20 + KELVIN) - 1 / (temperature_c + KELVIN)))
+
+
+def wetted_share(radius_over_cell: float) -> float:
+    """Return the share of a sphere's surface inside its cube, until it reaches the cube's edges.
+
+    No grain grows that far at a w/b that the model covers.
+    """
+    return min(1.0, 1.5 / radius_over_cell - 2)
+
+
+def _resistance(degree: float, radius: float, reaction: float, diffusion: float) -> float:
+    """Return the resistance of a grain's layer of hydrates plus that of its core's surface."""
+    shrunk = (1 - degree) ** (-1 / 3)
+    return radius / diffusion * (shrunk - 1) + shrunk**2 / reaction
+
+
+def _warming(specimen: Specimen) -> list[float]:
+    activation = merged(specimen.materials)["shrinking_core"]["activation"]
+    return [arrhenius(value, specimen.temperature_c) for value in activation]
+
+
+def _shrinking_core(specimen: Specimen) -> Law:
+    k = merged(specimen.materials)["shrinking_core"]
+    density, w_c = _DENSITY["cement"], specimen.w_b / specimen.cement_share
+    radius = 3 / (10 * specimen.cement_fineness_m2_kg * density)
+    cell_over_radius = (4 * math.pi * (density * w_c + 1) / 3) ** (1 / 3)
+    exponent = max(1.0, 2.6 - 4 * specimen.w_b)
+    warm_shell, warm_reaction, warm_diffusion = _warming(specimen)
+
+    def law(minerals: Sequence[float], overall: float) -> list[float]:
+        free_water = max(1 - _WATER_DEMAND * overall / w_c, 0.0) ** exponent
+        wetted = wetted_share((1 + overall) ** (1 / 3) / cell_over_radius)
+        supply = 3 * wetted * free_water / (_WATER_DEMAND * radius * density)
+        shell = warm_shell * (k["shell_forming"] / overall**1.5 + k["shell_decay"] * overall**3)
+        opening = -warm_diffusion * math.log(overall)
+        return [
+            supply / (1 / shell + _resistance(a, radius, warm_reaction * kr, opening * de))
+            for a, kr, de in zip(minerals, k["reaction"], k["diffusion"], strict=True)
+        ]
+
+    return law
+
+
+def _parrott_killoh(specimen: Specimen) -> Law:
+    k = merged(specimen.materials)["parrott_killoh"]
+    rows = list(
+        zip(*(k[n] for n in ("k1", "n1", "k2", "k3", "n3", "h", "activation")), strict=True)
+    )
+    w_c, fineness = specimen.w_b / specimen.cement_share, specimen.cement_fineness_m2_kg / 385
+
+    def law(minerals: Sequence[float], _: float) -> list[float]:
+        rates = []
+        for a, (k1, n1, k2, k3, n3, h, energy) in zip(minerals, rows, strict=True):
+            nucleation = fineness * k1 / n1 * (1 - a) * (-math.log1p(-a)) ** (1 - n1)
+            diffusion = k2 * (1 - a) ** (2 / 3) / (1 - (1 - a) ** (1 / 3))
+            room = min(max(1 + 3.333 * (h * w_c - a), 0.0), 1.0) ** 4
+            warm = arrhenius(1000 * energy / GAS_CONSTANT, specimen.temperature_c)
+            rates.append(min(nucleation, diffusion, k3 * (1 - a) ** n3) * room * warm / 24)
+        return rates
+
+    return law
+
+
+def _pozzolanic(specimen: Specimen) -> Callable[[float, float], float]:
+    """Return the metakaolin's rate, from its own degree of reaction and the clinker's."""
+    clay, density = specimen.metakaolin_pct / 100, _DENSITY["metakaolin"]
+    radius = 3 / (10 * specimen.metakaolin_fineness_m2_kg * density)
+    _, warm_reaction, warm_diffusion = _warming(specimen)
+    reaction = warm_reaction * specimen.metakaolin_reaction_cm_h
+
+    def law(degree: float, clinker: float) -> float:
+        made = _LIME_YIELD * specimen.cement_share * clinker
+        lime = max(made - _LIME_DEMAND * degree * clay * specimen.purity, 0.0)
+        diffusion = -warm_diffusion * specimen.metakaolin_diffusion_cm2_h * math.log(degree)
+        supply = 3 * lime / (_LIME_DEMAND * radius * density * clay)
+        return supply / _resistance(degree, radius, reaction, diffusion)
+
+    return law if clay else lambda degree, clinker: 0.0

@@ -1,0 +1,148 @@
+"""What is simulated: a mix, its materials and its curing, within the range the model covers."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...kb.messages import MixlifeError
+from ...kb.paths import constants
+from .materials import merged
+
+KINETICS = ("shrinking-core", "parrott-killoh")
+#: The numeric inputs, each with the range that the model covers.
+LIMITS = {
+    "w_b": (0.25, 0.8),
+    "metakaolin_pct": (0, 40),
+    "limestone_pct": (0, 35),
+    "binder_kg_m3": (150, 2200),
+    "curing_days": (1, 3650),
+    "temperature_c": (5, 40),
+    "cement_fineness_m2_kg": (150, 1000),
+    "metakaolin_fineness_m2_kg": (200, 5000),
+    "purity": (0.2, 1),
+    "metakaolin_reaction_cm_h": (1e-10, 1e-5),
+    "metakaolin_diffusion_cm2_h": (1e-15, 1e-9),
+    "diffusivity_factor": (1e-3, 1e3),
+}
+#: The aggregate's share of the volume where the binder content is not given (Oh and Jang).
+USUAL_AGGREGATE = {"concrete": 0.67, "mortar": 0.45, "paste": 0.0}
+
+
+def check_range(name: str, value: float, low: float, high: float) -> None:
+    """Refuse a value that the simulation does not cover."""
+    if not low <= value <= high:
+        raise MixlifeError(f"{name} is {value:g}, and the simulation covers {low:g} to {high:g}.")
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """A Portland cement mix, with or without metakaolin and limestone, and how it is cured.
+
+    The defaults for fineness, purity and the metakaolin's rates are paper 5's means (Table 3).
+
+    Attributes
+    ----------
+    w_b : float
+    metakaolin_pct, limestone_pct : float
+        Shares of the binder, by mass.
+    binder_kg_m3 : float, optional
+        Sets the paste's share of the volume; the rest is dense aggregate.
+    material : {"concrete", "mortar", "paste"}
+    curing_days : float
+        The age at which exposure starts. Hydration stops there.
+    temperature_c : float
+        Of both curing and exposure.
+    cement_fineness_m2_kg, metakaolin_fineness_m2_kg : float
+        Blaine.
+    purity : float
+        The reactive share of the calcined clay.
+    metakaolin_reaction_cm_h, metakaolin_diffusion_cm2_h : float
+        The rate constants of paper 5's equation 9.
+    diffusivity_factor : float
+        Multiplies the Oh–Jang diffusivity. Calibration sets it.
+    kinetics : {"shrinking-core", "parrott-killoh"}
+        The rate law of the clinker.
+    sealed : bool
+        Cured sealed, and not under water.
+    hydrogarnet : bool
+        Whether siliceous hydrogarnet may form. It takes aluminium from the phases that bind
+        chloride.
+    materials : mapping
+        Compositions and rate constants that replace the built-in ones: see `read_materials`.
+    name : str
+    """
+
+    w_b: float
+    metakaolin_pct: float = 0
+    limestone_pct: float = 0
+    binder_kg_m3: float | None = None
+    material: str = "concrete"
+    curing_days: float = 28
+    temperature_c: float = 20
+    cement_fineness_m2_kg: float = 410
+    metakaolin_fineness_m2_kg: float = 1500
+    purity: float = 0.9
+    metakaolin_reaction_cm_h: float = 5e-8
+    metakaolin_diffusion_cm2_h: float = 9.5e-13
+    diffusivity_factor: float = 1
+    kinetics: str = KINETICS[0]
+    sealed: bool = False
+    hydrogarnet: bool = False
+    materials: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    name: str = "mix"
+
+    def __post_init__(self) -> None:
+        for name, limits in LIMITS.items():
+            if getattr(self, name) is not None:
+                check_range(name, getattr(self, name), *limits)
+        check_range("Metakaolin and limestone, in %,", 100 * (1 - self.cement_share), 0, 55)
+        _check_choice("kinetics", self.kinetics, KINETICS)
+        _check_choice("material", self.material, USUAL_AGGREGATE)
+        check_range("The aggregate's share of the volume", self.aggregate_share, 0, 0.85)
+        merged(self.materials)
+
+    def replace(self, **changes: Any) -> "Specimen":
+        """Return a copy with some inputs changed."""
+        return dataclasses.replace(self, **changes)
+
+    @property
+    def cement_share(self) -> float:
+        """Kilograms of cement in a kilogram of binder."""
+        return 1 - (self.metakaolin_pct + self.limestone_pct) / 100
+
+    @property
+    def paste_litres(self) -> float:
+        """Litres of fresh paste that a kilogram of binder makes."""
+        density = constants("physics")["density"]
+        return (
+            self.w_b
+            + self.cement_share / density["cement"]
+            + self.metakaolin_pct / 100 / density["metakaolin"]
+            + self.limestone_pct / 100 / density["limestone"]
+        )
+
+    @property
+    def aggregate_share(self) -> float:
+        """The share of the volume that is not paste."""
+        if self.binder_kg_m3 is None or self.material == "paste":
+            return USUAL_AGGREGATE[self.material]
+        return 1 - self.binder_kg_m3 * self.paste_litres / 1000
+
+    @property
+    def binder_mass_share(self) -> float:
+        """Kilograms of binder in a kilogram of the fresh material."""
+        litres = self.paste_litres * self.aggregate_share / (1 - self.aggregate_share)
+        return 1 / (1 + self.w_b + litres * constants("physics")["density"]["aggregate"])
+
+
+def _check_choice(name: str, value: str, choices: Iterable[str]) -> None:
+    if value not in choices:
+        raise MixlifeError(f"{name} is '{value}'. Choose from: {', '.join(choices)}.")
+
+
+#: The two concretes of paper 5 (Table 2, after Ferreira et al.).
+EXAMPLES = {
+    "PC": Specimen(200 / 440, binder_kg_m3=440, name="PC"),
+    "MK": Specimen(200 / 440, metakaolin_pct=20, binder_kg_m3=440, name="MK"),
+}
