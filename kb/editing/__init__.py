@@ -1,0 +1,1 @@
+"""Changing the records: adding, flagging, correcting, undoing and exchanging them."""

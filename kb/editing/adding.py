@@ -1,0 +1,282 @@
+"""Adding records: all of a batch or none of it, and nothing twice."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..lookup.citations import citation
+from ..lookup.conditions import storable
+from ..messages import MixlifeError, notify
+from ..paths import PathLike
+from ..reading import Problem, Reading, read_table
+from ..store import batches
+from ..store.batches import Tables
+from ..store.columns import TABLES, conform, filled
+from ..store.database import transaction
+from ..vocabulary import PROPERTIES
+from . import arrival, exchange, references
+from .references import Reference, Register
+
+#: The collection of what users add themselves.
+USER = "user"
+
+
+@dataclass(frozen=True)
+class Addition:
+    """What `add` stored, or in a dry run would store."""
+
+    #: The number that `undo` takes; None if nothing was stored.
+    batch: int | None
+    #: The new measurements: `key`, `source`, `mix`, `property`, `value`, `place`, `flags`…
+    records: pd.DataFrame
+    #: How many mixes, sources and reported effects are new.
+    mixes: int
+    sources: int
+    effects: int
+    #: How many citations and corrections were laid over rows already held.
+    amended: int
+    #: How many of the measurements were held already.
+    held: int
+    #: The cells and rows that were refused.
+    problems: list[Problem]
+    dry_run: bool
+
+
+def add(
+    source: Any = None,
+    *,
+    source_key: str | None = None,
+    reference: Mapping[str, Any] | None = None,
+    bib: PathLike | None = None,
+    collection: str = USER,
+    has_study: bool = True,
+    mapping: Any = None,
+    encoding: str | None = None,
+    dry_run: bool = False,
+    skip_invalid: bool = False,
+    description: str | None = None,
+    on_reading: Callable[[Reading], None] | None = None,
+    db: PathLike | None = None,
+) -> Addition:
+    """Add records as one batch, which `undo` takes back. What is already held is skipped.
+
+    Parameters
+    ----------
+    source
+        A file, a list of files (mixes, results, BibTeX), a DataFrame, a Reading, or an export.
+    source_key
+        The source of the rows that name none. Default: the only BibTeX entry, else the file's name.
+    reference
+        That source's `author`, `year`, `title`, `journal` and `doi`, and its `study` if it shares
+        its experiment with another source.
+    bib
+        A BibTeX file. Its keys are matched to the rows' sources, and its DOIs to the sources held.
+    collection
+        A name for the whole, if it is a compilation. `cite` credits the source of that name.
+    has_study
+        False for a compilation that does not say which study a row is from.
+    mapping, encoding
+        What the reader cannot know from the file.
+    dry_run
+        Check and count everything, and store nothing.
+    skip_invalid
+        Store the good rows even if others are refused.
+    description
+        What `history` shows. Default: the files' names.
+    on_reading
+        Called with what was understood of the tables, before anything is stored.
+    db
+        The database file.
+
+    Raises
+    ------
+    MixlifeError
+        With every problem, unless `dry_run` or `skip_invalid` is set.
+    """
+    inputs = [
+        Path(item) if isinstance(item, str | os.PathLike) else item
+        for item in (*(source if isinstance(source, list | tuple) else [source]), bib)
+        if item is not None
+    ]
+    paths = [item for item in inputs if isinstance(item, Path)]
+    bibs = [path for path in paths if path.suffix.lower() == ".bib" or (bib and path == Path(bib))]
+    tables = [item for item in inputs if not (isinstance(item, Path) and item in bibs)]
+    entries = [entry for path in bibs for entry in references.read_bibtex(path, encoding)]
+    fields = {name: storable(str(value)) for name, value in (reference or {}).items() if value}
+    source_key = storable(source_key or "").strip()
+    if not (tables or entries or (source_key and fields)):
+        raise MixlifeError("There is nothing to add. Give a table, a BibTeX file or a source.")
+
+    content = _read(tables, mapping, encoding)
+    if isinstance(content, Reading):
+        if on_reading:
+            on_reading(content)
+        for note in content.notes:
+            notify(note)
+    problems = content.problems if content else []
+    if problems and not (dry_run or skip_invalid):
+        listing = "\n".join(map(str, problems))
+        raise MixlifeError(
+            f"Nothing was stored, because of these problems:\n{listing}\n"
+            "Put them right, or store the rest with --skip-invalid."
+        )
+    if isinstance(content, Reading) and not source_key:
+        source_key = _default_source(content, tables[0], entries, fields)
+    if source_key:
+        entries.append(references.reference(source_key, fields))
+
+    with transaction(db, keep=not dry_run) as connection:
+        register = Register(connection, has_study)
+        if isinstance(content, exchange.Export):
+            given = _exported(register, content, entries)
+        else:
+            given = _tabulated(connection, register, content, entries, source_key, collection)
+        new = register.tables() | arrival.unheld(connection, given)
+        if isinstance(content, Reading) and len(new["measurement"]):
+            flags = arrival.flags_on_arrival(connection, given, new["measurement"])
+            new["measurement"] = new["measurement"].assign(flags=flags)
+            arrival.point_out_edits(connection, given, new)
+        corrections = content.corrections if isinstance(content, exchange.Export) else []
+        label = description or ", ".join(path.name for path in paths) or f"records of {source_key}"
+        batch, amended = _store(connection, new, register.changes, corrections, label)
+        if isinstance(content, exchange.Export):
+            exchange.point_out_differences(connection, given)
+
+    names = given["mix"].set_index("key")[["source", "name"]].rename(columns={"name": "mix"})
+    return Addition(
+        batch=None if dry_run else batch,
+        records=new["measurement"].join(names, on="mix_key").reset_index(drop=True),
+        mixes=len(new["mix"]),
+        sources=len(new["source"]),
+        effects=len(new["effect"]),
+        amended=amended,
+        held=len(given["measurement"]) - len(new["measurement"]),
+        problems=problems,
+        dry_run=dry_run,
+    )
+
+
+def _read(
+    tables: list[Any], mapping: Any, encoding: str | None
+) -> Reading | exchange.Export | None:
+    if not tables:
+        return None
+    if len(tables) == 1 and (export := exchange.read_export(tables[0], encoding)):
+        return export
+    return read_table(tables[0] if len(tables) == 1 else tables, mapping=mapping, encoding=encoding)
+
+
+def _default_source(
+    reading: Reading, table: object, entries: list[Reference], fields: Mapping[str, Any]
+) -> str:
+    """Return the key that unsourced rows and the reference belong to; "" if none is needed."""
+    named = pd.concat([reading.rows["source"], reading.effects["source"]])
+    if named.notna().all():
+        if fields and named.nunique() != 1:
+            raise MixlifeError("The table has several sources. Name the one cited with --source.")
+        return named.iloc[0] if fields else ""
+    if len(entries) == 1:
+        key = entries[0]["key"]
+    elif isinstance(table, Path):
+        key = table.stem
+    else:
+        raise MixlifeError("These records need a source. Name it with --source, or source_key=.")
+    notify(f"Rows that name no source are filed under '{key}'. --source chooses another key.")
+    return key
+
+
+def _tabulated(
+    connection: sqlite3.Connection,
+    register: Register,
+    reading: Reading | None,
+    entries: list[Reference],
+    source_key: str,
+    collection: str,
+) -> Tables:
+    """Enter the sources, and return the rest of a reading as the rows of each table."""
+    if reading is None:
+        for entry in entries:
+            register.enter(entry)
+        return {
+            name: conform(pd.DataFrame(), TABLES[name]) for name in ("mix", "measurement", "effect")
+        }
+
+    of_rows, of_effects = (
+        filled(part["source"], source_key) for part in (reading.rows, reading.effects)
+    )
+    used = list(dict.fromkeys([*of_rows, *of_effects]))
+    for entry in entries:
+        # A bare key that no row uses would be a source with nothing to say.
+        if any(value for name, value in entry.items() if name != "key"):
+            register.enter(entry)
+    stored = {key: register.enter(references.reference(key, {})) for key in used}
+    if (
+        source_key
+        and collection == USER
+        and used
+        and source_key.lower() not in map(str.lower, used)
+    ):
+        notify(f"Every row names its own source, so none is filed under '{source_key}'.")
+    for held in register.bundled(used):
+        notify(
+            f"{held['key']} came with mixlife: {citation(held)}. "
+            "If yours is another paper, give it another key."
+        )
+    tables = arrival.keyed(connection, reading, of_rows.map(stored), collection)
+    effects = arrival.keyed_effects(reading.effects, of_effects.map(stored), collection)
+    return tables | {"effect": effects}
+
+
+def _exported(register: Register, export: exchange.Export, entries: list[Reference]) -> Tables:
+    """Enter an export's sources as they were, and return its other tables."""
+    stored = {
+        entry["key"]: register.restore(entry)
+        for entry in export.tables["source"].to_dict("records")
+    }
+    for alias, key in export.tables["alias"].itertuples(index=False):
+        if key in stored:
+            register.alias(alias, key)
+    for entry in entries:
+        register.enter(entry)
+    mix, results, effect = (export.tables[name] for name in ("mix", "measurement", "effect"))
+    return {
+        "mix": mix.assign(source=mix["source"].map(stored)),
+        "measurement": results,
+        "effect": effect.assign(source=effect["source"].map(stored)),
+    }
+
+
+def _store(
+    connection: sqlite3.Connection,
+    new: Tables,
+    cited: list[batches.Change],
+    corrections: list[tuple[batches.Change, Any]],
+    description: str,
+) -> tuple[int | None, int]:
+    """Write one batch, unless it is empty. Returns its number, and how many rows it amends."""
+    held = set(connection.execute("SELECT target, key, field, new FROM correction"))
+    corrections = [(c, old) for c, old in corrections if (*c[:3], json.dumps(c.value)) not in held]
+    changes = [*cited, *(change for change, _ in corrections)]
+    if not changes and not any(len(frame) for frame in new.values()):
+        return None, 0
+    keys = [key for frame in new.values() for key in frame["key"].tolist()]
+    results = new["measurement"]
+    studies = [new[name]["study"].tolist() for name in ("source", "mix")]
+    content = repr([changes, studies]) + "".join(keys + results["flags"].tolist())
+    regrouped = corrections or any(change.field == "study" for change in cited)
+    properties = PROPERTIES if regrouped else {*results["property"].unique()}
+    batch = batches.begin(connection, "add", description, content, properties)
+    batches.insert(connection, new, batch)
+    # An export holds corrected values. New rows go back to what they were, to be corrected anew.
+    arrived = set(keys) if corrections else set()
+    for change, old in reversed(corrections):
+        if change.key in arrived:
+            batches.swap(connection, *change[:3], json.dumps(old))
+    batches.amend(connection, changes, batch)
+    return batch, len({change.key for change in changes} - arrived)

@@ -1,0 +1,150 @@
+"""From a reading to the rows to store, each with a key made from its content.
+
+The same record gets the same key whatever the file's name, layout or order, which is why adding
+twice adds nothing. What goes into a key must therefore never change.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+
+from ..messages import notify
+from ..reading import Reading
+from ..store.batches import Tables, held_keys
+from ..store.columns import CONDITION, EFFECT, MIX, TABLES, conform, filled, select
+from ..vocabulary import NOT_REPORTED, PROPERTIES
+from . import flags
+
+_TEST = ["mix_key", "property", *CONDITION]
+
+
+def content_keys(prefix: str, frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
+    """Hash each row's known values, numbers to six digits. An unknown value adds nothing."""
+    parts = []
+    for name in sorted(names):
+        codes, values = pd.factorize(frame[name])
+        if len(values):
+            form = ".6g" if values.dtype.kind in "fi" else ""
+            texts = [f"{name}={value:{form}}\x1f" for value in values.tolist()]
+            parts.append(np.array([*texts, ""], dtype=object)[codes].tolist())
+    digests = (
+        blake2b("".join(row).encode(), digest_size=8).hexdigest()
+        for row in zip(*parts, strict=True)
+    )
+    return pd.Series([prefix + digest for digest in digests], frame.index, object)
+
+
+def keyed(
+    connection: sqlite3.Connection, reading: Reading, sources: pd.Series, collection: str
+) -> Tables:
+    """Return a reading's mixes and measurements; `sources` has each row's source."""
+    rows = conform(reading.rows.assign(name=reading.rows["mix"], source=sources), TABLES["mix"])
+    # Rows without a name are one mix if their compositions agree, wherever they stand.
+    named = reading.rows["named"].to_numpy(bool)
+    identity = rows.assign(name=rows["name"].where(named), source=rows["source"].str.lower())
+    rows["key"] = content_keys("m", identity, ["source", "name", *MIX])
+    _join_held_mixes(connection, rows, named)
+
+    at = reading.measurements["row"].to_numpy(int)
+    results = conform(reading.measurements, TABLES["measurement"])
+    results["mix_key"] = rows["key"].take(at).set_axis(results.index)
+    results["collection"] = collection
+    units = results["property"].map({name: entry.unit for name, entry in PROPERTIES.items()})
+    defaults = {"flags": "", "method": NOT_REPORTED, "reported_unit": units}
+    for name, default in defaults.items():
+        results[name] = filled(results[name], default)
+
+    results["key"] = content_keys("r", results, [*_TEST, "value", "qualifier"])
+    again = results[results["key"].duplicated()]
+    if len(again):
+        turns = again.assign(turn=again.groupby("key").cumcount())
+        results.loc[again.index, "key"] = content_keys("r", turns, ["key", "turn"])
+        # Two specimens of a trial, or two limits, may well read the same.
+        repeated = again["key"][again["trial"].isna() & (again["qualifier"] == "=")]
+        results["flags"] = flags.joined(results["flags"], repeated.map(flags.repeats))
+    return {"mix": rows.drop_duplicates("key"), "measurement": results}
+
+
+def keyed_effects(effects: pd.DataFrame, sources: pd.Series, collection: str) -> pd.DataFrame:
+    """Return a reading's reported effects; `sources` has each one's source."""
+    rows = conform(effects.assign(source=sources, collection=collection), TABLES["effect"])
+    content = [name for name in EFFECT if name not in ("place", "note")]
+    rows["key"] = content_keys("e", rows, ["source", *content])
+    return rows.drop_duplicates("key")
+
+
+def unheld(connection: sqlite3.Connection, tables: Tables) -> Tables:
+    """Drop the rows whose keys are held."""
+    return {
+        name: frame[~frame["key"].isin(held_keys(connection, name, frame["key"]))]
+        for name, frame in tables.items()
+    }
+
+
+def flags_on_arrival(
+    connection: sqlite3.Connection, tables: Tables, new: pd.DataFrame
+) -> pd.Series:
+    """Return the flags of `new`, those of the tables' measurements that are not held yet."""
+    mixes, results = tables["mix"], tables["measurement"]
+    compared = [name for name in flags.COMPARED if name in mixes and name != "key"]
+    of_mix = mixes[compared].assign(flags=flags.mix_flags(mixes)).set_axis(mixes["key"])
+    of_mix = of_mix.reindex(new["mix_key"]).set_axis(new.index)
+    properties = new["property"].unique().tolist()
+    held = select(
+        connection,
+        f"SELECT {', '.join(flags.COMPARED)} FROM records WHERE excluded IS NULL"
+        f" AND property IN ({', '.join('?' * len(properties))}) ORDER BY batch, id",
+        properties,
+    )
+    calculated = flags.calculated(results)
+    return flags.joined(
+        new["flags"],
+        of_mix["flags"],
+        calculated[calculated.index.isin(new.index)],
+        flags.duplicates(new.join(of_mix[compared]), held),
+    )
+
+
+def point_out_edits(connection: sqlite3.Connection, tables: Tables, new: Tables) -> None:
+    """Say so where a file looks like an edited copy of one added before: both versions stay."""
+    advice = "Both are kept. If this file puts the earlier one right, undo both and add it again."
+    held = pd.DataFrame(
+        connection.execute("SELECT source, name FROM mix").fetchall(), columns=["source", "name"]
+    )
+    renamed = new["mix"][["source", "name", "place"]].merge(held.drop_duplicates())
+    renamed = renamed[[name not in place for _, name, place in renamed.itertuples(index=False)]]
+    if len(renamed):
+        first = renamed.iloc[0]
+        notify(
+            f"{len(renamed):,} of the mixes are held with another composition "
+            f"(first: {first['name']} of {first['source']}). {advice}"
+        )
+    fresh = new["measurement"]
+    fresh = fresh[~fresh["mix_key"].isin(new["mix"]["key"]) & fresh["trial"].isna()]
+    if len(fresh):
+        earlier = select(connection, f"SELECT key, {', '.join(_TEST)} FROM measurement")
+        earlier = earlier[~earlier["key"].isin(tables["measurement"]["key"])]
+        again = fresh[content_keys("", fresh, _TEST).isin(content_keys("", earlier, _TEST))]
+        if len(again):
+            notify(
+                f"{len(again):,} of the results are held with another value "
+                f"(first: {again['place'].iloc[0]}). {advice}"
+            )
+
+
+def _join_held_mixes(connection: sqlite3.Connection, rows: pd.DataFrame, named: np.ndarray) -> None:
+    """Give a row that names a mix without describing it the one held mix of that name."""
+    described = rows[[name for name in MIX if name != "material"]].notna().any(axis="columns")
+    bare = rows[named & ~described]
+    for (source, name), group in bare.groupby(["source", "name"]):
+        found = connection.execute(
+            f"SELECT key, {', '.join(MIX)}, declared_w_b FROM mix WHERE source = ? AND name = ?",
+            [source, name],
+        ).fetchall()
+        if len(found) == 1:
+            for column, value in zip(["key", *MIX, "declared_w_b"], found[0], strict=True):
+                if value is not None:
+                    rows.loc[group.index, column] = value

@@ -1,0 +1,239 @@
+"""Correcting and excluding single records, and taking back a batch."""
+
+import sqlite3
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from .. import vocabulary as words
+from ..lookup.conditions import column_named, storable
+from ..lookup.queries import find_record
+from ..messages import MixlifeError, notify
+from ..paths import PathLike
+from ..store import batches
+from ..store.batches import Change
+from ..store.columns import CONDITION, MIX, NUMBERS, conform
+from ..store.database import transaction
+from . import flags
+
+_OF_RECORD = ["value", "qualifier", "sd", "n", *CONDITION, "place", "note", "flags"]
+_CHOICES = {
+    "qualifier": ("=", "<", ">"),
+    "material": words.MATERIALS,
+    "zone": words.ZONES,
+    "application": words.APPLICATIONS,
+}
+_EMPTY = {"flags": "", "method": words.NOT_REPORTED, "qualifier": "="}
+_MASSES = [f"{name}_kg_m3" for name in words.BINDERS]
+_SHARES = [f"{name}_pct" for name in words.BINDERS]
+_AGGREGATES = [f"{name}_kg_m3" for name in words.AGGREGATES]
+#: Correcting a column on the left makes those on the right stale; they are derived again.
+_DEPENDENT = [
+    (_MASSES, [*_SHARES, "binder_kg_m3", "w_b", "superplasticizer_pct"]),
+    (_SHARES, [*_MASSES, "cement_pct"]),
+    (["binder_kg_m3"], [*_MASSES, "w_b", "superplasticizer_pct"]),
+    (["w_b"], ["water_kg_m3"]),
+    (["water_kg_m3"], ["w_b"]),
+    (["superplasticizer_kg_m3"], ["superplasticizer_pct"]),
+    (["superplasticizer_pct"], ["superplasticizer_kg_m3"]),
+    (_AGGREGATES, ["aggregate_kg_m3", "recycled_aggregate_pct"]),
+]
+
+
+def correct(
+    key: str, changes: Mapping[str, Any], reason: str, db: PathLike | None = None
+) -> pd.DataFrame:
+    """Correct one record, a bundled one too. The correction survives an upgrade.
+
+    Parameters
+    ----------
+    key
+        The record's key, or enough of its start to tell it apart.
+    changes
+        New values by column, in the columns' own units; None or "" makes one unknown. A change to
+        the mix holds for all of its records, and what follows from it is derived again.
+    reason
+        Why, for the record's trail.
+    db
+        The database file.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The fields that changed: `batch`, `key`, `field`, `old`, `new`.
+    """
+    with transaction(db) as connection:
+        record = find_record(connection, key)
+        given = {}
+        for text, value in changes.items():
+            name = column_named(text, [*_OF_RECORD, *MIX, record["property"]])
+            name = "value" if name == record["property"] else name
+            given[name] = checked_value(name, value, record["property"])
+        made = []
+        if of_mix := {name: value for name, value in given.items() if name in MIX}:
+            made += _mix_changes(connection, record, of_mix, reason)
+        made += [
+            Change("measurement", record["key"], name, value, reason)
+            for name, value in given.items()
+            if name not in MIX
+        ]
+        properties = words.PROPERTIES if of_mix else [record["property"]]
+        return _apply(connection, "correct", record["key"], made, list(properties), reason)
+
+
+def exclude(
+    key: str, reason: str = "", *, restore: bool = False, db: PathLike | None = None
+) -> pd.DataFrame:
+    """Keep a record out of training, with a reason, or `restore` it. Returns what changed."""
+    with transaction(db) as connection:
+        record = find_record(connection, key)
+        reason = reason or ("restored" if restore else "")
+        change = Change(
+            "measurement", record["key"], "excluded", None if restore else reason, reason
+        )
+        return _apply(connection, "exclude", record["key"], [change], [record["property"]], reason)
+
+
+def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]:
+    """Take back the last batch, or the one of that number: an addition, correction or exclusion.
+
+    Returns
+    -------
+    dict
+        Its `batch` number, `action` and `description`, and the number of `records` removed.
+    """
+    with transaction(db) as connection:
+        found = connection.execute(
+            "SELECT id, action, description FROM batch WHERE id > 0 AND id = coalesce(?, id)"
+            " ORDER BY id DESC",
+            [batch if batch is None else float(batch)],
+        ).fetchone()
+        if not found:
+            raise MixlifeError(
+                "There is nothing to undo."
+                if batch is None
+                else f"You have no batch {batch}. 'mixlife undo --list' shows yours."
+            )
+        number, action, description = found
+        rows = connection.execute("SELECT key FROM measurement WHERE batch = ?", [number])
+        removed = {key for (key,) in rows}
+        with batches.corrections_lifted(connection):
+            _drop_corrections_of(connection, number)
+            batches.remove(connection, number)
+            stale = set(map(flags.repeats, removed))
+            for key, text in connection.execute(
+                "SELECT key, flags FROM measurement WHERE instr(flags, ?)", [flags.repeats("")]
+            ).fetchall():
+                kept = "; ".join(flag for flag in text.split("; ") if flag not in stale)
+                connection.execute("UPDATE measurement SET flags = ? WHERE key = ?", [kept, key])
+    return {"batch": number, "action": action, "description": description, "records": len(removed)}
+
+
+def checked_value(name: str, value: Any, property: str | None) -> Any:
+    """Return a value as its column stores it, or say why the column cannot take it."""
+    text = "" if pd.isna(value) else storable(str(value)).strip()
+    if not text:
+        if name in ("value", "place"):
+            raise MixlifeError(f"A record needs a {name}.")
+        return _EMPTY.get(name)
+    if name in NUMBERS:
+        quantity = words.QUANTITIES.get((property or "") if name == "value" else name)
+        low, high = quantity.possible if quantity else (1 if name == "n" else 0, 1e9)
+        try:
+            number = float({"true": 1, "yes": 1, "false": 0, "no": 0}.get(text.lower(), text))
+        except ValueError:
+            raise MixlifeError(f"{name} must be a plain number, not '{text}'.") from None
+        if not low <= number <= high or (name == "n" and number % 1):
+            unit = f" {quantity.unit}".rstrip() if quantity else ""
+            raise MixlifeError(f"{name} cannot be {text}: it lies from {low:g} to {high:g}{unit}.")
+        return number
+    if name in _CHOICES and text.lower() not in _CHOICES[name]:
+        raise MixlifeError(f"{name} cannot be '{text}'. Choose from: {', '.join(_CHOICES[name])}.")
+    if name == "method":
+        text = {method.lower(): method for method in words.METHODS}.get(text.lower(), text)
+        if words.METHODS.get(text, property) != property:
+            raise MixlifeError(f"{text} measures {words.METHODS[text]}, not {property}.")
+    return text.lower() if name in _CHOICES else text
+
+
+def _mix_changes(
+    connection: sqlite3.Connection, record: dict[str, Any], given: dict[str, Any], reason: str
+) -> list[Change]:
+    """The corrected mix goes through the reader, which checks it and derives the rest."""
+    from ..reading import checked
+
+    stale = {name for causes, names in _DEPENDENT if given.keys() & causes for name in names}
+    if pd.isna(record["water_kg_m3"]) or pd.isna(record["binder_kg_m3"]):
+        stale.discard("w_b")
+    if "binder_kg_m3" in given and pd.isna(record["binder_kg_m3"]):
+        stale.discard("superplasticizer_pct")
+    values = {name: record[name] for name in MIX if name not in stale} | given
+    if "w_b" in stale and "w_b" not in given:
+        values["w_b"] = record["declared_w_b"]
+    known = {name: value for name, value in values.items() if pd.notna(value)}
+    rows = conform(
+        checked(pd.DataFrame([{"mix": record["mix"], **known}])).rows, [*MIX, "declared_w_b"]
+    )
+    if "w_b" not in given:
+        rows["declared_w_b"] = record["declared_w_b"]
+    derived = rows.iloc[0].to_dict() | {name: None for name in given if given[name] is None}
+    changes = [
+        Change("mix", record["mix_key"], name, None if pd.isna(value) else value, reason)
+        for name, value in derived.items()
+        if name in {*stale, *given, "declared_w_b"} or pd.isna(record[name])
+    ]
+    siblings = connection.execute(
+        "SELECT key, flags FROM measurement WHERE mix_key = ?", [record["mix_key"]]
+    ).fetchall()
+    if len(siblings) > 1:
+        notify(f"The mix {record['mix']} has {len(siblings)} records; this holds for them all.")
+    now = flags.mix_flags(rows).iloc[0]
+    for key, text in siblings:
+        kept = [flag for flag in text.split("; ") if not flag.startswith(flags.MIX_KINDS)]
+        changes.append(
+            Change("measurement", key, "flags", "; ".join(filter(None, [*kept, now])), reason)
+        )
+    return changes
+
+
+def _apply(
+    connection: sqlite3.Connection,
+    action: str,
+    key: str,
+    changes: list[Change],
+    properties: list[str],
+    reason: str,
+) -> pd.DataFrame:
+    if not storable(reason).strip():
+        raise MixlifeError("Give a --reason: it becomes part of the record's trail.")
+    real = []
+    for change in {change[:3]: change for change in changes}.values():
+        (old,) = connection.execute(
+            f"SELECT {change.field} FROM {change.target} WHERE key = ?", [change.key]
+        ).fetchone()
+        numbers = isinstance(old, float) and isinstance(change.value, float)
+        if abs(old - change.value) > 1e-9 if numbers else old != change.value:
+            real.append((change, old))
+    if not real:
+        raise MixlifeError(f"That would change nothing in {key}.")
+    made = [change for change, _ in real]
+    number = batches.begin(connection, action, f"{key}: {reason}", repr(made), properties)
+    batches.amend(connection, made, number)
+    rows = [(number, change.key, change.field, old, change.value) for change, old in real]
+    return pd.DataFrame(rows, columns=["batch", "key", "field", "old", "new"], dtype=object)
+
+
+def _drop_corrections_of(connection: sqlite3.Connection, batch: int) -> None:
+    """Corrections go with the rows that they correct, and so do batches that hold nothing else."""
+    connection.execute(
+        """DELETE FROM correction WHERE key IN (
+            SELECT key FROM measurement WHERE batch = ?1 UNION ALL
+            SELECT key FROM mix WHERE batch = ?1 AND key NOT IN (
+                SELECT mix_key FROM measurement WHERE batch <> ?1))""",
+        [batch],
+    )
+    connection.execute(
+        "DELETE FROM batch WHERE action IN ('correct', 'exclude')"
+        " AND id NOT IN (SELECT batch FROM correction)"
+    )

@@ -1,0 +1,253 @@
+"""Exporting the records as one flat table, and reading such a table back without loss.
+
+A row is a measurement, a reported effect, a mix without results or a source without mixes. A
+source's citation stands on its first row. Keys come along, so nothing held is added again.
+"""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..messages import MixlifeError, notify
+from ..paths import PathLike
+from ..reading import Problem, read_grids
+from ..reading.cells import each_distinct, text_of
+from ..store.batches import Change, Tables
+from ..store.columns import CITATION, CONDITION, MIX, NUMBERS, TABLES, conform, filled, select
+from ..store.database import connect
+from ..vocabulary import NOT_REPORTED, PROPERTIES
+from .corrections import checked_value
+
+#: Stored columns that need another name beside those of the other tables.
+_RENAMED = {
+    "source": {"key": "source", "study": "source_study"},
+    "mix": {
+        "key": "mix_key",
+        "name": "mix",
+        "study": "mix_study",
+        "place": "mix_place",
+        "note": "mix_note",
+    },
+}
+COLUMNS = [
+    *("key", "mix_key", "source", "mix", "property", "value", "unit", "qualifier", "sd", "n"),
+    *(*MIX, "declared_w_b", *CONDITION, "reduction_low_pct", "reduction_high_pct"),
+    *("reported_value", "reported_unit", "place", "note", "flags", "excluded", "corrections"),
+    *("collection", "mix_place", "mix_note", "mix_study", "source_study", *CITATION, "aliases"),
+]
+_UNITS = {name: entry.unit for name, entry in PROPERTIES.items()}
+
+
+@dataclass(frozen=True)
+class Export:
+    """An export, read and checked. Each correction comes with the value that it replaced."""
+
+    tables: Tables
+    corrections: list[tuple[Change, Any]]
+    problems: list[Problem]
+
+
+def export(
+    records: pd.DataFrame | None = None, *, mine: bool = False, db: PathLike | None = None
+) -> pd.DataFrame:
+    """Return the database as one table that `add` reads back without loss.
+
+    Parameters
+    ----------
+    records
+        A result of `query`, to export those records alone, with their mixes and sources.
+    mine
+        Keep only what the user added or corrected.
+    db
+        The database file.
+    """
+    with connect(db) as connection:
+        source, mix, results, effects = (
+            select(connection, f"SELECT * FROM {name} ORDER BY batch, rowid").rename(
+                columns=_RENAMED.get(name, {})
+            )
+            for name in ("source", "mix", "measurement", "effect")
+        )
+        aliases = connection.execute("SELECT source, json_group_array(key) FROM alias GROUP BY 1")
+        source["aliases"] = source["source"].map(dict(aliases))
+        corrections = _corrections(connection)
+
+    results = results.merge(mix.drop(columns="batch"), on="mix_key", how="left")
+    results["unit"] = results["property"].map(_UNITS)
+    touched = results[results["key"].isin(corrections) | results["mix_key"].isin(corrections)]
+    results["corrections"] = pd.Series(
+        [
+            json.dumps(corrections.get(key, []) + corrections.get(mix_key, []), ensure_ascii=False)
+            for key, mix_key in zip(touched["key"], touched["mix_key"], strict=True)
+        ],
+        touched.index,
+        object,
+    )
+    parts = [results, effects, mix[~mix["mix_key"].isin(results["mix_key"])]]
+    if records is not None:
+        parts = [results[results["key"].isin(records["key"])]]
+    if mine:
+        parts = [
+            p[(p["batch"] > 0) | p.index.isin(touched.index if "value" in p else [])] for p in parts
+        ]
+    rows = pd.concat([conform(part, COLUMNS) for part in parts], ignore_index=True)
+
+    wanted = source["source"].isin(rows["collection"])
+    if records is None:
+        wanted |= (source["batch"] > 0) | source["aliases"].notna() | (not mine)
+    alone = source[["source"]][wanted & ~source["source"].isin(rows["source"])]
+    rows = pd.concat([rows, conform(alone, COLUMNS)], ignore_index=True)
+    first = rows["source"].where(~rows["source"].duplicated())
+    cited = source.set_index("source").reindex(first).set_axis(rows.index)
+    return conform(rows.assign(**cited[["source_study", *CITATION, "aliases"]]), COLUMNS)
+
+
+def read_export(source: object, encoding: str | None = None) -> Export | None:
+    """Read a table that `export` or `query` wrote. Returns None for any other table."""
+    if isinstance(source, pd.DataFrame):
+        if not {"key", "mix_key"} <= set(source.columns):
+            return None
+        return _checked(source.reset_index(drop=True), lambda row: f"row {row + 1}")
+    if not isinstance(source, Path) or not source.is_file():
+        return None
+    with source.open("rb") as file:
+        if b"mix_key" not in file.read(400).replace(b"\0", b""):
+            return None
+    grid = read_grids(source, encoding=encoding)[0]
+    if not {"key", "mix_key"} <= set(grid.rows[0]):
+        return None
+    frame = pd.DataFrame(grid.rows[1:], columns=grid.rows[0], dtype=object).dropna(how="all")
+    frame = frame.loc[:, ~frame.columns.duplicated()]
+
+    def number(cell: str | float) -> str | float:
+        value = grid.number(cell)
+        return cell if value is None else value
+
+    for name in frame:
+        frame[name] = each_distinct(frame[name].to_numpy(), number if name in NUMBERS else text_of)
+    return _checked(frame, lambda row: grid.place(row + 1))
+
+
+def point_out_differences(connection: sqlite3.Connection, tables: Tables) -> None:
+    """Say which rows of an export were edited since, as adding never overwrites a record."""
+    for name in ("mix", "measurement"):
+        held = select(connection, f"SELECT {', '.join(TABLES[name])} FROM {name}").set_index("key")
+        given = tables[name].set_index("key")
+        held = held.reindex(given.index)
+        compared = [column for column in given if column in NUMBERS or column == "source"]
+        differs = pd.DataFrame(
+            {
+                column: (given[column] - held[column]).abs() > 1e-6 * (1 + held[column].abs())
+                if column in NUMBERS
+                else given[column].str.lower() != held[column].str.lower()
+                for column in compared
+            }
+        ).any(axis="columns")
+        if differs.any():
+            notify(
+                f"{differs.sum():,} {name} rows differ from those held under the same key (first: "
+                f"{differs.idxmax()}), and the held ones stay. Change a record with 'mixlife "
+                "correct'; to add rows as new records, delete the key and mix_key columns."
+            )
+
+
+def _corrections(connection: sqlite3.Connection) -> dict[str, list[dict[str, Any]]]:
+    found: dict[str, list[dict[str, Any]]] = {}
+    for target, key, field, old, new, reason in connection.execute(
+        "SELECT target, key, field, old, new, reason FROM correction ORDER BY id"
+    ):
+        found.setdefault(key, []).append(
+            {
+                "of": target,
+                "field": field,
+                "old": json.loads(old),
+                "new": json.loads(new),
+                "why": reason,
+            }
+        )
+    return found
+
+
+def _checked(table: pd.DataFrame, place: Any) -> Export:
+    """An export may have been edited, so each value is checked as a correction would be."""
+    table = table.reindex(columns=COLUMNS)
+    faults: list[tuple[int, str]] = []
+
+    def refuse(rows: pd.Series, message: str) -> None:
+        faults.extend((row, message) for row in rows.index[rows])
+
+    for name, group in table.groupby(filled(table["property"], "")):
+        if name not in ("", *PROPERTIES):
+            faults += [(row, f"no property is called '{name}'") for row in group.index]
+            continue
+        unit = group["unit"].notna() & (group["unit"] != _UNITS.get(str(name)))
+        refuse(unit, f"the unit must stay {_UNITS.get(str(name))}")
+        for column in (
+            *MIX,
+            *CONDITION,
+            *sorted(NUMBERS & set(COLUMNS) - {*MIX, *CONDITION}),
+            "qualifier",
+        ):
+            for value in group[column].dropna().unique():
+                try:
+                    checked_value(column, value, str(name))
+                except MixlifeError as error:
+                    refuse(group[column] == value, str(error).rstrip("."))
+    effect = table["reduction_low_pct"].notna()
+    measured = ~effect & table[["key", "property", "value"]].notna().any(axis="columns")
+    refuse(table["source"].isna(), "the source is empty")
+    for column in ("key", "mix_key", "mix", "property", "value", "place", "collection"):
+        refuse(measured & table[column].isna(), f"{column} is empty")
+    refuse(table["key"].notna() & table["key"].duplicated(), "the key is used twice")
+
+    corrections: dict[tuple[Any, ...], tuple[Change, Any]] = {}
+    aliases = []
+    for row, cells in table[
+        table[["corrections", "aliases"]].notna().any(axis="columns")
+    ].iterrows():
+        try:
+            if pd.notna(cells["aliases"]):
+                aliases += [(str(key), cells["source"]) for key in json.loads(cells["aliases"])]
+            entries = json.loads(cells["corrections"]) if pd.notna(cells["corrections"]) else []
+            for target in ("measurement", "mix"):
+                for turn, entry in enumerate(e for e in entries if e["of"] == target):
+                    change, old = _correction(entry, cells)
+                    corrections[target, change.key, turn] = change, old
+        except (ValueError, KeyError, TypeError):
+            faults.append((int(str(row)), "the corrections or aliases cannot be read"))
+
+    fix = "Undo the edit, or delete the key and mix_key columns to add the rows as new records."
+    problems = [Problem(place(row), message, fix) for row, message in sorted(faults)]
+    good = ~table.index.isin([row for row, _ in faults])
+    table, effect, measured = table[good], effect[good], measured[good]
+
+    def stored(name: str, rows: pd.DataFrame) -> pd.DataFrame:
+        names = [_RENAMED.get(name, {}).get(column, column) for column in TABLES[name]]
+        return conform(rows[names].set_axis(TABLES[name], axis="columns"), TABLES[name])
+
+    results = stored("measurement", table[measured])
+    for column, default in {"flags": "", "method": NOT_REPORTED, "qualifier": "="}.items():
+        results[column] = filled(results[column], default)
+    cited = table.groupby("source", sort=False, as_index=False)[["source_study", *CITATION]].first()
+    tables = {
+        "source": stored("source", cited),
+        "alias": conform(pd.DataFrame(aliases, columns=TABLES["alias"]), TABLES["alias"]),
+        "mix": stored("mix", table[table["mix_key"].notna()].drop_duplicates("mix_key")),
+        "measurement": results,
+        "effect": stored("effect", table[effect]),
+    }
+    kept = {*results["key"], *tables["mix"]["key"]}
+    return Export(tables, [pair for pair in corrections.values() if pair[0].key in kept], problems)
+
+
+def _correction(entry: dict[str, Any], row: pd.Series) -> tuple[Change, Any]:
+    target, field = entry["of"], entry["field"]
+    if field not in TABLES[target] or field in ("key", "mix_key", "source", "property"):
+        raise ValueError(field)
+    old, new = (checked_value(field, entry[side], row["property"]) for side in ("old", "new"))
+    key = row["mix_key" if target == "mix" else "key"]
+    return Change(target, key, field, new, str(entry["why"])), old

@@ -1,0 +1,1 @@
+"""Reading the records: queries, conditions and citations."""

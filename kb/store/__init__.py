@@ -1,0 +1,1 @@
+"""The SQLite file: its schema and versions, transactions, and the bundled records."""

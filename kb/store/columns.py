@@ -1,0 +1,84 @@
+"""The columns of the stored tables and of the records frame, and frames to and from SQL."""
+
+import sqlite3
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import vocabulary as words
+
+MIX = [*words.MIX_TEXT, *words.MIX_QUANTITIES]
+CONDITION = [*words.CONDITION_TEXT, *words.CONDITIONS]
+CITATION = ["author", "year", "title", "journal", "doi", "bibtex"]
+RESULT = ["property", "value", "qualifier", "sd", "n"]
+TRAIL = ["reported_value", "reported_unit", "place", "note", "flags", "excluded"]
+EFFECT = [
+    *("mix", "material", "property", "treatment", "application", "organism", "cells_per_ml"),
+    *("age_days", "reduction_low_pct", "reduction_high_pct", "place", "note"),
+]
+
+#: What a batch brings to each table, in the order that the foreign keys need.
+TABLES = {
+    "source": ["key", "study", *CITATION],
+    "alias": ["key", "source"],
+    "mix": ["key", "source", "name", "study", *MIX, "declared_w_b", "place", "note"],
+    "measurement": ["key", "mix_key", *RESULT, *CONDITION, *TRAIL, "collection"],
+    "effect": ["key", "source", *EFFECT, "collection"],
+}
+
+#: The columns of the ``records`` view, and so of the records frame.
+RECORD = [
+    *("key", "source", "study", "has_study", "collection", "bundled", "batch", "mix", "mix_key"),
+    *("property", "value", "unit", "qualifier", "sd", "n", "class"),
+    *(*MIX, "declared_w_b", *CONDITION, *TRAIL),
+]
+
+NUMBERS = {
+    *words.QUANTITIES,
+    *("value", "sd", "n", "declared_w_b", "reduction_low_pct", "reduction_high_pct"),
+}
+BOOLEANS = {"has_study", "bundled"}
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(NUMBERS, float),
+    **dict.fromkeys(BOOLEANS, bool),
+    **dict.fromkeys(("batch", "mixes", "records", "flagged"), int),
+}
+
+
+def select(
+    connection: sqlite3.Connection, sql: str, parameters: Sequence[Any] = ()
+) -> pd.DataFrame:
+    """Run a query. Unknown numbers are NaN and unknown text is None, even in an empty column."""
+    cursor = connection.execute(sql, parameters)
+    names = [column[0] for column in cursor.description]
+    cells = np.array(cursor.fetchall(), dtype=object).reshape(-1, len(names))
+    series = {}
+    for name, column in zip(names, cells.T, strict=True):
+        kind = _TYPES.get(name, object)
+        series[name] = pd.Series(column.astype(kind), dtype=kind, copy=False)
+    return pd.DataFrame(series)
+
+
+def conform(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """Return exactly these columns, typed as `select` types them. Empty text is unknown."""
+    series = {}
+    for name in names:
+        if name in NUMBERS:
+            values = frame[name].to_numpy(float, na_value=np.nan) if name in frame else np.nan
+            series[name] = pd.Series(values, index=range(len(frame)), dtype=float)
+            continue
+        text = np.full(len(frame), None)
+        if name in frame:
+            known = frame[name].notna().to_numpy()
+            text[known] = frame[name][known].to_numpy(object)
+            text[text == ""] = None
+        series[name] = pd.Series(text, dtype=object, copy=False)
+    return pd.DataFrame(series)
+
+
+def filled(column: pd.Series, default: Any) -> pd.Series:
+    """Fill the gaps of a text column from one value, or from a column in the same order."""
+    values = np.where(column.notna(), column.to_numpy(object), np.asarray(default, dtype=object))
+    return pd.Series(values, index=column.index, dtype=object)

@@ -1,0 +1,155 @@
+"""Opening the database: made on first use, upgraded when older, and changed in one transaction."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+
+from .. import vocabulary
+from ..messages import MixlifeError, notify
+from ..paths import SEEDS, PathLike, database_path
+
+#: The newest file in ``migrations/versions``.
+REVISION = "0001"
+#: Marks the file as ours: "MixL".
+APPLICATION_ID = 0x4D69784C
+#: How long a writer waits for another.
+WAIT_SECONDS = 120
+COLLECTIONS = SEEDS / "collections"
+
+_ELSEWHERE = "Choose another place with --db or MIXLIFE_DB."
+_UNWRITABLE = f"cannot be written: the file or its folder is read-only. {_ELSEWHERE}"
+_FOREIGN = f"is not a mixlife database. {_ELSEWHERE}"
+_TROUBLE = {
+    sqlite3.SQLITE_NOTADB: _FOREIGN,
+    sqlite3.SQLITE_READONLY: _UNWRITABLE,
+    sqlite3.SQLITE_PERM: _UNWRITABLE,
+    sqlite3.SQLITE_CANTOPEN: f"cannot be opened: is its folder read-only? {_ELSEWHERE}",
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and try again.",
+    sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full, or failing.",
+    sqlite3.SQLITE_BUSY: "is being written by another program. Try again when it has finished.",
+    sqlite3.SQLITE_CORRUPT: "is damaged. Restore it from a backup, or move it away to start anew.",
+}
+
+
+@contextmanager
+def connect(db: PathLike | None = None) -> Iterator[sqlite3.Connection]:
+    """Yield a connection to an up-to-date database, which reads one consistent state."""
+    with _opened(database_path(db)) as connection:
+        connection.execute("BEGIN")
+        yield connection
+
+
+@contextmanager
+def transaction(db: PathLike | None = None, *, keep: bool = True) -> Iterator[sqlite3.Connection]:
+    """Yield a connection whose changes are kept together, or not at all if the block fails."""
+    with _opened(database_path(db)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        yield connection
+        connection.execute("COMMIT" if keep else "ROLLBACK")
+
+
+@cache
+def seeds_digest() -> str:
+    """Return a hash of all that the bundled part of a database is made from."""
+    files = [*sorted(COLLECTIONS.glob("*/*.csv")), SEEDS / "constants" / "classes.toml"]
+    digest = hashlib.sha256(
+        repr([(q.name, q.unit) for q in vocabulary.PROPERTIES.values()]).encode()
+    )
+    for file in files:
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """Closing without a commit takes back whatever was begun."""
+    if path.is_dir():
+        raise MixlifeError(f"{path} is a folder. Name a file, such as {path / 'mixlife.sqlite'}.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MixlifeError(
+            f"{path.parent} cannot be made: {error.strerror}. {_ELSEWHERE}"
+        ) from None
+    try:
+        # An absolute path, so that ":memory:" is a file like any other.
+        with closing(sqlite3.connect(path.absolute(), WAIT_SECONDS, isolation_level=None)) as link:
+            link.execute("PRAGMA cache_size = -65536")
+            _bring_up_to_date(link, path)
+            link.execute("PRAGMA foreign_keys = ON")
+            yield link
+    except sqlite3.IntegrityError as error:
+        raise MixlifeError(
+            f"The database refused a value ({error}). Nothing was changed."
+        ) from None
+    except sqlite3.Error as error:
+        if _code(error) not in _TROUBLE:
+            raise
+        raise MixlifeError(f"{path} {_TROUBLE[_code(error)]} Nothing was changed.") from None
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _state(connection: sqlite3.Connection, path: Path) -> tuple[str | None, str | None]:
+    """Return the file's revision and the digest of its seeds; None for what it lacks."""
+    owner, tables = connection.execute(
+        "SELECT application_id, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
+    ).fetchone()
+    # SQLite takes a file of one byte for an empty database.
+    if not owner and not tables and path.stat().st_size != 1:
+        return None, None
+    if owner != APPLICATION_ID:
+        raise MixlifeError(f"{path} {_FOREIGN} Nothing was changed.")
+    (revision,) = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()
+    if not (revision or "").isdigit() or int(revision) > int(REVISION):
+        raise MixlifeError(
+            f"{path} was made by a newer version of mixlife. Upgrade mixlife to open it. "
+            "Nothing was changed."
+        )
+    if revision != REVISION:
+        return revision, None
+    return revision, connection.execute("SELECT max(digest) FROM batch WHERE id = 0").fetchone()[0]
+
+
+def _bring_up_to_date(connection: sqlite3.Connection, path: Path) -> None:
+    """Make, migrate or refresh, with foreign keys checked at the end, as SQLite advises."""
+    revision, digest = _state(connection, path)
+    if digest == seeds_digest():
+        return
+    try:
+        connection.execute("BEGIN IMMEDIATE")
+        revision, digest = _state(connection, path)  # Another process may have got there first.
+        if digest != seeds_digest():
+            _rebuild(connection, revision)
+        connection.execute("COMMIT")
+    except sqlite3.OperationalError as error:
+        if revision != REVISION or _code(error) != sqlite3.SQLITE_READONLY:
+            raise
+        connection.rollback()
+        notify(f"{path} is read-only, so it keeps the bundled records of another version.")
+
+
+def _rebuild(connection: sqlite3.Connection, revision: str | None) -> None:
+    from . import bundled
+
+    connection.execute("DROP VIEW IF EXISTS records")
+    if revision is None:
+        from .schema import statements
+
+        for statement in statements():
+            connection.execute(statement)
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
+        connection.execute("INSERT INTO alembic_version VALUES (?)", [REVISION])
+    elif revision != REVISION:
+        from .migrations import upgrade
+
+        upgrade(connection)
+    bundled.refresh(connection)
+    if broken := connection.execute("PRAGMA foreign_key_check").fetchone():
+        raise sqlite3.IntegrityError(f"a row of {broken[0]} has no {broken[2]}")
