@@ -1,0 +1,77 @@
+"""How a command gets its mixes: from files or from ``--mix``, through the one reader."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from .options import INPUT_FILE
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from ..kb.reading import MappingLike, Reading
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _collect(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> None:
+    entries = {}
+    for pair in pairs:
+        # A header may hold "=" itself, as in "n=3"; a constant's value may too.
+        name, _, value = pair.rpartition("=") if param.name == "columns" else pair.partition("=")
+        if not name.strip() or not value.strip():
+            raise click.BadParameter(f"write it as {param.metavar}.")
+        entries[name.strip()] = value.strip()
+    if entries:
+        ctx.meta.setdefault("mixlife.mapping", {})[param.name] = entries
+
+
+def _combine(ctx: click.Context, _: click.Parameter, path: Path | None) -> MappingLike | None:
+    return [part for part in (path, ctx.meta.get("mixlife.mapping")) if part] or None
+
+
+def mapping_options(command: Command) -> Command:
+    """Add ``--mapping``, ``--column`` and ``--set``, which arrive together as ``mapping``."""
+    for flag, name, metavar, text in (
+        ("--set", "constants", "NAME=VALUE", 'A value for every row, as "age_days=28".'),
+        ("--column", "columns", "HEADER=MEANING", 'What a header means, as "FA=fly_ash, kg/m3".'),
+    ):
+        command = click.option(
+            flag,
+            name,
+            multiple=True,
+            metavar=metavar,
+            help=text,
+            is_eager=True,
+            expose_value=False,
+            callback=_collect,
+        )(command)
+    return click.option(
+        "--mapping",
+        type=INPUT_FILE,
+        callback=_combine,
+        help="TOML file that says what the table cannot.",
+    )(command)
+
+
+def reading_of(
+    file: Path | Sequence[Path] | None,
+    mix_texts: Sequence[str] = (),
+    mapping: MappingLike | None = None,
+    encoding: str | None = None,
+) -> Reading:
+    """Read the files or the typed mixes, whichever were given. Nothing is reported yet."""
+    if bool(file) == bool(mix_texts):
+        raise click.UsageError(
+            "Give a file or --mix, not both."
+            if file
+            else 'Give a file, or a mix such as --mix "w_b=0.4,slag_pct=50".'
+        )
+    from ..kb.reading import read_mixes, read_table
+
+    if file:
+        return read_table(file, mapping=mapping, encoding=encoding)
+    return read_mixes(mix_texts, mapping=mapping)

@@ -1,0 +1,15 @@
+from .cells import Cell as Cell
+from .cells import parse_number as parse_number
+from .grids import Grid as Grid
+from .grids import read_grids as read_grids
+from .grids import read_text as read_text
+from .mappings import MappingLike as MappingLike
+from .outcome import CONDITION_COLUMNS as CONDITION_COLUMNS
+from .outcome import MIX_COLUMNS as MIX_COLUMNS
+from .outcome import Problem as Problem
+from .outcome import Reading as Reading
+from .tables import TableLike as TableLike
+from .tables import checked as checked
+from .tables import read_mixes as read_mixes
+from .tables import read_table as read_table
+from .units import parse_unit as parse_unit

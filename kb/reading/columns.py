@@ -1,0 +1,211 @@
+"""A field's cells as numbers in the vocabulary's unit, or as text, with bad cells refused."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ..vocabulary import AGGREGATES, QUANTITIES, Quantity
+from .cells import UNKNOWN, Floats, Mask, Objects, Says, each_distinct, text_of
+from .layout import Lines
+from .meanings import INCIDENTAL
+from .sheet import Field, Sheet
+from .units import Unit, parse_unit, plain, unit_for
+from .words import CHOICES, shelter_of
+
+_YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "ja": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+#: Text that is kept as typed, even if it reads "NA" or "-".
+_VERBATIM = ("mix", "study", "trial", "note", "place", "flags", "key", "excluded", "reported_value")
+
+
+def read_text_column(sheet: Sheet, *fields: Field) -> Objects:
+    """Return the text of these fields: the first that is filled, or for notes all of them."""
+    result = sheet.no_text()
+    for field in fields:
+        verbatim = field.name in _VERBATIM or sheet.exact
+
+        def text(cell: str | float, verbatim: bool = verbatim) -> str | None:
+            words = "" if verbatim else plain(str(cell))
+            return None if UNKNOWN.fullmatch(words) or words in ("-", "none") else text_of(cell)
+
+        new = each_distinct(field.column.cells, text)
+        result = join_text(result, new) if field.name == "note" else first_of(result, new)
+    return result
+
+
+def first_of(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return `first`, with its gaps filled from `second`."""
+    return np.where(pd.isna(first), second, first)
+
+
+def join_text(first: Objects, second: Objects) -> Objects:
+    """Return both texts, where there are two."""
+    result = first_of(first, second)
+    both = pd.notna(first) & pd.notna(second)
+    result[both] = first[both] + "; " + second[both]
+    return result
+
+
+def read_choice(sheet: Sheet, name: str) -> Objects:
+    """Return a text column with fixed choices. Only a treatment may be any other text."""
+    fields = sheet.named(name)
+    texts = read_text_column(sheet, *fields)
+
+    def choice(text: str) -> str | None:
+        words = plain(text)
+        found = (key for key, pattern in CHOICES[name].items() if re.search(pattern, words))
+        return next(found, text if name == "treatment" else "")
+
+    chosen = each_distinct(texts, choice)
+    sheet.refuse(
+        chosen == "",
+        fields[0] if fields else None,
+        lambda line: (
+            f"'{texts[line]}' is not a known {name}.",
+            f"Write one of: {', '.join(map(str, CHOICES[name]))}.",
+        ),
+    )
+    return chosen
+
+
+def read_number_column(sheet: Sheet, field: Field, quantity: Quantity) -> Floats:
+    """Return a column that describes a mix or a test. A bad cell refuses its row."""
+    if quantity.unit == "0 or 1":
+        return _yes_or_no(sheet, field)
+    values = field.values
+    unit = field.header.unit
+    if quantity.name == "w_b" and unit and field.bare_numbers.max(initial=0) <= 1.5:
+        unit = None  # "w/b (%)" above 0.45
+    lines = np.arange(sheet.size)
+    unsure = (values.says == Says.TEXT) | (values.qualifier != "=")
+    if field.name in INCIDENTAL and unsure.any():
+        sheet.notes.append(
+            f"{field.label}: cells that are not one number, such as "
+            f"'{field.cell(int(unsure.argmax()))}', count as unknown."
+        )
+        lines = lines[~unsure]
+    numbers = sheet.no_numbers()
+    numbers[lines], _, bad = convert(sheet, field, lines, quantity, unit)
+    sheet.refused[lines] |= bad
+    refuse_bounds(sheet, field, ~np.isnan(numbers))
+    return numbers
+
+
+def refuse_bounds(sheet: Sheet, field: Field, among: Mask) -> None:
+    """Refuse "<0.45" where the value itself is needed."""
+    sheet.refuse(
+        among & (field.values.qualifier != "="),
+        field,
+        lambda line: (f"{field.label} is a limit, '{field.cell(line)}'.", "Give the value itself."),
+    )
+
+
+def _yes_or_no(sheet: Sheet, field: Field) -> Floats:
+    def answer(cell: str | float) -> float | None:
+        text = plain(text_of(cell) or "")
+        if UNKNOWN.fullmatch(text) or text == "-":
+            return None
+        shelter = shelter_of(text) if field.name == "sheltered" else None
+        known = _YES_NO | {"0": 0.0, "1": 1.0, "0.0": 0.0, "1.0": 1.0}
+        return known.get(text, -1.0) if shelter is None else shelter
+
+    answers = each_distinct(field.column.cells, answer).astype(float)
+    sheet.refuse(
+        answers < 0,
+        field,
+        lambda line: (f"{field.label} is '{field.cell(line)}'.", "Write yes or no, or 1 or 0."),
+    )
+    return answers
+
+
+def convert(
+    sheet: Sheet, field: Field, lines: Lines, quantity: Quantity, unit: Unit | None
+) -> tuple[Floats, Floats, Mask]:
+    """Convert some of a field's cells, and record a problem for each bad one.
+
+    Returns the numbers, the factor that each was scaled by, and which cells were bad. `unit`
+    applies to the cells that carry none.
+    """
+    values = field.values
+    raw, other, units = values.number[lines], values.other[lines], values.unit[lines]
+    is_number = values.says[lines] == Says.NUMBER
+    numbers, factors = np.full(len(lines), np.nan), np.ones(len(lines))
+    bad = np.zeros(len(lines), dtype=bool)
+
+    def refuse(which: Mask, message: str, fix: str) -> None:
+        if which.any():
+            bad[which] = True
+            sheet.refuse(
+                lines[which],
+                field,
+                lambda line: (f"'{field.cell(line)}' under {field.label} {message}.", fix),
+                whole_row=False,
+            )
+
+    refuse(
+        values.says[lines] == Says.TEXT, "is not a number", "Write one number, or n.r. if unknown."
+    )
+    for code in np.unique(units[is_number]):
+        these = is_number & (units == code)
+        stated = values.units[code] or unit
+        if stated is None and parse_unit(quantity.unit):
+            example = f"Write it with its unit, such as {quantity.unit}."
+            if quantity.name == "co2_pct":
+                example = "0.05 could be 0.05 % or 5 %: write it with % or ppm."
+            refuse(these & (raw != 0), "has no unit", example)
+            these &= raw == 0
+        scale = unit_for(stated, quantity.unit) if stated else Unit("", 1, "")
+        if scale is None:
+            refuse(
+                these,
+                f"is in {stated and stated.text}",
+                f"Give the {quantity.label} in {quantity.unit or 'no unit'}.",
+            )
+            continue
+        power = 2 if scale.kind == "root time" else 1
+        first, second = (
+            np.sign(reading) * np.abs(reading * scale.factor) ** power + scale.offset
+            for reading in (raw[these], other[these])
+        )
+        floor = 20 if quantity.name.removesuffix("_kg_m3") in AGGREGATES else quantity.plausible[0]
+        fits = [
+            (floor <= reading) & (reading <= quantity.possible[1]) for reading in (first, second)
+        ]
+        numbers[these], factors[these] = np.where(fits[1], second, first), scale.factor
+        if scale.factor != 1:
+            numbers[these] = tidy(numbers[these])
+        torn = np.zeros_like(these)
+        torn[these] = fits[0] & fits[1]
+        refuse(
+            torn,
+            "could have a decimal mark or a thousands separator",
+            'Write it without the separator, or put decimal = "." or "," in a mapping.',
+        )
+
+    low, high = quantity.possible
+    impossible = ~bad & ((numbers < low) | (numbers > high))
+    found = dict(zip(lines[impossible].tolist(), numbers[impossible].tolist(), strict=True))
+    sheet.refuse(
+        lines[impossible],
+        field,
+        lambda line: explain_impossible(quantity, found[line]),
+        whole_row=False,
+    )
+    bad |= impossible
+    numbers[bad] = np.nan
+    return numbers, factors, bad
+
+
+def tidy(numbers: Floats) -> Floats:
+    """Remove the last-digit noise of arithmetic, so that 0.8 % of 400 is 3.2."""
+    return np.where(np.abs(numbers) < 1e5, np.round(np.clip(numbers, -1e5, 1e5), 10), numbers)
+
+
+def explain_impossible(quantity: Quantity, value: float) -> tuple[str, str]:
+    """Return the message and the fix for a value outside what is possible."""
+    low, high = quantity.possible
+    unit = f" {quantity.unit}".rstrip()
+    message = f"{quantity.label} {value:g}{unit} is impossible: it lies from {low:g} to {high:g}."
+    if quantity.unit == QUANTITIES["dnssm"].unit and low <= value * 1e12 <= high:
+        return message, f"If it is in m²/s, write {value * 1e12:g}."
+    return message, "Check the number and its unit."

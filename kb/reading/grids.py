@@ -1,0 +1,189 @@
+"""The reader's first step: a text file or a workbook becomes grids of cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from ..messages import MixlifeError
+from ..paths import PathLike
+from .cells import Cell, Objects, decimal_mark, parse_number
+from .limits import MAX_BYTES, MAX_CELLS, check_size
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ALIGNED = re.compile(r" {2,}")
+
+
+@dataclass
+class Grid:
+    """The cells of one sheet or text file: trimmed text, numbers, and None for blanks.
+
+    A cell that a spreadsheet shows as a percentage is text, such as "0.8%". `decimal` is the
+    decimal mark of the text cells, or None where the file does not settle it.
+    """
+
+    name: str
+    cells: Objects
+    decimal: str | None = "."
+    sheet: str | None = None
+
+    @cached_property
+    def rows(self) -> list[list[Cell]]:
+        """The cells as a rectangular list of rows, blank rows included."""
+        return self.cells.tolist()
+
+    @property
+    def title(self) -> str:
+        """The file's name, with the sheet's."""
+        return f"{self.name}, sheet {self.sheet}" if self.sheet else self.name
+
+    def place(self, row: int, column: int | None = None) -> str:
+        """Name a row or a cell, both counted from 0, as a spreadsheet shows it."""
+        where = f"{self.title}, row {row + 1}"
+        return where if column is None else f"{where}, column {column_letters(column)}"
+
+    def number(self, cell: Cell) -> float | None:
+        """Return the plain number in a cell, read with this grid's decimal mark, or None."""
+        return parse_number(cell, self.decimal)
+
+
+def column_letters(column: int) -> str:
+    """Return a spreadsheet's name for a column counted from 0."""
+    before, last = divmod(column, 26)
+    return (column_letters(before - 1) if before else "") + chr(65 + last)
+
+
+def read_grids(path: PathLike, *, encoding: str | None = None) -> list[Grid]:
+    """Read a CSV, TSV, xlsx, xls or ods file as grids of cells.
+
+    Parameters
+    ----------
+    path : path
+        Its content tells its kind, whatever its suffix.
+    encoding : str, optional
+        Needed only for text that is not UTF-8, UTF-16, Windows-1252 or GB2312.
+
+    Returns
+    -------
+    list of Grid
+        One for a text file, and one for each sheet that holds anything.
+    """
+    path = Path(path)
+    data = read_bytes(path)
+    if data.startswith(_WORKBOOK_STARTS):
+        from .workbooks import read_sheets
+
+        grids = [
+            Grid(path.name, cells, _decimal(cells, None), sheet)
+            for sheet, cells in read_sheets(data, path.name)
+        ]
+    else:
+        grids = [_text_grid(_decode(data, path.name, encoding), path.name)]
+    grids = [grid for grid in grids if any(cell is not None for cell in grid.cells.flat)]
+    if not grids:
+        raise MixlifeError(f"{path.name} is empty.")
+    return grids
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """Return a file's content, unless it is larger than `limit`."""
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            data = b"" if size > limit else file.read(limit + 1)  # a pipe has no size
+    except OSError as error:
+        raise MixlifeError(f"Cannot read {path}: {error.strerror}.") from None
+    if max(size, len(data)) > limit:
+        raise MixlifeError(
+            f"{path.name} is larger than the limit of {limit // 10**6} MB. Split it into parts."
+        )
+    return data
+
+
+def read_text(path: PathLike, encoding: str | None = None) -> str:
+    """Return the text of a user's file, in any of the usual encodings."""
+    return _decode(read_bytes(Path(path)), Path(path).name, encoding)
+
+
+def _decode(data: bytes, name: str, encoding: str | None) -> str:
+    if encoding:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, ValueError) as error:
+            raise MixlifeError(f"Cannot read {name} as {encoding}: {error}.") from None
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252", "gb2312"]
+    ).best()
+    if best is None:
+        raise MixlifeError(
+            f"{name} is not a workbook, nor text in a usual encoding. Save it as CSV (UTF-8), "
+            "xlsx, xls or ods, or name its encoding with --encoding."
+        )
+    return str(best).removeprefix("\ufeff")
+
+
+def _text_grid(text: str, name: str) -> Grid:
+    text = text.rstrip("\x1a\x00")
+    if "\x00" in text or text.startswith(("%PDF", "{\\rtf")):
+        raise MixlifeError(f"{name} is not a table. Save it as CSV, xlsx, xls or ods.")
+    delimiter = _delimiter(text[:100_000])
+    if text.count(delimiter or "  ") > MAX_CELLS:
+        check_size(name, 1, MAX_CELLS + 1)
+    check_size(name, max(text.count("\n"), text.count("\r")), 1)
+    lines = io.StringIO(text, newline=None)
+    if delimiter:
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        rows: list[list[str]] = []
+        try:
+            rows.extend(reader)
+        except csv.Error:
+            raise MixlifeError(
+                f"{name}, row {len(rows) + 1}: a quotation mark is not closed where its cell "
+                'ends, or a cell is too long. Inside a quoted cell, write " as "".'
+            ) from None
+    else:
+        rows = [_ALIGNED.split(line.strip()) for line in lines]
+    width = max(map(len, rows), default=0)
+    check_size(name, len(rows), width)
+    for row in rows:
+        if len(row) < width:
+            row.extend([""] * (width - len(row)))
+    flat = [cell.strip() or None for row in rows for cell in row]
+    cells = np.fromiter(flat, dtype=object, count=len(flat)).reshape(len(rows), width)
+    if cells.size and re.fullmatch("sep=.?", cells[0, 0] or "", re.IGNORECASE):
+        cells[0] = None
+    return Grid(name, cells, _decimal(cells, "." if delimiter == "," else None))
+
+
+def _delimiter(text: str) -> str | None:
+    """Choose the separator that gives the most rows of one width; None for aligned columns."""
+    scores: dict[str, int] = {}
+    for delimiter in "\t;|,":
+        rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
+        # A row that splits only inside its numbers is no sign of commas between cells.
+        widths = Counter(
+            len(row)
+            for row in islice(rows, 200)
+            if len(row) > 1 and not (delimiter == "," and _split_in_numbers(row))
+        )
+        if widths:
+            scores[delimiter] = max(count * min(width, 3) for width, count in widths.items())
+    if not scores:
+        return None if _ALIGNED.search(text.strip()) else ","
+    return max(scores, key=scores.__getitem__)
+
+
+def _split_in_numbers(row: list[str]) -> bool:
+    return sum(bool(re.search(r"[;\t|]", cell)) for cell in row) * 2 > len(row)
+
+
+def _decimal(cells: Objects, default: str | None) -> str | None:
+    return decimal_mark(set(cells[:: len(cells) // 500 + 1].flat), default)

@@ -1,0 +1,285 @@
+"""What a header says: "28-day f'c (4x8 in. cyl.), psi" is a strength, its age, shape and unit."""
+
+import re
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+
+from ..vocabulary import AGGREGATES, METHODS, PROPERTIES, QUANTITIES
+from .units import Unit, find_unit, parse_unit, plain, unit_for
+from .words import (
+    ADMIXTURES,
+    CONSTITUENTS,
+    FILLERS,
+    LABELS,
+    NOT_A_RESULT,
+    NOT_AN_AMOUNT,
+    PHRASES,
+    find_standard,
+    subject_of,
+    tokens,
+)
+
+#: Columns that may belong to one result: "Dnssm sd", "Strength test age".
+COMPANIONS = ("age_days", "method", "sd", "cov", "n", "unit", "specimen", "qualifier")
+
+
+@dataclass(frozen=True)
+class Header:
+    """The parts of a header.
+
+    `names` holds each column that it may mean, and is empty if it is not understood. `words`
+    is the text without its unit, and `bare` says that it has no subject at all, as in "28 d".
+    """
+
+    names: tuple[str, ...] = ()
+    unit: Unit | None = None
+    days: float | None = None
+    method: str | None = None
+    specimen: str | None = None
+    n: int | None = None
+    co2_pct: float | None = None
+    solids_pct: float | None = None
+    cement_type: str | None = None
+    belongs_to: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+    canonical: bool = False
+    bare: bool = False
+
+    @property
+    def name(self) -> str:
+        """The one column that it means, or "" if there is none or several."""
+        return self.names[0] if len(self.names) == 1 else ""
+
+    def says(self, *words: str) -> bool:
+        """Whether any of these words is in the header."""
+        return any(word in self.words for word in words)
+
+    def filled_from(self, other: "Header") -> "Header":
+        """Take from `other` the details that this header lacks."""
+        taken = {
+            field.name: getattr(other, field.name)
+            for field in fields(self)
+            if getattr(self, field.name) is None
+        }
+        if other.unit and not any(accepts(name, other.unit) for name in self.names):
+            taken.pop("unit", None)
+        return replace(self, **taken)
+
+
+_SPAN = re.compile(r"(?<![\d.,^])(?<!co)(\d+(?:[.,]\d+)?) ?-? ?([a-z]+|[天年])(?![a-z/]|\.? ?\d?/)")
+_DAY_FIRST = re.compile(r"\bday ?(\d+)\b")
+_SIZE = r"\d+(?:[.,]\d+)?(?: ?(?:mm|cm|in\.?|\"))?(?: ?[x/-] ?\d+(?:[.,]\d+)?)* ?-?(?:mm|cm|in\b\.?|\")?"
+_SHAPES = {"cub": "cube", "wur": "cube", "cyl": "cylinder", "zyl": "cylinder"}
+_SHAPE = r"(cubes?|cubic(?! [my])|wurfel|[cz]yl(?:inders?|indrical)?|prisms?|cores?|dis[ck]s?)"
+SPECIMEN = re.compile(rf"(?:(?<![a-z\d.])({_SIZE}) ?)?(?<![a-z]){_SHAPE}(?![a-z])\.?")
+_COUNT = re.compile(r"\bn ?= ?(\d{1,4})\b|\b(?:mean|average) of (\d{1,2})\b")
+_WITH_SD = re.compile(r"(?:±|\+/?-) ?(?:s\.?d\.?|std\.?|σ)")
+_SD = re.compile(r"\b(?:standard deviation|st(?:d|\.)?\.? ?dev\.?|std|s\.?d)\b|^±$|σ(?! ?c)")
+_COV = re.compile(r"\b(?:coefficient of variation|c\.?o\.?v|cv)\b")
+_CO2 = re.compile(r"(\d+(?:[.,]\d+)?) ?% ?co2|co2 ?[=:]? ?(\d+(?:[.,]\d+)?) ?%")
+_SOLIDS = re.compile(
+    r"(\d+(?:[.,]\d+)?) ?% ?(?:solids?|dry matter|slurry)|(?<=slurry)[ (,]+(\d+) ?%"
+)
+_CEMENT = re.compile(
+    r"\b(?:CEM ?[IV]+(?: ?/ ?[ABC](?:-[A-Z]+)?)?|Type [IV]+[LSP]?(?:/[IV]+)?|P[·.∙ ]?(?:O|II?)(?= ?\d))"
+    r"(?![a-z])(?: ?[3-6]2[.,]5(?: ?[NRL]\b)?)?(?:[ -]SR\d?)?",
+    re.IGNORECASE,
+)
+_GRADING = re.compile(r"\d[\d.,/ -]*(?:mm\b|in\b\.?|\")")
+_SCALED = re.compile(r"10 ?\^|x ?10|\b1?e[-+]?\d|[a-z] ?/ ?[a-z]|\b1,?000\b")
+
+
+def accepts(name: str, unit: Unit) -> bool:
+    """Whether a column of this name can be in this unit."""
+    if name in CONSTITUENTS:
+        if unit.kind == "percent":
+            share = name not in ("fine_aggregate", "coarse_aggregate", "aggregate", "water")
+            return unit.text == "% of binder" or (share and unit.text != "% of concrete")
+        liquid = unit.kind == "volume" and name == "water"
+        dosed = unit.kind in ("volume", "dose") and name in ADMIXTURES
+        return unit.kind in ("mass", "batch") or liquid or dosed
+    if name in QUANTITIES:
+        return unit_for(unit, QUANTITIES[name].unit) is not None
+    return name in ("value", "sd") or (
+        unit.kind == "percent" and name not in LABELS.keys() - {"cov"}
+    )
+
+
+@lru_cache(maxsize=4096)
+def parse_header(text: str, loose: bool = False) -> Header:
+    """Take a header apart. With `loose`, as for a title, unknown words do not matter."""
+    stem = subject_of(text)
+    if text in QUANTITIES or text in LABELS or stem != text or text == "declared_w_b":
+        suffix = re.search(r"_(kg_m3|pct|mm|days|mg_l|c)$", text)
+        unit = parse_unit(suffix[1]) if suffix else None
+        if stem != text and text.endswith("_pct") and stem != "recycled_aggregate":
+            unit = parse_unit("% of binder")
+        return Header((stem,), unit, words=tuple(text.split("_")), canonical=True)
+    if len(text) > 300:
+        return Header()
+    header, rest = _details(text)
+    if not _SCALED.search(rest) or loose or "/" in rest:
+        whole = tokens(rest)
+        if "".join(whole) in PHRASES and "%" not in whole:  # "D" and "C" are not units here
+            return _subject(header, rest, loose)
+    unit, without = find_unit(rest)
+    found = _subject(replace(header, unit=unit), without, loose)
+    if not found.names and unit and len(rest) - len(without) < 2:  # "Cement (C)"
+        return again if (again := _subject(header, rest, loose)).names else found
+    return found
+
+
+def _details(text: str) -> tuple[Header, str]:
+    """Take out everything but the subject and the unit."""
+    cement = _CEMENT.search(text)
+    if cement and re.search(r"ash|slag|addition", text, re.IGNORECASE):
+        cement = None
+    method, rest = find_standard(plain(text.replace(cement[0], " cement ") if cement else text))
+
+    def take(pattern: re.Pattern[str]) -> float | None:
+        nonlocal rest
+        found = pattern.search(rest)
+        if not found:
+            return None
+        rest = rest.replace(found[0], " slurry " if pattern is _SOLIDS else " ")
+        return float((found[found.lastindex] if found.lastindex else "0").replace(",", "."))
+
+    take(_WITH_SD)
+    n, co2, solids, days = take(_COUNT), take(_CO2), take(_SOLIDS), take(_DAY_FIRST)
+    for span in _SPAN.finditer(rest):
+        unit = parse_unit(span[2])
+        if days is None and unit and unit.kind == "time":
+            days = float(span[1].replace(",", ".")) * unit.factor
+            rest = rest.replace(span[0], " ", 1)
+    specimen = None
+    if shape := SPECIMEN.search(rest):
+        name = _SHAPES.get(shape[2][:3], shape[2].removesuffix("s"))
+        specimen, rest = f"{shape[1] or ''} {name}".strip(), rest.replace(shape[0], " ")
+    rest = _COV.sub(" cov ", _SD.sub(" sd ", rest))
+    if re.search(r"kg|lb|%|pcy", rest) or not re.search(r"carbonat|depth|slump|spread|x", rest):
+        rest = _GRADING.sub(lambda size: re.sub("[a-z]", "", size[0]), rest)
+    details = Header(
+        days=days,
+        method=method,
+        specimen=specimen and " ".join(specimen.split()),
+        n=int(n) if n else None,
+        co2_pct=co2,
+        solids_pct=solids,
+        cement_type=cement[0] if cement else None,
+    )
+    return details, rest
+
+
+def _subject(header: Header, text: str, loose: bool) -> Header:
+    """Find what the remaining words are about."""
+    words = tokens(text)
+    header = replace(header, words=tuple(words))
+    found, left = _phrases(words)
+    strong = [
+        (p, names) for p, names in found if p not in FILLERS and len(p) > 1 - (not p.isascii())
+    ]
+    if loose:
+        strong = [(p, names) for p, names in strong if names[0] not in LABELS]
+    letters = [(p, names) for p, names in found if p not in FILLERS]
+    found = strong or ([] if loose else letters or _most_telling(found))
+    meanings = [names for _, names in found]
+    unknown = [word for word in left if word not in FILLERS and not word[0].isdigit()]
+
+    # "Strength sd" and "Migration test age" belong to a result.
+    owners = [names for names in meanings if names[0] in PROPERTIES]
+    own = [names for names in meanings if names[0] in COMPANIONS]
+    timed = header.says("age") and (header.unit is None or header.unit.kind == "time")
+    if owners and (own or timed) and header.days is None or own and own[0][0] in ("sd", "cov"):
+        header = replace(header, belongs_to=owners[0] if owners else ())
+        meanings = [names for names in meanings if names not in owners] or [("age_days",)]
+    if header.method in METHODS and (not meanings or meanings[0][0] in ("value", "method", "mix")):
+        meanings = [(METHODS[header.method],)]
+    elif header.unit and header.unit.kind == "charge" and not (found or unknown):
+        meanings = [("charge_passed",)] if header.unit.text == "C" else []
+    elif header.specimen and not words and not header.unit and header.days is None:
+        return replace(header, bare=True)
+    if not strong and not letters and (header.days is not None or not meanings) and not unknown:
+        if not meanings or meanings[0][0] not in PROPERTIES:
+            return replace(header, bare=True)
+
+    names = _agreed(meanings, header)
+    if header.unit:
+        names = tuple(name for name in names if accepts(name, header.unit))
+    if len(names) > 1 and METHODS.get(header.method or "") in names:
+        names = (METHODS[str(header.method)],)
+    if names and not _tolerable(names[0], unknown, text, header, loose):
+        names = ()
+    return replace(header, names=names)
+
+
+def _phrases(words: list[str]) -> tuple[list[tuple[str, tuple[str, ...]]], list[str]]:
+    """Return the known phrases, the longest first at each place, and the other words."""
+    found, left, at = [], [], 0
+    while at < len(words):
+        for end in range(min(len(words), at + 5), at, -1):
+            phrase = "".join(words[at:end])
+            after_class = at and words[at - 1] in ("class", "type", "grade") and len(phrase) == 1
+            if phrase in PHRASES and not after_class:
+                found.append((phrase, PHRASES[phrase]))
+                at = end
+                break
+        else:
+            left += [] if after_class else [words[at]]
+            at += 1
+    return found, left
+
+
+def _most_telling(found: list[tuple[str, tuple[str, ...]]]) -> list[tuple[str, tuple[str, ...]]]:
+    """Of words that could all be padding, keep the one that the header is about."""
+    order = ("age_days", "aggregate", "value", "specimen", "mix", "material", "method", "property")
+    return sorted(found, key=lambda pair: (*order, pair[1][0]).index(pair[1][0]))[:1]
+
+
+def _agreed(meanings: list[tuple[str, ...]], header: Header) -> tuple[str, ...]:
+    """Return what all the phrases can mean at once."""
+    named = {names[0] for names in meanings}
+    if named in ({"w_b", "declared_w_b"}, {"w_b", "w_c"}):
+        return ("w_b",)
+    if "recycled_aggregate" in named and named <= {"recycled_aggregate", "coarse_aggregate"}:
+        return ("recycled_aggregate",)
+    if "limestone" in named and (named & {*AGGREGATES} or header.says("aggregate", "crushed")):
+        meanings = [names for names in meanings if names != ("limestone",)] or [
+            ("coarse_aggregate",)
+        ]
+    if named == {"fine_aggregate", "coarse_aggregate"} and header.says("sand", "gravel"):
+        if header.says("sand") != header.says("gravel"):  # "coarse sand", "fine gravel"
+            return ("fine_aggregate",) if header.says("sand") else ("coarse_aggregate",)
+    if len(meanings) > 1 and meanings[-1] == ("binder",) and header.unit:  # "Slag in binder (%)"
+        meanings = meanings[:-1] if header.unit.kind == "percent" else meanings
+    if "carbonation_depth" in named and header.says("exposure", "immersion"):
+        meanings = [names for names in meanings if names != ("exposure_days",) or not header.days]
+    first = meanings[0] if meanings else ()
+    return tuple(name for name in first if all(name in names for names in meanings))
+
+
+def _tolerable(name: str, unknown: list[str], text: str, header: Header, loose: bool) -> bool:
+    """Whether the words that are not understood leave the meaning safe."""
+    if name in PROPERTIES:
+        if NOT_A_RESULT & {*header.words} and not loose or header.says("design"):
+            return False
+        if loose:
+            return not NOT_A_RESULT & {*header.words} - {"cement"}
+        outside = tokens(re.sub(r"\([^)]*\)", " ", text))
+        usual = {"sheltered", "unsheltered", "accelerated", "exposure", "depth"}
+        unknown = [word for word in unknown if word not in usual]
+        return not re.search(r"10 ?\^|x ?10", text) and (
+            not unknown or (header.unit is not None and not {*unknown} & {*outside})
+        )
+    if name in CONSTITUENTS:
+        if NOT_AN_AMOUNT & {*unknown} or header.days is not None:
+            return False
+        if header.unit is None:  # "FA25" is a mix's name, "Sand 0/4" a column
+            numbered = any(word[0].isdigit() for word in header.words)
+            named = header.says("type", "name", "id") or (
+                header.says("class", "grade")
+                and len(header.words) < 4
+                and not header.says("f", "c")
+            )
+            return not unknown and not named and (not numbered or name in AGGREGATES)
+        return not unknown or not _SCALED.search(text)
+    return not unknown and not (name == "mix" and header.says("type", "class", "grade"))

@@ -1,0 +1,18 @@
+"""How large a file may be. Each limit lies well above the largest published compilation."""
+
+from ..messages import MixlifeError
+
+MAX_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 300_000_000
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 20_000_000
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    """Refuse a table that is past the limits."""
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise MixlifeError(
+            f"{name} is past the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or "
+            f"{MAX_CELLS:,} cells. Split it, or delete stray cells far from the table."
+        )

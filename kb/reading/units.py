@@ -1,0 +1,170 @@
+"""Units as people write them, and their factors to the units of the vocabulary.
+
+A table, where a units library would do the arithmetic: the work lies in the spellings ("pcy",
+"×10⁻¹² m²/s", "% bwoc"), and the commands that read a file must start fast.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Unit(NamedTuple):
+    """A unit of some `kind`; ``value * factor + offset`` is in the vocabulary's unit."""
+
+    kind: str
+    factor: float
+    text: str
+    offset: float = 0.0
+
+
+YEAR_DAYS = 365.0
+_POUND, _YARD3, _OUNCE_L = 0.45359237, 0.9144**3, 0.0295735295625
+_PER = r" ?(?:/|per|\.)? ?"
+_M3 = rf"{_PER}(?:m ?\^?-?3|cu\.? ?m|cbm|mc|cubic met(?:er|re))"
+_YD3 = rf"{_PER}(?:yd\.? ?\^?3|cu\.? ?yd|cy|cubic yard)"
+_PERCENT = r"(?:(?:wt|mass|m|vol)[. -]*)?(?:%|pct|per ?cent(?:age)?)"
+_OF = r" ?(?:(?:by|of|on) )?(?:(?:wt\.?|weight|mass) )?(?:of )?(?:total )?"
+_LITRE = r"(?:l|ltr?|lit(?:er|re)s?|dm3)"
+
+# fmt: off
+#: Spelling and unit. The first match counts, so the longer spellings come first.
+_SPELLINGS = [
+    (rf"kgs?{_M3}", Unit("mass", 1, "kg/m³")),
+    (rf"lbs?\.?{_YD3}|pcy", Unit("mass", _POUND / _YARD3, "lb/yd³")),
+    (rf"lbs?\.?{_PER}(?:ft ?\^?3|cu\.? ?ft)|pcf", Unit("mass", 27 * _POUND / _YARD3, "lb/ft³")),
+    (rf"t{_M3}|g{_PER}(?:cm ?\^?3|cc)|kg{_PER}{_LITRE}", Unit("mass", 1000, "t/m³")),
+    (rf"g{_M3}", Unit("mass", 1e-3, "g/m³")),
+    (rf"ml{_M3}", Unit("volume", 1e-3, "mL/m³")),
+    (rf"{_LITRE}{_M3}", Unit("volume", 1, "L/m³")),
+    (rf"(?:fl\.? ?)?oz\.?{_YD3}", Unit("volume", _OUNCE_L / _YARD3, "fl oz/yd³")),
+    (rf"gal(?:lons?)?\.?{_YD3}", Unit("volume", 128 * _OUNCE_L / _YARD3, "gal/yd³")),
+    (rf"(?:fl\.? ?)?oz\.?{_PER}(?:cwt|100 ?lbs?)(?:{_OF}(?:binder|cement|cm))?",
+     Unit("dose", _OUNCE_L / (100 * _POUND), "fl oz/cwt")),
+    (rf"ml{_PER}100 ?kg(?:{_OF}(?:binder|cement|cm))?", Unit("dose", 1e-5, "mL/100 kg")),
+    (rf"{_LITRE}{_PER}100 ?kg(?:{_OF}(?:binder|cement|cm))?", Unit("dose", 1e-2, "L/100 kg")),
+    (rf"ml{_PER}kg", Unit("dose", 1e-3, "mL/kg")),
+    (rf"{_PERCENT}{_OF}(?:binder|cementitious(?: materials?)?|cm|b|bwob)",
+     Unit("percent", 1, "% of binder")),
+    (rf"{_PERCENT}{_OF}(?:cement|c|bwoc|bwc)", Unit("percent", 1, "% of cement")),
+    (rf"{_PERCENT}{_OF}(?:concrete|sample)", Unit("percent", 1, "% of concrete")),
+    (rf"{_PERCENT}(?:{_OF}(?:coarse aggregate|volume|vol|mass|weight|wt))?",
+     Unit("percent", 1, "%")),
+    (r"fraction", Unit("percent", 100, "fraction")),
+    (r"ppm", Unit("ppm", 1, "ppm")),
+    (rf"mg{_PER}l", Unit("solution", 1, "mg/L")),
+    (rf"g{_PER}l", Unit("solution", 1000, "g/L")),
+    (rf"mpa|n{_PER}mm ?\^?-?2", Unit("stress", 1, "MPa")),
+    (r"psi", Unit("stress", 0.006894757293168, "psi")),
+    (r"ksi", Unit("stress", 6.894757293168, "ksi")),
+    (r"kpa", Unit("stress", 1e-3, "kPa")),
+    (rf"kgf?{_PER}cm ?\^?2|ksc", Unit("stress", 0.0980665, "kgf/cm²")),
+    (r"k ?ohms?[ .*-]*cm", Unit("resistivity", 10, "kΩ·cm")),
+    (r"k ?ohms?[ .*-]*m", Unit("resistivity", 1000, "kΩ·m")),
+    (r"ohms?[ .*-]*cm", Unit("resistivity", 0.01, "Ω·cm")),
+    (r"ohms?[ .*-]*m", Unit("resistivity", 1, "Ω·m")),
+    (r"coulombs?|coul", Unit("charge", 1, "C")),
+    (r"kc", Unit("charge", 1000, "kC")),
+    (r"(?:°|deg(?:rees?)?\.?) ?c|celsius|oc", Unit("temperature", 1, "°C")),
+    (r"(?:°|deg(?:rees?)?\.?) ?f|fahrenheit", Unit("temperature", 5 / 9, "°F", -160 / 9)),
+    (r"(?:√|sqrt) ?(?:d|days?)|(?:d|days?)\^?(?:0\.5|1/2)", Unit("root time", 1, "√d")),
+    (r"(?:√|sqrt) ?(?:y|yr|years?)", Unit("root time", YEAR_DAYS**0.5, "√yr")),
+    (r"days?|tagen?|jours?|dias?|giorni|天", Unit("time", 1, "d")),
+    (r"weeks?|wks?|wochen?", Unit("time", 7, "weeks")),
+    (r"months?|mos?|mths?|monate?|mois", Unit("time", YEAR_DAYS / 12, "months")),
+    (r"years?|yrs?|jahre?|ans|anos|年", Unit("time", YEAR_DAYS, "yr")),
+    (r"hours?|hrs?", Unit("time", 1 / 24, "h")),
+    (r"mm", Unit("length", 1, "mm")),
+    (r"cm", Unit("length", 10, "cm")),
+    (r"inch(?:es)?", Unit("length", 25.4, "in")),
+    (r"kgs?", Unit("batch", 1, "kg")),
+    (r"lbs?", Unit("batch", _POUND, "lb")),
+    (r"grams?", Unit("batch", 1e-3, "g")),
+    (r"lit(?:er|re)s?", Unit("volume", 1, "L/m³")),
+    (r"parts?(?: by (?:mass|weight))?", Unit("batch", 1, "parts")),
+]
+#: These are units only where they stand apart: "Age (d)", but not "Class C fly ash".
+_LETTERS = {
+    "d": "days", "j": "days", "w": "weeks", "y": "years", "a": "years", "h": "hours", "g": "grams",
+    "l": "litres", "in": "inch", "f": "°f", "c": "coulombs",
+}
+# fmt: on
+_ANY = re.compile(
+    "(?<![a-z])(?:" + "|".join(f"({pattern})" for pattern, _ in _SPELLINGS) + ")(?![a-z0-9])"
+)
+_LETTER = re.compile(
+    r"(?:^|[(,;] ?| / ?|(?<!class)(?<!type)(?<!/) )([djwyahglfc]|in)\.? ?(?=[),;]|$)"
+)
+_AREA_RATE = re.compile(
+    r"(?<![a-z])(m|cm|mm|um|in|ft)\.? ?\^?2 ?(?:/|per|\.)? ?(s|sec|d|day|y|yr|year|a)(?: ?\^?-1)?\b"
+)
+_POWER = re.compile(
+    r"[x*]? ?(?:(?<![\d.])10 ?(?:(?:\^|\*\*|e) ?\(?[-+]?|-)|(?<![a-z\d])1?e[-+]?|(?<=x)10)(\d\d?)\b"
+)
+_METRES = {"m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "in": 0.0254, "ft": 0.3048}
+_SECONDS = {"s": 1, "d": 86_400, "y": 86_400 * YEAR_DAYS, "a": 86_400 * YEAR_DAYS}
+_SIGNS = str.maketrans(
+    {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "x", "·": " ", "∙": " ", "⋅": " ", "_": " "}
+    | {"ω": "ohm", "μ": "u", "’": "'", "′": "'", "[": "(", "]": ")", "{": "", "}": "", "⁄": "/"}
+)
+_RAISED = re.compile(r"(?<=10)(?=[⁻⁰¹²³⁴-⁹])")
+
+
+def plain(text: str) -> str:
+    """Reduce text to lower case, without accents, raised digits or typographic signs."""
+    text = unicodedata.normalize("NFKD", _RAISED.sub("^", text.replace("º", "°"))).lower()
+    text = "".join(c for c in text if unicodedata.category(c) not in ("Mn", "Cf"))
+    return " ".join(text.translate(_SIGNS).split())
+
+
+def find_unit(text: str) -> tuple[Unit | None, str]:
+    """Return the unit within `plain` text, and the text without it."""
+    if found := _AREA_RATE.search(text):
+        rest = _without(found, text)
+        power = _POWER.search(rest)
+        # "D × 10¹² (m²/s)" and "D (10⁻¹² m²/s)" say the same thing.
+        exponent = int(power[1]) if power else 0
+        factor = _METRES[found[1]] ** 2 / _SECONDS[found[2][0]] * 10.0 ** (12 - exponent)
+        name = f"{found[1]}²/{ {'s': 's', 'd': 'd'}.get(found[2][0], 'yr') }"
+        raised = str(exponent).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        unit = Unit("diffusivity", factor, f"10⁻{raised} {name}" if power else name)
+        return unit, _without(power, rest) if power else rest
+    if matches := list(_ANY.finditer(text)):
+        found = min(matches, key=lambda match: match.lastindex or 0)
+        return _SPELLINGS[(found.lastindex or 1) - 1][1], _without(found, text)
+    if found := _LETTER.search(text):
+        return find_unit(_LETTERS[found[1]])[0], f"{text[: found.start(1)]} {text[found.end() :]}"
+    return None, text
+
+
+@lru_cache(maxsize=1024)
+def parse_unit(text: str) -> Unit | None:
+    """Return the unit that the whole text names, or None."""
+    unit, rest = find_unit(plain(text[:80]))
+    return None if rest.strip(" ().,") else unit
+
+
+def _without(found: re.Match[str], text: str) -> str:
+    return f"{text[: found.start()]} {text[found.end() :]}"
+
+
+def known_unit(text: str) -> Unit:
+    """Return a unit that the code itself names."""
+    unit = parse_unit(text)
+    assert unit, text
+    return unit
+
+
+def unit_for(unit: Unit, wanted: str) -> Unit | None:
+    """Return `unit` as it applies to a quantity that is kept in `wanted`, or None if it cannot."""
+    target = parse_unit(wanted)
+    if target is None:  # a ratio or a count; w/b is sometimes given in %
+        return unit._replace(factor=0.01) if unit.text == "%" and not wanted else None
+    if (unit.text, target.kind) == ("C", "temperature"):
+        return target
+    if unit.kind == "ppm" and target.kind in ("percent", "solution"):
+        return unit._replace(factor=1e-4 if target.kind == "percent" else 1)
+    if target.text == "% of concrete" and unit.text in ("% of binder", "% of cement"):
+        return None
+    return unit if unit.kind.removeprefix("root ") == target.kind else None

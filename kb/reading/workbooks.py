@@ -1,0 +1,166 @@
+"""Sheets of xlsx, xls and ods workbooks.
+
+Calamine reads the values. It gives no number formats and allocates a sheet's whole rectangle, so
+the XML of xlsx and ods is first searched for percentages and for the sheet's extent.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from ..messages import MixlifeError, notify
+from .cells import Cell, Objects
+from .limits import MAX_UNPACKED_BYTES, check_size
+
+#: For each sheet, the cells whose text calamine would lose: None stands for a percentage.
+Special = dict[str, dict[tuple[int, int], str | None]]
+
+_FILLED = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
+_UNSAVED = rb"<(?:\w+:)?f\b[^>]*>[^<]*</(?:\w+:)?f>\s*(?:<v\s*/>|<v></v>)?\s*</(?:\w+:)?c>"
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
+
+
+def read_sheets(data: bytes, name: str) -> list[tuple[str, Objects]]:
+    """Return the name and cells of each visible sheet."""
+    try:
+        special = _survey(data, name) if data.startswith(b"PK") else {}
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        is_ods = data.startswith(b"PK") and b"content.xml" in data
+        sheets = []
+        for entry in book.sheets_metadata:
+            if entry.visible == SheetVisibleEnum.Visible:
+                sheet = book.get_sheet_by_name(entry.name, load_merged_cells=not is_ods)
+                sheets.append((entry.name, _cells(sheet, name, special.get(entry.name, {}))))
+            else:
+                notify(f"{name}: the hidden sheet {entry.name} is not read.")
+        return sheets
+    except (MixlifeError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in calamine's Rust is not an Exception
+        raise MixlifeError(
+            f"{name} cannot be read as a workbook ({error}). It may be damaged or have a "
+            "password: open it, and save it again as xlsx or CSV."
+        ) from None
+
+
+def _cells(sheet: Any, name: str, special: dict[tuple[int, int], str | None]) -> Objects:
+    height, width = (edge + 1 for edge in sheet.end or (-1, -1))
+    check_size(name, height, width)
+    flat = [to_cell(value) for row in sheet.to_python(skip_empty_area=False) for value in row]
+    cells = np.fromiter(flat, dtype=object, count=len(flat)).reshape(height, width)
+    for (row, column), text in special.items():
+        if row < height and column < width:
+            if text:
+                cells[row, column] = text
+            elif isinstance(cells[row, column], float):
+                # Five decimals or more, so that it cannot pass for a thousands separator.
+                shown = f"{100 * cells[row, column]:.12g}"
+                cells[row, column] = re.sub(r"(\.\d{3})$", r"\g<1>00", shown) + "%"
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top < height and left < width:
+            cells[top : bottom + 1, left] = cells[top, left]
+    return cells
+
+
+def to_cell(value: Any) -> Cell:
+    """Return a workbook's or a DataFrame's value as a cell."""
+    if isinstance(value, float | int | np.number):
+        return float(value) if value == value else None
+    return None if value is None else str(value).strip() or None
+
+
+def _survey(data: bytes, name: str) -> Special:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = archive.infolist()
+        if len(parts) > 10_000 or sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+            raise MixlifeError(
+                f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB. "
+                "Split it, or save the table alone as CSV."
+            )
+        for part in parts:  # zipfile stops at the declared size, so a false one fails its checksum
+            with archive.open(part) as file:
+                while file.read(1 << 20):
+                    pass
+        if "content.xml" in archive.namelist():
+            return dict(_survey_ods(archive, name))
+        if "xl/workbook.xml" not in archive.namelist():
+            raise MixlifeError(f"{name} is an archive, but not an xlsx or ods workbook.")
+        return dict(_survey_xlsx(archive, name))
+
+
+def _survey_xlsx(
+    archive: zipfile.ZipFile, name: str
+) -> Iterator[tuple[str, dict[tuple[int, int], str | None]]]:
+    def elements(part: str, path: str) -> list[ElementTree.Element]:
+        if part not in archive.namelist():
+            return []
+        return ElementTree.fromstring(archive.read(part)).findall(path)
+
+    formats = {"9": "0%", "10": "0.00%"} | {
+        entry.get("numFmtId", ""): re.sub(r'"[^"]*"|\\.', "", entry.get("formatCode", ""))
+        for entry in elements("xl/styles.xml", "{*}numFmts/*")
+    }
+    styles = [
+        b"%d" % number
+        for number, style in enumerate(elements("xl/styles.xml", "{*}cellXfs/*"))
+        if "%" in formats.get(style.get("numFmtId", ""), "")
+    ]
+    links = {e.get("Id"): e.get("Target", "") for e in elements("xl/_rels/workbook.xml.rels", "*")}
+    for sheet in elements("xl/workbook.xml", "{*}sheets/*"):
+        target = next(links[value] for key, value in sheet.items() if key.endswith("}id"))
+        xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+        filled = _FILLED.findall(xml)
+        if filled:
+            widest = max({letters for letters, _ in filled}, key=lambda text: (len(text), text))
+            last = max(map(int, {row for _, row in filled}))
+            check_size(name, last, _position(widest, b"1")[1] + 1)
+        searches: list[tuple[bytes, str | None]] = []
+        if styles:
+            searches.append((rb'(?=[^>]*\bs="(?:%b)")' % b"|".join(styles), None))
+        if b't="e"' in xml:
+            searches.append((rb'(?=[^>]*\bt="e")(?![^>]*>(?:<f.*?</f>)?<v>#N/A)', "#ERROR"))
+        if b"</f>" in xml:
+            searches.append(
+                (rb'(?![^>]*\bt="str")(?=[^>]*>%b)' % _UNSAVED, "#UNCALCULATED FORMULA")
+            )
+        yield (
+            sheet.get("name", ""),
+            {
+                _position(*found): text
+                for test, text in searches
+                for found in re.findall(rb'<(?:\w+:)?c\b%b[^>]*?\br="([A-Z]+)(\d+)"' % test, xml)
+            },
+        )
+
+
+def _position(letters: bytes, row: bytes) -> tuple[int, int]:
+    return int(row) - 1, sum((c - 64) * 26**power for power, c in enumerate(letters[::-1])) - 1
+
+
+def _survey_ods(
+    archive: zipfile.ZipFile, name: str
+) -> Iterator[tuple[str, dict[tuple[int, int], str | None]]]:
+    special: dict[tuple[int, int], str | None] = {}
+    row = width = 0
+    for _, element in ElementTree.iterparse(archive.open("content.xml")):
+        if element.tag == f"{_TABLE}table-row":
+            rows = range(row, row := row + int(element.get(f"{_TABLE}number-rows-repeated", 1)))
+            column = 0
+            for cell in element:
+                start = column
+                column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+                if len(cell) or cell.get(_VALUE_TYPE):
+                    check_size(name, row, width := max(width, column))
+                if cell.get(_VALUE_TYPE) == "percentage":
+                    special |= {(r, c): None for r in rows for c in range(start, column)}
+            element.clear()
+        elif element.tag == f"{_TABLE}table":
+            yield element.get(f"{_TABLE}name", ""), special
+            special, row, width = {}, 0, 0
