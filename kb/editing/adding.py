@@ -14,10 +14,10 @@ from ..lookup.citations import citation
 from ..lookup.conditions import storable
 from ..messages import MixlifeError, notify
 from ..paths import PathLike
-from ..reading import Problem, Reading, read_table
+from ..reading import MappingLike, Problem, Reading, read_table
 from ..store import batches
 from ..store.batches import Tables
-from ..store.columns import TABLES, conform, filled
+from ..store.columns import filled, stored
 from ..store.database import transaction
 from ..vocabulary import PROPERTIES
 from . import arrival, exchange, references
@@ -25,6 +25,7 @@ from .references import Reference, Register
 
 #: The collection of what users add themselves.
 USER = "user"
+_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def add(
     bib: PathLike | None = None,
     collection: str = USER,
     has_study: bool = True,
-    mapping: Any = None,
+    mapping: MappingLike | None = None,
     encoding: str | None = None,
     dry_run: bool = False,
     skip_invalid: bool = False,
@@ -121,7 +122,9 @@ def add(
             notify(note)
     problems = content.problems if content else []
     if problems and not (dry_run or skip_invalid):
-        listing = "\n".join(map(str, problems))
+        listing = "\n".join(map(str, problems[:_LISTED]))
+        if len(problems) > _LISTED:
+            listing += f"\n… and {len(problems) - _LISTED:,} more, which --dry-run lists."
         raise MixlifeError(
             f"Nothing was stored, because of these problems:\n{listing}\n"
             "Put them right, or store the rest with --skip-invalid."
@@ -163,7 +166,7 @@ def add(
 
 
 def _read(
-    tables: list[Any], mapping: Any, encoding: str | None
+    tables: list[Any], mapping: MappingLike | None, encoding: str | None
 ) -> Reading | exchange.Export | None:
     if not tables:
         return None
@@ -203,9 +206,7 @@ def _tabulated(
     if reading is None:
         for entry in entries:
             register.enter(entry)
-        return {
-            name: conform(pd.DataFrame(), TABLES[name]) for name in ("mix", "measurement", "effect")
-        }
+        return {name: stored(name, pd.DataFrame()) for name in ("mix", "measurement", "effect")}
 
     of_rows, of_effects = (
         filled(part["source"], source_key) for part in (reading.rows, reading.effects)
@@ -215,7 +216,7 @@ def _tabulated(
         # A bare key that no row uses would be a source with nothing to say.
         if any(value for name, value in entry.items() if name != "key"):
             register.enter(entry)
-    stored = {key: register.enter(references.reference(key, {})) for key in used}
+    keys = {key: register.enter(references.reference(key, {})) for key in used}
     if (
         source_key
         and collection == USER
@@ -228,27 +229,27 @@ def _tabulated(
             f"{held['key']} came with mixlife: {citation(held)}. "
             "If yours is another paper, give it another key."
         )
-    tables = arrival.keyed(connection, reading, of_rows.map(stored), collection)
-    effects = arrival.keyed_effects(reading.effects, of_effects.map(stored), collection)
+    tables = arrival.keyed(connection, reading, of_rows.map(keys), collection)
+    effects = arrival.keyed_effects(reading.effects, of_effects.map(keys), collection)
     return tables | {"effect": effects}
 
 
 def _exported(register: Register, export: exchange.Export, entries: list[Reference]) -> Tables:
     """Enter an export's sources as they were, and return its other tables."""
-    stored = {
+    keys = {
         entry["key"]: register.restore(entry)
         for entry in export.tables["source"].to_dict("records")
     }
     for alias, key in export.tables["alias"].itertuples(index=False):
-        if key in stored:
+        if key in keys:
             register.alias(alias, key)
     for entry in entries:
         register.enter(entry)
     mix, results, effect = (export.tables[name] for name in ("mix", "measurement", "effect"))
     return {
-        "mix": mix.assign(source=mix["source"].map(stored)),
+        "mix": mix.assign(source=mix["source"].map(keys)),
         "measurement": results,
-        "effect": effect.assign(source=effect["source"].map(stored)),
+        "effect": effect.assign(source=effect["source"].map(keys)),
     }
 
 
@@ -277,6 +278,6 @@ def _store(
     arrived = set(keys) if corrections else set()
     for change, old in reversed(corrections):
         if change.key in arrived:
-            batches.swap(connection, *change[:3], json.dumps(old))
+            batches.swap(connection, change.target, change.key, change.field, json.dumps(old))
     batches.amend(connection, changes, batch)
     return batch, len({change.key for change in changes} - arrived)

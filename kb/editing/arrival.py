@@ -14,8 +14,8 @@ import pandas as pd
 from ..messages import notify
 from ..reading import Reading
 from ..store.batches import Tables, held_keys
-from ..store.columns import CONDITION, EFFECT, MIX, TABLES, conform, filled, select
-from ..vocabulary import NOT_REPORTED, PROPERTIES
+from ..store.columns import CONDITION, EFFECT, MIX, filled, select, stored
+from ..vocabulary import PROPERTIES
 from . import flags
 
 _TEST = ["mix_key", "property", *CONDITION]
@@ -41,7 +41,7 @@ def keyed(
     connection: sqlite3.Connection, reading: Reading, sources: pd.Series, collection: str
 ) -> Tables:
     """Return a reading's mixes and measurements; `sources` has each row's source."""
-    rows = conform(reading.rows.assign(name=reading.rows["mix"], source=sources), TABLES["mix"])
+    rows = stored("mix", reading.rows.assign(name=reading.rows["mix"], source=sources))
     # Rows without a name are one mix if their compositions agree, wherever they stand.
     named = reading.rows["named"].to_numpy(bool)
     identity = rows.assign(name=rows["name"].where(named), source=rows["source"].str.lower())
@@ -49,13 +49,11 @@ def keyed(
     _join_held_mixes(connection, rows, named)
 
     at = reading.measurements["row"].to_numpy(int)
-    results = conform(reading.measurements, TABLES["measurement"])
+    results = stored("measurement", reading.measurements)
     results["mix_key"] = rows["key"].take(at).set_axis(results.index)
     results["collection"] = collection
     units = results["property"].map({name: entry.unit for name, entry in PROPERTIES.items()})
-    defaults = {"flags": "", "method": NOT_REPORTED, "reported_unit": units}
-    for name, default in defaults.items():
-        results[name] = filled(results[name], default)
+    results["reported_unit"] = filled(results["reported_unit"], units)
 
     results["key"] = content_keys("r", results, [*_TEST, "value", "qualifier"])
     again = results[results["key"].duplicated()]
@@ -65,12 +63,16 @@ def keyed(
         # Two specimens of a trial, or two limits, may well read the same.
         repeated = again["key"][again["trial"].isna() & (again["qualifier"] == "=")]
         results["flags"] = flags.joined(results["flags"], repeated.map(flags.repeats))
-    return {"mix": rows.drop_duplicates("key"), "measurement": results}
+    only_effects = rows.index.isin(reading.effects["row"]) & ~rows.index.isin(at)
+    return {
+        "mix": rows[~only_effects | rows["w_b"].notna()].drop_duplicates("key"),
+        "measurement": results,
+    }
 
 
 def keyed_effects(effects: pd.DataFrame, sources: pd.Series, collection: str) -> pd.DataFrame:
     """Return a reading's reported effects; `sources` has each one's source."""
-    rows = conform(effects.assign(source=sources, collection=collection), TABLES["effect"])
+    rows = stored("effect", effects.assign(source=sources, collection=collection))
     content = [name for name in EFFECT if name not in ("place", "note")]
     rows["key"] = content_keys("e", rows, ["source", *content])
     return rows.drop_duplicates("key")
@@ -114,8 +116,9 @@ def point_out_edits(connection: sqlite3.Connection, tables: Tables, new: Tables)
     held = pd.DataFrame(
         connection.execute("SELECT source, name FROM mix").fetchall(), columns=["source", "name"]
     )
-    renamed = new["mix"][["source", "name", "place"]].merge(held.drop_duplicates())
-    renamed = renamed[[name not in place for _, name, place in renamed.itertuples(index=False)]]
+    renamed = new["mix"][["source", "name"]].merge(held.drop_duplicates())
+    # "mix 1" is the reader's name for a row without one, in any file.
+    renamed = renamed[~renamed["name"].astype(str).str.fullmatch(r"mix \d+")]
     if len(renamed):
         first = renamed.iloc[0]
         notify(

@@ -13,7 +13,7 @@ from ..messages import MixlifeError, notify
 from ..paths import PathLike
 from ..store import batches
 from ..store.batches import Change
-from ..store.columns import CONDITION, MIX, NUMBERS, conform
+from ..store.columns import CONDITION, EMPTY, MIX, NUMBERS, conform
 from ..store.database import transaction
 from . import flags
 
@@ -24,7 +24,6 @@ _CHOICES = {
     "zone": words.ZONES,
     "application": words.APPLICATIONS,
 }
-_EMPTY = {"flags": "", "method": words.NOT_REPORTED, "qualifier": "="}
 _MASSES = [f"{name}_kg_m3" for name in words.BINDERS]
 _SHARES = [f"{name}_pct" for name in words.BINDERS]
 _AGGREGATES = [f"{name}_kg_m3" for name in words.AGGREGATES]
@@ -136,7 +135,7 @@ def checked_value(name: str, value: Any, property: str | None) -> Any:
     if not text:
         if name in ("value", "place"):
             raise MixlifeError(f"A record needs a {name}.")
-        return _EMPTY.get(name)
+        return EMPTY.get(name)
     if name in NUMBERS:
         quantity = words.QUANTITIES.get((property or "") if name == "value" else name)
         low, high = quantity.possible if quantity else (1 if name == "n" else 0, 1e9)
@@ -168,6 +167,8 @@ def _mix_changes(
         stale.discard("w_b")
     if "binder_kg_m3" in given and pd.isna(record["binder_kg_m3"]):
         stale.discard("superplasticizer_pct")
+    if "binder_kg_m3" in given and abs(record["w_b"] - record["declared_w_b"]) < 1e-9:
+        stale.add("water_kg_m3")  # It came from the declared w/b.
     values = {name: record[name] for name in MIX if name not in stale} | given
     if "w_b" in stale and "w_b" not in given:
         values["w_b"] = record["declared_w_b"]

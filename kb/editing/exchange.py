@@ -17,9 +17,19 @@ from ..paths import PathLike
 from ..reading import Problem, read_grids
 from ..reading.cells import each_distinct, text_of
 from ..store.batches import Change, Tables
-from ..store.columns import CITATION, CONDITION, MIX, NUMBERS, TABLES, conform, filled, select
+from ..store.columns import (
+    CITATION,
+    CONDITION,
+    MIX,
+    NUMBERS,
+    TABLES,
+    conform,
+    filled,
+    select,
+    stored,
+)
 from ..store.database import connect
-from ..vocabulary import NOT_REPORTED, PROPERTIES
+from ..vocabulary import PROPERTIES
 from .corrections import checked_value
 
 #: Stored columns that need another name beside those of the other tables.
@@ -221,24 +231,22 @@ def _checked(table: pd.DataFrame, place: Any) -> Export:
             faults.append((int(str(row)), "the corrections or aliases cannot be read"))
 
     fix = "Undo the edit, or delete the key and mix_key columns to add the rows as new records."
-    problems = [Problem(place(row), message, fix) for row, message in sorted(faults)]
+    problems = [Problem(place(row), f"{message}.", fix) for row, message in sorted(faults)]
     good = ~table.index.isin([row for row, _ in faults])
     table, effect, measured = table[good], effect[good], measured[good]
 
-    def stored(name: str, rows: pd.DataFrame) -> pd.DataFrame:
+    def rows_of(name: str, rows: pd.DataFrame) -> pd.DataFrame:
         names = [_RENAMED.get(name, {}).get(column, column) for column in TABLES[name]]
-        return conform(rows[names].set_axis(TABLES[name], axis="columns"), TABLES[name])
+        return stored(name, rows[names].set_axis(TABLES[name], axis="columns"))
 
-    results = stored("measurement", table[measured])
-    for column, default in {"flags": "", "method": NOT_REPORTED, "qualifier": "="}.items():
-        results[column] = filled(results[column], default)
+    results = rows_of("measurement", table[measured])
     cited = table.groupby("source", sort=False, as_index=False)[["source_study", *CITATION]].first()
     tables = {
-        "source": stored("source", cited),
+        "source": rows_of("source", cited),
         "alias": conform(pd.DataFrame(aliases, columns=TABLES["alias"]), TABLES["alias"]),
-        "mix": stored("mix", table[table["mix_key"].notna()].drop_duplicates("mix_key")),
+        "mix": rows_of("mix", table[table["mix_key"].notna()].drop_duplicates("mix_key")),
         "measurement": results,
-        "effect": stored("effect", table[effect]),
+        "effect": rows_of("effect", table[effect]),
     }
     kept = {*results["key"], *tables["mix"]["key"]}
     return Export(tables, [pair for pair in corrections.values() if pair[0].key in kept], problems)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..lookup.citations import citation, plain_doi
 from ..messages import MixlifeError, notify
-from ..reading.grids import decode, read_bytes
+from ..reading import read_text
 from ..store.batches import BUNDLED, Change
 from ..store.columns import CITATION, TABLES, conform, select
 
@@ -37,12 +37,12 @@ def reference(key: str, fields: Mapping[str, Any]) -> Reference:
 
 def read_bibtex(path: Path, encoding: str | None = None) -> list[Reference]:
     """Return the entries of a BibTeX file, each with its own text, which `cite` gives back."""
-    import bibtexparser
+    from bibtexparser.entrypoint import parse_string
     from bibtexparser.middlewares import LatexDecodingMiddleware
     from bibtexparser.model import DuplicateBlockKeyBlock
 
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
-    library = bibtexparser.parse_string(decode(read_bytes(path), path.name, encoding))
+    library = parse_string(read_text(path, encoding))
     faults = [
         f"{path.name}, line {(block.start_line or 0) + 1}: "
         + (

@@ -5,16 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..messages import track
-from ..reading import checked
+from ..messages import listening, track
+from ..reading import Reading, checked
 from ..scales import scale_of
-from ..vocabulary import NOT_REPORTED, PROPERTIES
+from ..vocabulary import PROPERTIES
 from . import batches
-from .columns import RECORD, TABLES, conform, filled
+from .columns import RECORD, stored
 from .database import COLLECTIONS, seeds_digest
-
-#: Curated columns, which are stored as they stand. The rest go through the reader.
-_CURATED = ["key", "sd", "method", "place", "flags", "note"]
 
 
 def refresh(connection: sqlite3.Connection) -> None:
@@ -36,37 +33,27 @@ def refresh(connection: sqlite3.Connection) -> None:
     connection.execute(_view())
 
 
-def _text(path: Path) -> pd.DataFrame:
-    if not path.exists():
-        return pd.DataFrame()
-    return pd.read_csv(path, dtype=object, keep_default_na=False, na_values=[""])
+def _read(file: Path) -> Reading:
+    """What the reader infers is the curator's concern, not the user's."""
+    with listening(lambda _: None):
+        return checked(file, encoding="utf-8")
 
 
 def _collection(folder: Path) -> batches.Tables:
-    """Each row of records.csv has at most one result, so that the row's key is the result's."""
-    table = _text(folder / "records.csv")
-    curated = conform(table, _CURATED)
-    reading = checked(table.drop(columns=_CURATED, errors="ignore"))
-    rows = reading.rows.assign(name=reading.rows["mix"], place=curated["place"])
+    """Keys are written in the files, so that they outlast a value that is put right."""
+    reading = _read(folder / "records.csv")
+    rows = reading.rows.assign(name=reading.rows["mix"])
     rows["key"] = rows["source"] + "/" + rows["mix"]
-    rows["note"] = curated["note"].where(curated["key"].isna())
-
     at = reading.measurements["row"].to_numpy()
-    results = reading.measurements.assign(
-        **{name: curated[name].to_numpy()[at] for name in _CURATED},
-        mix_key=rows["key"].to_numpy()[at],
-        collection=folder.name,
-    )
-    results = conform(results, TABLES["measurement"])
-    results["flags"] = filled(results["flags"], "")
-    results["method"] = filled(results["method"], NOT_REPORTED)
-    sources = _text(folder / "sources.csv").rename(columns={"source": "key"})
-    effects = _text(folder / "effects.csv").assign(collection=folder.name)
+    rows.loc[at, "note"] = None
+    results = reading.measurements.assign(mix_key=rows["key"].to_numpy()[at])
+    sources = pd.read_csv(folder / "sources.csv", dtype=object, keep_default_na=False)
+    effects = _read(file).effects if (file := folder / "effects.csv").exists() else pd.DataFrame()
     return {
-        "source": conform(sources, TABLES["source"]),
-        "mix": conform(rows.drop_duplicates("key"), TABLES["mix"]),
-        "measurement": results,
-        "effect": conform(effects, TABLES["effect"]),
+        "source": stored("source", sources.rename(columns={"source": "key"})),
+        "mix": stored("mix", rows.drop_duplicates("key")),
+        "measurement": stored("measurement", results.assign(collection=folder.name)),
+        "effect": stored("effect", effects.assign(collection=folder.name)),
     }
 
 

@@ -35,6 +35,9 @@ RECORD = [
     *(*MIX, "declared_w_b", *CONDITION, *TRAIL),
 ]
 
+#: What stands for "nothing given" in the columns that cannot be NULL.
+EMPTY = {"flags": "", "method": words.NOT_REPORTED, "qualifier": "="}
+
 NUMBERS = {
     *words.QUANTITIES,
     *("value", "sd", "n", "declared_w_b", "reduction_low_pct", "reduction_high_pct"),
@@ -76,6 +79,14 @@ def conform(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
             text[text == ""] = None
         series[name] = pd.Series(text, dtype=object, copy=False)
     return pd.DataFrame(series)
+
+
+def stored(table: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a frame as the rows of a table."""
+    rows = conform(frame, TABLES[table])
+    for name in EMPTY.keys() & set(rows):
+        rows[name] = filled(rows[name], EMPTY[name])
+    return rows
 
 
 def filled(column: pd.Series, default: Any) -> pd.Series:

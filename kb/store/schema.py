@@ -198,5 +198,8 @@ class Correction(Table, table=True):
 def statements() -> list[str]:
     """Return the SQL that makes the current schema in an empty database."""
     tables = METADATA.sorted_tables
-    parts = [*map(CreateTable, tables), *(CreateIndex(i) for t in tables for i in t.indexes)]
+    parts: list[Any] = [
+        *map(CreateTable, tables),
+        *(CreateIndex(i) for t in tables for i in t.indexes),
+    ]
     return [str(part.compile(dialect=sqlite.dialect())) for part in parts]

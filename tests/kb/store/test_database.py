@@ -1,0 +1,245 @@
+"""Making, refusing, upgrading and refreshing the database file. All added data are made up."""
+
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pandas as pd
+import pytest
+from sqlmodel import Session, create_engine, select
+
+from mixlife import kb
+from mixlife.kb import MixlifeError
+from mixlife.kb.store import bundled, database, migrations, schema
+from mixlife.kb.store.columns import TABLES
+
+ROWS = pd.DataFrame(
+    {"mix": ["A", "B"], "w_b": [0.41, 0.52], "age_days": 28, "dnssm": [7.77, 12.31]}
+)
+
+
+def described(connection):
+    """Each table and index as a set of clauses, whatever their order."""
+    rows = connection.execute("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL")
+    return {
+        name: {line.strip(" ,\t") for line in sql.splitlines()} - {""}
+        for name, sql in rows
+        if name not in ("records", "alembic_version")
+    }
+
+
+def test_the_migrations_make_the_schema_that_a_new_database_has(db):
+    with closing(sqlite3.connect(":memory:")) as migrated, database.connect() as made:
+        migrations.upgrade(migrated)
+        assert described(migrated) == described(made)
+        assert migrated.execute("SELECT * FROM alembic_version").fetchall() == [
+            (database.REVISION,)
+        ]
+
+
+def test_batches_fill_every_column_of_the_schema():
+    for name, columns in TABLES.items():
+        assert set(schema.METADATA.tables[name].columns.keys()) - {"id", "batch"} == set(columns)
+
+
+def test_the_tables_serve_as_an_orm(db):
+    engine = create_engine(f"sqlite:///{db}")
+    with Session(engine) as session:
+        found = session.exec(select(schema.Measurement).filter_by(key="paper4-fc")).one()
+        assert (found.value, session.get(schema.Mix, found.mix_key).cement_kg_m3) == (58.2, 375)
+    engine.dispose()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE mix SET water_kg_m3 = -5",
+        "UPDATE mix SET slag_pct = 101",
+        "UPDATE mix SET w_b = 'low'",
+        "UPDATE mix SET material = 'cheese'",
+        "UPDATE mix SET source = 'nobody'",
+        "UPDATE measurement SET property = 'beauty'",
+        "UPDATE measurement SET method = NULL",
+        "UPDATE measurement SET place = ''",
+        "UPDATE measurement SET qualifier = '~'",
+        "DELETE FROM source",
+    ],
+)
+def test_constraints_refuse_and_the_whole_transaction_is_taken_back(db, change):
+    before = db.read_bytes()
+    with pytest.raises(MixlifeError, match="refused"), database.transaction() as connection:
+        connection.execute("CREATE TABLE leftover (x)")
+        connection.execute(change)
+    assert db.read_bytes() == before
+
+
+@pytest.mark.parametrize("content", [b"x", b"mix,w_b\nA,0.4\n" * 50, None])
+def test_a_file_that_is_not_ours_stays_untouched(tmp_path, content):
+    path = tmp_path / "other.db"
+    if content:
+        path.write_bytes(content)
+    else:
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("CREATE TABLE recipes (name)")
+    before = path.read_bytes()
+    with pytest.raises(MixlifeError, match="not a mixlife database"):
+        kb.add(ROWS, source_key="Lab", db=path)
+    assert path.read_bytes() == before
+
+
+def test_a_newer_database_stays_untouched(db):
+    with database.transaction() as connection:
+        connection.execute("UPDATE alembic_version SET version_num = '0999'")
+    before = db.read_bytes()
+    with pytest.raises(MixlifeError, match="newer version"):
+        kb.query()
+    assert db.read_bytes() == before
+
+
+def test_a_truncated_database_is_called_damaged(db):
+    db.write_bytes(db.read_bytes()[:200_000])
+    with pytest.raises(MixlifeError, match="damaged"):
+        kb.query()
+
+
+def limited(monkeypatch, pragma):
+    opened = sqlite3.connect
+
+    def connect(*args, **kwargs):
+        connection = opened(*args, **kwargs)
+        connection.execute(pragma)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
+
+
+@pytest.mark.parametrize(
+    ("pragma", "message"),
+    [("PRAGMA max_page_count = 1", "disk is full"), ("PRAGMA query_only = ON", "read-only")],
+)
+def test_a_full_or_read_only_disk_loses_nothing(db, monkeypatch, pragma, message):
+    before = db.read_bytes()
+    limited(monkeypatch, pragma)
+    many = pd.DataFrame({"w_b": 0.4, "age_days": range(1, 2000), "strength": 40.5})
+    with pytest.raises(MixlifeError, match=message):
+        kb.add(many, source_key="Lab")
+    assert db.read_bytes() == before
+    assert len(kb.query("dnssm")) == 898
+
+
+@pytest.mark.skipif(
+    not hasattr(os, "geteuid") or os.geteuid() == 0, reason="root may write anywhere"
+)
+def test_a_read_only_folder_can_be_read_and_not_written(db):
+    db.parent.chmod(0o555)
+    try:
+        assert len(kb.query("dnssm")) == 898
+        for path in (db, db.with_name("new.sqlite")):
+            with pytest.raises(MixlifeError, match="read-only"):
+                kb.add(ROWS, source_key="Lab", db=path)
+    finally:
+        db.parent.chmod(0o755)
+
+
+def test_two_first_runs_that_add_at_once_both_succeed(tmp_path):
+    path = tmp_path / "new" / "db.sqlite"
+    code = (
+        "import sys, pandas as pd; from mixlife import kb;"
+        "rows = pd.DataFrame({'w_b': 0.4, 'age_days': range(1, 301), 'strength': 40.5});"
+        "kb.add(rows, source_key=sys.argv[1], db=sys.argv[2])"
+    )
+    children = [subprocess.Popen([sys.executable, "-c", code, key, path]) for key in "AB"]
+    assert [child.wait() for child in children] == [0, 0]
+    assert kb.history(path)["records"].tolist() == [300, 300]
+    assert len(kb.query("dnssm", db=path)) == 898
+
+
+def test_a_writer_that_dies_halfway_leaves_nothing(db):
+    code = (
+        "import os; from mixlife.kb.store.database import transaction\n"
+        "with transaction() as c:\n"
+        "    c.execute('PRAGMA cache_size = 1'); c.execute('DELETE FROM measurement'); os._exit(9)"
+    )
+    before = db.read_bytes()
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 9
+    assert db.read_bytes() != before
+    assert len(kb.query("dnssm")) == 898
+    assert kb.sql("PRAGMA integrity_check").iloc[0, 0] == "ok"
+
+
+def test_reading_imports_no_orm(db):
+    code = "import sys; from mixlife import kb; kb.query('dnssm'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sqlalchemy", "alembic", "mixlife.kb.reading"} & set(loaded)
+
+
+@pytest.fixture
+def next_version(db, tmp_path, monkeypatch):
+    """Returns a function that installs other seeds: two collections, with one value put right."""
+
+    def install():
+        folder = tmp_path / "collections"
+        for name in ("micp", "papers"):
+            shutil.copytree(database.COLLECTIONS / name, folder / name)
+        file = folder / "papers" / "records.csv"
+        file.write_text(re.sub(r"58\.2,3\.26", "58.4,3.5", file.read_text("utf-8")), "utf-8")
+        monkeypatch.setattr(bundled, "COLLECTIONS", folder)
+        for module in (bundled, database):
+            monkeypatch.setattr(module, "seeds_digest", lambda: "next")
+
+    return install
+
+
+def test_a_refresh_keeps_the_users_records_and_corrections(next_version):
+    kb.add(ROWS, source_key="Lab")
+    kb.add(pd.DataFrame({"mix": ["C1"], "age_days": 90, "strength": 41.5}), source_key="hule2024")
+    kb.correct("paper4-fc", {"value": 57, "slump_mm": 35}, "test")
+    kb.exclude("micp-li-qc", "test")
+    kb.exclude("rcm-1-2", "a record that the next version drops")
+    mine, fingerprint = kb.query(where="bundled=no"), kb.fingerprint("dnssm")
+    next_version()
+
+    pd.testing.assert_frame_equal(kb.query(where="bundled=no"), mine)
+    assert kb.fingerprint("dnssm") != fingerprint
+    assert kb.query(source="yeh1998").empty
+    record = kb.show("paper4-fc").record
+    assert (record["value"], record["slump_mm"], record["sd"]) == (57, 35, 3.5)
+    assert kb.show("micp-li-qc").record["excluded"] == "test"
+    kb.undo(3)
+    assert kb.show("paper4-fc").record["value"] == 58.4
+
+
+def test_a_read_only_database_of_other_seeds_still_reads(next_version, monkeypatch, caplog):
+    next_version()
+    limited(monkeypatch, "PRAGMA query_only = ON")
+    assert kb.show("paper4-fc").record["value"] == 58.2
+    assert "read-only" in caplog.text
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_an_upgrade_is_all_or_nothing(db, next_version, tmp_path, monkeypatch, fails):
+    kb.add(ROWS, source_key="Lab")
+    before = db.read_bytes()
+    folder = shutil.copytree(migrations.FOLDER, tmp_path / "migrations")
+    (folder / "versions" / "9000_test.py").write_text(
+        "import sqlalchemy as sa\nfrom alembic import op\n"
+        f"revision, down_revision = '9000', '{database.REVISION}'\n"
+        "def upgrade():\n"
+        "    with op.batch_alter_table('mix', recreate='always') as table:\n"
+        "        table.add_column(sa.Column('fibre_kg_m3', sa.Float()))\n"
+        f"    1 / {int(not fails)}\n"
+    )
+    next_version()
+    monkeypatch.setattr(migrations, "FOLDER", folder)
+    monkeypatch.setattr(database, "REVISION", "9000")
+    if fails:
+        with pytest.raises(ZeroDivisionError):
+            kb.query()
+        assert db.read_bytes() == before
+    else:
+        assert kb.query(source="Lab")["value"].tolist() == [7.77, 12.31]
+        assert kb.sql("SELECT count(fibre_kg_m3) FROM mix").iloc[0, 0] == 0
