@@ -28,9 +28,6 @@ mix_option = click.option(
     metavar="TEXT",
     help='A mix in place of a file, as "w_b=0.4,slag_pct=50". Repeat for more.',
 )
-mapping_option = click.option(
-    "--mapping", type=INPUT_FILE, help="TOML file that says what the table cannot."
-)
 encoding_option = click.option(
     "--encoding", help="Text encoding, if not UTF-8, UTF-16, Windows-1252 or GB2312."
 )

@@ -1,0 +1,34 @@
+"""A report as blocks of plain text, so that the terminal, the HTML and the app say the same."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from .. import output
+
+
+@dataclass(frozen=True)
+class Block:
+    """A heading, a table of text with the columns to align `right`, and what stands under it.
+
+    `remarks` are about single rows, and `notes` about the whole.
+    """
+
+    title: str
+    table: pd.DataFrame | None = None
+    right: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+
+
+def print_blocks(blocks: Iterable[Block]) -> None:
+    """Print the blocks in the terminal."""
+    screen = output.console()
+    for position, block in enumerate(blocks):
+        screen.print("\n" * bool(position) + output.printable(block.title), style="bold")
+        if block.table is not None:
+            rows = block.table.itertuples(index=False)
+            screen.print("", output.table(list(block.table.columns), rows, block.right))
+        output.paragraphs(*block.remarks, bullet="· ")
+        output.paragraphs(*block.notes)

@@ -1,0 +1,79 @@
+"""MICP results as rows of text, for the terminal and the HTML report alike."""
+
+from typing import Any
+
+import pandas as pd
+
+from ...kb.scales import scale_of
+from ...kb.vocabulary import PROPERTIES
+from .. import output
+from .blocks import Block
+
+_CAVEATS = {
+    "charge_passed": "Salts left by a bacterial medium may raise the charge passed.",
+    "dnssm": "EN 12390-18 excludes surface-treated specimens from its migration test.",
+}
+
+
+def change(reduction_pct: float) -> str:
+    """Write a reduction as a signed change: 29 is "−29"."""
+    return f"{-round(reduction_pct):+}".replace("-", "−").replace("+0", "0")
+
+
+def treatment_blocks(comparisons: pd.DataFrame, full: bool) -> list[Block]:
+    """Return one table for each property. The `full` ones add ages, counts and caveats."""
+    blocks = []
+    judged = bool((comparisons["verdict"] != "no verdict").any())
+    for name, group in comparisons.groupby("property", sort=False):
+        quantity, classes = PROPERTIES[name], scale_of(name)
+        rows = group.to_dict("records")
+        noun = classes.noun.capitalize() if classes else ""
+        table = pd.DataFrame([_row(row, noun, full, judged) for row in rows])
+        table = table.loc[:, (table != "–").any()]
+        notes = [_CAVEATS[name]] if full and name in _CAVEATS else []
+        title = f"{quantity.label.capitalize()}, {quantity.unit}"
+        blocks.append(Block(title, table, ("Control", "Treated", "Change"), notes))
+    return blocks
+
+
+def _row(row: dict[Any, Any], noun: str, full: bool, judged: bool) -> dict[str, str]:
+    known = {name: value for name, value in row.items() if pd.notna(value)}
+    span = ""
+    if "reduction_low_pct" in known:
+        ends = sorted((row["reduction_low_pct"], row["reduction_high_pct"]), key=lambda x: -x)
+        span = " to ".join(map(change, ends)) + " %"
+    details = [known.get("application", "")]
+    if row["treatment"] != "micp":
+        details.append("medium only" if row["treatment"] == "medium" else row["treatment"])
+    if row["against"] != "control":
+        details.append(f"against {row['against']}")
+    if known.get("material", "concrete") != "concrete":
+        details.append(row["material"])
+    if full and "age_days" in known:
+        details.append(f"{row['age_days']:g} d")
+    measured = "reduction_pct" in known
+    counts = {
+        side: f"\nn = {row[f'n_{side}']:.0f}" if full and known.get(f"n_{side}", 1) > 1 else ""
+        for side in ("control", "treated")
+    }
+    classes = f"{row['class_before']} → {row['class_after']}" if "class_before" in known else ""
+    verdict = row["verdict"] if judged else ""
+    return {
+        "Trial": " ".join(str(known[name]) for name in ("source", "trial") if name in known) or "–",
+        "Treatment": ", ".join(filter(None, details)) or "–",
+        "Control": output.cell(row["control"]) + counts["control"],
+        "Treated": output.cell(row["treated"]) + counts["treated"],
+        "Change": f"{change(row['reduction_pct'])} %\n{span}".strip() if measured else span,
+        noun or "Verdict": "\n".join(filter(None, [classes, verdict])) or "–",
+    }
+
+
+def evidence_note(comparisons: pd.DataFrame) -> str:
+    """Say how much the comparisons can bear."""
+    bare = int((comparisons["verdict"] == "no verdict").sum())
+    interval = "Under a change stands its 95 % interval (Welch's, on logarithms). "
+    warning = (
+        f"A single pair or a reported range has no replicates and gives no verdict ({bare} of "
+        f"{len(comparisons)} here)."
+    )
+    return interval * (bare < len(comparisons)) + warning * bool(bare)

@@ -1,0 +1,5 @@
+"""Raw laboratory readings to results: migration, charge passed and MICP trials."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

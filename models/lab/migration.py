@@ -1,0 +1,153 @@
+"""Migration coefficients from the raw readings of each disc, and their statistics by mix."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from math import inf, isfinite, nan
+from statistics import fmean
+from typing import Any
+
+import pandas as pd
+
+from ...kb.messages import MixlifeError
+from ...kb.paths import constants
+from ...kb.scales import scale
+from ...kb.vocabulary import PROPERTIES
+from . import formulas
+from .outcome import Outcome, assess, required
+
+#: Each equation, with the test method under which its results are stored.
+EQUATIONS = {
+    "nt-build-492": (formulas.nt_build_492, "NT Build 492"),
+    "nt-build-492-full": (formulas.nt_build_492_full, "NT Build 492"),
+    "paper-1": (formulas.fixed_30_volts, "RCM, fixed 30 V"),
+}
+
+
+@dataclass
+class Disc:
+    """One specimen's readings. None stands for a reading that was not taken.
+
+    `temperatures_c` holds the anolyte's first and last temperature, or their mean. A depth of
+    infinity is a breakthrough. `mean_depth_mm` serves only where `depths_mm` is empty. `faults`
+    lists cells that could not be read, and refuses the disc.
+    """
+
+    voltage: float | None
+    hours: float | None
+    thickness_mm: float | None
+    temperatures_c: list[float | None]
+    depths_mm: list[float | None]
+    mean_depth_mm: float | None = None
+    trial_current_ma: float | None = None
+    specimen: str = "disc"
+    mix: str = "mix"
+    age_days: float | None = None
+    place: str = ""
+    faults: list[str] = field(default_factory=list)
+
+
+def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> Outcome:
+    """Work out each disc's Dnssm, and the mean and class for each mix and age.
+
+    Parameters
+    ----------
+    discs : readings, typed in or from `read_worksheet`
+    equation : a name in `EQUATIONS`
+
+    Returns
+    -------
+    Outcome
+        A disc with missing or impossible readings is in ``refused`` and in no mean. No disc is
+        dropped for being an outlier.
+    """
+    if equation not in EQUATIONS:
+        raise MixlifeError(f"No equation is called '{equation}'. Use {', '.join(EQUATIONS)}.")
+    specimens, refused = assess(discs, lambda disc: _work_out(disc, equation), _deviations)
+    groups = (
+        specimens.groupby(["mix", "age_days"], sort=False, dropna=False) if len(specimens) else ()
+    )
+    results = pd.DataFrame([_summarise(group, EQUATIONS[equation][1]) for _, group in groups])
+    return Outcome("dnssm", results, specimens, refused)
+
+
+def _work_out(disc: Disc, equation: str) -> dict[str, Any]:
+    thickness = required("thickness", disc.thickness_mm, 10, 150, "mm")
+    temperatures = [required("temperature", t, 1, 90, "°C") for t in disc.temperatures_c or [None]]
+    depths = [depth for depth in disc.depths_mm if depth is not None]
+    fewest = constants("laboratory")["migration"]["depths"]["fewest"]
+    if not depths and disc.mean_depth_mm is not None:
+        depths, fewest = [disc.mean_depth_mm], 1
+    if max(depths, default=0) >= thickness:
+        raise MixlifeError("chloride broke through the disc; repeat with a lower voltage or time")
+    if len(depths) < fewest:
+        raise MixlifeError(
+            f"only {len(depths)} valid depths, and {fewest} are needed (rule unconfirmed); "
+            "read the split face at more points"
+        )
+    readings = {
+        "voltage": required("voltage", disc.voltage, 3, 100, "V"),
+        "hours": required("duration", disc.hours, 1, 400, "h"),
+        "thickness_mm": thickness,
+        "temperature_c": fmean(temperatures),
+        "depth_mm": fmean(required("depth", depth, 0, inf, "mm") for depth in depths),
+    }
+    dnssm = float(EQUATIONS[equation][0](**readings))
+    low, high = PROPERTIES["dnssm"].possible
+    if not low <= dnssm <= high:
+        side = "below" if dnssm < low else "above"
+        raise MixlifeError(
+            f"a depth of {readings['depth_mm']:.2g} mm is {side} the range of the method; "
+            "check the readings, or repeat with another voltage or duration"
+        )
+    return {**readings, "depths": len(depths), "dnssm": dnssm}
+
+
+def _deviations(disc: Disc) -> list[str]:
+    limits = constants("laboratory")["migration"]
+    found = []
+    count = sum(depth is not None for depth in disc.depths_mm)
+    if limits["depths"]["fewest"] <= count < limits["depths"]["accepted"]:
+        found.append(f"only {count} valid depths")
+    low, high = limits["specimen"]["thickness_mm"]
+    if disc.thickness_mm is not None and not low <= disc.thickness_mm <= high:
+        found.append(f"{disc.thickness_mm:g} mm thick, outside {low} to {high} mm")
+    low, high = limits["specimen"]["temperature_c"]
+    for temperature in dict.fromkeys(disc.temperatures_c):
+        if temperature is not None and not low <= temperature <= high:
+            found.append(f"anolyte at {temperature:g} °C, outside {low} to {high} °C")
+    if disc.trial_current_ma is not None and disc.trial_current_ma >= 0:
+        rows = [row for row in limits["voltage"]["rows"] if row[0] <= disc.trial_current_ma]
+        _, voltage, hours = rows[-1]
+        trial = f"{disc.trial_current_ma:g} mA at 30 V calls for"
+        if disc.voltage is not None and abs(disc.voltage - voltage) > 0.5:
+            found.append(f"wrong voltage: {disc.voltage:g} V, where {trial} {voltage} V")
+        if disc.hours is not None and abs(disc.hours / hours - 1) > 0.1:
+            found.append(f"ran {disc.hours:g} h, where {trial} {hours} h")
+    return [f"{text} (limit unconfirmed)" for text in found]
+
+
+def _summarise(discs: pd.DataFrame, method: str) -> dict[str, Any]:
+    classes = scale("dnssm")
+    count, mean, sd = len(discs), discs["dnssm"].mean(), discs["dnssm"].std()
+    age = discs["age_days"].iloc[0]
+    pairs = zip(discs["specimen"], discs["deviations"], strict=True)
+    notes = [f"{specimen}: {text}" for specimen, text in pairs if text]
+    if count < 3:
+        notes.append(f"only {'one disc' if count == 1 else 'two discs'}; a test is three")
+    if sd > 2 * classes.scatter * mean:
+        notes.append("the discs scatter more than twice as much as the method usually does")
+    if isfinite(age) and not 26 <= age <= 32:
+        notes.append(f"tested at {age:g} days, and the classes are meant for 28")
+    return {
+        "mix": discs["mix"].iloc[0],
+        "age_days": age,
+        "method": method,
+        "dnssm": mean,
+        "sd": sd,
+        "cov": sd / mean if count > 1 else nan,
+        "n": count,
+        "class": classes.classify(mean),
+        "borderline": classes.borderline(mean, sd),
+        "deviations": "; ".join(notes),
+        "place": "; ".join(discs["place"]),
+    }

@@ -1,0 +1,267 @@
+"""What laboratory sheets have in common: a header to find, facts above it, readings with units."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from dateutil import parser as dates
+
+from ...kb.messages import MixlifeError, notify
+from ...kb.paths import PathLike
+from ...kb.reading import Cell, Grid, read_grids
+from ...kb.reading.cells import Says, parse_value, text_of
+from ...kb.reading.units import Unit, find_unit, plain
+
+#: A sheet may hold this many cells. A logger that writes every second for 12 channels has half.
+MAX_CELLS = 1_200_000
+
+#: The kind of unit that each reading takes, and how many of its own unit make the reader's one.
+_KINDS = {
+    "voltage": ("voltage", 1.0),
+    "current": ("current", 1.0),
+    "trial_current": ("current", 1.0),
+    "hours": ("time", 24.0),
+    "minutes": ("time", 1440.0),
+    "age": ("time", 1.0),
+    "temperature": ("temperature", 1.0),
+    **dict.fromkeys(("thickness", "diameter", "depth", "mean_depth"), ("length", 1.0)),
+}
+_UNITS = {
+    r"v|volts?": Unit("voltage", 1, "V"),
+    r"ma|milliamp\w*": Unit("current", 1, "mA"),
+    r"amps?|amperes?|(?<=\()a|(?<=\w )a$": Unit("current", 1000, "A"),
+    r"min|mins|minutes?": Unit("time", 1 / 1440, "min"),
+    r"sec|seconds?|(?<=\()s|(?<=\w )s$": Unit("time", 1 / 86_400, "s"),
+    r"(?<=\()k": Unit("temperature", 1, "K", -273.15),
+    r"(?<=\()m": Unit("length", 1000, "m"),
+    r"(?<!^)c$|(?<=\()c": Unit("temperature", 1, "°C"),
+    r"(?<=\w )h$": Unit("time", 1 / 24, "h"),
+}
+_SHARED_ROLES = {
+    "specimen": r"(specimen|sample|disc|disk|core|channel|cell|id|no)( (id|no|name|number))?",
+    "mix": r"(mix|mixture|concrete|series)( (id|no|name|code))?",
+    "age": r"(test |specimen )?age( at test)?",
+    "cast": r"(date (of )?)?(cast|casting)( date| on)?",
+    "tested": r"(date of )?test(ed|ing)?( start(ed)?| date| on)?|start date",
+    "voltage": r"u|(applied |test )?(voltage|potential)( u)?",
+    "thickness": r"l|(specimen |disc )?(thickness|height|length)( l)?",
+    "diameter": r"(specimen |disc )?(diameter|dia)",
+    "remark": r"remarks?|notes?|comments?|operator|date",
+}
+_DROPPED = re.compile(r"x+|stop(ped)?|end|off|agg(regate)?|stone|void|blocked")
+_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d))?")
+_NUMERIC_DATE = re.compile(r"\d{1,2}([./-])\d{1,2}\1\d{2,4}\b")
+
+
+class Heading(NamedTuple):
+    """A header taken apart: its plain words, its unit, and what it is found to hold."""
+
+    text: str
+    words: str
+    unit: Unit | None
+    role: str | None
+
+
+def heading(text: str, roles: Mapping[str, str]) -> Heading:
+    """Take a header apart, and give it the first role whose pattern fits its words."""
+    words = re.sub(r"(?:at |@ ?)?30 ?v\b", "30", plain(text[:200])).replace("h:mm", "")
+    unit = None
+    for pattern, known in _UNITS.items():
+        if found := re.search(rf"(?<![a-z])(?:{pattern})(?![a-z0-9])", words):
+            unit, words = known, f"{words[: found.start()]} {words[found.end() :]}"
+            break
+    else:
+        if len(words) > 1:  # "L" alone is a thickness, not litres
+            unit, words = find_unit(re.sub(r"^l\b", "thickness", words))
+    words = " ".join(re.findall(r"\w+", words))
+    fitting = (role for role, fit in {**roles, **_SHARED_ROLES}.items() if re.fullmatch(fit, words))
+    return Heading(text, words, unit, next(fitting, None))
+
+
+@dataclass
+class Sheet:
+    """A table of readings, and the facts ("Diameter: 100 mm") that are written above it."""
+
+    grid: Grid
+    headings: list[Heading]
+    body: list[tuple[int, list[Cell]]]
+    facts: dict[str, tuple[Cell, Heading]]
+    turned: bool
+
+    def place(self, line: int, column: int | None = None) -> str:
+        """Name a specimen's line, or one of its cells."""
+        if self.turned:
+            return self.grid.place(column or 0, line)
+        return self.grid.place(line, column)
+
+    def columns(self, role: str) -> list[int]:
+        """Return the positions of the columns that have a role."""
+        return [at for at, entry in enumerate(self.headings) if entry.role == role]
+
+    def column(self, role: str) -> int | None:
+        """Return the position of the one column that has a role, if any."""
+        found = self.columns(role)
+        if len(found) > 1:
+            names = " and ".join(f"'{self.headings[at].text}'" for at in found[:2])
+            raise MixlifeError(f"{self.grid.title}: {names} hold the same reading. Rename one.")
+        return found[0] if found else None
+
+    def text(self, role: str, cells: list[Cell]) -> str | None:
+        """Return a line's text for a role, or else the sheet's."""
+        at = self.column(role)
+        return text_of(cells[at] if at is not None else self.facts.get(role, [None])[0])
+
+    def reading(self, line: int, cells: list[Cell], at: int, faults: list[str]) -> float | None:
+        """Return the number in a cell. One that cannot be read is added to `faults`."""
+        try:
+            return _number(cells[at], self.headings[at], self.grid.decimal)
+        except MixlifeError as error:
+            faults.append(f"{self.place(line, at)}: {error}")
+            return None
+
+    def value(self, role: str, line: int, cells: list[Cell], faults: list[str]) -> float | None:
+        """Return a line's number for a role, or else the sheet's."""
+        if (at := self.column(role)) is not None:
+            return self.reading(line, cells, at, faults)
+        try:
+            return _number(*self.facts[role], self.grid.decimal) if role in self.facts else None
+        except MixlifeError as error:
+            raise MixlifeError(f"{self.grid.title}, {self.facts[role][1].text}: {error}.") from None
+
+    def age_days(self, line: int, cells: list[Cell], faults: list[str]) -> float | None:
+        """Return the stated age, or else the days from casting to the test."""
+        age = self.value("age", line, cells, faults)
+        cast, tested = self.text("cast", cells), self.text("tested", cells)
+        if age is not None or not (cast and tested):
+            return age
+        ages = _days_between(cast, tested)
+        if len(ages) != 1:
+            could = f"could be {' or '.join(map(str, ages))} days" if ages else "gives no age"
+            faults.append(f"{cast} to {tested} {could}; write dates as 2026-01-31, or give --age")
+        return float(ages[0]) if len(ages) == 1 else None
+
+
+def find_sheets(
+    path: PathLike,
+    encoding: str | None,
+    take_apart: Callable[[str], Heading],
+    is_header: Callable[[list[str | None]], bool],
+    example: str,
+) -> list[Sheet]:
+    """Return each table in a file that has a header, in a row or down the first columns."""
+    sheets, others = [], []
+    for grid in read_grids(path, encoding=encoding):
+        if grid.cells.size > MAX_CELLS:
+            raise MixlifeError(f"{grid.title} has more than the limit of {MAX_CELLS:,} cells.")
+        sheet = next(_readings_of(grid, take_apart, is_header), None)
+        if sheet:
+            sheets.append(sheet)
+            for at, entry in enumerate(sheet.headings):
+                if not entry.role and any(cells[at] is not None for _, cells in sheet.body):
+                    name = f"'{entry.text}'" if entry.text else f"{at + 1}, with no header,"
+                    notify(f"{grid.title}: column {name} is not a known reading and is not used.")
+        else:
+            others.append(grid.title)
+    if not sheets:
+        raise MixlifeError(f"{others[0]}: no header was found. It needs columns such as: {example}")
+    for title in others:
+        notify(f"{title} has no table of readings, and is not used.")
+    return sheets
+
+
+def _readings_of(
+    grid: Grid, take_apart: Callable[[str], Heading], is_header: Callable[[list[str | None]], bool]
+) -> Iterator[Sheet]:
+    for turned in (False, True):
+        if turned and len(grid.cells) > 200:
+            return
+        lines = grid.cells.T.tolist() if turned else grid.rows
+        filled = [
+            (at, cells) for at, cells in enumerate(lines) if any(c is not None for c in cells)
+        ]
+        for position, (_, cells) in enumerate(filled[:50]):
+            texts = [text_of(cell) or "" for cell in cells]
+            body = filled[position + 1 :]
+            if body and _is_unit_line(body[0][1], take_apart):
+                texts = [
+                    f"{text} ({str(unit).strip('()[]')})" if unit else text
+                    for text, unit in zip(texts, body.pop(0)[1], strict=True)
+                ]
+            headings = list(map(take_apart, texts))
+            if is_header([entry.role for entry in headings]):
+                above = [line for _, line in filled[:position]]
+                body = [(at, line) for at, line in body if line != cells]  # a repeated header
+                yield Sheet(grid, headings, body, dict(_facts(above, take_apart)), turned)
+
+
+def _is_unit_line(cells: list[Cell], take_apart: Callable[[str], Heading]) -> bool:
+    texts = [str(cell).strip("()[]") for cell in cells if cell is not None]
+    entries = [take_apart(f"x ({text})") for text in texts]
+    units = sum(entry.unit is not None and entry.words == "x" for entry in entries)
+    return 2 * units >= len(texts) and not any(text[:1].isdigit() for text in texts)
+
+
+def _facts(
+    lines: list[list[Cell]], take_apart: Callable[[str], Heading]
+) -> Iterator[tuple[str, tuple[Cell, Heading]]]:
+    for line in lines:
+        for cell, following in pairwise([*(c for c in line if c is not None), None]):
+            label, *rest = re.split(r"[:=]", str(cell), maxsplit=1)
+            entry, value = take_apart(label.lstrip("# ")), "".join(rest).strip() or following
+            if entry.role and value is not None:
+                yield entry.role, (value, entry)
+
+
+def _number(cell: Cell, header: Heading, decimal: str | None) -> float | None:
+    """Read a cell in the unit that its role is kept in. A depth of ">50" is infinite."""
+    kind, factor = _KINDS[header.role or ""]
+    unit = header.unit
+    if isinstance(cell, str):
+        if kind == "time" and (clock := _CLOCK.fullmatch(cell)):
+            hours, minutes, seconds = (int(part or 0) for part in clock.groups())
+            return round((hours * 3600 + minutes * 60 + seconds) / 86_400 * factor, 9)
+        if suffixed := re.fullmatch(r"([\d.,]+) ?([^\W\d].*|°.*)", cell):
+            own = heading(f"x ({suffixed[2]})", {})
+            if own.unit and own.words == "x":
+                cell, unit = suffixed[1], own.unit
+    value = parse_value(cell, decimal)
+    if value.says == Says.TEXT and not _DROPPED.fullmatch(plain(str(cell))):
+        raise MixlifeError(f"'{cell}' is not a number; correct it, or leave the cell empty")
+    if value.says != Says.NUMBER:
+        return None
+    if value.qualifier == ">" and header.role in ("depth", "mean_depth"):
+        return math.inf
+    if value.qualifier != "=" or not math.isnan(value.other):
+        raise MixlifeError(f"'{cell}' is not one plain number; write the reading itself")
+    unit = value.unit or unit
+    if unit is None:
+        return value.number
+    if unit.kind != kind:
+        raise MixlifeError(f"{unit.text} is no unit for a {kind}; correct it")
+    return round((value.number * unit.factor + unit.offset) * factor, 9)
+
+
+def _days_between(first: str, second: str) -> list[int]:
+    """Return each possible span. Dotted dates are day first; 01/02/2026 may be either way."""
+    marks = {found[1] for text in (first, second) if (found := _NUMERIC_DATE.match(text))}
+    spans = set()
+    for day_first in (True,) if marks == {"."} else (True, False):
+        try:
+            days = [_date(text, day_first) for text in (first, second)]
+        except (ValueError, OverflowError):
+            continue
+        spans.add(days[1] - days[0])
+    return sorted(span for span in spans if span > 0)
+
+
+def _date(text: str, day_first: bool) -> int:
+    numeric = _NUMERIC_DATE.match(text)
+    if not (numeric or re.search(r"\d{4}|[a-z]{3}\W+\d\d", text.lower())):
+        raise ValueError(text)
+    date = dates.parse(text, dayfirst=day_first and bool(numeric), ignoretz=True)
+    if numeric and int(text.split(numeric[1])[0]) != (date.day if day_first else date.month):
+        raise ValueError(text)  # the parser swapped day and month to make it fit
+    return date.toordinal()
