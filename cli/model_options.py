@@ -16,7 +16,7 @@ MODEL_NAMES = "\n\n".join(
     f"{kind}: {', '.join(e.name for e in CATALOGUE.values() if e.classifier == classifier)}."
     for kind, classifier in (("Regressors", False), ("Classifiers", True))
 )
-_TUNERS = ("optuna", "firefly", "genetic", "multiverse", "sparrow", "random")
+TUNERS = ("optuna", "firefly", "genetic", "multiverse", "sparrow", "random")
 
 
 def listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -79,6 +79,13 @@ def table_options(scale: str) -> Command:
     )
 
 
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    callback=lambda _, __, value: value or -1,
+    metavar="N",
+    help="Processes. Default: one for each core.",
+)
 fitting_options = _together(
     click.option(
         "--set",
@@ -88,7 +95,7 @@ fitting_options = _together(
         metavar="NAME=VALUE",
         help="Fix a hyperparameter; for an ensemble's member, forest.max_depth=8. Repeatable.",
     ),
-    _choice("--tune", _TUNERS, None, "Search the hyperparameters with"),
+    _choice("--tune", TUNERS, None, "Search the hyperparameters with"),
     click.option(
         "--budget",
         type=click.IntRange(1, 100_000),
@@ -104,11 +111,5 @@ fitting_options = _together(
         help="Model the logarithm, or not. Default: where the property cannot be zero.",
     ),
     click.option("--smote/--no-smote", default=True, help="Balance a classifier's classes (on)."),
-    click.option(
-        "--jobs",
-        type=click.IntRange(1, 256),
-        callback=lambda _, __, value: value or -1,
-        metavar="N",
-        help="Processes. Default: one for each core.",
-    ),
+    jobs_option,
 )

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..kb.vocabulary import PROPERTIES
-from .output import console, notice, number, print_frame, table
+from .output import console, number, print_frame, table
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ..models.evaluation import Evaluation
+    from .figures.canvas import Plot
 
 _HEADINGS = {
     "rmse": "RMSE",
@@ -26,7 +28,7 @@ _HEADINGS = {
     "a10": "A10",
     "coverage": "In range",
     "class_accuracy": "Class",
-    "rank_score": "Rank",
+    "rank_score": "Points",
     "precision": "Precision",
     "recall": "Recall",
     "f1": "F1",
@@ -39,7 +41,7 @@ _SHARES = ("a10", "coverage", "class_accuracy")
 _LEGEND = {
     "coverage": "In range: results inside their 90 % range.",
     "class_accuracy": "Class: results put in the right class.",
-    "rank_score": "Rank: paper 3's score, the sum of the ranks on eight metrics; more is better.",
+    "rank_score": "Points: paper 3's rank score over eight metrics; more is better.",
     "baseline": "baseline: powers of w/b, age and exposure time.",
     "life-365": "life-365: its bulk diffusion formula, not fitted.",
 }
@@ -96,8 +98,10 @@ def print_scores(scores: pd.DataFrame, columns: list[str]) -> None:
     console().print(table(["Model", "Split", *headings], rows, headings))
 
 
-def save_figures(evaluation: Evaluation, folder: Path, kind: str) -> None:
-    """Write every figure that the evaluation supports, and its tables as CSV."""
+def save_figures(
+    evaluation: Evaluation, folder: Path, kind: str, extra: Mapping[str, Plot] | None = None
+) -> None:
+    """Write every figure that the evaluation supports, any `extra` ones, and its tables as CSV."""
     from ..kb.spreadsheet import to_csv
     from .figures.canvas import save_all
     from .figures.scores import convergence, score_plots
@@ -111,11 +115,10 @@ def save_figures(evaluation: Evaluation, folder: Path, kind: str) -> None:
         plots |= score_plots(classes, evaluation.property)
     if not evaluation.history.empty:
         plots["convergence"] = convergence(evaluation.history)
-    save_all(plots, folder, kind)
+    save_all({**plots, **(extra or {})}, folder, kind)
     for name in ("scores", "classes", "importance", "chosen"):
         if not (frame := getattr(evaluation, name)).empty:
             (folder / f"{name}.csv").write_text(to_csv(frame), encoding="utf-8")
-    notice(f"Wrote {len(plots)} figures, and their numbers as CSV, to {folder}.")
 
 
 def _score(column: str, value: Any) -> str:
@@ -159,12 +162,10 @@ def _print_importance(importance: pd.DataFrame) -> None:
     split = importance["split"].iloc[0]
     ranked = importance[importance["split"] == split].sort_values("importance", ascending=False)
     rows = (
-        [model, ", ".join(f"{r.input} {100 * r.importance:z.0f}" for r in part[:4].itertuples())]
+        [model, ", ".join(f"{r.input} {100 * r.importance:z.0f}" for r in part[:3].itertuples())]
         for model, part in ranked.groupby("model")
     )
-    console().print(
-        f"\nPoints of accuracy lost when an input is shuffled, by {split}", style="bold"
-    )
+    console().print(f"\nAccuracy lost (%) when an input is shuffled, by {split}", style="bold")
     console().print(table(["Model", "Most important inputs"], rows))
 
 

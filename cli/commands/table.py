@@ -55,7 +55,6 @@ def table(
         numbers = result.frame[[*result.inputs, result.property]]
         plots = data_plots(numbers, result.property, options["seed"])
         save_all(plots, figures, figure_format)
-        output.notice(f"Wrote {len(plots)} figures, and their numbers as CSV, to {figures}.")
 
 
 def _print_summary(result: TrainingTable) -> None:

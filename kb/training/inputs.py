@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..cements import binder_shares, cements_of
 from ..lookup.conditions import suggestion
@@ -23,6 +24,7 @@ DERIVED = {
     "ln_exposure_days": "ln of 1 + the exposure in days",
     "sqrt_exposure_days": "square root of the exposure in days",
     "cement_class_mpa": "strength class of the cement",
+    "cement_rapid": "1 if that class ends in R",
     "cement_filler_pct": "additions that count as cement: 12.5 in P·O, 2.5 in P·II, else 0",
     "chinese_cement": "1 for a cement of GB 175",
     "accelerated": "1 for accelerated carbonation, 0 for natural",
@@ -33,7 +35,7 @@ DERIVED = {
 }
 #: Text columns, and the numeric ones that stand for them.
 ENCODED = {
-    "cement_type": ("cement_class_mpa", "cement_filler_pct"),
+    "cement_type": ("cement_class_mpa", "cement_rapid", "cement_filler_pct"),
     "material": ("mortar", "paste"),
     "specimen": ("cylinder",),
     "zone": tuple(f"zone_{zone}" for zone in ZONES),
@@ -75,12 +77,6 @@ def numeric_columns(rows: pd.DataFrame, property: str) -> pd.DataFrame:
     numbers.loc[natural & numbers["recycled_aggregate_pct"].isna(), "recycled_aggregate_pct"] = 0
 
     columns = {**dict(numbers.items()), **_binder(numbers.assign(cement_type=text["cement_type"]))}
-    codes, cements = cements_of(text)
-    facts = [
-        (c.strength_class, *((_FILLER_PCT.get(c.family, 0), c.chinese) if c.family else [None] * 2))
-        for c in cements
-    ]
-    grade, filler, chinese = np.array(facts, dtype=float).reshape(-1, 3)[codes].T
     aggregate = numbers["aggregate_kg_m3"].where(numbers["aggregate_kg_m3"] > 0)
     shape = text["specimen"].fillna("").astype(str).str.lower()
     method = text["method"].where(text["method"].map(METHODS) == "carbonation_depth")
@@ -94,15 +90,24 @@ def numeric_columns(rows: pd.DataFrame, property: str) -> pd.DataFrame:
         "ln_age_days": np.log(numbers["age_days"]),
         "ln_exposure_days": np.log1p(numbers["exposure_days"]),
         "sqrt_exposure_days": np.sqrt(numbers["exposure_days"]),
-        "cement_class_mpa": grade,
-        "cement_filler_pct": filler,
-        "chinese_cement": chinese,
+        **_cement(text),
         "mortar": text["material"] == "mortar",
         "paste": text["material"] == "paste",
         "cylinder": shape.str.contains("cyl").where(shape != ""),
         **{f"zone_{zone}": (text["zone"] == zone).where(text["zone"].notna()) for zone in ZONES},
     }
     return pd.DataFrame(columns, index=rows.index).astype(float)
+
+
+def _cement(rows: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+    codes, cements = cements_of(rows)
+    facts = {
+        "cement_class_mpa": [c.strength_class for c in cements],
+        "cement_rapid": [c.strength_class and c.rapid for c in cements],
+        "cement_filler_pct": [c.family and _FILLER_PCT.get(c.family, 0) for c in cements],
+        "chinese_cement": [c.family and c.chinese for c in cements],
+    }
+    return {name: np.array(values, dtype=float)[codes] for name, values in facts.items()}
 
 
 def _binder(rows: pd.DataFrame) -> dict[str, pd.Series]:

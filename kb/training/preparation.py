@@ -90,5 +90,7 @@ class Preparation(TransformerMixin, BaseEstimator):
 
         if self.impute != "neural":
             return IterativeImputer(skip_complete=True, random_state=self.seed)
-        network = MLPRegressor(10, solver="lbfgs", alpha=1.0, max_iter=100, random_state=self.seed)
+        network = MLPRegressor(
+            hidden_layer_sizes=10, solver="lbfgs", alpha=1.0, max_iter=100, random_state=self.seed
+        )
         return IterativeImputer(network, max_iter=2, skip_complete=True, random_state=self.seed)

@@ -71,6 +71,13 @@ _KNN = {"n_neighbors": (1, 30), "weights": ["uniform", "distance"], "p": (1, 2)}
 _TREE = {"max_depth": (2, 20), "min_samples_leaf": (1, 20)}
 _FOREST = {"max_depth": (3, 30), "min_samples_leaf": (1, 10), "max_features": (0.3, 1.0)}
 _KERNEL = {"C": (0.01, 300.0, "log"), "gamma": (1e-3, 3.0, "log")}
+_XSVR_SPACE = {
+    "C": (0.01, 1e4, "log"),
+    "sigma": (0.1, 100.0, "log"),
+    "degree": (1, 4),
+    "epsilon": (1e-3, 0.3, "log"),
+    "lambda2": (1e-4, 1.0, "log"),
+}
 _BOOST = {
     "n_estimators": (50, 500),
     "learning_rate": (0.01, 0.3, "log"),
@@ -108,6 +115,8 @@ _ENTRIES = (
     Entry("lightgbm", "LightGBM", "lightgbm:LGBMRegressor", _LGBM, _LGBM_SPACE),
     Entry("kelm", "kernel extreme learning machine", ".kelm:KELM", {"C": 3.0},
           {**_KERNEL, "C": (0.01, 1e4, "log")}, max_records=8000),
+    Entry("xsvr", "extended support vector regression", ".xsvr:XSVR", space=_XSVR_SPACE,
+          max_records=5000),
     Entry("inverse-rmse", "ensemble weighted by 1/RMSE", _WEIGHTS, {"power": 1},
           members=_MEMBERS, max_records=40_000),
     Entry("inverse-mse", "ensemble weighted by 1/MSE", _WEIGHTS, {"power": 2},

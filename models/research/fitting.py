@@ -192,15 +192,22 @@ class Fitter:
         """
         members = np.vstack([self.held_out(settings, choices, *fold) for fold in inner])
         observed = self.y(settings)[np.concatenate([test for _, test in inner])]
-        calibration = Calibration(observed, members[:, 0])
         entry = CATALOGUE[settings.model]
         if not entry.members:
-            return calibration
+            return Calibration(observed, members[:, 0])
         target = Target.of(observed)
-        combiner = entry.build(settings.part(settings.params, entry.name), settings.seed)
-        _fit(entry.name, combiner, target.encode(members), target.encode(observed))
-        calibration = replace(calibration, combiner=combiner)
-        return replace(calibration, predicted=calibration.combine(members))
+        x, y = target.encode(members), target.encode(observed)
+
+        def combiner(rows: slice) -> Any:
+            estimator = entry.build(settings.part(settings.params, entry.name), settings.seed)
+            _fit(entry.name, estimator, x[rows], y[rows])
+            return estimator
+
+        # The combiner's errors must be held-out ones too, so each half predicts the other.
+        middle = sum(len(test) for _, test in inner[: len(inner) // 2])
+        first, second = slice(middle), slice(middle, None)
+        crossed = [combiner(second).predict(x[first]), combiner(first).predict(x[second])]
+        return Calibration(observed, target.restore(np.concatenate(crossed)), combiner(slice(None)))
 
     def _prepared(self, settings: Settings, train: Positions) -> _Prepared:
         key = (repr(shared(settings)), train.tobytes())

@@ -34,6 +34,7 @@ _KINDS = {
     "accelerated": ("natural carbonation", "accelerated carbonation"),
     "sheltered": ("unsheltered exposure", "sheltered exposure"),
     "chinese_cement": ("cement other than Chinese types", "Chinese cement"),
+    "cement_rapid": ("normal-hardening cement", "rapid-hardening cement"),
     "mortar": ("concrete", "mortar"),
     "paste": ("concrete", "paste"),
     "cylinder": ("cubes", "cylinders"),

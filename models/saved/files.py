@@ -36,12 +36,14 @@ TRUSTED = (
     "mixlife.models.research.clusters.ClusterFeatures",
     "mixlife.models.research.ensembles.InverseErrorWeights",
     "mixlife.models.research.kelm.KELM",
+    "mixlife.models.research.xsvr.XSVR",
     *(
         f"mixlife.models.research.pipeline.{name}"
         for name in ("Calibration", "Link", "Member", "Pipeline", "Seen", "Target")
     ),
     "collections.OrderedDict",
     "numpy.dtype",
+    "sklearn.impute._iterative.IterativeImputer",
     "sklearn.impute._iterative._ImputerTriplet",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.tree._tree.Tree",

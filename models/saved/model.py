@@ -41,6 +41,16 @@ class SavedModel:
     table: pd.DataFrame
     fitted: Any
 
+    def completed(
+        self, rows: pd.DataFrame, measurements: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """Return the rows as a pipeline reads them: with an age, and with measured inputs."""
+        ages = rows.reindex(columns=["age_days"])["age_days"].astype(float)
+        rows = rows.assign(age_days=ages if self.card["property"] in _EXPOSED else ages.fillna(28))
+        if measurements is None or not isinstance(self.fitted, Pipeline):
+            return rows
+        return _with_measured_inputs(rows, measurements, self.fitted)
+
     def predict(
         self,
         rows: pd.DataFrame,
@@ -78,10 +88,7 @@ class SavedModel:
                 f"This model's range was measured by {pipeline.split}, not by study. "
                 "Another laboratory's results may lie further off."
             )
-        ages = rows.reindex(columns=["age_days"])["age_days"].astype(float)
-        rows = rows.assign(age_days=ages if property in _EXPOSED else ages.fillna(28))
-        if measurements is not None:
-            rows = _with_measured_inputs(rows, measurements, pipeline)
+        rows = self.completed(rows, measurements)
         numbers = numeric_columns(rows, property)
         doubts = doubts_about(rows, numbers, pipeline, set(self.table["cement_type"]))
         modelled = np.full(len(rows), np.nan)

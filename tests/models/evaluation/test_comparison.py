@@ -1,0 +1,162 @@
+import importlib.util
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from mixlife.kb import MixlifeError, training_records
+from mixlife.kb.messages import listening
+from mixlife.models.evaluation import evaluate, folds
+from mixlife.models.research import CATALOGUE, Settings
+from mixlife.models.research.catalogue import GROUPS
+
+SMALL = {"forest.n_estimators": 5, "neural.max_iter": 20}
+INPUTS = ["w_b", "fly_ash_pct", "slag_pct"]
+
+
+@pytest.fixture(scope="module")
+def records():
+    return training_records("dnssm")
+
+
+def scored(records, models, **options):
+    options = {"split": "study", "baselines": False, "jobs": 1} | options
+    return evaluate("dnssm", models, records=records, **options)
+
+
+def quick(name, **options):
+    """A model of the catalogue, made small."""
+    entry = CATALOGUE[name]
+    if not entry.installed:
+        pytest.skip(f"{name} is not installed")
+    trees = {"n_estimators": 5} if "n_estimators" in entry.build().get_params() else {}
+    return Settings(name, SMALL if entry.members else trees, **options)
+
+
+def test_predictions_equal_a_plain_scikit_learn_loop(records):
+    result = scored(records, "ridge", inputs=INPUTS, filter="none", seed=2)
+    plain = cross_val_predict(
+        make_pipeline(StandardScaler(), Ridge()),
+        records[INPUTS],
+        np.log(records["value"]),
+        cv=folds(records, seed=2),
+    )
+    ours = result.predictions.set_index("key").loc[records["key"], "predicted"]
+    np.testing.assert_allclose(ours, np.exp(plain), rtol=1e-9)
+
+
+def test_three_splits_stand_side_by_side_with_the_baselines():
+    scores = evaluate("dnssm", quick("forest"), jobs=1).scores.set_index(["model", "split"])
+    assert list(scores.index[:3]) == [(m, "study") for m in ("forest", "baseline", "life-365")]
+    assert scores.loc[("forest", "row"), "r2"] > scores.loc[("forest", "study"), "r2"]
+    assert scores.loc[("forest", "study"), "rmse"] < scores.loc[("baseline", "study"), "rmse"]
+    assert scores.loc["forest", "coverage"].between(0.86, 0.94).all()
+    assert scores.loc["life-365", "rank_score"].isna().all()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        lambda: quick("ridge", filter="iqr", tune="genetic", budget=4, select=True),
+        lambda: quick("knn", filter="robust-z", impute="regression", features=True),
+        lambda: quick("inverse-mse", filter="paper2"),
+        lambda: quick("tree-classifier", smote=bool(importlib.util.find_spec("imblearn"))),
+    ],
+)
+def test_the_targets_of_test_rows_touch_nothing(records, settings):
+    records = records[:200].assign(slag_pct=lambda r: r["slag_pct"].mask(r.index % 7 == 0))
+    records = records.assign(cement_pct=np.nan)
+    test = folds(records)[0][1]
+    spoilt = records.assign(value=records["value"].mask(records.index.isin(test), 400))
+    before, after = (
+        scored(r, settings()).predictions.query("fold == 0") for r in (records, spoilt)
+    )
+    assert len(after) == len(test)  # no filter drops a test row, however wild its value
+    columns = ["predicted", "low", "high", "predicted_class"]
+    pd.testing.assert_frame_equal(before[columns], after[columns])
+
+
+def test_no_model_learns_a_shuffled_target(records):
+    records = records[:300]
+    shuffled = records.assign(value=np.random.default_rng(0).permutation(records["value"]))
+    models = [quick(name) for name in GROUPS["all"][1:] if CATALOGUE[name].installed]
+    models += ["default", quick("ridge", features=True, select=True, label="paper 4")]
+    scores = scored(shuffled, models, split="row", holdout=0.5).scores
+    assert len(scores) == len(models)
+    assert (scores["r2"] < 0.05).all()
+
+
+def test_shared_fits_and_processes_change_no_number(records):
+    records = records[:150]
+    models = [quick("inverse-rmse"), Settings("svr"), Settings("kelm"), Settings("ridge")]
+    together = scored(records, models, jobs=2).predictions
+    alone = pd.concat([scored(records, m).predictions for m in models], ignore_index=True)
+    pd.testing.assert_frame_equal(together, alone)
+
+
+def test_tuning_is_recorded_for_each_fold_and_spares_fixed_values(records):
+    result = scored(records[:150], "kelm", tune="firefly", budget=5, params={"gamma": 0.1})
+    assert list(result.history.groupby("fold").size()) == [5] * 5
+    assert [list(params) for params in result.chosen["params"]] == [["kelm.C"]] * 5
+
+
+def test_classifiers_stand_beside_the_classes_that_a_regressor_implies(records):
+    pytest.importorskip("imblearn")
+    models = ["ridge", "logistic", Settings("logistic", smote=False, label="unbalanced")]
+    result = scored(records, models)
+    scores = result.scores.set_index("model")
+    assert (scores["n"] == len(records)).all()  # no synthetic record is ever tested
+    assert scores.loc["logistic", "recall"] > scores.loc["unbalanced", "recall"]
+    assert np.isnan(scores.loc["logistic", "rmse"])
+    counts = result.confusion.query("model == 'ridge'").set_index("class").iloc[:, 2:]
+    assert np.trace(counts) / len(records) == scores.loc["ridge", "class_accuracy"]
+    first = result.importance.query("model == 'logistic'").nlargest(2, "importance")
+    assert set(first["input"]) == {"w_b", "slag_pct"}
+
+
+def test_a_group_skips_what_is_not_installed(records, monkeypatch):
+    find = importlib.util.find_spec
+    monkeypatch.setattr(importlib.util, "find_spec", lambda n: None if n == "lightgbm" else find(n))
+    monkeypatch.setitem(GROUPS, "all", ["tree", "lightgbm", "ridge"])
+    notices = []
+    with listening(notices.append):
+        scores = scored(records, "all", split=None).scores
+    assert set(scores["model"]) == {"tree", "ridge"}
+    assert scores["rank_score"].is_monotonic_decreasing
+    assert "Skipped lightgbm" in notices[0]
+    with pytest.raises(MixlifeError, match="pip install"):
+        scored(records, "lightgbm")
+
+
+def test_records_without_studies_are_never_scored_by_study():
+    scores = evaluate("strength", "ridge", split="study", source="yeh1998", jobs=1).scores
+    assert set(scores["split"]) == {"mix"}
+    assert list(evaluate("carbonation_depth", "ridge").scores["split"].unique()) == ["mix", "row"]
+    with pytest.raises(MixlifeError, match="needs 5 studies, and they hold 1"):
+        evaluate("carbonation_depth", "ridge", split="study")
+
+
+@pytest.mark.parametrize(
+    ("change", "models", "options", "message"),
+    [
+        (lambda r: r, "forrest", {}, "No model is called 'forrest'.*forest, svr"),
+        (lambda r: r[:8], "ridge", {"split": "row"}, "Too few records"),
+        (lambda r: r.assign(value=7.0), "logistic", {"smote": False}, "Too few classes"),
+        (lambda r: r, "ridge", {"params": {"depth": 3}}, "no hyperparameter 'depth'.*alpha"),
+        (lambda r: r, "ridge", {"params": {"alpha": "big"}}, "could not be fitted.*alpha"),
+        (lambda r: r, "ridge", {"params": {"svr.C": 1}}, "no part of ridge"),
+        (lambda r: r, "all", {"params": {"alpha": 1}}, "one model"),
+        (lambda r: r, "ridge", {"inputs": ["dnssm"]}, "is the target"),
+        (lambda r: r, "ridge", {"inputs": ["slump_mm"]}, "None of these.*slump_mm"),
+        (lambda r: r.assign(w_b=r["w_b"].shift()), "ridge", {"impute": "none"}, "gaps"),
+        (lambda r: pd.concat([r] * 10), "kelm", {}, "at most 8,000"),
+        (lambda r: r, ["ridge", Settings("ridge", seed=1)], {}, "Give each a label"),
+    ],
+)
+def test_mistakes_get_a_message(records, change, models, options, message):
+    with pytest.raises(MixlifeError, match=message):
+        scored(change(records), models, **options)

@@ -1,0 +1,221 @@
+import io
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mixlife import kb
+from mixlife.kb.messages import listening
+from mixlife.kb.reading import checked, read_mixes
+from mixlife.models.research import CATALOGUE, Settings
+from mixlife.models.research.fitting import fit_pipeline
+from mixlife.models.saved import files, list_models, load_model, model_card, remove_model, train
+
+MIX = "w_b=0.4,slag_pct=30,cement_type=P·O 42.5"
+FEW = {"where": "w_b>0.48", "jobs": 1}
+
+
+def predicted(model, *mixes):
+    reading = read_mixes(mixes)
+    return model.predict(reading.rows, reading.measurements)
+
+
+def rewrite(path, **parts):
+    with zipfile.ZipFile(path) as archive:
+        held = {name: archive.read(name) for name in archive.namelist()}
+    changes = parts.pop("card", {})
+    held["card.json"] = json.dumps(json.loads(held["card.json"]) | changes)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in (held | parts).items():
+            archive.writestr(name, data)
+
+
+@pytest.fixture
+def ridge(db):
+    return train("dnssm", "ridge", name="mine")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *(Settings(name, smote=False) for name in list(CATALOGUE)[1:]),
+        Settings("ridge", impute="knn", features=True, select=True, scale="min-max"),
+        Settings("ridge", impute="neural"),
+        Settings("ridge", impute="paper1", scale="none"),
+    ],
+    ids=lambda settings: settings.model,
+)
+def test_every_model_survives_the_list_of_trusted_types(settings):
+    entry = CATALOGUE[settings.model]
+    if not entry.installed:
+        pytest.skip(f"{entry.name} is not installed")
+    records = kb.training_records("dnssm")[:60]
+    records.loc[::5, "cement_type"] = None
+    small = {f"{m}.n_estimators": 3 for m in settings.members if m.startswith("forest")}
+    pipeline = fit_pipeline("dnssm", Settings(**vars(settings) | {"params": small}), records)
+    again = files.pipeline_from(files.pipeline_bytes(pipeline))
+    matrix = pipeline.matrix(records)
+    np.testing.assert_array_equal(again.values(matrix), pipeline.values(matrix))
+
+
+def test_a_new_process_predicts_the_same_numbers(db):
+    names = ["default", "xgboost"]
+    here = [predicted(train("dnssm", name, **FEW), MIX) for name in names]
+    script = (
+        "from mixlife.models.predict import predict; import pandas as pd\n"
+        "mix = pd.DataFrame([{'w_b': 0.4, 'slag_pct': 30, 'cement_type': 'P\\xb7O 42.5'}])\n"
+        f"for name in {names}:\n"
+        "    result = predict('dnssm', mix, model='dnssm-' + name)\n"
+        "    print(result[['value', 'low', 'high']].to_numpy(float)[0].tolist())"
+    )
+    lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    there = [json.loads(line) for line in lines]
+    assert there == [result.loc[0, ["value", "low", "high"]].tolist() for result in here]
+
+
+def test_the_card_says_what_the_model_rests_on(db):
+    train("dnssm", "ridge", name="mine", tune="genetic", budget=3, impute="knn", **FEW)
+    card, records = model_card("MINE"), kb.training_records("dnssm", where=FEW["where"])
+    assert (card["records"], card["query"]["where"]) == (len(records), [FEW["where"]])
+    assert (card["settings"]["impute"], list(card["tuned"])) == ("knn", ["ridge.alpha"])
+    assert card["scores"][0]["split"] == "study"
+    assert card["versions"]["numpy"] == np.__version__
+    assert {c["source"] for c in card["citations"]} == {*records["source"], "yang2025"}
+    assert list(load_model("mine").table["key"]) == list(records["key"])
+
+
+def test_other_library_versions_refit_from_the_stored_records(db):
+    before = predicted(train("dnssm", "kelm", name="old", tune="firefly", budget=3, **FEW), MIX)
+    kb.exclude(load_model("old").table["key"][0], "a test")
+    rewrite(files.model_path("old"), card={"versions": {"scikit-learn": "0.1"}}, fit=b"unreadable")
+    notices = []
+    with listening(notices.append):
+        after = predicted(load_model("old"), MIX)
+    assert "scikit-learn 0.1 →" in notices[0]
+    assert "refitted" in notices[0]
+    pd.testing.assert_frame_equal(before, after)
+
+
+def test_listing_shows_a_model_that_is_behind_its_records(ridge):
+    train("dnssm", "ridge", name="other", **FEW)
+    assert list(list_models()["status"]) == ["current", "current"]
+    kb.add(pd.DataFrame({"w_b": [0.4], "age_days": 28, "dnssm": 6.5}), source_key="made-up")
+    assert list_models()[["status", "changes"]].to_numpy().tolist() == [
+        ["behind", "1 new"],
+        ["current", ""],
+    ]
+    kb.undo()
+    assert model_card("mine")["status"] == "current"
+
+
+def nested_bomb():
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("schema.json", bytes(20_000_000))
+    return data.getvalue()
+
+
+def flip(path):
+    data = bytearray(path.read_bytes())
+    data[-2000] ^= 0xFF
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda p: p.write_bytes(p.read_bytes()[:-100]), "damaged"),
+        (flip, "damaged"),
+        (lambda p: p.write_bytes(pickle.dumps({"a": 1})), "not a mixlife model"),
+        (lambda p: zipfile.ZipFile(p, "w").close(), "not a mixlife model"),
+        (lambda p: rewrite(p, card={"format": "other"}), "not a mixlife model"),
+        (lambda p: rewrite(p, card={"scores": None}), "faulty card"),
+        (lambda p: rewrite(p, card={"version": 99}), "newer mixlife"),
+        (lambda p: rewrite(p, card={"data_hash": "0"}), "do not match"),
+        (lambda p: rewrite(p, fit=pickle.dumps([1])), "damaged"),
+        (lambda p: rewrite(p, fit=files.pipeline_bytes([1])), "does not match"),
+        (lambda p: rewrite(p, fit=files.pipeline_bytes(Fraction(1, 2))), "Untrusted.*Fraction"),
+        (lambda p: rewrite(p, fit=nested_bomb()), "unpacks to more"),
+    ],
+)
+def test_a_corrupt_or_foreign_file_is_refused(ridge, spoil, message, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 10_000_000)
+    spoil(files.model_path("mine"))
+    with pytest.raises(kb.MixlifeError, match=message):
+        load_model("mine")
+
+
+def test_an_unreadable_model_is_listed_and_can_be_removed(ridge):
+    files.model_path("broken").write_text("not a model")
+    assert list(list_models()["status"]) == ["unreadable", "current"]
+    remove_model("broken")
+    assert list(list_models()["name"]) == ["mine"]
+
+
+@pytest.mark.parametrize("name", ["../up", "a/b", "a\\b", ".hidden", "", "x" * 65, "Default"])
+def test_names_are_not_paths(name):
+    with pytest.raises(kb.MixlifeError, match="name"):
+        train("dnssm", "ridge", name=name)
+
+
+def test_a_model_is_replaced_only_on_request_and_serves_only_its_property(ridge):
+    with pytest.raises(kb.MixlifeError, match="already saved"):
+        train("dnssm", "lasso", name="Mine")
+    train("dnssm", "lasso", name="Mine", replace=True)
+    assert list(list_models()["model"]) == ["lasso"]
+    with pytest.raises(kb.MixlifeError, match="predicts dnssm, not strength"):
+        load_model("mine", property="strength")
+    with pytest.raises(kb.MixlifeError, match="Saved: mine"):
+        load_model("yours")
+
+
+def test_a_mix_unlike_the_records_gets_no_confident_number(ridge):
+    doubted = {
+        f"{MIX},silica_fume_pct=8": "trained on no silica fume",
+        f"{MIX},age_days=90": "age trained on: 28 only",
+        f"{MIX},material=paste": "not trained on paste",
+        "w_b=0.95,cement_type=P·O 42.5": "w/b trained on: 0.",
+        "w_b=0.4,cement_type=CEM I 42.5N": "other than Chinese",
+        "w_b=0.4,cement_type=calcium aluminate": "not recognised",
+        "w_b=0.4": "cement_type not given",
+    }
+    result = predicted(ridge, MIX, *doubted)
+    usual, others = result.iloc[0], result[1:]
+    assert (usual["outside"], usual["reasons"], usual["age_days"]) == (False, "", 28)
+    assert usual["low"] < usual["value"] < usual["high"]
+    assert 0.3 < usual["class_chance"] < 0.8
+    assert others["outside"].all()
+    assert others["class"].isna().all()
+    assert (others["high"] / others["low"] > 3 * usual["high"] / usual["low"]).all()
+    for reasons, expected in zip(others["reasons"], doubted.values(), strict=True):
+        assert expected in reasons
+
+
+def test_carbonation_needs_its_time_and_its_kind_of_exposure(db):
+    model = train("carbonation_depth", "ridge")
+    mix = "w_b=0.55,binder_kg_m3=340,sheltered=1"
+    result = predicted(model, mix, f"{mix},exposure_days=1000,co2_pct=3")
+    assert np.isnan(result["value"][0])
+    assert "needs exposure_days" in result["reasons"][0]
+    assert "not trained on accelerated carbonation" in result["reasons"][1]
+
+
+def test_a_measured_strength_in_the_users_file_is_an_input(db):
+    model = train("bulk_diffusion", "ridge", inputs=["w_b", "strength"])
+    reading = checked(pd.DataFrame({"mix": list("ABC"), "w_b": 0.45, "strength": [30, 60, None]}))
+    result = model.predict(reading.rows, reading.measurements)
+    assert result["value"].nunique() == 3
+    assert list(result["reasons"].str.contains("strength not given")) == [False, False, True]
+
+
+def test_a_classifier_gives_a_class_with_its_held_out_precision(db):
+    result = predicted(train("dnssm", "logistic", smote=False), MIX).iloc[0]
+    assert np.isnan(result["value"])
+    assert result["class"] in ("high", "very high")
+    assert 0.3 < result["class_chance"] < 0.8
