@@ -1,0 +1,5 @@
+"""The default predictor: a value, a range and the reasons for it. Names load on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .cache import default_model as default_model
+from .cache import default_models as default_models
+from .model import Model as Model
+from .model import NextTest as NextTest
+from .model import fit_model as fit_model
+from .predicting import known_results as known_results
+from .predicting import predict as predict
+from .predicting import rows_and_results as rows_and_results
+from .regressor import DefaultRegressor as DefaultRegressor
+from .summary import Summary as Summary

@@ -1,0 +1,166 @@
+"""A property's priors, and the terms that they make of its inputs.
+
+Every term is a *modifier* times a *curve*. Curves are functions of the axes (w/b, age, time),
+built from straight segments; modifiers are functions of everything else. So at fixed modifiers a
+prediction is straight along each segment, and holding each segment's slope to its sign makes it
+monotone, whatever the records or a calibration say.
+"""
+
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...kb.paths import constants
+from .inputs import INPUTS, Encoded, Flags, Floats, Integers
+
+#: A term: its name, modifying input (or None), the part of that input, curve, and its prior.
+_Term = tuple[str, str | None, tuple[float, float], int, list[float]]
+_WHOLE = (-np.inf, np.inf)
+
+
+@dataclass
+class Points:
+    """Rows as the model sees them. Rows of one `group` share a study effect."""
+
+    values: Floats
+    missing: Flags
+    modifiers: Floats
+    segments: Floats
+    curves: Floats
+    cement: Floats
+    recipe: Floats
+    unrecognised: Flags
+    group: Integers
+    #: Standard deviation that inputs not given, or given as a range, leave in the prediction.
+    unsure: Floats
+
+    def __len__(self) -> int:
+        return len(self.group)
+
+    def __getitem__(self, index: Any) -> "Points":
+        return Points(*(getattr(self, field.name)[index] for field in fields(self)))
+
+
+class Basis:
+    """The terms of one property, with their priors, from ``seeds/constants/priors.toml``."""
+
+    def __init__(self, priors: dict[str, Any]) -> None:
+        self.priors = priors
+        self.shift: float = priors["shift"]
+        self.axes: dict[str, dict[str, Any]] = priors["axes"]
+        self.limits: dict[str, float] = priors["limits"]
+        named = [name for term in priors["terms"] for name in term.split(" x ") if name != "level"]
+        self.trees: list[str] = priors["trees"]["inputs"]
+        listed = [*self.axes, *named, *priors["smooth"], *self.trees, *priors["needs_records"]]
+        self.names = list(dict.fromkeys([*listed, "portland"]))
+        self.steps = np.array([INPUTS[name].step for name in self.names])
+        self.smooth = self.positions(priors["smooth"])
+
+        self._segments: list[tuple[int, float, float]] = []
+        signs, shapes, curve_of_axis = [0], [[0]], {"level": 0}
+        terms: list[_Term] = []
+        for name, axis in self.axes.items():
+            edges = [-np.inf, *INPUTS[name].scaled(axis["knots"]), np.inf]
+            own = list(range(len(signs), len(signs) + len(edges) - 1))
+            curve_of_axis[name] = len(shapes)
+            shapes.append(own[:-1] if axis.get("stops") else own)
+            for i, segment in enumerate(own):
+                self._segments.append((self.names.index(name), edges[i], edges[i + 1]))
+                signs.append(axis["sign"])
+                bend = axis["end_bend"] if segment in (own[0], own[-1]) else axis["bend"]
+                prior = [axis["slopes"][i] if "slopes" in axis else 0, 0.8 * bend, 0.6 * bend]
+                terms.append((f"{name} {i}", None, _WHOLE, len(shapes), prior))
+                shapes.append([segment])
+        for term, prior in priors["terms"].items():
+            parts = term.split(" x ")
+            curve = curve_of_axis.get(parts[0], 0)
+            modifier = None if parts[-1] in curve_of_axis else parts[-1]
+            limit = self.limit(modifier) if modifier else np.inf
+            terms.append((term, modifier, (-np.inf, limit), curve, prior))
+            if not curve and np.isfinite(limit):  # past it the effect stops, the spread does not
+                beyond = [0, *prior[1:]]
+                terms.append((f"{term} beyond", modifier, (limit, np.inf), 0, beyond))
+
+        self._terms = terms
+        self.terms = [term[0] for term in terms]
+        self.curve_of = np.array([term[3] for term in terms])
+        self.mean, self.sd, self.spread = np.array([term[4] for term in terms], dtype=float).T
+        self.signs = np.array(signs)
+        #: Which segments (columns) each curve (rows) is the sum of. The first of each is constant.
+        self.shapes = np.array([np.isin(range(len(signs)), s) for s in shapes], dtype=float)
+        #: The curves along which the smooth correction and the recipe effects can vary.
+        self.varying = np.array([curve_of_axis[name] for name in priors["varying"]])
+        self.amplitudes = np.array(list(priors["varying"].values()), dtype=float).T
+
+    def positions(self, names: Any) -> Integers:
+        """Return the columns of these inputs."""
+        return np.array([self.names.index(name) for name in names], dtype=np.intp)
+
+    def limit(self, name: str) -> float:
+        """Return how far, on the model's scale, an input's prior reaches."""
+        return float(INPUTS[name].scaled(self.limits[name])) if name in self.limits else np.inf
+
+    def inputs_of(self, term: int) -> set[str]:
+        """Return the inputs that a term depends on."""
+        return set(self.terms[term].split()) & set(self.names)
+
+    def points(self, encoded: Encoded, fill: Floats, group: Integers) -> Points:
+        """Expand encoded rows, with `fill` in place of unknown inputs."""
+        missing = np.isnan(encoded.values)
+        values = np.where(missing, fill, encoded.values)
+        modifiers = np.ones((len(values), len(self._terms)), order="F")
+        for j, (_, name, (low, high), _, _) in enumerate(self._terms):
+            if name:
+                column = values[:, self.names.index(name)]
+                modifiers[:, j] = np.clip(column, low, high) - (low if np.isfinite(low) else 0)
+        segments = self.segments(values)
+        curves, unsure = segments @ self.shapes.T, np.zeros(len(values))
+        keys = (encoded.cement, encoded.recipe, encoded.unrecognised, group)
+        return Points(values, missing, modifiers, segments, curves, *keys, unsure)
+
+    def segments(self, values: Floats) -> Floats:
+        """Return how far along each segment the rows lie, from the axes' centres."""
+        result = np.ones((len(values), len(self.signs)), order="F")
+        for j, (column, low, high) in enumerate(self._segments, start=1):
+            result[:, j] = np.clip(values[:, column], low, high) - np.clip(0, low, high)
+        return result
+
+    def design(self, points: Points) -> Floats:
+        """Return the value of each term."""
+        return points.modifiers * points.curves[:, self.curve_of]
+
+    def monotone(self, slopes: Floats, segments: Floats) -> Floats:
+        """Sum slopes, one for each row and curve, along the segments, each held to its sign."""
+        along = slopes @ self.shapes
+        along[along * self.signs < 0] = 0
+        return np.einsum("ij,ij->i", along, segments)
+
+    def transform(self, values: Floats) -> Floats:
+        """Return measured values on the scale that is modelled."""
+        return np.log(np.maximum(values, self.priors["resolution"]) + self.shift)
+
+    def restore(self, modelled: Floats) -> Floats:
+        """Undo `transform`."""
+        return np.maximum(np.exp(modelled) - self.shift, 0)
+
+    def reading_variance(self, modelled: Floats) -> Floats:
+        """Return the variance that the test's resolution adds, which matters for small values."""
+        return np.minimum(self.priors["resolution"] * np.exp(-modelled), 0.7) ** 2
+
+
+@cache
+def basis_of(property_name: str) -> Basis:
+    """Return a property's basis: its own priors laid over those that it is ``like``."""
+    return Basis(_priors(property_name))
+
+
+def _priors(name: str) -> dict[str, Any]:
+    own = constants("priors")[name]
+    if name == "common":
+        return own
+    merged = dict(_priors(own.get("like", "common")))
+    for key, value in own.items():
+        merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
+    return merged

@@ -1,0 +1,118 @@
+"""How results of one study resemble each other, beyond what the shared model explains.
+
+A study has its own offset and slopes, its own smooth departure, and an effect for each of its
+cements and recipes. Fitting, calibration and the choice of the next test all use this covariance.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .basis import Basis, Points
+from .inputs import Floats, Integers
+
+
+@dataclass
+class Scales:
+    """The standard deviations and length scales that are learned from the records.
+
+    `amplitudes` has a column for each varying curve, and four rows: the shared smooth
+    correction, a study's own, the cement effect and the recipe effect. `lengths` are in steps.
+    """
+
+    spread: Floats
+    amplitudes: Floats
+    lengths: Floats
+    noise: Floats
+
+
+def located(basis: Basis, scales: Scales, values: Floats) -> Floats:
+    """Return the smooth correction's inputs in units of its length scales."""
+    return values[:, basis.smooth] / (basis.steps[basis.smooth] * scales.lengths)
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """Return the squared distance from each row of `a` to each row of `b`."""
+    left = np.column_stack([a, (a * a).sum(axis=1), np.ones(len(a))])
+    right = np.column_stack([-2 * b, np.ones(len(b)), (b * b).sum(axis=1)])
+    return left @ right.T
+
+
+def closeness(a: Floats, b: Floats) -> Floats:
+    """Return the squared-exponential correlation between located rows."""
+    exponent = np.minimum(squared_distances(a, b), 120)
+    exponent *= -0.5
+    return np.exp(exponent, out=exponent)
+
+
+class Local:
+    """The covariance of the study effects of rows `a` with those of rows `b`.
+
+    `features_a` and `features_b` are the shared smooth correction's low-rank features. What they
+    miss of it is counted here, so that within a study the correction is exact.
+    """
+
+    def __init__(
+        self,
+        basis: Basis,
+        scales: Scales,
+        a: Points,
+        b: Points,
+        features_a: Floats,
+        features_b: Floats,
+    ) -> None:
+        self.basis, self.scales, self.a, self.b = basis, scales, a, b
+        self.same = a.group[:, None] == b.group
+        near = closeness(located(basis, scales, a.values), located(basis, scales, b.values))
+        recipe = a.recipe[:, None] == b.recipe
+        parts = (near - features_a @ features_b.T, near, a.cement[:, None] == b.cement, recipe)
+        #: For each varying curve, the covariance of its slope at `a` with that at `b`.
+        self.by_curve = [
+            sum(size**2 * part for size, part in zip(sizes, parts, strict=True) if size)
+            for sizes in scales.amplitudes.T
+        ]
+        if a.unsure.any() and b.unsure.any():  # half of it is taken to be the laboratory's habit
+            self.by_curve[0] += np.outer(a.unsure, b.unsure / 2) * (1.0 + recipe)
+        for matrix in self.by_curve:
+            matrix *= self.same
+
+    def matrix(self) -> Floats:
+        """Return the covariance of the modelled values."""
+        basis, a, b = self.basis, self.a, self.b
+        total = (basis.design(a) * self.scales.spread**2) @ basis.design(b).T
+        total *= self.same
+        for curve, slope in zip(basis.varying, self.by_curve, strict=True):
+            total += slope * np.outer(a.curves[:, curve], b.curves[:, curve]) if curve else slope
+        return total
+
+    def slopes(self, weights: Floats) -> Floats:
+        """Return ``matrix() @ weights``, kept apart as each row's slope along each curve."""
+        basis, a, b = self.basis, self.a, self.b
+        effects = self.same @ (basis.design(b) * weights[:, None]) * self.scales.spread**2
+        result = (a.modifiers * effects) @ np.eye(len(basis.shapes))[basis.curve_of]
+        for curve, slope in zip(basis.varying, self.by_curve, strict=True):
+            result[:, curve] += slope @ (weights * b.curves[:, curve])
+        return result
+
+
+def local_variance(basis: Basis, scales: Scales, points: Points, features: Floats) -> Floats:
+    """Return the diagonal of `Local`'s matrix for rows with themselves."""
+    missed = np.maximum(1 - np.einsum("ij,ij->i", features, features), 0)
+    squares, curves = scales.amplitudes**2, points.curves[:, basis.varying] ** 2
+    own = missed * (curves @ squares[0]) + curves @ squares[1:].sum(axis=0)
+    return basis.design(points) ** 2 @ scales.spread**2 + own + points.unsure**2
+
+
+def blocks(points: Points, size: int, largest: int) -> list[Integers]:
+    """Pack whole groups into blocks of about `size` rows, cutting those over `largest`."""
+    order = np.lexsort((points.recipe, points.group))
+    packed: list[list[Integers]] = [[]]
+    count = 0
+    for group in np.split(order, np.flatnonzero(np.diff(points.group[order])) + 1):
+        for piece in np.array_split(group, -(-len(group) // largest)):
+            if count and count + len(piece) > size:
+                packed.append([])
+                count = 0
+            packed[-1].append(piece)
+            count += len(piece)
+    return [np.concatenate(block) for block in packed]

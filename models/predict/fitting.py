@@ -1,0 +1,130 @@
+"""Fitting a `Surface`. The only part of the predictor that needs SciPy and XGBoost."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, solve_triangular
+
+from ...kb.vocabulary import ADDITIONS
+from .basis import Basis, Points
+from .covariance import blocks, located
+from .inputs import Encoded, Floats, Integers
+from .learning import learn_scales
+from .surface import Surface
+from .trees import boxes_of, grow
+
+#: Small studies are solved together, and a very large one in pieces, to keep the cost linear.
+_BLOCK, _LARGEST_BLOCK = 128, 600
+#: Trees need this many records, and use an input once this many differ from its usual value.
+_RECORDS_FOR_TREES, _RECORDS_FOR_A_SPLIT = 100, 20
+#: The least sd that a share given as unknown adds, even if the records hold no such addition.
+_UNKNOWN_SHARE_SD = 0.15
+
+
+def fit_surface(basis: Basis, encoded: Encoded, study: Integers, target: Floats) -> Surface:
+    """Fit records, given as their inputs, study numbers and values on the modelled scale."""
+    fill = np.nan_to_num(encoded.values).mean(axis=0)
+    points = basis.points(encoded, fill, study)
+    scales = learn_scales(basis, points, target)
+    anchors, whitener = _low_rank(located(basis, scales, points.values), basis.priors["rank"])
+    extent = np.array([points.values.min(axis=0), points.values.max(axis=0)])
+    none, empty = np.zeros(len(fill)), np.empty(0)
+    surface = Surface(
+        basis, scales, fill, extent, anchors, whitener, empty, empty, none > 0, None, none
+    )
+    features = surface.features(points)
+    surface.coefficients, surface.root, effects = _solve(surface, points, features, target)
+    if basis.priors["trees"]["share"] and len(target) >= _RECORDS_FOR_TREES:
+        surface = _with_trees(surface, points, target - effects * basis.priors["trees"]["levelled"])
+    surface.if_missing = _variance_by_input(surface, encoded)
+    return surface
+
+
+def _low_rank(where: Floats, rank: int) -> tuple[Floats, Floats]:
+    """Choose anchors by pivoted Cholesky, favouring places where the records are many."""
+    places, counts = np.unique(where, axis=0, return_counts=True)
+    factor, left = np.zeros((rank, len(places))), np.ones(len(places))
+    chosen: list[int] = []
+    random = np.random.default_rng(0)
+    while len(chosen) < rank and left.max() > 1e-4:
+        chances = np.where(left > 1e-4, left * counts, 0)
+        i, k = random.choice(len(places), p=chances / chances.sum()), len(chosen)
+        column = np.exp(-0.5 * ((places - places[i]) ** 2).sum(axis=1))
+        factor[k] = (column - factor[:k, i] @ factor[:k]) / np.sqrt(left[i])
+        left -= factor[k] ** 2
+        chosen.append(i)
+    return places[chosen], solve_triangular(factor[: len(chosen), chosen], np.eye(len(chosen)))
+
+
+def _solve(
+    surface: Surface, points: Points, features: Floats, target: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Return the coefficients, their covariance's root, and each record's study effect."""
+    basis, rank = surface.basis, len(surface.anchors)
+    sd = np.concatenate([basis.sd, np.repeat(surface.scales.amplitudes[0], rank)])
+    mean = np.pad(basis.mean, (0, len(sd) - len(basis.mean)))
+    precision, pull, solved = np.eye(len(sd)), np.zeros(len(sd)), []
+    for rows in blocks(points, _BLOCK, _LARGEST_BLOCK):
+        part, own = points[rows], features[rows]
+        design = surface.design(part, own)
+        local = surface.local(part, part, own, own).matrix() + np.diag(surface.noise(target[rows]))
+        both = np.column_stack([design * sd, target[rows] - design @ mean])
+        weighted = cho_solve(cho_factor(local, check_finite=False), both, check_finite=False)
+        precision += both[:, :-1].T @ weighted[:, :-1]
+        pull += both[:, :-1].T @ weighted[:, -1]
+        solved.append((rows, weighted))
+    root = solve_triangular(np.linalg.cholesky(precision).T, np.eye(len(sd)))
+    standard = root @ (root.T @ pull)
+
+    effects = np.empty(len(target))
+    for rows, weighted in solved:
+        part = points[rows]
+        slopes = basis.design(part) * surface.scales.spread
+        cement = part.curves[:, basis.varying] * surface.scales.amplitudes[2]
+        shared = slopes @ slopes.T + (cement @ cement.T) * (part.cement[:, None] == part.cement)
+        shared *= part.group[:, None] == part.group
+        effects[rows] = shared @ (weighted[:, -1] - weighted[:, :-1] @ standard)
+    return mean + sd * standard, sd[:, None] * root, effects
+
+
+def _with_trees(surface: Surface, points: Points, target: Floats) -> Surface:
+    basis = surface.basis
+    unusual = (points.values != np.median(points.values, axis=0)).sum(axis=0)
+    used = np.isin(basis.names, basis.trees) & (unusual >= _RECORDS_FOR_A_SPLIT)
+    if not used.any():
+        return surface
+    surface = replace(surface, in_trees=used)
+    kept = (surface.coefficients * ~surface.shared_with_trees)[: len(basis.terms)]
+    target = target - basis.design(points) @ kept
+    weights = np.bincount(points.group)[points.group] ** -basis.priors["trees"]["balance"]
+    base, values = float(np.average(target, weights=weights)), points.values[:, used]
+    signs = {name: axis["sign"] for name, axis in basis.axes.items()}
+    signs |= dict.fromkeys(("binder", "portland_kg", "portland_to_water"), -signs["w_b"])
+    ordered = [signs.get(name, 0) for name, flag in zip(basis.names, used, strict=True) if flag]
+    booster = grow(values, target - base, weights, ordered, basis.priors["trees"])
+    surface.trees = boxes_of(booster, values, base)
+    return surface
+
+
+def _variance_by_input(surface: Surface, encoded: Encoded, count: int = 96) -> Floats:
+    """Measure how far predictions move when each input is swapped for another record's."""
+    basis = surface.basis
+    rows, others = np.random.default_rng(0).integers(len(encoded.values), size=(2, count))
+    values = np.where(np.isnan(encoded.values), surface.fill, encoded.values)
+    swapped = np.tile(values[rows], (len(basis.names) + 1, 1, 1))
+    for j in range(len(basis.names)):
+        swapped[j, :, j] = values[others, j]
+    if "w_b" in basis.names:  # at the same water, the inputs that follow from w/b move with it
+        j = basis.names.index("w_b")
+        for k, name in enumerate(basis.names):
+            if name in ("binder", "portland_kg", "portland_to_water"):
+                swapped[j, :, k], swapped[k, :, k] = values[others, k], values[rows, k]
+    flat = swapped.reshape(-1, len(basis.names))
+    zeros = np.zeros(len(flat), dtype=np.intp)
+    points = basis.points(
+        Encoded(flat, flat, zeros * 0.0, zeros * 0.0, zeros > 0), values[0], zeros
+    )
+    means = surface.mean(points, surface.features(points)).reshape(-1, count)
+    variance = ((means[:-1] - means[-1]) ** 2).mean(axis=1) / 2
+    shares = np.isin(basis.names, [f"{name}_pct" for name in ADDITIONS])
+    return np.maximum(variance, shares * _UNKNOWN_SHARE_SD**2)

@@ -1,0 +1,50 @@
+"""What a model rests on, and the score that it earned on records it had not seen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...kb.paths import constants
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The records behind a model, and its held-out score.
+
+    Attributes
+    ----------
+    property : str
+    records, studies : int
+    data_hash : str
+        Identifies the training records and the priors.
+    score : dict or None
+        ``split``, ``rmse``, ``rmse_ln``, ``r2``, ``median_error_pct`` and ``coverage`` from the
+        accuracy benchmark. None unless they were earned on exactly these records.
+    """
+
+    property: str
+    records: int
+    studies: int
+    data_hash: str
+    score: dict[str, Any] | None
+
+    def describe(self) -> str:
+        """Return a few sentences for the foot of a report."""
+        earned = constants("scores").get(self.property, {})
+        studies = "one study" if self.studies == 1 else f"{self.studies:,} studies"
+        text = f"Fitted on {self.records:,} records from {studies}"
+        if self.score is None:
+            changed = "The records differ from those that were scored; for" if earned else "For"
+            return f"{text}. {changed} a held-out score, run: mixlife evaluate {self.property}"
+        unseen = "studies" if self.score["split"] == "study" else "mixes of the same studies"
+        return (
+            f"{text}, {constants('priors')[self.property]['bundled']}. On unseen {unseen} the "
+            f"median error is {self.score['median_error_pct']:.0f} %, and the 90 % range holds "
+            f"{100 * self.score['coverage']:.0f} % of results."
+        )
+
+
+def summarise(property_name: str, records: int, studies: int, data_hash: str) -> Summary:
+    """Attach the benchmark's score, if it belongs to these records."""
+    earned = dict(constants("scores").get(property_name, {}))
+    current = earned.pop("data_hash", None) == data_hash
+    return Summary(property_name, records, studies, data_hash, earned if current else None)
