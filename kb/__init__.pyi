@@ -1,3 +1,6 @@
+from .datasets import add_dataset as add_dataset
+from .datasets import list_datasets as list_datasets
+from .datasets import read_dataset as read_dataset
 from .editing.adding import Addition as Addition
 from .editing.adding import add as add
 from .editing.corrections import correct as correct

@@ -1,6 +1,8 @@
 from .cells import Cell as Cell
 from .cells import parse_number as parse_number
 from .grids import Grid as Grid
+from .grids import decode as decode
+from .grids import read_bytes as read_bytes
 from .grids import read_grids as read_grids
 from .grids import read_text as read_text
 from .mappings import MappingLike as MappingLike

@@ -14,12 +14,14 @@ from .units import Unit, parse_unit, plain, unit_for
 from .words import CHOICES, shelter_of
 
 _YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "ja": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+#: Several columns of these make one text, such as a source of an author and a year.
+_JOINED = {"note": "; ", "source": " ", "mix": " "}
 #: Text that is kept as typed, even if it reads "NA" or "-".
 _VERBATIM = ("mix", "study", "trial", "note", "place", "flags", "key", "excluded", "reported_value")
 
 
 def read_text_column(sheet: Sheet, *fields: Field) -> Objects:
-    """Return the text of these fields: the first that is filled, or for notes all of them."""
+    """Return the text of these fields: joined for notes and names, else the first filled."""
     result = sheet.no_text()
     for field in fields:
         verbatim = field.name in _VERBATIM or sheet.exact
@@ -29,7 +31,10 @@ def read_text_column(sheet: Sheet, *fields: Field) -> Objects:
             return None if UNKNOWN.fullmatch(words) or words in ("-", "none") else text_of(cell)
 
         new = each_distinct(field.column.cells, text)
-        result = join_text(result, new) if field.name == "note" else first_of(result, new)
+        if field.name in _JOINED and field.column.position is not None:
+            result = join_text(result, new, _JOINED[field.name])
+        else:
+            result = first_of(result, new)
     return result
 
 
@@ -38,11 +43,11 @@ def first_of(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.where(pd.isna(first), second, first)
 
 
-def join_text(first: Objects, second: Objects) -> Objects:
+def join_text(first: Objects, second: Objects, separator: str = "; ") -> Objects:
     """Return both texts, where there are two."""
     result = first_of(first, second)
     both = pd.notna(first) & pd.notna(second)
-    result[both] = first[both] + "; " + second[both]
+    result[both] = first[both] + separator + second[both]
     return result
 
 

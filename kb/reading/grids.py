@@ -84,7 +84,7 @@ def read_grids(path: PathLike, *, encoding: str | None = None) -> list[Grid]:
             for sheet, cells in read_sheets(data, path.name)
         ]
     else:
-        grids = [_text_grid(_decode(data, path.name, encoding), path.name)]
+        grids = [_text_grid(decode(data, path.name, encoding), path.name)]
     grids = [grid for grid in grids if any(cell is not None for cell in grid.cells.flat)]
     if not grids:
         raise MixlifeError(f"{path.name} is empty.")
@@ -108,10 +108,11 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """Return the text of a user's file, in any of the usual encodings."""
-    return _decode(read_bytes(Path(path)), Path(path).name, encoding)
+    return decode(read_bytes(Path(path)), Path(path).name, encoding)
 
 
-def _decode(data: bytes, name: str, encoding: str | None) -> str:
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """Turn the bytes of the file called `name` into text."""
     if encoding:
         try:
             return data.decode(encoding).removeprefix("\ufeff")

@@ -1,0 +1,196 @@
+"""Public data sets that are not bundled: an address, a hash and a mapping for each."""
+
+import hashlib
+import os
+import re
+import tempfile
+import tomllib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+
+from .messages import MixlifeError, notify
+from .paths import SEEDS, PathLike
+from .reading import Reading, read_bytes, read_table
+from .reading.units import plain
+
+if TYPE_CHECKING:
+    from .editing.adding import Addition
+
+HOST = "https://raw.githubusercontent.com"
+Files = PathLike | Sequence[PathLike] | None
+
+
+def _catalogue() -> dict[str, dict[str, Any]]:
+    paths = sorted((SEEDS / "datasets").glob("*.toml"))
+    return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
+
+
+def _address(entry: dict[str, Any], file: dict[str, Any]) -> str:
+    return f"{HOST}/{entry['repository']}/{entry['commit']}/{quote(file['path'])}"
+
+
+def list_datasets() -> pd.DataFrame:
+    """List the public data sets that `add_dataset` can fetch.
+
+    Returns
+    -------
+    DataFrame
+        ``name``, ``properties``, ``summary``, ``credit``, ``licence``, ``notes`` and ``url``.
+    """
+    return pd.DataFrame(
+        {
+            "name": name,
+            "properties": ", ".join(entry["properties"]),
+            **{key: entry[key] for key in ("summary", "credit", "licence", "notes")},
+            "url": " ".join(_address(entry, file) for file in entry["files"]),
+        }
+        for name, entry in _catalogue().items()
+    )
+
+
+def add_dataset(
+    name: str, file: Files = None, db: PathLike | None = None, *, dry_run: bool = False
+) -> "Addition":
+    """Add a public data set as one batch, under a collection of its name.
+
+    Its credit and licence are passed on as a notice first. Impossible rows are left out, and
+    listed in the result's ``problems``.
+
+    Parameters
+    ----------
+    name : str
+        One of `list_datasets`.
+    file : path or list of paths, optional
+        A copy that you hold. Without it the file is downloaded, and its SHA-256 checked.
+    db : path, optional
+        The database file.
+    dry_run : bool
+        Count everything, and store nothing.
+    """
+    from .editing.adding import add
+
+    name, entry = _find(name)
+    notify(f"{name}: {entry['summary']}.\nCredit: {entry['credit']}\nLicence: {entry['licence']}")
+    if entry["licence"] == "none stated":
+        notify("Ask its compilers before you pass these records on.")
+    notify(entry["notes"])
+    url = f"https://github.com/{entry['repository']}"
+    return add(
+        read_dataset(name, file),
+        source_key=name,
+        reference={"journal": url, **entry["reference"]},
+        collection=name,
+        has_study=entry.get("has_study", True),
+        description=f"data set {name}",
+        dry_run=dry_run,
+        skip_invalid=True,
+        db=db,
+    )
+
+
+def read_dataset(name: str, file: Files = None) -> Reading:
+    """Read a public data set as `add_dataset` does, and store nothing."""
+    name, entry = _find(name)
+    with tempfile.TemporaryDirectory() as folder:
+        if file:
+            paths = [file] if isinstance(file, str | os.PathLike) else file
+            copies = [(Path(path), _recognise(Path(path), entry)) for path in paths]
+        else:
+            copies = [(_download(entry, known, Path(folder)), known) for known in entry["files"]]
+        readings = [
+            read_table(path, mapping=[entry["mapping"], known.get("mapping", {})])
+            for path, known in copies
+        ]
+    return _curated(name, entry, _stacked(readings))
+
+
+def _find(name: str) -> tuple[str, dict[str, Any]]:
+    catalogue = _catalogue()
+    for key, entry in catalogue.items():
+        if name.lower() in (key, *(Path(file["name"]).stem for file in entry["files"])):
+            return key, entry
+    raise MixlifeError(f"No data set is called '{name}'. Choose from: {', '.join(catalogue)}.")
+
+
+def _recognise(path: Path, entry: dict[str, Any]) -> dict[str, Any]:
+    """Return which of the data set's files this is a copy of."""
+    digest = hashlib.sha256(read_bytes(path)).hexdigest()
+    for known in entry["files"]:
+        if known["sha256"] == digest:
+            return known
+    raise MixlifeError(
+        f"{path.name} is not this data set's file: its SHA-256 differs. Download it again, "
+        f"without opening and saving it, from {_address(entry, entry['files'][0])}"
+    )
+
+
+def _download(entry: dict[str, Any], known: dict[str, Any], folder: Path) -> Path:
+    import pooch
+
+    address = _address(entry, known)
+    notify(f"Downloading {address}")
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        downloader = pooch.HTTPDownloader(timeout=30)
+        return Path(
+            pooch.retrieve(address, known["sha256"], known["name"], folder, None, downloader)
+        )
+    except ValueError:
+        raise MixlifeError(
+            f"The download of {known['name']} is not the expected file: its SHA-256 differs. "
+            "Nothing was stored."
+        ) from None
+    except OSError as error:  # the errors of requests are among these
+        raise MixlifeError(
+            f"Cannot download {known['name']} ({type(error).__name__}). "
+            "Fetch it from the address above in another way, and give it with --file."
+        ) from None
+
+
+def _stacked(readings: list[Reading]) -> Reading:
+    starts = np.cumsum([0, *(len(reading.rows) for reading in readings[:-1])])
+    results = [
+        reading.measurements.assign(row=reading.measurements["row"] + start)
+        for reading, start in zip(readings, starts, strict=True)
+    ]
+    return replace(
+        readings[0],
+        rows=pd.concat([reading.rows for reading in readings], ignore_index=True),
+        measurements=pd.concat(results, ignore_index=True),
+        problems=[problem for reading in readings for problem in reading.problems],
+        refused_results=sum(reading.refused_results for reading in readings),
+        notes=[],  # the mapping has settled the reading, and the data set's notes say how
+    )
+
+
+def _curated(name: str, entry: dict[str, Any], reading: Reading) -> Reading:
+    """Make keys of the compilers' labels, group studies, flag, and drop mixes with no result."""
+    rows, results = reading.rows, reading.measurements
+    labels = rows["source"].map(_slug, na_action="ignore").astype(object)
+    if entry.get("sources_in_blocks"):
+        labels = (labels != labels.shift()).cumsum().map("{:03}".format) + "-" + labels
+    first = {label: group[0] for group in entry.get("studies", ()) for label in group}
+
+    def keys(labels: pd.Series) -> pd.Series:
+        return pd.Series(
+            [f"{name}-{x}" if isinstance(x, str) else None for x in labels], dtype=object
+        )
+
+    rows = rows.assign(source=keys(labels), study=keys(labels.map(first)))
+    flags = [entry.get("flags", {}).get(label) for label in labels.to_numpy()[results["row"]]]
+    used, positions = np.unique(results["row"], return_inverse=True)
+    return replace(
+        reading,
+        rows=rows.iloc[used].reset_index(drop=True),
+        measurements=results.assign(row=positions, flags=pd.Series(flags, dtype=object)),
+    )
+
+
+def _slug(label: str) -> str:
+    return "-".join(re.findall(r"\w+", re.sub(r"\bet al\b", "", plain(label))))
