@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...kb.messages import MixlifeError
+from ...kb.vocabulary import MIX_QUANTITIES, PROPERTIES
 from .. import output
 from ..inputs import mapping_options
 from ..options import (
@@ -144,7 +145,7 @@ def _show_understood(reading: Reading) -> None:
         rows = [
             (header, ", ".join(filter(None, (column, unit, details))) if column else "not read")
             for header, column, unit, details in headers.drop(columns="table").to_numpy()
-            if header != column
+            if header != column and header not in MIX_QUANTITIES
         ]
         if rows:
             output.console().print(output.table([str(name), "Read as"], rows), "")
@@ -152,8 +153,6 @@ def _show_understood(reading: Reading) -> None:
 
 def _overview(addition: Addition) -> Any:
     """A row for each property and method: a wrong unit shows in the range."""
-    from ...kb.vocabulary import PROPERTIES
-
     values = addition.records.groupby(["property", "method"], sort=False)["value"]
     rows = [
         (name, method, count, low, high, PROPERTIES[name].unit)

@@ -205,17 +205,23 @@ def _print_records(records: pd.DataFrame) -> None:
     """One table a property, since each has its own unit and its own measure of time."""
     share = max(output.MAX_TABLE_ROWS // records["property"].nunique() ** 2, 10)
     shown = 0
-    for name, group in records.groupby("property", sort=False):
+    groups = dict(list(records.groupby("property")))
+    for name, group in ((name, groups[name]) for name in PROPERTIES if name in groups):
         exposed = group["exposure_days"].notna().any()
         time = "Exposed, d" if exposed else "Age, d"
         rows = [
             (
-                *(short_key(r["key"]), r["source"], r["mix"], r["w_b"]),
+                *(
+                    short_key(r["key"]),
+                    r["source"],
+                    r["mix"],
+                    f"{r['w_b']:.2f}".replace("nan", "–"),
+                ),
                 *(r["exposure_days" if exposed else "age_days"], _value(r), _remark(r)),
             )
             for r in group.head(share).to_dict("records")
         ]
-        quantity, console = PROPERTIES[str(name)], output.console()
+        quantity, console = PROPERTIES[name], output.console()
         console.print("\n" * bool(shown) + f"{quantity.label.capitalize()}, {quantity.unit}\n")
         headers = ["Key", "Source", "Mix", "w/b", time, "Value", "Remark"]
         console.print(output.table(headers, rows, headers[3:6]))

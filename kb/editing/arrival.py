@@ -22,19 +22,16 @@ _TEST = ["mix_key", "property", *CONDITION]
 
 
 def content_keys(prefix: str, frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
-    """Hash each row's known values, numbers to six digits. An unknown value adds nothing."""
-    parts = []
-    for name in sorted(names):
-        codes, values = pd.factorize(frame[name])
-        if len(values):
-            form = ".6g" if values.dtype.kind in "fi" else ""
-            texts = [f"{name}={value:{form}}\x1f" for value in values.tolist()]
-            parts.append(np.array([*texts, ""], dtype=object)[codes].tolist())
-    digests = (
-        blake2b("".join(row).encode(), digest_size=8).hexdigest()
-        for row in zip(*parts, strict=True)
-    )
-    return pd.Series([prefix + digest for digest in digests], frame.index, object)
+    """Sum a hash of each known value of a row, numbers to six digits. Gaps add nothing."""
+    sums = np.zeros(len(frame), np.uint64)
+    for name in names:
+        codes, values = pd.factorize(frame[name].to_numpy())
+        form = ".6g" if values.dtype.kind in "fi" else ""
+        texts = [f"{name}={value:{form}}".encode() for value in values.tolist()]
+        digests = b"".join([blake2b(text, digest_size=8).digest() for text in texts])
+        sums += np.frombuffer(digests + bytes(8), ">u8")[codes]
+    digits = sums.astype(">u8").tobytes().hex(" ", 8).split()
+    return pd.Series([prefix + text for text in digits], frame.index, object)
 
 
 def keyed(
@@ -79,10 +76,14 @@ def keyed_effects(effects: pd.DataFrame, sources: pd.Series, collection: str) ->
 
 
 def unheld(connection: sqlite3.Connection, tables: Tables) -> Tables:
-    """Drop the rows whose keys are held."""
+    """Drop the rows whose keys are held. Only a held mix can have held measurements."""
+    mixes, results, effects = tables["mix"], tables["measurement"], tables["effect"]
+    held_mixes = held_keys(connection, "mix", mixes["key"])
+    candidates = results["key"][results["mix_key"].isin(held_mixes)]
+    held = held_mixes | held_keys(connection, "measurement", candidates)
+    held |= held_keys(connection, "effect", effects["key"])
     return {
-        name: frame[~frame["key"].isin(held_keys(connection, name, frame["key"]))]
-        for name, frame in tables.items()
+        name: frame[~frame["key"].isin(held)] if held else frame for name, frame in tables.items()
     }
 
 

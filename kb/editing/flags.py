@@ -98,36 +98,32 @@ def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
     """
     both = pd.concat([held, new[COMPARED]], ignore_index=True) if len(held) else new[COMPARED]
     both = both.reset_index(drop=True)
+    both["size"] = both.groupby(["source", "property"], sort=False)["value"].transform("size")
+    both = both.round({"value": 2, "w_b": 2, "binder_kg_m3": 0, "aggregate_kg_m3": -1})
     shares = [name for name in COMPARED if name.endswith("_pct")]
-    rounded = both.round({"value": 2, "w_b": 2, "binder_kg_m3": 0, "aggregate_kg_m3": -1})
-    rounded[shares] = both[shares].fillna(0).round()
+    both[shares] = both[shares].fillna(0).round()
     loose = ["property", "value", "w_b", "age_days", "exposure_days", "treatment", *shares]
-    size = both.groupby(["source", "property"])["key"].transform("size").to_numpy()
-    source, cement = both["source"].to_numpy(object), both["cement_type"].to_numpy(object)
-    binder = rounded["binder_kg_m3"].to_numpy()
-    candidate = (both.index >= len(held)) & both["w_b"].notna() & (both["value"] > 0)
-    precise = (both["value"] / _last_digit(both["value"]) > 99).to_numpy()
+    both = both[both.duplicated(loose, keep=False) & both["w_b"].notna() & (both["value"] > 0)]
 
+    source, cement = both["source"].to_numpy(object), both["cement_type"].to_numpy(object)
+    binder, size = both["binder_kg_m3"].to_numpy(), both["size"].to_numpy()
+    precise = (both["value"] / _last_digit(both["value"]) > 99).to_numpy()
     twin = np.full(len(both), -1)
+    # Each record is compared with the first of its kind only, which keeps the work linear.
     for names in (loose, [*loose, "binder_kg_m3", "aggregate_kg_m3"]):
-        _, firsts, labels = np.unique(
-            groups(rounded, names), return_index=True, return_inverse=True
-        )
+        _, firsts, labels = np.unique(groups(both, names), return_index=True, return_inverse=True)
         first = firsts[labels]
-        stated = pd.notna(cement) & pd.notna(cement[first])
-        match = candidate.to_numpy() & (source != source[first])
+        match = (both.index >= len(held)) & (source != source[first])
         match &= ~(np.abs(binder - binder[first]) > 1)
         same_masses = (names is not loose) & both["aggregate_kg_m3"].notna().to_numpy()
+        strong = precise & (same_masses | (pd.notna(cement) & (cement == cement[first])))
         pairs = pd.DataFrame({"a": source[match], "b": source[first][match], "n": 1})
         shared = np.zeros(len(both))
         shared[match] = pairs.groupby(["a", "b"])["n"].transform("size")
-        strong = precise & (same_masses | (stated & (cement == cement[first])))
         many = shared >= np.maximum(2, 0.25 * np.minimum(size, size[first]))
         twin = np.where(match & (strong | many), first, twin)
-    twin = twin[len(held) :]
-    originals = both.iloc[twin[twin >= 0]]
-    texts = [repeats(key) for key in originals["key"]]
-    return pd.Series(texts, new.index[twin >= 0], object)
+    texts = [repeats(key) for key in both["key"].iloc[twin[twin >= 0]]]
+    return pd.Series(texts, new.index[both.index[twin >= 0] - len(held)], object)
 
 
 def repeats(key: str) -> str:

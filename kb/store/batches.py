@@ -16,7 +16,7 @@ from ..messages import track
 Tables = dict[str, pd.DataFrame]
 
 BUNDLED = 0
-_CHUNK_ROWS = 10_000
+_CHUNK_ROWS = 200
 
 
 class Change(NamedTuple):
@@ -60,16 +60,17 @@ def insert(connection: sqlite3.Connection, tables: Tables, batch: int) -> None:
         if batch == BUNDLED:
             users = connection.execute(f"SELECT lower(key) FROM {table} WHERE batch <> {BUNDLED}")
             frame = frame[~frame["key"].str.lower().isin([key for (key,) in users])]
-        frame = frame.dropna(axis="columns", how="all")
-        chunks += [(table, frame[i : i + _CHUNK_ROWS]) for i in range(0, len(frame), _CHUNK_ROWS)]
+        if len(frame):
+            names = [n for n in frame if pd.notna(frame[n].iloc[0]) or frame[n].notna().any()]
+            cells = frame[names].to_numpy(object)
+            starts = range(0, len(cells), _CHUNK_ROWS)
+            chunks += [(table, names, cells[start : start + _CHUNK_ROWS]) for start in starts]
     verb = "REPLACE" if batch == BUNDLED else "INSERT"
-    for table, chunk in track(chunks, "Storing") if len(chunks) > len(tables) else chunks:
-        connection.executemany(
-            f"{verb} INTO {table} ({', '.join(chunk)}, batch)"
-            f" VALUES ({'?, ' * chunk.shape[1]}{batch})",
-            # SQLite stores NaN as NULL.
-            zip(*(chunk[name].tolist() for name in chunk), strict=True),
-        )
+    for table, names, cells in track(chunks, "Storing") if len(chunks) > 50 else chunks:
+        # One statement for many rows is quicker than executemany. SQLite stores NaN as NULL.
+        rows = ", ".join([f"({'?, ' * len(names)}{batch})"] * len(cells))
+        sql = f"{verb} INTO {table} ({', '.join(names)}, batch) VALUES {rows}"
+        connection.execute(sql, cells.ravel().tolist())
 
 
 def remove(connection: sqlite3.Connection, batch: int) -> None:

@@ -78,6 +78,7 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         # An absolute path, so that ":memory:" is a file like any other.
         with closing(sqlite3.connect(path.absolute(), WAIT_SECONDS, isolation_level=None)) as link:
             link.execute("PRAGMA cache_size = -65536")
+            link.execute("PRAGMA temp_store = MEMORY")
             _bring_up_to_date(link, path)
             link.execute("PRAGMA foreign_keys = ON")
             yield link

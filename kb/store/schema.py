@@ -126,7 +126,7 @@ class Measurement(_ConditionColumns, table=True):  # type: ignore[misc, valid-ty
     id: int | None = Field(default=None, primary_key=True)
     key: str = Field(unique=True)
     mix_key: str = Field(foreign_key="mix.key", index=True)
-    property: str = Field(foreign_key="property.name", index=True)
+    property: str = Field(foreign_key="property.name")
     value: float
     qualifier: str
     sd: float | None = None
