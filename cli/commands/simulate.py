@@ -1,0 +1,304 @@
+"""``simulate hydration``, ``simulate ingress`` and ``simulate uncertainty``."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .. import output
+from ..figures.options import figure_format_option, figures_option
+from ..inputs import mapping_options, reading_of
+from ..options import (
+    INPUT_FILE,
+    OUTPUT_FILE,
+    encoding_option,
+    format_option,
+    mix_option,
+    seed_option,
+)
+
+if TYPE_CHECKING:
+    from ...models.physics.cases import Case
+
+Command = Callable[..., Any]
+
+
+def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[float]:
+    try:
+        numbers = sorted({float(part) for part in text.split(",")}) if text else []
+    except ValueError:
+        raise click.BadParameter("write numbers with commas between, as 0.1,0.4.") from None
+    if len(numbers) > 50:
+        raise click.BadParameter("give at most 50 numbers.")
+    return numbers
+
+
+def _number(flag: str, name: str, unit: str, text: str) -> Callable[[Command], Command]:
+    return click.option(flag, name, type=float, metavar=unit, help=text)
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+_mix_options = _together(
+    click.argument("file", type=INPUT_FILE, required=False),
+    mix_option,
+    click.option(
+        "--example",
+        "examples",
+        type=click.Choice(["PC", "MK"], case_sensitive=False),
+        multiple=True,
+        help="One of paper 5's concretes: plain, or with 20 % metakaolin. Repeatable.",
+    ),
+    _number("--cement-fineness", "cement_fineness_m2_kg", "M2/KG", "Blaine. Default: 410."),
+    _number("--metakaolin-fineness", "metakaolin_fineness_m2_kg", "M2/KG", "Default: 1500."),
+    _number("--purity", "purity", "SHARE", "Reactive share of the metakaolin. Default: 0.9."),
+    _number("--metakaolin-reaction", "metakaolin_reaction_cm_h", "CM/H", "Default: 5e-8."),
+    _number("--metakaolin-diffusion", "metakaolin_diffusion_cm2_h", "CM2/H", "Default: 9.5e-13."),
+    _number("--temperature", "temperature_c", "C", "Of curing and exposure. Default: 20."),
+    click.option("--materials", type=INPUT_FILE, help="TOML file of compositions and rates."),
+    click.option(
+        "--kinetics",
+        type=click.Choice(["shrinking-core", "parrott-killoh"], case_sensitive=False),
+        help="Rate law of the clinker. Default: shrinking-core.",
+    ),
+    click.option("--hydrogarnet", is_flag=True, help="Let siliceous hydrogarnet form."),
+)
+_exposure_options = _together(
+    _number("--days", "days", "DAYS", "Length of the exposure. Default: 90."),
+    _number("--nacl", "nacl_g_l", "G/L", "The bath. Default: 30."),
+    _number("--curing-days", "curing_days", "DAYS", "Age when exposure starts. Default: 28."),
+    click.option(
+        "--critical",
+        default="0.001,0.1,0.2,0.4",
+        callback=_numbers,
+        metavar="LIST",
+        help="Chloride contents, % of binder, whose depths to give. Default: 0.001,0.1,0.2,0.4.",
+    ),
+    _number("--bulk-diffusion", "coefficient", "D", "Calibrate to this coefficient, 10⁻¹² m²/s."),
+    click.option("--profile", type=INPUT_FILE, help="Calibrate to this measured profile."),
+    _number("--profile-days", "profile_days", "DAYS", "The exposure that gave the profile."),
+    _number(
+        "--test-nacl",
+        "test_nacl_g_l",
+        "G/L",
+        "Bath of the measurement. Default: 165 for a coefficient, --nacl for a profile.",
+    ),
+    _number("--diffusivity-factor", "diffusivity_factor", "F", "From an earlier calibration."),
+    click.option("--resolution", default=1.0, help="2 halves every cell and step. Default: 1."),
+)
+_output_options = _together(
+    mapping_options,
+    encoding_option,
+    figures_option,
+    figure_format_option,
+    format_option,
+    click.option("--db", hidden=True, expose_value=False),  # every command takes it
+)
+
+
+@click.group()
+def simulate() -> None:
+    """Simulate hydration and chloride ingress from physics.
+
+    Covers Portland cement with metakaolin and limestone.
+
+    \b
+    Example:
+      mixlife simulate ingress --mix "w_b=0.45,metakaolin_pct=20" --days 90
+    """
+
+
+@simulate.command()
+@_mix_options
+@click.option(
+    "--days",
+    "ages",
+    callback=_numbers,
+    metavar="LIST",
+    help="Ages to show, or the last of them. Default: the mix's age_days, else 90.",
+)
+@click.option("--sealed", is_flag=True, help="Cure sealed, not under water.")
+@_output_options
+def hydration(
+    ages: list[float], figures: Path | None, figure_format: str, fmt: str, **given: Any
+) -> None:
+    """Reaction, phases, pore solution and porosity over time.
+
+    \b
+    Example:
+      mixlife simulate hydration --example MK --days 1,7,28,180
+    """
+    cases, complete = _cases(given)
+    from ...models.physics import hydrate
+    from ..reports import simulation
+
+    histories = [hydrate(case.specimen, case.ages(ages)) for case in cases]
+    simulation.show_hydration(cases, histories, fmt)
+    if figures:
+        from ..figures import physics, save_all
+
+        plots = [physics.hydration_plots(c.specimen, max(c.ages(ages))) for c in cases]
+        save_all(physics.numbered(plots), figures, figure_format)
+    click.get_current_context().exit(0 if complete else 1)
+
+
+@simulate.command()
+@_mix_options
+@_exposure_options
+@click.option(
+    "--at",
+    "times",
+    callback=_numbers,
+    metavar="LIST",
+    help="Earlier days to show too. Default: those of 7, 14 and 28 that are earlier.",
+)
+@_output_options
+def ingress(
+    critical: list[float],
+    times: list[float],
+    resolution: float,
+    figures: Path | None,
+    figure_format: str,
+    fmt: str,
+    **given: Any,
+) -> None:
+    """Chloride and porosity profiles after immersion.
+
+    \b
+    Examples:
+      mixlife simulate ingress --example PC --example MK
+      mixlife simulate ingress --mix "w_b=0.4" --days 180 --bulk-diffusion 6.5
+    """
+    cases, complete = _cases(given)
+    from ...models import physics
+    from ..reports import simulation
+
+    results = [
+        physics.ingress(c.specimen, c.days, c.nacl_g_l, resolution=resolution) for c in cases
+    ]
+    days = [case.times(times) for case in cases]
+    simulation.show_ingress(cases, results, critical, days, fmt)
+    if figures:
+        from ..figures import physics as drawings
+        from ..figures import save_all
+
+        plots = list(map(drawings.ingress_plots, results, days, [c.calibration for c in cases]))
+        save_all(drawings.numbered(plots), figures, figure_format)
+    click.get_current_context().exit(0 if complete else 1)
+
+
+@simulate.command()
+@_mix_options
+@_exposure_options
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="TEXT",
+    help='A random input, as "w_b=normal,sd=0.02" or "purity=uniform,low=0.8,high=0.95". '
+    "Repeatable. Default: paper 5's five.",
+)
+@click.option("--runs", default=200, help="Monte Carlo runs. Default: 200.")
+@click.option("--train", type=int, help="Runs that train the surrogates. Default: half, to 100.")
+@click.option("--compare", is_flag=True, help="Score SVR, Gaussian process and kriging too.")
+@click.option("--map", "with_map", is_flag=True, help="Add the purity–fineness map: 25 more runs.")
+@click.option("--jobs", type=click.IntRange(1, 1024), help="Runs at once. Default: one a core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Send the runs to this Dask scheduler.")
+@click.option("--runs-file", type=OUTPUT_FILE, help="Keep the runs here. Default: a cache file.")
+@seed_option
+@_output_options
+def uncertainty(
+    critical: list[float],
+    vary: tuple[str, ...],
+    compare: bool,
+    with_map: bool,
+    jobs: int | None,
+    runs_file: Path | None,
+    figures: Path | None,
+    figure_format: str,
+    fmt: str,
+    **given: Any,
+) -> None:
+    """The scatter of the depth, surrogates and Sobol indices.
+
+    Runs are saved as they finish: repeat the command to go on after an interruption.
+
+    \b
+    Example:
+      mixlife simulate uncertainty --example MK --compare --map --figures out
+    """
+    settings = {key: given.pop(key) for key in ("runs", "train", "seed", "scheduler", "resolution")}
+    (case,), _ = _cases(given, only_one=True)
+    from ...models import physics
+    from ..reports import simulation
+
+    if with_map and not case.specimen.metakaolin_pct:
+        raise click.UsageError("--map needs a mix with metakaolin.")
+    study = physics.uncertainty(
+        case.specimen,
+        [physics.Variable.parse(text) for text in vary],
+        days=case.days,
+        nacl_g_l=case.nacl_g_l,
+        critical_pct=critical,
+        jobs=jobs or -1,
+        file=runs_file,
+        **settings,
+    )
+    scores, quality = study.scores(compare), study.quality_map() if with_map else None
+    simulation.show_study(case, study, scores, quality, fmt)
+    if figures:
+        from ..figures import physics as drawings
+        from ..figures import save_all
+
+        save_all(drawings.study_plots(study, scores, quality), figures, figure_format)
+
+
+def _cases(given: dict[str, Any], only_one: bool = False) -> tuple[list[Case], bool]:
+    """Return the cases that the options describe, and whether every mix could be one."""
+    from ...kb.messages import require_extra
+
+    require_extra("physics", "numba")
+    from ...models.physics import EXAMPLES, read_materials
+    from ...models.physics.cases import Case, Measurement, cases_of
+
+    file, texts, examples, mapping, encoding = map(
+        given.pop, ("file", "mix_texts", "examples", "mapping", "encoding")
+    )
+    options = {name: value for name, value in given.items() if value is not None}
+    if "materials" in options:
+        options["materials"] = read_materials(options["materials"])
+    measured = Measurement(
+        *(
+            options.pop(k, None)
+            for k in ("coefficient", "profile", "profile_days", "test_nacl_g_l")
+        ),
+        encoding=encoding,
+    )
+    if bool(examples) == bool(file or texts):
+        raise click.UsageError('Give a file, --example MK, or --mix "w_b=0.45,metakaolin_pct=20".')
+
+    problems, complete = [], True
+    if examples:
+        cases = [Case.of(EXAMPLES[name], **options) for name in examples]
+    else:
+        reading = reading_of(file, texts, mapping, encoding)
+        reading.report()
+        cases, problems = cases_of(reading, **options)
+        complete = not (problems or reading.problems)
+    if not cases or (only_one and not complete):
+        raise click.ClickException(output.printable("\n".join(problems) or "Nothing to simulate."))
+    for problem in problems:
+        output.notice(problem)
+    if len(cases) > 1 and (only_one or measured):
+        raise click.UsageError(f"This takes one mix, not {len(cases)}.")
+    exposed = "days" in given
+    return [case.calibrated(measured) for case in cases] if exposed else cases, complete
