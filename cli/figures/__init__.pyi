@@ -1,7 +1,7 @@
 from .canvas import COLOURS as COLOURS
 from .canvas import Plot as Plot
-from .canvas import label as label
 from .canvas import new_figure as new_figure
 from .canvas import save as save
 from .canvas import save_all as save_all
 from .canvas import styled as styled
+from .labels import label as label

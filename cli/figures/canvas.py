@@ -14,7 +14,6 @@ from matplotlib.rcsetup import cycler
 from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.spreadsheet import to_csv
-from ...kb.vocabulary import QUANTITIES
 from .options import KINDS
 
 P = ParamSpec("P")
@@ -86,15 +85,6 @@ def panels(count: int, height: float = 2.6, **options: Any) -> tuple[Figure, lis
     for spare in grid.flat[count:]:
         spare.remove()
     return figure, list(grid.flat[:count])
-
-
-def label(name: str, separator: str = " ") -> str:
-    """Return a column's words and unit, as "water (kg/m³)"."""
-    quantity = QUANTITIES.get(name)
-    if quantity is None:
-        return name.replace("_", " ")
-    words = "Dnssm" if name == "dnssm" else quantity.label
-    return f"{words}{separator}({quantity.unit})" if quantity.unit else words
 
 
 @styled

@@ -14,7 +14,8 @@ from ...kb.scales import scale_of
 from ...kb.vocabulary import PROPERTIES
 from ...models.evaluation import metrics
 from ..output import number
-from .canvas import COLOURS, Plot, label, new_figure, panels, styled
+from .canvas import COLOURS, Plot, new_figure, panels, styled
+from .labels import label
 
 _MARKERS = "os^Dv"
 _CORRELATIONS = np.array([0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1])

@@ -37,17 +37,21 @@ def associations(table: pd.DataFrame, target: str, seed: int = 0) -> pd.DataFram
     -------
     DataFrame
         ``input``, ``n``, ``pearson`` and ``mutual_information`` (nats, by the estimator of
-        Kraskov et al. 2004), the most informative first.
+        Kraskov et al. 2004), the most informative first. ``closest`` is the other input that
+        it follows most nearly, and ``closest_pearson`` their r.
     """
-    rows = []
-    for name in varying(table).columns.drop(target, errors="ignore"):
+    rows, among = [], varying(table.drop(columns=target)).corr(min_periods=FEWEST_ROWS)
+    for name in among:
         pair = table[[name, target]].dropna().astype(float)
         pearson = information = np.nan
         if len(pair) >= FEWEST_ROWS and pair.nunique().min() > 1:
             pearson = pair[name].corr(pair[target])
             information = mutual_info_regression(pair[[name]], pair[target], random_state=seed)[0]
-        rows.append((name, len(pair), pearson, information))
-    result = pd.DataFrame(rows, columns=["input", "n", "pearson", "mutual_information"])
+        others = among[name].drop(name).dropna()
+        closest = others.abs().idxmax() if len(others) else None
+        rows.append((name, len(pair), pearson, information, closest, others.get(closest, np.nan)))
+    names = ["input", "n", "pearson", "mutual_information", "closest", "closest_pearson"]
+    result = pd.DataFrame(rows, columns=names)
     return result.sort_values("mutual_information", ascending=False, ignore_index=True)
 
 

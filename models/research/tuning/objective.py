@@ -95,11 +95,11 @@ def _kelm_path(fold: Fold) -> Predictor:
     x, position, count = np.unique(fold.x_train, axis=0, return_inverse=True, return_counts=True)
     y = (np.bincount(position, fold.y_train) / count)[:, None]
     size = len(x)
-    within = lapack.dtrttf(cdist(x, x, "sqeuclidean").T)[0]
-    across = cdist(fold.x_test, x, "sqeuclidean")
-    penalties = lapack.dtrttf(np.diag(1 / count).T)[0]
-    diagonal = np.flatnonzero(penalties)
-    penalties = penalties[diagonal]
+    square, across = cdist(x, x, "sqeuclidean"), cdist(fold.x_test, x, "sqeuclidean")
+    np.fill_diagonal(square, -1 / count)  # marks where the packing puts each row's diagonal
+    within = lapack.dtrttf(square.T)[0]
+    diagonal = np.flatnonzero(within < 0)
+    penalties, within[diagonal] = -within[diagonal], 0
 
     def predict(params: Params) -> Array:
         gamma = params["gamma"] or 1 / x.shape[1]

@@ -1,0 +1,116 @@
+"""``mixlife paper``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..figures.options import figure_format_option, figures_option
+from ..model_options import jobs_option, listed
+from ..options import db_option, format_option, seed_option, where_option
+from ..output import console, notice
+
+if TYPE_CHECKING:
+    from ...models.research.presets import Preset
+
+_NAMED = 6
+
+
+@click.command()
+@click.argument("number", type=int)
+@click.option("--property", metavar="NAME", help="Another property than the paper's.")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    callback=listed,
+    metavar="NAMES",
+    help="Only these of the paper's models.",
+)
+@click.option("--all-inputs", is_flag=True, help="The inputs that the records hold, not its own.")
+@click.option(
+    "--budget",
+    type=click.IntRange(0, 100_000),
+    metavar="N",
+    help="Candidates in each search. 0: no tuning, and any published values.",
+)
+@click.option("--full", is_flag=True, help="Search as long as the paper did. Takes hours.")
+@click.option("--dry-run", is_flag=True, help="Show the records and settings, and fit nothing.")
+@click.option("--details", is_flag=True, help="Show every metric, class and tuned setting.")
+@where_option
+@click.option("--source", metavar="KEY", help="Only this source or collection.")
+@figures_option
+@figure_format_option
+@jobs_option
+@seed_option
+@format_option
+@db_option
+def paper(
+    dry_run: bool,
+    details: bool,
+    figures: Path | None,
+    figure_format: str,
+    jobs: int,
+    fmt: str,
+    **options: Any,
+) -> None:
+    """Run the pipeline of paper 1, 2, 3 or 4 on the records.
+
+    \b
+    mixlife paper 1 --figures figures
+    mixlife paper 3 --model kelm-sparrow --budget 100
+
+    \b
+    1  Dnssm by forest, SVR, network and their ensembles; firefly search
+    2  Dnssm and its class by 16 models; neural imputation and SMOTE
+    3  carbonation by SVR, KELM and XGBoost, each under three optimisers
+    4  strength after exposure by ridge, tree and XGBoost; cluster features
+
+    Scores on the paper's own random split stand beside those on unseen studies. A run takes
+    minutes.
+    """
+    from ...models.research.presets import paper_preset
+    from ..output import print_frame
+    from ..scores import save_figures, show_evaluation
+
+    preset = paper_preset(**options)
+    say = console().print if fmt == "table" else notice
+    for line in _heading(preset):
+        say(line)
+    if dry_run:
+        shown = ["model", "tune", "budget", "features", "impute", "filter", "scale"]
+        print_frame(preset.plan(), fmt, {name: name.capitalize() for name in shown})
+        return
+    if figures:
+        figures.mkdir(parents=True, exist_ok=True)
+    evaluation = preset.run(jobs=jobs)
+    show_evaluation(evaluation, fmt, details)
+    say(
+        f"\nThe paper reports {preset.reported}. These are other records, unless you added its own."
+    )
+    if figures:
+        from ..figures.data import data_plots
+
+        data = data_plots(preset.table(), preset.property, options["seed"])
+        save_figures(evaluation, figures, figure_format, data)
+
+
+def _heading(preset: Preset) -> list[str]:
+    from ..output import printable
+
+    records = preset.records
+    counts = records["collection"].fillna(records["source"]).value_counts()
+    held = [f"{name} ({count:,})" for name, count in counts.head(_NAMED).items()]
+    held += [f"{len(counts) - _NAMED} more"] * (len(counts) > _NAMED)
+    lines = [
+        f"Paper {preset.number}: {preset.title}\n",
+        printable(f"Records: {', '.join(held)}"),
+        f"Inputs: {', '.join(preset.inputs)}",
+    ]
+    if preset.missing:
+        lines.append(
+            f"Its inputs that these records lack or keep fixed: {', '.join(preset.missing)}"
+        )
+    return [*lines, *preset.notes, ""]

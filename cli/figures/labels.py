@@ -1,0 +1,22 @@
+"""The words for a column and for its value, in figures and in the tables beside them."""
+
+from typing import Any
+
+from ...kb.vocabulary import QUANTITIES
+from ..output import cell
+
+
+def label(name: str, separator: str = " ") -> str:
+    """Return a column's words and unit, as "water (kg/m³)"."""
+    quantity = QUANTITIES.get(name)
+    if quantity is None:
+        words, _, last = name.rpartition("_")
+        unit = {"pct": "%", "mpa": "MPa"}.get(last)
+        return f"{words.replace('_', ' ')}{separator}({unit})" if unit else name.replace("_", " ")
+    words = "Dnssm" if name == "dnssm" else quantity.label
+    return f"{words}{separator}({quantity.unit})" if quantity.unit else words
+
+
+def setting_text(*alternatives: Any) -> str:
+    """Write an input's value: the first of these that is a text or a number."""
+    return next((text for text in map(cell, alternatives) if text != "–"), "not given")

@@ -1,0 +1,100 @@
+"""The top of a fitted tree as a table, in the inputs' own units, whichever library grew it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...kb.messages import MixlifeError
+from ...kb.scales import scale_of
+from .pipeline import Member, Pipeline
+from .subjects import TRANSFORMED
+
+#: For each node that splits: its column, its threshold, and the nodes below and above that.
+Splits = dict[Any, tuple[int, float, Any, Any]]
+
+
+def first_tree(fitted: Any) -> tuple[Member, Splits] | None:
+    """Return the first member that has a tree, with that tree's splits."""
+    members = fitted.members.values() if isinstance(fitted, Pipeline) else ()
+    return next(((m, found) for m in members if (found := _splits(m.estimator)) is not None), None)
+
+
+def branches(pipeline: Any, records: pd.DataFrame, depth: int) -> pd.DataFrame:
+    """Send the records down a model's tree; of a forest or a boosted model, the first.
+
+    Returns
+    -------
+    DataFrame
+        One row a node, each before its children: ``node`` (the root is 1, and the children of
+        n are 2n and 2n + 1), ``depth``, the condition that leads to it (``input``, ``side``,
+        ``threshold``), the ``records`` that reach it, their ``value`` (the mean on the model's
+        scale, or the commonest class), and whether it is a ``leaf``.
+    """
+    if not (grown := first_tree(pipeline)):
+        raise MixlifeError(
+            "This model has no tree to show. Use --model tree, forest, xgboost or lightgbm."
+        )
+    member, splits = grown
+    matrix, link = pipeline.matrix(records), pipeline.link
+    x, measured = member.transform(matrix), records["value"].to_numpy()
+    unscaled = pd.DataFrame(member.steps[0].fill(matrix), columns=pipeline.inputs)
+    scale = scale_of(link.property) if pipeline.classifier else None
+
+    def typical(values: Any) -> Any:
+        if not len(values):
+            return None
+        if scale:
+            return scale.names[np.bincount(scale.band(values)).argmax()]
+        return float(link.back(link.forward(values).mean()))
+
+    def in_units(column: int, threshold: float) -> tuple[str, float]:
+        name = member.names[column]
+        if name not in unscaled:
+            return f"{name} (scaled)", threshold
+        order = np.argsort(x[:, column])[: np.isfinite(x[:, column]).sum()]
+        value = np.interp(threshold, x[order, column], unscaled[name].to_numpy()[order])
+        name, _, back = TRANSFORMED.get(name, (name, float, float))
+        return name, float(back(value))
+
+    def walk(node: Any, number: int, rows: Any, condition: tuple[Any, ...]) -> Iterator[Any]:
+        level = number.bit_length() - 1
+        yield number, level, *condition, rows.sum(), typical(measured[rows]), node not in splits
+        if node in splits and level < depth:
+            column, threshold, below, above = splits[node]
+            name, shown = in_units(column, threshold)
+            values = x[:, column].astype(np.float32)  # as the libraries compare them
+            yield from walk(below, 2 * number, rows & (values <= threshold), (name, "≤", shown))
+            yield from walk(above, 2 * number + 1, rows & (values > threshold), (name, ">", shown))
+
+    nodes = walk(next(iter(splits), None), 1, np.ones(len(x), dtype=bool), (None, None, np.nan))
+    names = ["node", "depth", "input", "side", "threshold", "records", "value", "leaf"]
+    return pd.DataFrame(nodes, columns=names)
+
+
+def _splits(estimator: Any) -> Splits | None:
+    """Read the first tree, root first."""
+    if hasattr(estimator, "get_booster"):
+        nodes = (
+            estimator.get_booster()[:1].trees_to_dataframe().query("Tree == 0").dropna(subset="Yes")
+        )
+        # XGBoost goes left below the threshold, not at it.
+        return {
+            n.ID: (int(n.Feature[1:]), np.nextafter(np.float32(n.Split), -np.inf), n.Yes, n.No)
+            for n in nodes.itertuples()
+        }
+    if hasattr(estimator, "booster_"):
+        nodes = estimator.booster_.trees_to_dataframe().query("tree_index == 0")
+        column = estimator.booster_.feature_name().index
+        return {
+            n.node_index: (column(n.split_feature), n.threshold, n.left_child, n.right_child)
+            for n in nodes.dropna(subset="left_child").itertuples()
+        }
+    tree = getattr(getattr(estimator, "estimators_", [estimator])[0], "tree_", None)
+    if tree is None:
+        return None
+    return {
+        n: (tree.feature[n], tree.threshold[n], tree.children_left[n], tree.children_right[n])
+        for n in np.flatnonzero(tree.children_left >= 0)
+    }

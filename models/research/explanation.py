@@ -1,0 +1,239 @@
+"""Why a model says what it says: SHAP values, sensitivity curves, correlations and its tree."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...kb.messages import MixlifeError, notify
+from ...kb.paths import PathLike
+from ...kb.reading import checked
+from ...kb.vocabulary import PROPERTIES, find_property
+from .branches import branches, first_tree
+from .catalogue import DEFAULT
+from .shapley import shapley_values
+from .subjects import SHARES, Subject, subject_of
+
+#: Records explained for the whole model, and those that each is compared with.
+SAMPLE, BACKGROUND = 200, 50
+MOST_MIXES = 200
+_NOTHING = 1e-9
+_POINTS, _CATEGORIES = 25, 8
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A model, ready to be asked about. `explain` makes it.
+
+    All of this describes the model, not the concrete: inputs that move together in the records
+    share their effect in ways that no experiment would confirm.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The model's inputs for each of its records, and a column named after the property.
+    unit : str
+        Of predictions and SHAP values: the property's, or "classes" for a classifier.
+    """
+
+    property: str
+    model: str
+    unit: str
+    table: pd.DataFrame
+    seed: int
+    subject: Subject
+
+    def shap(self, mixes: Any = None) -> pd.DataFrame:
+        """Return SHAP values for mixes, or else for a sample of the records.
+
+        Parameters
+        ----------
+        mixes : path, DataFrame or Reading, optional
+            They are explained as new mixes: no measured result calibrates them.
+
+        Returns
+        -------
+        DataFrame
+            One row for each mix and input: ``row``, ``mix``, ``input``, its ``setting`` (a
+            number) or ``text``, ``shap``, ``base`` (the mean prediction for the records) and
+            ``prediction``, which is the base plus the mix's SHAP values. Mixes also have
+            ``low``, ``high``, ``outside`` and ``reasons``.
+        """
+        if mixes is None:
+            rows = self._inputs().sample(min(SAMPLE, len(self.table)), random_state=self.seed)
+            about = self.subject.saved.table.loc[rows.index, ["mix"]]
+        else:
+            rows, about = self._mixes(mixes)
+        background = self._background(BACKGROUND if mixes is None else SAMPLE)
+        differs = pd.concat([rows, background]).nunique(dropna=False) > 1
+        players, fixed = list(rows.columns[differs]), dict(background.iloc[0][~differs])
+        if not players:
+            raise MixlifeError(
+                "No input differs among these records, so there is nothing to share."
+            )
+        values = shapley_values(
+            lambda part: self.subject.values(part.assign(**fixed)),
+            rows[players],
+            background[players],
+            self.seed,
+        )
+        about = about.assign(
+            base=self.subject.values(background).mean(), prediction=self.subject.values(rows)
+        )
+        parts = (
+            _settings(name, rows[name]).assign(shap=values[name])
+            for name in values.abs().mean().sort_values(ascending=False, kind="stable").index
+            if values[name].abs().max() > _NOTHING
+        )
+        long = pd.concat([pd.DataFrame(columns=["input", "setting", "text", "shap"]), *parts])
+        long = about[["mix"]].join(long, how="inner").join(about.drop(columns="mix"))
+        if mixes is not None:  # one mix's list need not hold what only matters to another
+            long = long[long["shap"].abs() > _NOTHING]
+        return long.astype({"setting": float, "shap": float}).reset_index(names="row")
+
+    def importance(self, shap: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Rank the inputs by the SHAP values of the records, or by those given.
+
+        Returns
+        -------
+        DataFrame
+            ``input``, ``mean_abs_shap``, its ``share`` of the total, and ``direction``: the
+            correlation of an input with its SHAP value.
+        """
+        rows = []
+        for name, part in (self.shap() if shap is None else shap).groupby("input", sort=False):
+            pair = part[["setting", "shap"]].dropna()
+            direction = pair.corr().iloc[0, 1] if pair.nunique().min() > 1 else np.nan
+            rows.append((name, part["shap"].abs().mean(), direction))
+        result = pd.DataFrame(rows, columns=["input", "mean_abs_shap", "direction"])
+        result.insert(2, "share", result["mean_abs_shap"] / result["mean_abs_shap"].sum())
+        return result
+
+    def sensitivity(self, mixes: Any = None) -> pd.DataFrame:
+        """Move one input at a time across the records' range, and hold the others.
+
+        Parameters
+        ----------
+        mixes : path, DataFrame or Reading, optional
+            Where to hold the others. Default: at the records' medians and commonest texts.
+
+        Returns
+        -------
+        DataFrame
+            ``row``, ``mix``, ``input``, what it is ``held_at`` in the other curves, its
+            ``setting`` or ``text``, and the prediction: ``value``, ``low``, ``high``, ``outside``.
+        """
+        inputs = self._inputs()
+        if mixes is None:
+            typical = {name: [_typical(column)] for name, column in inputs.items()}
+            rows = pd.DataFrame(typical).astype(inputs.dtypes)
+            names = pd.Series(["typical"])
+        else:
+            rows, about = self._mixes(mixes)
+            names = about["mix"]
+        points, labels = [], []
+        for name in inputs.columns[inputs.nunique() > 1]:
+            grid = _grid(inputs[name])
+            held = rows.loc[rows.index.repeat(len(grid))]
+            points.append(held.assign(**{name: np.tile(grid, len(rows))}))
+            labels.append(_settings(name, points[-1][name]).assign(held_at=held[name].to_numpy()))
+        if not points:
+            raise MixlifeError("No input varies among these records.")
+        curves = pd.concat(labels).reset_index(names="row")
+        curves.insert(1, "mix", names[curves["row"]].to_numpy())
+        moved = pd.concat(points, ignore_index=True)
+        possible = moved.filter(SHARES).sum(axis=1) <= 100
+        curves = curves.join(self.subject.ranges(moved[possible]), how="inner")
+        moves = curves.groupby("input")["value"].transform("nunique") > 1
+        curves = curves[moves | curves["text"].isna()]
+        return curves.sort_values("row", kind="stable", ignore_index=True)
+
+    def associations(self) -> pd.DataFrame:
+        """Return each numeric input's Pearson r and mutual information with the measurements."""
+        from .patterns import associations
+
+        return associations(self.table, self.property, self.seed)
+
+    def has_tree(self) -> bool:
+        """Tell whether `tree` has anything to show."""
+        return first_tree(self.subject.saved.fitted) is not None
+
+    def tree(self, depth: int = 3) -> pd.DataFrame:
+        """Return the top levels of the model's tree; see `branches`."""
+        return branches(self.subject.saved.fitted, self.subject.saved.table, depth)
+
+    def _inputs(self) -> pd.DataFrame:
+        return self.table.drop(columns=self.property)
+
+    def _background(self, count: int) -> pd.DataFrame:
+        """Take records at even steps through the predictions, so that few stand for all."""
+        inputs = self._inputs()
+        values = self.subject.values(inputs)
+        order = np.argsort(values, kind="stable")
+        count = min(count, len(order))
+        return inputs.iloc[order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]]
+
+    def _mixes(self, mixes: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the inputs of the mixes that the model answers for, and its doubts about them."""
+        reading, saved = checked(mixes), self.subject.saved
+        if len(reading.rows) > MOST_MIXES:
+            raise MixlifeError(
+                f"At most {MOST_MIXES} mixes are explained at once; this is {len(reading.rows):,}."
+            )
+        rows = saved.completed(reading.rows.assign(source=None), reading.measurements)
+        answers = saved.predict(rows)
+        refused = answers["value"].isna() & (self.unit != "classes")
+        why = [f"{r.mix} has no prediction: {r.reasons}" for r in answers[refused].itertuples()]
+        if refused.all():
+            raise MixlifeError(why[0] if why else "There are no mixes to explain.")
+        for text in why:
+            notify(text)
+        about = answers.loc[~refused, ["mix", "low", "high", "outside", "reasons"]]
+        return self.subject.inputs(rows[~refused]), about
+
+
+def explain(
+    property: str, *, model: str | None = None, seed: int = 0, db: PathLike | None = None
+) -> Explanation:
+    """Open a model for explanation.
+
+    Parameters
+    ----------
+    property : str
+    model : str, optional
+        A saved model, or a name in the catalogue, which is then fitted with its usual settings.
+        Default: the default predictor.
+    seed : int
+        Fixes the samples.
+    db : path, optional
+    """
+    name = find_property(property).name
+    subject = subject_of(name, model or DEFAULT, seed, db)
+    records = subject.saved.table
+    unit = "classes" if getattr(subject.saved.fitted, "classifier", 0) else PROPERTIES[name].unit
+    table = subject.inputs(records).assign(**{name: records["value"]})
+    return Explanation(name, model or DEFAULT, unit, table, seed, subject)
+
+
+def _settings(name: str, values: pd.Series) -> pd.DataFrame:
+    numeric = pd.api.types.is_numeric_dtype(values)
+    columns = {"setting": values if numeric else np.nan, "text": None if numeric else values}
+    return pd.DataFrame({"input": name, **columns}, index=values.index)
+
+
+def _typical(column: pd.Series) -> Any:
+    if column.isna().mean() > 0.5:
+        return None
+    if pd.api.types.is_numeric_dtype(column):
+        return column.quantile(0.5, interpolation="nearest")
+    return column.mode()[0]
+
+
+def _grid(column: pd.Series) -> Any:
+    if not pd.api.types.is_numeric_dtype(column):
+        return column.value_counts().index[:_CATEGORIES].to_numpy()
+    low, high = column.min(), column.max()
+    if column.nunique() == 2:
+        return np.array([low, high])
+    return (np.geomspace if 0 < 30 * low < high else np.linspace)(low, high, _POINTS)

@@ -1,0 +1,191 @@
+"""The pipelines of papers 1 to 4, run on whatever records are held. Their settings are data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from ...kb.messages import MixlifeError
+from ...kb.paths import PathLike, constants
+from ...kb.scales import scale_of
+from ...kb.training import choose_inputs, model_records, numeric_columns
+from ...kb.training.inputs import COMPANIONS
+from ...kb.vocabulary import find_property
+from ..evaluation import strictest_split
+from ..evaluation.comparison import Evaluation, evaluate
+from .catalogue import CATALOGUE
+from .fitting import MIN_RECORDS, require_records
+from .settings import Settings
+
+#: An input of the paper is used if it varies, and this share of the records give it.
+LEAST_KNOWN = 0.2
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A paper's pipeline, matched to the records at hand and ready to `run`.
+
+    Attributes
+    ----------
+    reported : str
+        The paper's own best score, on its own table.
+    inputs, missing : list of str
+        The inputs used, and those of the paper that these records cannot supply.
+    models : list of Settings
+        Each can also be given to `evaluate` or `train`.
+    notes : list of str
+        Where this run departs from the paper.
+    """
+
+    number: int
+    title: str
+    reported: str
+    property: str
+    holdout: float
+    records: pd.DataFrame
+    inputs: list[str]
+    missing: list[str]
+    models: list[Settings]
+    notes: list[str]
+
+    def plan(self) -> pd.DataFrame:
+        """Return each model's settings, one model a row."""
+        plan = pd.DataFrame(vars(settings) | {"model": settings.name} for settings in self.models)
+        return plan.drop(columns="label")
+
+    def table(self) -> pd.DataFrame:
+        """Return the records' inputs, and a column named after the property."""
+        inputs = numeric_columns(self.records, self.property)[self.inputs]
+        return inputs.assign(**{self.property: self.records["value"]})
+
+    def run(self, k: int = 5, jobs: int = -1) -> Evaluation:
+        """Score the models beside the default predictor, on two splits.
+
+        The first holds out whole studies, or else whole mixes, in `k` folds. The second is the
+        paper's own: one share of random rows. Records of a single mix allow only that one.
+        """
+        seed, hardest = self.models[0].seed, strictest_split(self.records, k)
+        splits: list[dict[str, Any]] = [{"split": "row", "holdout": self.holdout}]
+        if hardest != "row":
+            splits.insert(0, {"split": hardest, "k": k})
+        models = [Settings(seed=seed), *self.models]
+        parts = [
+            evaluate(self.property, models, records=self.records, seed=seed, jobs=jobs, **split)
+            for split in splits
+        ]
+        frames: dict[str, Any] = {
+            name: pd.concat([getattr(part, name) for part in parts], ignore_index=True)
+            for name, value in vars(parts[0]).items()
+            if isinstance(value, pd.DataFrame) and name != "records"
+        }
+        schemes = (f"{p.scheme} by {s['split']}" for p, s in zip(parts, splits, strict=True))
+        return replace(parts[0], scheme=", and ".join(schemes), **frames)
+
+
+def paper_preset(
+    number: int,
+    *,
+    property: str | None = None,
+    models: Sequence[str] = (),
+    full: bool = False,
+    budget: int | None = None,
+    all_inputs: bool = False,
+    where: str | Sequence[str] = (),
+    source: str | None = None,
+    seed: int = 0,
+    db: PathLike | None = None,
+) -> Preset:
+    """Set up the pipeline of a paper. Nothing is fitted until `Preset.run`.
+
+    Parameters
+    ----------
+    number : {1, 2, 3, 4}
+    property : str, optional
+        Another property than the paper's, with the inputs that its records hold.
+    models : sequence of str
+        Only these of the paper's models.
+    full : bool
+        Search as long as the paper did, which takes hours.
+    budget : int, optional
+        Candidates in each search. 0 turns tuning off, and takes any values that were published.
+    all_inputs : bool
+        Use the usual inputs that the records hold, in place of the paper's.
+    where, source
+        Choose the records, as for `mixlife.kb.query`.
+    seed : int
+    db : path, optional
+    """
+    papers = constants("papers")
+    if not str(number).isdigit() or str(number) not in papers:
+        raise MixlifeError("Papers 1 to 4 have presets. For paper 5, see 'mixlife simulate'.")
+    paper, notes = papers[str(number)], list(papers[str(number)]["chosen"])
+    name = find_property(property or paper["property"]).name
+    own = name == paper["property"]
+    wanted = [column for column in paper["inputs"] if COMPANIONS.get(column) != name]
+    records = model_records(name, wanted, where=where, source=source, db=db)
+    if own and "stated" in paper and not (where or source):
+        alike = records[paper["stated"]].notna().any(axis=1)
+        if alike.sum() >= MIN_RECORDS:
+            records = records[alike].reset_index(drop=True)
+        else:
+            notes.append(
+                f"No records like the paper's are held, so all {name} records stand in. "
+                f"For closer ones: mixlife datasets add {paper['dataset']}"
+            )
+    require_records(len(records))
+
+    numbers = numeric_columns(records, name)
+    inputs, missing = _held(numbers, wanted, papers["stand_ins"])
+    if all_inputs or paper.get("all_inputs") or not own or not inputs:
+        inputs = choose_inputs(numbers, name)
+    common = paper["settings"] | (paper["full"] if full else {}) | {"inputs": inputs, "seed": seed}
+    chosen = [_settings(paper, common | model, budget) for model in paper["models"]]
+    chosen = [s for s in chosen if scale_of(name) or not CATALOGUE[s.model].classifier]
+    return Preset(
+        int(number),
+        paper["title"],
+        paper["reported"],
+        name,
+        paper["holdout"],
+        records,
+        inputs,
+        missing if own else [],
+        _only(chosen, models),
+        notes,
+    )
+
+
+def _held(
+    numbers: pd.DataFrame, wanted: list[str], stand_ins: Mapping[str, str]
+) -> tuple[list[str], list[str]]:
+    known = numbers.notna().mean() * (numbers.nunique() > 1)
+    better = {name: other for name, other in stand_ins.items() if known[other] > known[name]}
+    usable = [name for name in wanted if known[better.get(name, name)] >= LEAST_KNOWN]
+    inputs = dict.fromkeys(better.get(name, name) for name in usable)
+    return list(inputs), [name for name in wanted if name not in usable]
+
+
+def _settings(paper: Mapping[str, Any], fields: dict[str, Any], budget: int | None) -> Settings:
+    published = fields.pop("published", {})
+    members = Settings(fields["model"]).members
+
+    def of_members(table: str) -> dict[str, Any]:
+        parts = paper.get(table, {})
+        return {f"{m}.{key}": value for m in members for key, value in parts.get(m, {}).items()}
+
+    params, space = of_members("params"), of_members("space")
+    settings = Settings(**fields, params=params, space={k: tuple(v) for k, v in space.items()})
+    if budget == 0:
+        return replace(settings, tune=None, params=params | published)
+    return replace(settings, budget=budget or settings.budget)
+
+
+def _only(models: list[Settings], names: Sequence[str]) -> list[Settings]:
+    known = {settings.name: settings for settings in models}
+    for name in names:
+        if name.lower() not in known:
+            raise MixlifeError(
+                f"This paper has no model '{name}'. Choose from: {', '.join(known)}."
+            )
+    return [known[name.lower()] for name in dict.fromkeys(names)] or models
