@@ -1,11 +1,17 @@
 """Class scales: NT Build resistance for Dnssm, ASTM C1202 penetrability for charge passed."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .paths import constants
+
+#: The scale of Dnssm is for 28 days. A test within these ages counts as one at 28.
+CLASS_AGE_DAYS = (26, 32)
+_Z = np.linspace(-6, 6, 1201)
+_NORMAL = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in _Z])
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class Scale:
     source: str
     scatter: float
     scatter_source: str
+    reproducibility: float
 
     def band(self, values: ArrayLike) -> NDArray[np.intp]:
         """Return each value's position in `names`. A value on a limit takes the lower band."""
@@ -31,6 +38,15 @@ class Scale:
         numbers = np.asarray(values, dtype=float)
         bands = np.where(np.isnan(numbers), len(self.names), self.band(numbers))
         return np.array([*self.names, None], dtype=object)[bands]
+
+    def chance(self, medians: ArrayLike, ln_sd: ArrayLike) -> NDArray[np.float64]:
+        """Return the chance that a lognormal result falls in the class of its median."""
+        edges, band = np.array([-np.inf, *np.log(self.limits), np.inf]), self.band(medians)
+        lower, upper = (
+            np.interp((edges[band + side] - np.log(medians)) / ln_sd, _Z, _NORMAL)
+            for side in (0, 1)
+        )
+        return upper - lower
 
     def borderline(self, values: ArrayLike, sd: ArrayLike = 0.0) -> NDArray[np.object_]:
         """Return the class across the nearest limit where the scatter spans it, else None.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
-from ...kb.scales import scale
+from ...kb.scales import CLASS_AGE_DAYS, scale
 from ...kb.vocabulary import PROPERTIES
 from . import formulas
 from .outcome import Outcome, assess, required
@@ -136,7 +136,7 @@ def _summarise(discs: pd.DataFrame, method: str) -> dict[str, Any]:
         notes.append(f"only {'one disc' if count == 1 else 'two discs'}; a test is three")
     if sd > 2 * classes.scatter * mean:
         notes.append("the discs scatter more than twice as much as the method usually does")
-    if isfinite(age) and not 26 <= age <= 32:
+    if isfinite(age) and not CLASS_AGE_DAYS[0] <= age <= CLASS_AGE_DAYS[1]:
         notes.append(f"tested at {age:g} days, and the classes are meant for 28")
     return {
         "mix": discs["mix"].iloc[0],

@@ -1,4 +1,4 @@
-"""What a laboratory calculation returns, and how one bad specimen is kept from blocking the rest."""
+"""What a laboratory calculation returns. One bad specimen never blocks the rest."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

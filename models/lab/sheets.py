@@ -68,6 +68,7 @@ class Heading(NamedTuple):
 def heading(text: str, roles: Mapping[str, str]) -> Heading:
     """Take a header apart, and give it the first role whose pattern fits its words."""
     words = re.sub(r"(?:at |@ ?)?30 ?v\b", "30", plain(text[:200])).replace("h:mm", "")
+    words = re.sub(r"\bm a\b", "ma", words)
     unit = None
     for pattern, known in _UNITS.items():
         if found := re.search(rf"(?<![a-z])(?:{pattern})(?![a-z0-9])", words):
@@ -187,7 +188,9 @@ def _readings_of(
             body = filled[position + 1 :]
             if body and _is_unit_line(body[0][1], take_apart):
                 texts = [
-                    f"{text} ({str(unit).strip('()[]')})" if unit else text
+                    f"{text} ({str(unit).strip('()[]')})"
+                    if unit not in (None, "-") and not take_apart(text).unit
+                    else text
                     for text, unit in zip(texts, body.pop(0)[1], strict=True)
                 ]
             headings = list(map(take_apart, texts))
@@ -198,7 +201,7 @@ def _readings_of(
 
 
 def _is_unit_line(cells: list[Cell], take_apart: Callable[[str], Heading]) -> bool:
-    texts = [str(cell).strip("()[]") for cell in cells if cell is not None]
+    texts = [str(cell).strip("()[]") for cell in cells if cell not in (None, "-")]
     entries = [take_apart(f"x ({text})") for text in texts]
     units = sum(entry.unit is not None and entry.words == "x" for entry in entries)
     return 2 * units >= len(texts) and not any(text[:1].isdigit() for text in texts)
