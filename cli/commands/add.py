@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from ...kb.reading import MappingLike, Reading
 
 TEMPLATE = """\
-# One row for each mix and age. Delete the columns that you do not need. Leave unknown cells empty.
-# A result may be 8.2 or 8.2 ± 0.6 or <0.5. Units: dnssm 1e-12 m2/s; charge_passed C; strength MPa.
+# One row for each mix and age. Delete the columns that you do not need. Write n.r. if unknown.
+# A result may be 8.2 or 8.2 ± 0.6 or <0.5. Units are 1e-12 m2/s and coulombs and MPa.
 source,mix,cement_type,w_b,binder_kg_m3,fly_ash_pct,slag_pct,silica_fume_pct,\
 fine_aggregate_kg_m3,coarse_aggregate_kg_m3,age_days,method,dnssm,charge_passed,strength,note
 """
@@ -105,13 +105,13 @@ def add(
         on_reading=preview,
         db=db,
     )
-    show_addition(addition, fmt)
+    show_addition(addition, fmt, most_problems=None)
     good = len(addition.records) + addition.held + addition.effects
     if addition.problems and (not skip_invalid or not good):
         raise SystemExit(1)
 
 
-def show_addition(addition: Addition, fmt: str) -> None:
+def show_addition(addition: Addition, fmt: str, most_problems: int | None = 10) -> None:
     """Print what was stored, flagged and refused."""
     import pandas as pd
 
@@ -119,7 +119,9 @@ def show_addition(addition: Addition, fmt: str) -> None:
     flagged = records[records["flags"] != ""]
     if addition.problems:
         output.notice(f"\n{counted(len(addition.problems), 'problem')}:")
-        output.notice("\n".join(map(str, addition.problems)) + "\n")
+        listed = addition.problems[:most_problems]
+        more = len(addition.problems) - len(listed)
+        output.notice("\n".join(map(str, listed)) + f"\n… and {more:,} more." * bool(more) + "\n")
     if fmt != "table":
         counts = ("mixes", "sources", "effects", "amended", "held", "dry_run")
         summary = {"batch": addition.batch, "records": len(records), "flagged": len(flagged)}

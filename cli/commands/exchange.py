@@ -1,5 +1,6 @@
 """Taking records and their citations out: export and cite."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,8 @@ def export(
         )
     table = kb.export(kb.query(**chosen, db=db) if any(chosen.values()) else None, mine=mine, db=db)
     if fmt == "json" or (not fmt and suffix == ".json"):
-        text = table.to_json(orient="records", force_ascii=False, double_precision=15) + "\n"
+        rows = table.astype(object).where(table.notna(), None).to_dict("records")
+        text = json.dumps(rows, ensure_ascii=False) + "\n"
     else:
         # Excel reads a file as UTF-8 only if it starts with this mark.
         text = "\ufeff" * bool(file) + to_csv(table)

@@ -204,6 +204,7 @@ def _described(record: dict[str, Any], names: list[str]) -> str:
 def _print_records(records: pd.DataFrame) -> None:
     """One table a property, since each has its own unit and its own measure of time."""
     share = max(output.MAX_TABLE_ROWS // records["property"].nunique() ** 2, 10)
+    share = len(records) if len(records) <= output.MAX_TABLE_ROWS else share
     shown = 0
     groups = dict(list(records.groupby("property")))
     for name, group in ((name, groups[name]) for name in PROPERTIES if name in groups):

@@ -20,7 +20,7 @@ from ..store.batches import Tables
 from ..store.columns import filled, stored
 from ..store.database import transaction
 from ..vocabulary import PROPERTIES
-from . import arrival, exchange, references
+from . import arrival, exchange, matching, references
 from .references import Reference, Register
 
 #: The collection of what users add themselves.
@@ -120,33 +120,46 @@ def add(
             on_reading(content)
         for note in content.notes:
             notify(note)
-    problems = content.problems if content else []
-    if problems and not (dry_run or skip_invalid):
-        listing = "\n".join(map(str, problems[:_LISTED]))
-        if len(problems) > _LISTED:
-            listing += f"\n… and {len(problems) - _LISTED:,} more, which --dry-run lists."
-        raise MixlifeError(
-            f"Nothing was stored, because of these problems:\n{listing}\n"
-            "Put them right, or store the rest with --skip-invalid."
-        )
-    if isinstance(content, Reading) and not source_key:
-        source_key = _default_source(content, tables[0], entries, fields)
-    if source_key:
-        entries.append(references.reference(source_key, fields))
+        if content.rows.empty and not content.problems:
+            raise MixlifeError("The table has no rows to add.")
+    problems = list(content.problems) if content else []
+    if not (dry_run or skip_invalid):
+        _refuse(problems)
 
     with transaction(db, keep=not dry_run) as connection:
         register = Register(connection, has_study)
+        if isinstance(content, Reading) and not source_key:
+            source_key = _default_source(connection, content, tables, entries, fields)
+        # A bare key that no row uses would be a source with nothing to say.
+        entries += [references.reference(source_key, fields)] if source_key and fields else []
+        given = {name: stored(name, pd.DataFrame()) for name in ("mix", "measurement", "effect")}
         if isinstance(content, exchange.Export):
-            given = _exported(register, content, entries)
-        else:
-            given = _tabulated(connection, register, content, entries, source_key, collection)
+            given = _exported(register, content)
+        for entry in entries:
+            register.enter(entry)
+        if isinstance(content, Reading):
+            of_rows, of_effects = _sources(register, content, source_key, collection)
+            rows, unmatched = matching.join_held_mixes(
+                connection,
+                content,
+                arrival.keyed_rows(content, of_rows),
+                isinstance(tables[0], Path),
+            )
+            problems += unmatched
+            given = arrival.keyed(content, rows, collection)
+            given["effect"] = arrival.keyed_effects(content.effects, of_effects, collection)
+        if not (dry_run or skip_invalid):
+            _refuse(problems)
+
         new = register.tables() | arrival.unheld(connection, given)
         if isinstance(content, Reading) and len(new["measurement"]):
             flags = arrival.flags_on_arrival(connection, given, new["measurement"])
             new["measurement"] = new["measurement"].assign(flags=flags)
-            arrival.point_out_edits(connection, given, new)
+            matching.point_out_edits(connection, given, new)
+            if collection == USER:
+                matching.point_out_gaps(new)
         corrections = content.corrections if isinstance(content, exchange.Export) else []
-        label = description or ", ".join(path.name for path in paths) or f"records of {source_key}"
+        label = description or ", ".join(path.name for path in paths) or source_key or "a table"
         batch, amended = _store(connection, new, register.changes, corrections, label)
         if isinstance(content, exchange.Export):
             exchange.point_out_differences(connection, given)
@@ -170,71 +183,71 @@ def _read(
 ) -> Reading | exchange.Export | None:
     if not tables:
         return None
-    if len(tables) == 1 and (export := exchange.read_export(tables[0], encoding)):
-        return export
+    exports = [exchange.read_export(table, encoding) for table in tables]
+    if any(exports):
+        if len(tables) > 1:
+            raise MixlifeError("An export is added on its own, without other tables.")
+        return exports[0]
     return read_table(tables[0] if len(tables) == 1 else tables, mapping=mapping, encoding=encoding)
 
 
+def _refuse(problems: list[Problem]) -> None:
+    if problems:
+        listing = "\n".join(map(str, problems[:_LISTED]))
+        if len(problems) > _LISTED:
+            listing += f"\n… and {len(problems) - _LISTED:,} more, which --dry-run lists."
+        raise MixlifeError(
+            f"Nothing was stored, because of these problems:\n{listing}\n"
+            "Put them right, or store the rest with --skip-invalid."
+        )
+
+
 def _default_source(
-    reading: Reading, table: object, entries: list[Reference], fields: Mapping[str, Any]
+    connection: sqlite3.Connection,
+    reading: Reading,
+    tables: list[Any],
+    entries: list[Reference],
+    fields: Mapping[str, Any],
 ) -> str:
     """Return the key that unsourced rows and the reference belong to; "" if none is needed."""
-    named = pd.concat([reading.rows["source"], reading.effects["source"]])
+    named = reading.rows["source"]
     if named.notna().all():
         if fields and named.nunique() != 1:
             raise MixlifeError("The table has several sources. Name the one cited with --source.")
         return named.iloc[0] if fields else ""
+    files = [table for table in tables if isinstance(table, Path)]
     if len(entries) == 1:
         key = entries[0]["key"]
-    elif isinstance(table, Path):
-        key = table.stem
+    elif files:
+        place = reading.rows["place"][named.isna()].iloc[0]
+        file = next((file for file in files if place.startswith(file.name)), files[0])
+        key = matching.earlier_source(connection, reading) or file.stem
     else:
         raise MixlifeError("These records need a source. Name it with --source, or source_key=.")
     notify(f"Rows that name no source are filed under '{key}'. --source chooses another key.")
     return key
 
 
-def _tabulated(
-    connection: sqlite3.Connection,
-    register: Register,
-    reading: Reading | None,
-    entries: list[Reference],
-    source_key: str,
-    collection: str,
-) -> Tables:
-    """Enter the sources, and return the rest of a reading as the rows of each table."""
-    if reading is None:
-        for entry in entries:
-            register.enter(entry)
-        return {name: stored(name, pd.DataFrame()) for name in ("mix", "measurement", "effect")}
-
+def _sources(
+    register: Register, reading: Reading, source_key: str, collection: str
+) -> tuple[pd.Series, pd.Series]:
+    """Enter the sources that a reading names. Returns the stored key of each row and effect."""
     of_rows, of_effects = (
         filled(part["source"], source_key) for part in (reading.rows, reading.effects)
     )
-    used = list(dict.fromkeys([*of_rows, *of_effects]))
-    for entry in entries:
-        # A bare key that no row uses would be a source with nothing to say.
-        if any(value for name, value in entry.items() if name != "key"):
-            register.enter(entry)
+    used = [*of_rows.unique(), *of_effects.unique()]
     keys = {key: register.enter(references.reference(key, {})) for key in used}
-    if (
-        source_key
-        and collection == USER
-        and used
-        and source_key.lower() not in map(str.lower, used)
-    ):
+    if source_key and collection == USER and source_key.lower() not in map(str.lower, used):
         notify(f"Every row names its own source, so none is filed under '{source_key}'.")
-    for held in register.bundled(used):
+    for held in register.bundled(keys):
         notify(
             f"{held['key']} came with mixlife: {citation(held)}. "
             "If yours is another paper, give it another key."
         )
-    tables = arrival.keyed(connection, reading, of_rows.map(keys), collection)
-    effects = arrival.keyed_effects(reading.effects, of_effects.map(keys), collection)
-    return tables | {"effect": effects}
+    return of_rows.map(keys), of_effects.map(keys)
 
 
-def _exported(register: Register, export: exchange.Export, entries: list[Reference]) -> Tables:
+def _exported(register: Register, export: exchange.Export) -> Tables:
     """Enter an export's sources as they were, and return its other tables."""
     keys = {
         entry["key"]: register.restore(entry)
@@ -243,8 +256,6 @@ def _exported(register: Register, export: exchange.Export, entries: list[Referen
     for alias, key in export.tables["alias"].itertuples(index=False):
         if key in keys:
             register.alias(alias, key)
-    for entry in entries:
-        register.enter(entry)
     mix, results, effect = (export.tables[name] for name in ("mix", "measurement", "effect"))
     return {
         "mix": mix.assign(source=mix["source"].map(keys)),

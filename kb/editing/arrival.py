@@ -11,14 +11,13 @@ from hashlib import blake2b
 import numpy as np
 import pandas as pd
 
-from ..messages import notify
 from ..reading import Reading
 from ..store.batches import Tables, held_keys
 from ..store.columns import CONDITION, EFFECT, MIX, filled, select, stored
 from ..vocabulary import PROPERTIES
 from . import flags
 
-_TEST = ["mix_key", "property", *CONDITION]
+TEST = ["mix_key", "property", *CONDITION]
 
 
 def content_keys(prefix: str, frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
@@ -34,25 +33,29 @@ def content_keys(prefix: str, frame: pd.DataFrame, names: Sequence[str]) -> pd.S
     return pd.Series([prefix + text for text in digits], frame.index, object)
 
 
-def keyed(
-    connection: sqlite3.Connection, reading: Reading, sources: pd.Series, collection: str
-) -> Tables:
-    """Return a reading's mixes and measurements; `sources` has each row's source."""
+def keyed_rows(reading: Reading, sources: pd.Series) -> pd.DataFrame:
+    """Return the mix of each row of a reading; `sources` has each row's source."""
     rows = stored("mix", reading.rows.assign(name=reading.rows["mix"], source=sources))
     # Rows without a name are one mix if their compositions agree, wherever they stand.
     named = reading.rows["named"].to_numpy(bool)
     identity = rows.assign(name=rows["name"].where(named), source=rows["source"].str.lower())
     rows["key"] = content_keys("m", identity, ["source", "name", *MIX])
-    _join_held_mixes(connection, rows, named)
+    return rows
 
-    at = reading.measurements["row"].to_numpy(int)
-    results = stored("measurement", reading.measurements)
-    results["mix_key"] = rows["key"].take(at).set_axis(results.index)
+
+def keyed(reading: Reading, rows: pd.DataFrame, collection: str) -> Tables:
+    """Return the mixes and measurements of these rows of a reading."""
+    results = reading.measurements
+    if len(rows) < len(reading.rows):
+        results = results[results["row"].isin(rows.index)]
+    at = results["row"].to_numpy(int)
+    results = stored("measurement", results)
+    results["mix_key"] = rows["key"].loc[at].set_axis(results.index)
     results["collection"] = collection
     units = results["property"].map({name: entry.unit for name, entry in PROPERTIES.items()})
     results["reported_unit"] = filled(results["reported_unit"], units)
 
-    results["key"] = content_keys("r", results, [*_TEST, "value", "qualifier"])
+    results["key"] = content_keys("r", results, [*TEST, "value", "qualifier"])
     again = results[results["key"].duplicated()]
     if len(again):
         turns = again.assign(turn=again.groupby("key").cumcount())
@@ -109,46 +112,3 @@ def flags_on_arrival(
         calculated[calculated.index.isin(new.index)],
         flags.duplicates(new.join(of_mix[compared]), held),
     )
-
-
-def point_out_edits(connection: sqlite3.Connection, tables: Tables, new: Tables) -> None:
-    """Say so where a file looks like an edited copy of one added before: both versions stay."""
-    advice = "Both are kept. If this file puts the earlier one right, undo both and add it again."
-    held = pd.DataFrame(
-        connection.execute("SELECT source, name FROM mix").fetchall(), columns=["source", "name"]
-    )
-    renamed = new["mix"][["source", "name"]].merge(held.drop_duplicates())
-    # "mix 1" is the reader's name for a row without one, in any file.
-    renamed = renamed[~renamed["name"].astype(str).str.fullmatch(r"mix \d+")]
-    if len(renamed):
-        first = renamed.iloc[0]
-        notify(
-            f"{len(renamed):,} of the mixes are held with another composition "
-            f"(first: {first['name']} of {first['source']}). {advice}"
-        )
-    fresh = new["measurement"]
-    fresh = fresh[~fresh["mix_key"].isin(new["mix"]["key"]) & fresh["trial"].isna()]
-    if len(fresh):
-        earlier = select(connection, f"SELECT key, {', '.join(_TEST)} FROM measurement")
-        earlier = earlier[~earlier["key"].isin(tables["measurement"]["key"])]
-        again = fresh[content_keys("", fresh, _TEST).isin(content_keys("", earlier, _TEST))]
-        if len(again):
-            notify(
-                f"{len(again):,} of the results are held with another value "
-                f"(first: {again['place'].iloc[0]}). {advice}"
-            )
-
-
-def _join_held_mixes(connection: sqlite3.Connection, rows: pd.DataFrame, named: np.ndarray) -> None:
-    """Give a row that names a mix without describing it the one held mix of that name."""
-    described = rows[[name for name in MIX if name != "material"]].notna().any(axis="columns")
-    bare = rows[named & ~described]
-    for (source, name), group in bare.groupby(["source", "name"]):
-        found = connection.execute(
-            f"SELECT key, {', '.join(MIX)}, declared_w_b FROM mix WHERE source = ? AND name = ?",
-            [source, name],
-        ).fetchall()
-        if len(found) == 1:
-            for column, value in zip(["key", *MIX, "declared_w_b"], found[0], strict=True):
-                if value is not None:
-                    rows.loc[group.index, column] = value

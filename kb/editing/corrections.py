@@ -124,7 +124,7 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
             for key, text in connection.execute(
                 "SELECT key, flags FROM measurement WHERE instr(flags, ?)", [flags.repeats("")]
             ).fetchall():
-                kept = "; ".join(flag for flag in text.split("; ") if flag not in stale)
+                kept = "; ".join(f for f in text.split("; ") if f.split(" of ")[0] not in stale)
                 connection.execute("UPDATE measurement SET flags = ? WHERE key = ?", [kept, key])
     return {"batch": number, "action": action, "description": description, "records": len(removed)}
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..messages import MixlifeError, notify
 from ..paths import PathLike
-from ..reading import Problem, read_grids
+from ..reading import Problem, read_grids, read_text
 from ..reading.cells import each_distinct, text_of
 from ..store.batches import Change, Tables
 from ..store.columns import (
@@ -49,6 +49,7 @@ COLUMNS = [
     *("reported_value", "reported_unit", "place", "note", "flags", "excluded", "corrections"),
     *("collection", "mix_place", "mix_note", "mix_study", "source_study", *CITATION, "aliases"),
 ]
+_WORKBOOKS, _WORKBOOK_BYTES = (".xlsx", ".xls", ".ods"), 5_000_000
 _UNITS = {name: entry.unit for name, entry in PROPERTIES.items()}
 
 
@@ -125,12 +126,22 @@ def read_export(source: object, encoding: str | None = None) -> Export | None:
     if not isinstance(source, Path) or not source.is_file():
         return None
     with source.open("rb") as file:
-        if b"mix_key" not in file.read(400).replace(b"\0", b""):
-            return None
-    grid = read_grids(source, encoding=encoding)[0]
-    if not {"key", "mix_key"} <= set(grid.rows[0]):
+        start = file.read(4000).replace(b"\0", b"")
+    # A workbook shows its headers only when opened, which is too slow to do twice for a large one.
+    workbook = source.suffix.lower() in _WORKBOOKS and source.stat().st_size < _WORKBOOK_BYTES
+    if b"mix_key" not in start and not workbook:
         return None
-    frame = pd.DataFrame(grid.rows[1:], columns=grid.rows[0], dtype=object).dropna(how="all")
+    if start.lstrip().startswith(b"["):
+        try:
+            return read_export(pd.DataFrame(json.loads(read_text(source, encoding)), dtype=object))
+        except ValueError as error:
+            raise MixlifeError(f"{source.name} cannot be read as JSON: {error}.") from None
+    grid = read_grids(source, encoding=encoding)[0]
+    tops = (at for at, row in enumerate(grid.cells[:20]) if {"key", "mix_key"} <= set(row))
+    if (top := next(tops, None)) is None:
+        return None
+    frame = pd.DataFrame(grid.cells, columns=grid.cells[top], dtype=object)[top + 1 :]
+    frame = frame.dropna(how="all")
     frame = frame.loc[:, ~frame.columns.duplicated()]
 
     def number(cell: str | float) -> str | float:
@@ -139,7 +150,7 @@ def read_export(source: object, encoding: str | None = None) -> Export | None:
 
     for name in frame:
         frame[name] = each_distinct(frame[name].to_numpy(), number if name in NUMBERS else text_of)
-    return _checked(frame, lambda row: grid.place(row + 1))
+    return _checked(frame, grid.place)
 
 
 def point_out_differences(connection: sqlite3.Connection, tables: Tables) -> None:

@@ -122,7 +122,8 @@ def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
         shared[match] = pairs.groupby(["a", "b"])["n"].transform("size")
         many = shared >= np.maximum(2, 0.25 * np.minimum(size, size[first]))
         twin = np.where(match & (strong | many), first, twin)
-    texts = [repeats(key) for key in both["key"].iloc[twin[twin >= 0]]]
+    originals = both[["key", "source"]].iloc[twin[twin >= 0]].to_numpy()
+    texts = [f"{repeats(key)} of {name}" for key, name in originals]
     return pd.Series(texts, new.index[both.index[twin >= 0] - len(held)], object)
 
 

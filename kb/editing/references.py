@@ -104,6 +104,8 @@ class Register:
         key = entry["key"]
         held = self._by_key.get(key.lower())
         twin = self._by_doi.get(entry["doi"])
+        if sibling := self._by_key.get((entry["study"] or "").lower()):
+            entry = entry | {"study": _study(sibling)}
         if twin and not held:
             notify(f"{key} is already held as {twin['key']} (same DOI), and is filed under it.")
             self.alias(key, twin["key"])

@@ -84,6 +84,7 @@ def test_one_record_from_options_is_corrected_and_excluded(run, db):
 def test_the_template_is_read_once_filled_in_and_is_never_overwritten(run, db, tmp_path):
     file = tmp_path / "new.csv"
     assert run("add", "--template", file).exit_code == 0
+    assert run("add", file).exit_code == 1 and kb.history().empty
     with file.open("a", encoding="utf-8") as text:
         text.write("Lab,A,CEM I 52.5N,0.4,400,0,50,0,750,1050,28,NT Build 492,4.1 ± 0.3,,52,\n")
     assert run("add", "--template", file).exit_code == 1

@@ -188,3 +188,32 @@ def test_users_text_stays_text_in_bibtex():
     library = bibtexparser.parse_string(kb.cite(mine()))
     assert len(library.entries) == 1 and not library.failed_blocks
     assert r"\input" not in library.entries[0]["title"]
+
+
+def test_mixes_and_results_may_come_on_different_days(thesis):
+    mixes, results, _ = thesis
+    kb.add(mixes, skip_invalid=True)
+    with pytest.raises(MixlifeError, match="19.6"):
+        kb.add(results)
+    later = kb.add(results, skip_invalid=True)
+    assert (len(later.records), later.mixes) == (27, 0)
+    assert [problem.mix for problem in later.problems] == ["L2", "S65-SF5", "L3", "L4"]
+    assert "Did you mean S65SF5" in str(later.problems[1])
+    assert kb.add([mixes, results], skip_invalid=True).batch is None
+
+
+def test_results_that_no_model_could_use_are_pointed_out(caplog):
+    kb.add(ROWS[["mix", "dnssm"]], source_key="Lab")
+    assert "2 of the results have no composition" in caplog.text and "no age" in caplog.text
+
+
+def test_a_renamed_file_without_a_source_adds_nothing(tmp_path):
+    for name in ("a.csv", "a copy.csv"):
+        ROWS.to_csv(tmp_path / name, index=False)
+        kb.add(tmp_path / name)
+    assert mine()["source"].tolist() == ["a", "a"]
+
+
+def test_a_source_can_join_the_study_of_another():
+    kb.add(ROWS, source_key="Article", reference={"study": "bulk-04"})
+    assert set(mine()["study"]) == {"bulk-02"}

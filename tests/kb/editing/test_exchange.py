@@ -106,3 +106,16 @@ def test_an_edited_export_never_overwrites(db, caplog):
     ]:
         with pytest.raises(MixlifeError, match=message):
             kb.add(table.assign(**edit))
+
+
+@pytest.mark.parametrize("suffix", [".json", ".xlsx"])
+def test_json_and_a_workbook_read_back_too(run, other, samples, tmp_path, suffix):
+    kb.add(samples / "09_carbonation.csv", skip_invalid=True)
+    kb.exclude("yeh-1", "too strong")
+    file = tmp_path / f"mine{suffix}"
+    if suffix == ".json":
+        run("export", "--mine", file)
+    else:
+        kb.export(mine=True).to_excel(file, index=False, startrow=2)
+    kb.add(file, db=other)
+    same(kb.export(mine=True, db=other), kb.export(mine=True))

@@ -56,13 +56,15 @@ def test_a_paper_typed_in_again_is_flagged_until_the_first_copy_is_undone(db):
     rows = pd.DataFrame({"w_b": [0.41, 0.52, 0.6], "age_days": 28, "dnssm": [7.7, 12.3, 19]})
     first = kb.add(rows, source_key="Thesis").records
     second = kb.add(rows.assign(dnssm=[7.7, 12.3, 21]), source_key="Article").records
-    assert second["flags"].tolist() == [*map(flags.repeats, first["key"][:2]), ""]
+    assert second["flags"].tolist() == [
+        f"duplicate: repeats {k} of Thesis" for k in first["key"][:2]
+    ] + [""]
     kb.undo(1)
     assert len(kb.training_records("dnssm", source="Article")) == 3
 
 
 @pytest.mark.parametrize(
-    ("cement", "expected"), [("P·II 52.5R", flags.repeats("rcm-1-2")), (None, "")]
+    ("cement", "expected"), [("P·II 52.5R", "duplicate: repeats rcm-1-2 of rcm-ma2017"), (None, "")]
 )
 def test_one_equal_value_needs_more_to_agree(db, cement, expected):
     row = pd.DataFrame([{"cement_type": cement, "w_b": 0.32, "age_days": 28, "dnssm": 7.66}])
