@@ -11,12 +11,12 @@ from ..store.columns import CONDITION
 from ..vocabulary import ADDITIONS
 
 #: What the materials of a cubic metre may weigh, in kg, where no density is given.
-MASS_RANGE = {"concrete": (2000, 2700), "mortar": (1700, 2700)}
+MASS_RANGE = {"concrete": (2000, 2800), "mortar": (1700, 3000)}
 #: How far they may lie from a stated fresh density, as a share of it.
 DENSITY_TOLERANCE = 0.08
 W_B_TOLERANCE = 0.02
 #: A √t series is flagged when real tests, with this scatter, would so rarely fit as well.
-TEST_SCATTER, CHANCE = 0.05, 0.002
+TEST_SCATTER, CHANCE = 0.05, 0.0005
 
 #: The kinds that depend on the mix alone, and are worked out again when it is corrected.
 MIX_KINDS = ("mass balance", "w/b conflict")
@@ -69,24 +69,33 @@ def calculated(records: pd.DataFrame) -> pd.Series:
         & (records["exposure_days"] > 0)
     ]
     test = ["mix_key", *(name for name in CONDITION if name != "exposure_days")]
-    points = pd.DataFrame(
-        {
-            "series": groups(depths, test),
-            "time": depths["exposure_days"],
-            "ln_rate": np.log(depths["value"] / np.sqrt(depths["exposure_days"])),
-            # Round numbers agree exactly by chance, so their last digit counts as scatter.
-            "rounding": 0.5 * _last_digit(depths["value"]) / depths["value"],
-        }
-    ).sort_values(["series", "ln_rate"])
+    series, depth, root = groups(depths, test), depths["value"], np.sqrt(depths["exposure_days"])
+    # Round numbers agree exactly by chance, so their last digit counts as scatter.
+    rounding = 0.5 * _last_digit(depth) / depth
+
+    def too_close(misfit: pd.Series, labels: pd.Series, fitted: int) -> pd.Series:
+        spread = misfit.groupby(labels).transform("max") - misfit.groupby(labels).transform("min")
+        spread = np.maximum(spread, rounding.groupby(labels).transform("median")) / TEST_SCATTER
+        free = root.groupby(labels).transform("nunique") - fitted
+        # The chance that normal errors have so small a range.
+        chance = np.sqrt(free.clip(0) + 1) * (
+            spread.clip(upper=1) / np.sqrt(2 * np.pi)
+        ) ** free.clip(0)
+        return (free >= 2) & (spread < 0.5) & (chance < CHANCE)
+
+    ln_rate = np.log(depth / root)
+    x, y = (part - part.groupby(series).transform("mean") for part in (root, depth))
+    slope = (x * y).groupby(series).transform("sum") / (x * x).groupby(series).transform("sum")
     # A table may interleave several series of one mix; runs of one exact rate find those.
-    runs = ((points["series"].diff() != 0) | (points["ln_rate"].diff() > 2e-4)).cumsum()
-    exact = pd.Series(False, points.index)
-    for labels in (points["series"], runs):
-        by = points.groupby(labels)
-        spread = by["ln_rate"].transform("max") - by["ln_rate"].transform("min")
-        spread = np.maximum(spread, by["rounding"].transform("median")) / TEST_SCATTER
-        times = by["time"].transform("nunique")
-        exact |= (times >= 3) & (spread < 0.4) & (spread.clip(upper=1) ** (times - 1) < CHANCE)
+    ordered = (
+        pd.DataFrame({"series": series, "rate": ln_rate}).sort_values(["series", "rate"]).diff()
+    )
+    runs = ((ordered["series"] != 0) | (ordered["rate"] > 2e-4)).cumsum().reindex(depths.index)
+    exact = (
+        too_close(ln_rate, series, 1)
+        | too_close(ln_rate, runs, 1)
+        | too_close((y - slope * x) / depth, series, 2)
+    )
     return pd.Series("calculated: the depths follow √t exactly", exact.index[exact], object)
 
 

@@ -193,7 +193,7 @@ def test_users_text_stays_text_in_bibtex():
 def test_mixes_and_results_may_come_on_different_days(thesis):
     mixes, results, _ = thesis
     kb.add(mixes, skip_invalid=True)
-    with pytest.raises(MixlifeError, match="19.6"):
+    with pytest.raises(MixlifeError, match="write 19"):
         kb.add(results)
     later = kb.add(results, skip_invalid=True)
     assert (len(later.records), later.mixes) == (27, 0)

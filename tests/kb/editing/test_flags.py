@@ -39,6 +39,7 @@ def series(days, depths, mix="A"):
 def test_depths_on_an_exact_root_of_time_look_calculated():
     days = np.array([7, 14, 28, 56, 90])
     assert len(flags.calculated(series(days, (1.37 * np.sqrt(days)).round(2)))) == 5
+    assert len(flags.calculated(series(days, (2 + 1.37 * np.sqrt(days)).round(2)))) == 5
     interleaved = np.outer([1.37, 1.91], np.sqrt(days[:3])).ravel()
     assert len(flags.calculated(series(np.tile(days[:3], 2), interleaved))) == 6
     assert flags.calculated(series([7, 28, 63], [4, 8, 12])).empty
