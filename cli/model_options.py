@@ -33,7 +33,7 @@ def _params(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> di
         try:
             word = value.lower() in ("true", "false", "none")
             params[name] = ast.literal_eval(value.capitalize() if word else value)
-        except (ValueError, SyntaxError):
+        except (ValueError, SyntaxError, TypeError):
             params[name] = value
     return params
 

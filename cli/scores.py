@@ -58,10 +58,12 @@ def show_evaluation(evaluation: Evaluation, fmt: str, details: bool = False) -> 
     out, quantity = console(), PROPERTIES[evaluation.property]
     held = scores.drop_duplicates("split")
     groups = [f"{r.groups:,} {SPLITS[r.split]}" for r in held.itertuples() if r.split != "row"]
-    if "study" in held["split"].to_numpy() and not evaluation.records["has_study"].all():
+    if "study" in held["split"].to_numpy() and not all(evaluation.records.get("has_study", ())):
         groups[list(held["split"]).index("study")] += " or mixes"
     out.print(f"{quantity.label.capitalize()} ({quantity.unit}) · held-out scores", style="bold")
-    out.print(", ".join([f"{len(evaluation.records):,} records", *groups, evaluation.scheme]))
+    out.print(
+        f"{', '.join([f'{len(evaluation.records):,} records', *groups])} · {evaluation.scheme}"
+    )
 
     classifiers = not evaluation.importance.empty
     shown = ["class_accuracy", *_OF_CLASSES] if classifiers else list(MAIN_SCORES)

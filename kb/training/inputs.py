@@ -51,6 +51,7 @@ EXPOSURES = (*CYCLES, "exposure_days", "chloride_mg_l", "sulfate_mg_l")
 _USUAL = (
     "w_b", "binder_kg_m3", *SHARES, "superplasticizer_kg_m3", "fine_aggregate_kg_m3",
     "coarse_aggregate_kg_m3", "recycled_aggregate_pct", "aggregate_absorption_pct", "air_pct",
+    "air_entrained", "aggregate_kg_m3",
     *(column for columns in ENCODED.values() for column in columns), "ln_age_days",
     "ln_exposure_days", "co2_pct", "sheltered", "humidity_pct", "temperature_c", *CYCLES,
     "chloride_mg_l", "sulfate_mg_l",
@@ -145,13 +146,15 @@ def choose_inputs(numbers: pd.DataFrame, property: str, names: Sequence[str] = (
     if not names:
         usual = numbers[list(_USUAL)]
         chosen = usual.columns[(usual.notna().mean() >= _LEAST_KNOWN) & (usual.max() > usual.min())]
+        if "coarse_aggregate_kg_m3" in chosen:  # the total only stands in for its parts
+            chosen = chosen.drop("aggregate_kg_m3", errors="ignore")
         if chosen.empty:
             raise MixlifeError("No input varies among these records. Choose more of them.")
         return list(chosen)
     columns = expand_inputs(names, property)
     if empty := [c for c in columns if c not in numbers or numbers[c].isna().all()]:
         raise MixlifeError(
-            f"None of these {len(numbers):,} {property} records gives {', '.join(empty)}. "
+            f"None of the chosen {property} records gives {', '.join(empty)}. "
             "Leave that out of the inputs, or add records that have it."
         )
     return columns

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ..lookup.queries import query, training_records
-from ..messages import MixlifeError
+from ..messages import MixlifeError, listening
 from ..paths import PathLike
 from ..vocabulary import find_property
 from .inputs import COMPANIONS, expand_inputs, with_companion
@@ -41,7 +41,8 @@ def model_records(
     else:
         records = training_records(name, where=where, source=source, db=db)
     if records.empty:
-        held = len(query(name, where=where, source=source, db=db))
+        with listening(lambda _: None):  # an unknown source has been pointed out already
+            held = len(query(name, where=where, source=source, db=db))
         if held:
             why = f"All {held:,} are flagged, excluded, treated or given only as a limit."
         elif where or source:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,15 @@ from ...kb.scales import Scale, scale_of
 from ...kb.training.records import model_records
 from ...kb.vocabulary import find_property
 from ..research.catalogue import CATALOGUE, GROUPS
-from ..research.fitting import Fitter
+from ..research.fitting import Fitter, require_records
 from ..research.settings import Settings, settings_for
 from .baselines import LIFE_365, baseline_predictions
 from .classes import CLASS_METRICS, class_scores, confusion_matrix
 from .scores import metrics, rank_scores
 from .splits import SPLITS, Fold, folds, groups_of, strictest_split
 from .trials import Trial, run_trials
+
+_LEAST_TESTED = 3
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,10 @@ def evaluate(
         kind: folds(records, kind, k, seed, holdout=holdout)
         for kind in _splits(records, split, 2 if holdout else k, group)
     }
+    for train, test in chain(*splits.values()):
+        require_records(len(train))
+        if holdout and len(test) < _LEAST_TESTED:
+            raise MixlifeError(f"Too few records: {len(test)} would be tested. Hold out more.")
     wanted = _feasible(fitter, wanted, skip=group)
     trials = [
         Trial(settings, kind, parts, fold)
@@ -160,7 +167,7 @@ def _splits(
     """Name the splits to run. No score is ever called "by study" without studies behind it."""
     named = records.get("has_study", pd.Series("study" in records, index=records.index))
     if asked:
-        kinds = [asked] if isinstance(asked, str) else list(asked)
+        kinds = [kind.lower() for kind in ([asked] if isinstance(asked, str) else asked)]
         if "study" in kinds and not named.any():
             notify("These records name no studies, so they are split by mix.")
             kinds = ["mix" if kind == "study" else kind for kind in kinds]

@@ -1,5 +1,6 @@
 """Predicting each fold from the others, for many models at once and on several cores."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -11,12 +12,12 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from ...kb.messages import listening, notify, track
 from ..research.catalogue import CATALOGUE, DEFAULT
-from ..research.fitting import Choice, Fitter, require_records, shared, tuned_params
+from ..research.fitting import Choice, Fitter, shared, tuned_params
 from ..research.pipeline import Array
 from ..research.settings import Settings
-from .splits import Fold
+from .splits import Fold, Positions
 
-_IN_ENSEMBLES = {name for entry in CATALOGUE.values() for name in entry.members}
+_RESULTS = ["value", "reported_value", "class", "sd"]
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,9 @@ class Outcome:
 def run_trials(fitter: Fitter, trials: Sequence[Trial], jobs: int) -> list[Outcome]:
     """Run the trials, keeping those that share fits in one process. The order is kept."""
     batches: dict[str, dict[int, Trial]] = {}
+    combined = {name for trial in trials for name in CATALOGUE[trial.settings.model].members}
     for number, trial in sorted(enumerate(trials), key=lambda item: -_effort(item[1].settings)):
-        batches.setdefault(_batch_of(trial), {})[number] = trial
+        batches.setdefault(_batch_of(trial, combined), {})[number] = trial
     if len(batches) == 1:  # the cores and the progress bar go to the tuner
         fitter.jobs = jobs
         return [_outcome(fitter, trial) for trial in trials]
@@ -60,9 +62,13 @@ def run_trials(fitter: Fitter, trials: Sequence[Trial], jobs: int) -> list[Outco
     results: Iterator[tuple[dict[int, Outcome], list[str]]] = chain(here, elsewhere)
     outcomes: dict[int, Outcome] = {}
     notices: list[str] = []
-    for done, said in track(results, "Fitting and scoring", len(batches)):
-        outcomes |= done
-        notices += said
+    try:
+        for done, said in track(results, "Fitting and scoring", len(batches)):
+            outcomes |= done
+            notices += said
+    finally:  # after an error, joblib would also warn of the work that it cancels
+        with warnings.catch_warnings(action="ignore"):
+            elsewhere.close()
     for text in dict.fromkeys(notices):
         notify(text)
     return [outcomes[number] for number in range(len(trials))]
@@ -75,9 +81,9 @@ def _effort(settings: Settings) -> int:
     return 2 * searches + len(entry.members) + (not entry.quick)
 
 
-def _batch_of(trial: Trial) -> str:
+def _batch_of(trial: Trial, combined: set[str]) -> str:
     settings, entry = trial.settings, CATALOGUE[trial.settings.model]
-    family = "ensembles" if entry.members or entry.name in _IN_ENSEMBLES else entry.name
+    family = "ensembles" if entry.members or entry.name in combined else entry.name
     # A search makes each fold's fits its own, so there is nothing to share between folds.
     apart = settings.tune or settings.select or entry.name == DEFAULT
     return repr((family, shared(settings), trial.split, trial.fold if apart else None))
@@ -97,12 +103,8 @@ def _run(fitter: Fitter, batch: dict[int, Trial]) -> tuple[dict[int, Outcome], l
 
 def _outcome(fitter: Fitter, trial: Trial) -> Outcome:
     settings, (train, test) = trial.settings, trial.folds[trial.fold]
-    require_records(len(train))
     if settings.model == DEFAULT:
-        model = fitter.default(settings, train)
-        rows = fitter.records.iloc[test].drop(columns="value")
-        low, high = model.predict_interval(rows)
-        return Outcome({"predicted": model.predict(rows), "low": low, "high": high})
+        return _by_default(fitter, fitter.kept(settings, train), test)
 
     choices = {name: fitter.choose(settings, name, train, trial.split) for name in settings.members}
     outcome = Outcome(
@@ -119,6 +121,15 @@ def _outcome(fitter: Fitter, trial: Trial) -> Outcome:
     margin, back = calibration.margin(), fitter.link(settings).back
     shifts = {"predicted": 0, "low": -margin, "high": margin}
     return replace(outcome, columns={name: back(modelled + by) for name, by in shifts.items()})
+
+
+def _by_default(fitter: Fitter, train: Positions, test: Positions) -> Outcome:
+    from ..predict import DefaultRegressor
+
+    known = fitter.records.iloc[train]
+    rows = fitter.records.iloc[test].drop(columns=_RESULTS, errors="ignore")
+    answers = DefaultRegressor(fitter.property).fit(known, known["value"]).answers(rows)
+    return Outcome({"predicted": answers["value"], "low": answers["low"], "high": answers["high"]})
 
 
 def _inner(fitter: Fitter, trial: Trial) -> list[Fold]:

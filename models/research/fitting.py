@@ -115,13 +115,6 @@ class Fitter:
             raise MixlifeError(f"Too few records are left to train on in one of the folds.{why}")
         return train[~dropped]
 
-    def default(self, settings: Settings, train: Positions) -> Any:
-        """Fit the default predictor, as a `DefaultRegressor`."""
-        from ..predict import DefaultRegressor
-
-        known = self.records.iloc[self.kept(settings, train)]
-        return DefaultRegressor(self.property).fit(known, known["value"])
-
     def inner_split(self, settings: Settings, train: Positions, split: str) -> str:
         """Return `split`, or the next easier one for which the training rows suffice."""
         possible = strictest_split(self.records.iloc[train], settings.inner_folds)
@@ -164,7 +157,7 @@ class Fitter:
         estimator = CATALOGUE[name].build(choice.params, settings.seed)
         if isinstance(getattr(estimator, "n_neighbors", None), int):
             estimator.n_neighbors = min(estimator.n_neighbors, len(prepared.y))
-        _fit(name, estimator, prepared.x[:, columns], prepared.y)
+        _fit(name, estimator, prepared.x[:, columns], prepared.y, tried=bool(choice.params))
         names = [prepared.names[column] for column in columns]
         return Member(prepared.steps, columns, names, prepared.target, estimator)
 
@@ -195,19 +188,16 @@ class Fitter:
         entry = CATALOGUE[settings.model]
         if not entry.members:
             return Calibration(observed, members[:, 0])
-        target = Target.of(observed)
+        target = Target.above_least(observed)
         x, y = target.encode(members), target.encode(observed)
-
-        def combiner(rows: slice) -> Any:
-            estimator = entry.build(settings.part(settings.params, entry.name), settings.seed)
-            _fit(entry.name, estimator, x[rows], y[rows])
-            return estimator
-
         # The combiner's errors must be held-out ones too, so each half predicts the other.
-        middle = sum(len(test) for _, test in inner[: len(inner) // 2])
-        first, second = slice(middle), slice(middle, None)
-        crossed = [combiner(second).predict(x[first]), combiner(first).predict(x[second])]
-        return Calibration(observed, target.restore(np.concatenate(crossed)), combiner(slice(None)))
+        half = sum(len(test) for _, test in inner[: len(inner) // 2])
+        crossed = [
+            _combiner(settings, x[half:], y[half:]).predict(x[:half]),
+            _combiner(settings, x[:half], y[:half]).predict(x[half:]),
+        ]
+        predicted = target.restore(np.concatenate(crossed))
+        return Calibration(observed, predicted, _combiner(settings, x, y))
 
     def _prepared(self, settings: Settings, train: Positions) -> _Prepared:
         key = (repr(shared(settings)), train.tobytes())
@@ -334,6 +324,18 @@ def shared(settings: Settings) -> Settings:
     return replace(settings, model=kind, params={}, space=None, label=None)
 
 
+def _combiner(settings: Settings, x: Array, y: Array) -> Any:
+    """Fit an ensemble's last step. A small network can start dead, so it may start thrice."""
+    entry, fits = CATALOGUE[settings.model], {}
+    for seed in range(settings.seed, settings.seed + 3):
+        estimator = entry.build(settings.part(settings.params, entry.name), seed)
+        _fit(entry.name, estimator, x, y)
+        fits[np.mean((estimator.predict(x) - y) ** 2)] = estimator
+        if min(fits) <= 1.1 * np.mean((x.mean(axis=1) - y) ** 2):
+            break
+    return fits[min(fits)]
+
+
 def _balanced(x: Array, y: NDArray[Any], seed: int) -> tuple[Array, NDArray[Any]]:
     """Interpolate within each class up to the size of the largest. One record has no neighbour."""
     from imblearn.over_sampling import SMOTE
@@ -347,12 +349,15 @@ def _balanced(x: Array, y: NDArray[Any], seed: int) -> tuple[Array, NDArray[Any]
     return x, y
 
 
-def _fit(name: str, estimator: Any, x: Array, y: NDArray[Any]) -> None:
+def _fit(name: str, estimator: Any, x: Array, y: NDArray[Any], tried: bool = False) -> None:
+    """Fit, and with `tried` also predict: some bad hyperparameters show only then."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "Got `batch_size`")
         try:
             estimator.fit(x, y)
+            if tried and not np.isfinite(estimator.predict(x[:5])).all():
+                raise ValueError("its predictions are not numbers")
         except Exception as error:  # each library refuses a hyperparameter with its own type
             cause = str(error).strip().partition("\n")[0]
             raise MixlifeError(f"{name} could not be fitted: {cause}") from error

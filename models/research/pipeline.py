@@ -52,6 +52,11 @@ class Target:
             return cls(classes=np.unique(y))
         return cls(float(y.mean()), float(y.std()) if np.ptp(y) else 1.0)
 
+    @classmethod
+    def above_least(cls, y: Array) -> "Target":
+        """Code as sd above the least value, so that a ReLU network need not bend within them."""
+        return cls(float(y.min()), cls.of(y).spread)
+
     def encode(self, y: Array) -> NDArray[Any]:
         """Code values. A class that training did not see becomes −1."""
         if self.classes is None:
@@ -102,7 +107,7 @@ class Calibration:
         """Make one prediction from the members', which are the columns."""
         if self.combiner is None:
             return members[:, 0]
-        target = Target.of(self.observed)
+        target = Target.above_least(self.observed)
         return target.restore(self.combiner.predict(target.encode(members)))
 
     def margin(self) -> float:
@@ -125,16 +130,18 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Seen:
-    """The least and greatest training value of a column, and the share of its cells left empty."""
+    """A training column's least and greatest value, share of gaps, and count of values above 0."""
 
     low: float
     high: float
     gaps: float
+    positive: int
 
     @classmethod
     def of(cls, values: pd.Series) -> "Seen":
         """Describe a column."""
-        return cls(float(values.min()), float(values.max()), float(values.isna().mean()))
+        low, high, gaps = map(float, (values.min(), values.max(), values.isna().mean()))
+        return cls(low, high, gaps, int((values > 0).sum()))
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,8 @@ def settings_for(models: Iterable[str | Settings], **options: Any) -> list[Setti
         raise MixlifeError("Name at least one model.")
     if all(settings.model == DEFAULT for settings in wanted):
         _check_default(wanted[0])
+    elif len(wanted) == 1 and wanted[0].tune and wanted[0].model == "linear":
+        notify("Linear regression has nothing to tune.")
     return list(by_name.values())
 
 

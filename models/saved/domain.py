@@ -20,6 +20,7 @@ from ..research.pipeline import Pipeline
 _WATCHED = (
     "w_b", *SHARES, "additions_pct", "recycled_aggregate_pct", "age_days", *EXPOSURES, "co2_pct",
     "accelerated", "sheltered", "chinese_cement", "mortar", "paste", *ENCODED["zone"],
+    "temperature_c",
 )
 # fmt: on
 #: The columns that a user gives, for those derived from them.
@@ -41,7 +42,11 @@ _KINDS = {
     **{c: ("other zones", f"the {c.removeprefix('zone_')} zone") for c in ENCODED["zone"]},
 }
 _WORDS = {"additions_pct": "share of additions", "unnamed_pct": "addition of unstated kind"}
+#: What records that never state a quantity are taken to have had.
+_ORDINARY = {**dict.fromkeys(SHARES, (0, 0)), "temperature_c": (15, 30)}
 _TOLERANCE = 0.05
+#: A range measured on all the records says little about a kind of mix with fewer than this.
+_FEW = 10
 #: With this share of gaps in training, the range already allows for a filled-in value.
 _USUAL_GAPS = 0.05
 
@@ -76,18 +81,37 @@ def doubts_about(
     return doubts
 
 
+def support(pipeline: Pipeline, records: pd.DataFrame, matrix: pd.DataFrame) -> NDArray[np.intp]:
+    """Count the records within one standard deviation of each mix on every input that it gives."""
+    known = pipeline.matrix(records)
+    spread = known.std().fillna(0).to_numpy()
+    distinct, copies = np.unique(known.fillna(known.median()), axis=0, return_counts=True)
+    counts = np.zeros(len(matrix), dtype=np.intp)
+    step = max(2**21 // len(distinct), 1)
+    for start in range(0, len(matrix), step):
+        block = matrix[start : start + step].to_numpy()
+        far = np.zeros((len(block), len(distinct)), dtype=bool)
+        for mine, theirs, reach in zip(block.T, distinct.T, spread, strict=True):
+            far |= (theirs < mine[:, None] - reach) | (theirs > mine[:, None] + reach)
+        counts[start : start + step] = ~far @ copies
+    return counts
+
+
 def _check_ranges(doubts: Doubts, numbers: pd.DataFrame, pipeline: Pipeline) -> None:
     for name in dict.fromkeys([*_WATCHED, *pipeline.inputs]):
         if name not in numbers or _GIVEN_AS.get(name) in _WATCHED:
             continue
         seen, values = pipeline.seen[name], numbers[name]
-        low, high = (
-            np.nan_to_num([seen.low, seen.high]) if name in SHARES else (seen.low, seen.high)
-        )
+        low, high = seen.low, seen.high
+        if np.isnan(low):
+            low, high = _ORDINARY.get(name, (low, high))
         if name == "co2_pct":
             values = values.where(values > NATURAL_CO2_PCT)
         below = values < low - _TOLERANCE * abs(low)
         above = values > high + _TOLERANCE * abs(high)
+        if seen.low == 0 and 0 < seen.positive < _FEW:
+            what = _KINDS[name][1] if name in _KINDS else _words(name)
+            doubts.add(values > 0, f"records with {what} trained on: only {seen.positive}")
         if name in _KINDS:
             doubts.add(below, f"not trained on {_KINDS[name][0]}")
             doubts.add(above, f"not trained on {_KINDS[name][1]}")

@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...kb.messages import MixlifeError, notify
+from ...kb.messages import MixlifeError, listening, notify
 from ...kb.paths import PathLike
 from ...kb.scales import scale_of
 from ...kb.training.inputs import COMPANIONS, numeric_columns, with_companion
 from ...kb.vocabulary import find_property
+from ..predict import Model, fit_model
 from ..research.catalogue import DEFAULT
 from ..research.pipeline import LEVEL, Array, Pipeline
 from ..research.settings import Settings
 from . import files
 from .cards import data_hash, library_versions
-from .domain import doubts_about
+from .domain import doubts_about, support
 
 #: Properties that develop in an exposure. The others are for 28 days unless an age is given.
 _EXPOSED = ("carbonation_depth", "surface_chloride", "bulk_diffusion")
+_SAMPLE = 10
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,8 @@ class SavedModel:
         numbers = numeric_columns(rows, property)
         doubts = doubts_about(rows, numbers, pipeline, set(self.table["cement_type"]))
         modelled = np.full(len(rows), np.nan)
+        matrix = numbers.reindex(columns=pipeline.inputs)
         if not doubts.refused.all():
-            matrix = numbers.reindex(columns=pipeline.inputs)
             modelled[~doubts.refused] = pipeline.modelled(matrix[~doubts.refused])
         result = {
             "mix": rows.get("mix"),
@@ -101,12 +103,21 @@ class SavedModel:
             "age_days": rows["age_days"],
             **_classes(pipeline, np.where(doubts.outside, np.nan, modelled)),
             "outside": doubts.outside,
+            "assumed": False,
             "reasons": doubts.reasons,
-            "support": np.nan,
+            "support": support(pipeline, self.table, matrix),
             "calibrated_on": "",
             "conflict": "",
         }
         return pd.DataFrame(result, index=rows.index)
+
+    def sample_answers(self) -> list[list[float]]:
+        """Predict some of its own records. The card keeps the answers, to check later loads."""
+        rows = self.table.iloc[:: max(len(self.table) // _SAMPLE, 1)]
+        with listening(lambda _: None):
+            answers = self.predict(rows.drop(columns="value").assign(source=None))
+        numbers = answers.reindex(columns=["value", "low", "high", "class_chance"])
+        return numbers.astype(float).fillna(-1).to_numpy().tolist()
 
 
 def load_model(name: str, db: PathLike | None = None, *, property: str | None = None) -> SavedModel:
@@ -132,40 +143,50 @@ def load_model(name: str, db: PathLike | None = None, *, property: str | None = 
             raise ValueError("its records do not match its card")
         settings = Settings(**card["settings"])
         then, now = card["versions"], library_versions(settings.model)
-        if then == now:
-            return SavedModel(card, records, _restored(settings, stored, card["property"]))
-        # What tuning chose is kept, so that this takes one fit and not a search.
+        # What tuning chose is kept, so that a refit takes one fit and not a search.
         settings = replace(settings, params={**settings.params, **card["tuned"]}, tune=None)
+        if then == now:
+            model = SavedModel(card, records, _restored(settings, stored, card["property"]))
+            if _unchanged(model):
+                return model
     moved = [
         f"{key} {then.get(key, '–')} → {now.get(key, '–')}"
         for key in then | now
         if then.get(key) != now.get(key)
     ]
+    cause = f"other library versions ({', '.join(moved)})" if moved else "another build of mixlife"
     notify(
-        f"The model '{name}' was saved under other library versions ({', '.join(moved)}), so it is "
-        "refitted from its stored records. Its numbers may move a little."
+        f"The model '{name}' was saved under {cause}, so it is refitted from its stored records. "
+        "Its numbers may move a little."
     )
     return SavedModel(card, records, fit(card["property"], settings, records))
 
 
 def fit(property: str, settings: Settings, records: pd.DataFrame, jobs: int = 1) -> Any:
     """Fit the default predictor, or a pipeline, to all the records."""
-    from ..research.fitting import Fitter, fit_pipeline
+    from ..research.fitting import Fitter, fit_pipeline  # a default predictor loads without it
 
     if settings.model != DEFAULT:
         return fit_pipeline(property, settings, records, jobs=jobs)
-    return Fitter(property, records).default(settings, np.arange(len(records))).model_
+    kept = Fitter(property, records).kept(settings, np.arange(len(records)))
+    return fit_model(property, records.iloc[kept])
 
 
 def _restored(settings: Settings, stored: bytes, property: str) -> Any:
     if settings.model == DEFAULT:
-        from ..predict import Model
-
         return Model.from_bytes(stored)
     pipeline = files.pipeline_from(stored)
     if not isinstance(pipeline, Pipeline) or pipeline.link.property != property:
         raise ValueError("its fit does not match its card")
     return pipeline
+
+
+def _unchanged(model: SavedModel) -> bool:
+    """Whether the fit still answers as it did. Code can change where no version number does."""
+    try:
+        return np.allclose(model.sample_answers(), model.card["sample_answers"], rtol=1e-6)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return False
 
 
 def _with_measured_inputs(

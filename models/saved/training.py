@@ -78,7 +78,6 @@ def train(
     )
     fitted = fit(property, settings, records, jobs)
     pipeline = fitted if isinstance(fitted, Pipeline) else None
-    seen = {column: pipeline.seen[column] for column in pipeline.inputs} if pipeline else {}
     card = {
         "format": FORMAT,
         "version": VERSION,
@@ -92,12 +91,13 @@ def train(
         "data_hash": data_hash(records),
         "settings": asdict(settings),
         "tuned": pipeline.chosen if pipeline else {},
-        "inputs": {column: asdict(values) for column, values in seen.items()},
+        "inputs": {name: asdict(pipeline.seen[name]) if pipeline else {} for name in fitted.inputs},
         "scores": json.loads(scored.scores.drop(columns="rank_score").to_json(orient="records")),
         "python": platform.python_version(),
         "versions": library_versions(settings.model),
         "citations": _citations(records, db),
     }
+    card["sample_answers"] = SavedModel(card, records, fitted).sample_answers()
     card = json.loads(json.dumps(card, default=_plain), parse_constant=lambda _: None)
     write_model(path, card, records, pipeline_bytes(pipeline) if pipeline else fitted.to_bytes())
     return SavedModel(card, records, fitted)

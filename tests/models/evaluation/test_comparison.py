@@ -68,7 +68,7 @@ def test_three_splits_stand_side_by_side_with_the_baselines():
     ],
 )
 def test_the_targets_of_test_rows_touch_nothing(records, settings):
-    records = records[:200].assign(slag_pct=lambda r: r["slag_pct"].mask(r.index % 7 == 0))
+    records = records[:120].assign(slag_pct=lambda r: r["slag_pct"].mask(r.index % 7 == 0))
     records = records.assign(cement_pct=np.nan)
     test = folds(records)[0][1]
     spoilt = records.assign(value=records["value"].mask(records.index.isin(test), 400))
@@ -91,7 +91,7 @@ def test_no_model_learns_a_shuffled_target(records):
 
 
 def test_shared_fits_and_processes_change_no_number(records):
-    records = records[:150]
+    records = records[:80]
     models = [quick("inverse-rmse"), Settings("svr"), Settings("kelm"), Settings("ridge")]
     together = scored(records, models, jobs=2).predictions
     alone = pd.concat([scored(records, m).predictions for m in models], ignore_index=True)
@@ -151,7 +151,7 @@ def test_records_without_studies_are_never_scored_by_study():
         (lambda r: r, "ridge", {"params": {"svr.C": 1}}, "no part of ridge"),
         (lambda r: r, "all", {"params": {"alpha": 1}}, "one model"),
         (lambda r: r, "ridge", {"inputs": ["dnssm"]}, "is the target"),
-        (lambda r: r, "ridge", {"inputs": ["slump_mm"]}, "None of these.*slump_mm"),
+        (lambda r: r, "ridge", {"inputs": ["slump_mm"]}, "None of the chosen.*slump_mm"),
         (lambda r: r.assign(w_b=r["w_b"].shift()), "ridge", {"impute": "none"}, "gaps"),
         (lambda r: pd.concat([r] * 10), "kelm", {}, "at most 8,000"),
         (lambda r: r, ["ridge", Settings("ridge", seed=1)], {}, "Give each a label"),

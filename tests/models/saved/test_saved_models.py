@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -36,9 +37,23 @@ def rewrite(path, **parts):
             archive.writestr(name, data)
 
 
+@pytest.fixture(scope="module")
+def records():
+    some = kb.training_records("dnssm")[:60]
+    return some.assign(cement_type=some["cement_type"].mask(some.index % 5 == 0))
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    db = tmp_path_factory.mktemp("trained") / "mixlife.sqlite"
+    return train("dnssm", "ridge", name="mine", db=db), files.saved_folder(db)
+
+
 @pytest.fixture
-def ridge(db):
-    return train("dnssm", "ridge", name="mine")
+def ridge(db, trained):
+    model, folder = trained
+    shutil.copytree(folder, files.saved_folder())
+    return model
 
 
 @pytest.mark.parametrize(
@@ -51,12 +66,10 @@ def ridge(db):
     ],
     ids=lambda settings: settings.model,
 )
-def test_every_model_survives_the_list_of_trusted_types(settings):
+def test_every_model_survives_the_list_of_trusted_types(settings, records):
     entry = CATALOGUE[settings.model]
     if not entry.installed:
         pytest.skip(f"{entry.name} is not installed")
-    records = kb.training_records("dnssm")[:60]
-    records.loc[::5, "cement_type"] = None
     small = {f"{m}.n_estimators": 3 for m in settings.members if m.startswith("forest")}
     pipeline = fit_pipeline("dnssm", Settings(**vars(settings) | {"params": small}), records)
     again = files.pipeline_from(files.pipeline_bytes(pipeline))
@@ -74,8 +87,9 @@ def test_a_new_process_predicts_the_same_numbers(db):
         "    result = predict('dnssm', mix, model='dnssm-' + name)\n"
         "    print(result[['value', 'low', 'high']].to_numpy(float)[0].tolist())"
     )
-    lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
-    there = [json.loads(line) for line in lines]
+    done = subprocess.run([sys.executable, "-c", script], text=True, capture_output=True)
+    assert "refitted" not in done.stderr
+    there = [json.loads(line) for line in done.stdout.splitlines()]
     assert there == [result.loc[0, ["value", "low", "high"]].tolist() for result in here]
 
 
@@ -100,6 +114,17 @@ def test_other_library_versions_refit_from_the_stored_records(db):
     assert "scikit-learn 0.1 →" in notices[0]
     assert "refitted" in notices[0]
     pd.testing.assert_frame_equal(before, after)
+
+
+def test_a_fit_that_no_longer_gives_its_stored_answers_is_refitted(ridge):
+    before = predicted(ridge, MIX)
+    changed = load_model("mine").fitted
+    changed.members["ridge"].estimator.coef_ *= 2
+    rewrite(files.model_path("mine"), fit=files.pipeline_bytes(changed))
+    notices = []
+    with listening(notices.append):
+        pd.testing.assert_frame_equal(predicted(load_model("mine"), MIX), before)
+    assert "another build" in notices[0]
 
 
 def test_listing_shows_a_model_that_is_behind_its_records(ridge):
@@ -179,6 +204,8 @@ def test_a_mix_unlike_the_records_gets_no_confident_number(ridge):
     doubted = {
         f"{MIX},silica_fume_pct=8": "trained on no silica fume",
         f"{MIX},age_days=90": "age trained on: 28 only",
+        f"{MIX},material=mortar": "records with mortar trained on: only",
+        f"{MIX},temperature_c=5": "temperature trained on",
         f"{MIX},material=paste": "not trained on paste",
         "w_b=0.95,cement_type=P·O 42.5": "w/b trained on: 0.",
         "w_b=0.4,cement_type=CEM I 42.5N": "other than Chinese",
@@ -190,6 +217,8 @@ def test_a_mix_unlike_the_records_gets_no_confident_number(ridge):
     assert (usual["outside"], usual["reasons"], usual["age_days"]) == (False, "", 28)
     assert usual["low"] < usual["value"] < usual["high"]
     assert 0.3 < usual["class_chance"] < 0.8
+    assert usual["support"] > 20
+    assert result["support"][list(doubted).index("w_b=0.95,cement_type=P·O 42.5") + 1] == 0
     assert others["outside"].all()
     assert others["class"].isna().all()
     assert (others["high"] / others["low"] > 3 * usual["high"] / usual["low"]).all()
