@@ -118,7 +118,7 @@ def paragraphs(*texts: str, bullet: str = "") -> None:
             subsequent_indent=" " * len(bullet),
             break_on_hyphens=False,
         )
-        screen.print("\n".join(lines).replace("\0", " "))
+        screen.print("\n".join(lines).replace("\0", " "), soft_wrap=True)
 
 
 def print_table(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -> None:
@@ -127,8 +127,13 @@ def print_table(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -
     rows = shown.head(MAX_TABLE_ROWS).itertuples(index=False)
     numeric = map(str, shown.select_dtypes("number").columns)
     console().print(table([str(name) for name in shown.columns], rows, numeric))
-    if len(frame) > MAX_TABLE_ROWS:
-        notice(f"Showing {MAX_TABLE_ROWS} of {len(frame):,} rows. --format csv gives them all.")
+    note_omitted(len(frame))
+
+
+def note_omitted(rows: int) -> None:
+    """Say so if a table for people could not hold all of its rows."""
+    if rows > MAX_TABLE_ROWS:
+        notice(f"Showing {MAX_TABLE_ROWS} of {rows:,} rows. --format csv gives them all.")
 
 
 def print_json(data: Any) -> None:
@@ -139,13 +144,17 @@ def print_json(data: Any) -> None:
 def print_frame(frame: pd.DataFrame, fmt: str, columns: Mapping[str, str] | None = None) -> None:
     """Print a frame as a table (of `columns` alone, if given), or whole as JSON or CSV."""
     if fmt == "json":
-        click.echo(frame.to_json(orient="records", force_ascii=False, double_precision=12))
+        click.echo(_json_rows(frame))
     elif fmt == "csv":
         from ..kb.spreadsheet import to_csv
 
         click.echo(to_csv(frame), nl=False)
     else:
         print_table(frame, columns)
+
+
+def _json_rows(frame: pd.DataFrame) -> str:
+    return frame.to_json(orient="records", force_ascii=False, double_precision=12)
 
 
 def _plain(data: Any) -> Any:
@@ -162,7 +171,7 @@ def _plain(data: Any) -> Any:
     if isinstance(data, list | tuple):
         return [_plain(item) for item in data]
     if hasattr(data, "columns"):
-        return _plain(data.to_dict("records"))
+        return json.loads(_json_rows(data))
     if hasattr(data, "tolist"):
         return _plain(data.tolist())
     return None if type(data).__name__ in ("NAType", "NaTType") else str(data)

@@ -20,7 +20,7 @@ def change(reduction_pct: float) -> str:
     return f"{-round(reduction_pct):+}".replace("-", "−").replace("+0", "0")
 
 
-def treatment_blocks(comparisons: pd.DataFrame, full: bool) -> list[Block]:
+def treatment_blocks(comparisons: pd.DataFrame, full: bool, heading: str = "") -> list[Block]:
     """Return one table for each property. The `full` ones add ages, counts and caveats."""
     blocks = []
     judged = bool((comparisons["verdict"] != "no verdict").any())
@@ -31,7 +31,7 @@ def treatment_blocks(comparisons: pd.DataFrame, full: bool) -> list[Block]:
         table = pd.DataFrame([_row(row, noun, full, judged) for row in rows])
         table = table.loc[:, (table != "–").any()]
         notes = [_CAVEATS[name]] if full and name in _CAVEATS else []
-        title = f"{quantity.label.capitalize()}, {quantity.unit}"
+        title = f"{heading}{quantity.label if heading else quantity.label.capitalize()}, {quantity.unit}"
         blocks.append(Block(title, table, ("Control", "Treated", "Change"), notes))
     return blocks
 

@@ -1,0 +1,156 @@
+"""The screening report as one self-contained, printable page."""
+
+import datetime
+import importlib.metadata
+import math
+import platform
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from ...kb.lookup.citations import cited_sources
+from ...kb.scales import scale
+from ...kb.vocabulary import MIX_QUANTITIES, MIX_TEXT, PROPERTIES
+from ...models.screening import Screening
+from .. import output
+from .blocks import Block
+from .screening import NEAREST_FOR, distinct_names, screening_blocks
+
+#: The page holds this many mixes, and draws this many ranges and curves.
+MAX_MIXES, MAX_RANGES, MAX_CURVES = 1000, 40, 8
+_LIBRARIES = ("mixlife", "numpy", "pandas", "scipy")
+
+
+def html_report(found: Screening, title: str) -> str:
+    """Return the page. It has no script, and loads nothing from anywhere."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    blocks = screening_blocks(found, MAX_MIXES)
+    if found.project:
+        from ...models.verdicts import assumptions
+        from .verdicts import assumption_block
+
+        blocks.append(assumption_block(assumptions(found.project)))
+    return environment.get_template("report.html").render(
+        title=title,
+        date=datetime.date.today().isoformat(),
+        count=len(found.mixes),
+        shown=min(len(found.mixes), MAX_MIXES),
+        blocks=[*blocks, _inputs(found), _citations(found), _versions(found)],
+        ranges=_ranges(found.mixes),
+        ranges_after=int(bool(found.project)),
+        curves=_curves(found),
+    )
+
+
+def _ranges(mixes: pd.DataFrame) -> dict[str, Any] | None:
+    """Place each range and class band on a logarithmic axis that runs from 0 to 1."""
+    mixes = mixes.assign(mix=distinct_names(mixes)).dropna(subset="dnssm").head(MAX_RANGES)
+    if mixes.empty:
+        return None
+    classes = scale("dnssm")
+    low, high = min(1.0, 0.9 * mixes["dnssm_low"].min()), max(30.0, 1.1 * mixes["dnssm_high"].max())
+
+    def at(value: float) -> float:
+        return round(math.log(value / low) / math.log(high / low), 4)
+
+    edges = [low, *classes.limits, high]
+    return {
+        "bands": list(zip(classes.names, map(at, edges), map(at, edges[1:]), strict=False)),
+        "ticks": [(f"{value:g}", at(value)) for value in (1, *classes.limits, 30)],
+        "rows": [
+            {
+                "mix": row["mix"],
+                "measured": row["basis"] == "measured",
+                "outside": row["outside"] and row["basis"] != "measured",
+                **{end: at(row[f"dnssm{end}"]) for end in ("", "_low", "_high")},
+            }
+            for row in mixes.to_dict("records")
+        ],
+    }
+
+
+def _curves(found: Screening) -> dict[str, Any] | None:
+    """Place the reliability of the best-ranked mixes, with β from −1 to 4, on axes from 0 to 1."""
+    if not found.project:
+        return None
+    from ...models.verdicts import reliability_curves
+
+    mixes = found.mixes.assign(mix=distinct_names(found.mixes)).dropna(subset="beta")
+    best = mixes.sort_values("rank", kind="stable").head(MAX_CURVES)
+    if best.empty:
+        return None
+    curves = reliability_curves(best, found.project)
+    last, target = curves["year"].max(), found.project.value("target_beta")
+    curves = curves.assign(x=curves["year"] / last, y=(curves["beta"].clip(-9, 9) + 1) / 5)
+    return {
+        "lines": [
+            (name, points[["x", "y"]].round(4).to_numpy().tolist())
+            for name, points in curves.groupby("mix", sort=False)
+        ],
+        "years": [(f"{last * share:g}", share) for share in (0, 0.25, 0.5, 0.75, 1)],
+        "betas": [(str(beta).replace("-", "−"), (beta + 1) / 5) for beta in range(-1, 5)],
+        "target": (f"{target:g}", (target + 1) / 5),
+    }
+
+
+def _inputs(found: Screening) -> Block:
+    """List each mix as it was read, so that the page can be checked against the file."""
+    rows = []
+    mixes = found.mixes.head(MAX_MIXES)
+    results = dict(list(found.results[found.results["number"] < MAX_MIXES].groupby("number")))
+    for number, mix in enumerate(mixes.to_dict("records")):
+        parts = [str(mix[name]) for name in MIX_TEXT if pd.notna(mix[name])]
+        parts += [
+            f"{quantity.label} {output.number(mix[name])} {quantity.unit}".strip()
+            for name, quantity in MIX_QUANTITIES.items()
+            if mix[name] > 0
+            and not mix.get(name.replace("_pct", "_kg_m3") * ("_pct" in name), 0) > 0
+        ]
+        tests = [
+            f"{PROPERTIES[test['property']].label} {test['qualifier'].strip('=')}"
+            f"{output.number(test['value'])} {PROPERTIES[test['property']].unit}"
+            + (f" at {test['age_days']:g} d" if test["age_days"] > 0 else "")
+            for test in (results[number].to_dict("records") if number in results else ())
+        ]
+        rows.append((mix["mix"], ", ".join(parts), "\n".join(tests) or "–"))
+    table = pd.DataFrame(rows, columns=["Mix", "As read", "Results given"])
+    reading = found.reading
+    return Block("Inputs", table, remarks=[*reading.notes, *reading.problem_lines()])
+
+
+def _citations(found: Screening) -> Block:
+    keys = {*found.nearest(limit=NEAREST_FOR)["source"], *found.micp["source"]}
+    cited = cited_sources(keys | set(_collections(found)), found.db)
+    lines = [
+        f"{row['source']}: {row['citation']}." + (f" doi:{row['doi']}" if row["doi"] else "")
+        for row in cited.astype(object).where(cited.notna(), None).to_dict("records")
+    ]
+    note = "For every source behind a model: mixlife cite --property dnssm"
+    return Block("Citations", remarks=lines, notes=[note])
+
+
+def _collections(found: Screening) -> list[str]:
+    from ...kb import sql
+
+    marks = ", ".join("?" * len(found.models))
+    statement = f"SELECT DISTINCT collection FROM measurement WHERE property IN ({marks})"
+    return sql(statement, list(found.models), found.db)["collection"].tolist()
+
+
+def _versions(found: Screening) -> Block:
+    software = [f"{name} {importlib.metadata.version(name)}" for name in _LIBRARIES]
+    lines = [f"Software: {', '.join(software)}, Python {platform.python_version()}."]
+    lines += [
+        f"Data for {PROPERTIES[name].label}: {summary.records:,} records, hash {summary.data_hash}."
+        for name, model in found.models.items()
+        for summary in [model.summary]
+    ]
+    return Block("Versions", remarks=lines)
