@@ -10,8 +10,8 @@ from .outcome import CONDITION_COLUMNS as CONDITION_COLUMNS
 from .outcome import MIX_COLUMNS as MIX_COLUMNS
 from .outcome import Problem as Problem
 from .outcome import Reading as Reading
-from .tables import TableLike as TableLike
-from .tables import checked as checked
-from .tables import read_mixes as read_mixes
-from .tables import read_table as read_table
+from .reader import TableLike as TableLike
+from .reader import checked as checked
+from .reader import read_mixes as read_mixes
+from .reader import read_table as read_table
 from .units import parse_unit as parse_unit

@@ -43,7 +43,7 @@ def read_amounts(sheet: Sheet) -> dict[str, Amount]:
         name: Amount(*(sheet.no_numbers() for _ in range(4)), np.zeros(sheet.size, dtype=bool))
         for name in CONSTITUENTS
     }
-    slurry_water = []
+    slurry_water, blanks = [], []
     for field in sheet.named(*CONSTITUENTS):
         amount, says = amounts[field.name], field.values.says
         found = _read(sheet, field)
@@ -65,8 +65,11 @@ def read_amounts(sheet: Sheet) -> dict[str, Amount]:
         blank = says == Says.BLANK
         if sheet.exact:
             amount.unknown |= blank
-        elif field.name in _OPTIONAL and blank.any() and field.values.number[~blank].any():
-            sheet.notes.append(f"A blank under {field.label} is read as none; n.r. means unknown.")
+        elif field.name in _OPTIONAL and blank.any() and not blank.all():
+            blanks.append(field.label)
+    if blanks:
+        listed = ", ".join(dict.fromkeys(blanks))
+        sheet.notes.append(f"A blank under {listed} is read as none; write n.r. if it is unknown.")
     for name, amount in amounts.items():
         # One gravel of two is not the total; but a share stands beside an unknown mass.
         forms = [bool(f.header.unit and f.header.unit.kind == "percent") for f in sheet.named(name)]
@@ -135,23 +138,16 @@ def _form(sheet: Sheet, field: Field, unit: Unit | None) -> tuple[str, Quantity,
         ):
             return "of_cement", loose("%", 1000), 1
         return "pct", share, 1
-    density = 1.0 if name == "water" else _admixture_density(sheet, field, unit)
+    density = 1.0 if name == "water" else stated_density(sheet) or ADMIXTURE_DENSITY
     if unit.kind == "volume":
         return "kg", replace(mass, unit="L/m³"), density
     return "pct", loose("L/100 kg", 0.2), 100 * density
 
 
-def _admixture_density(sheet: Sheet, field: Field, unit: Unit) -> float:
-    texts = [sheet.table.titles, *sheet.table.remarks, field.column.text]
-    texts += [str(cell) for other in sheet.named("note") for cell in other.column.cells[:1000]]
+def stated_density(sheet: Sheet) -> float | None:
+    """Return the admixture's density, kg/L, if the table's headers and notes give just one."""
+    texts = [sheet.table.titles, *sheet.table.remarks]
+    texts += [field.column.text for field in sheet.named(*ADMIXTURES)]
+    texts += [text for field in sheet.named("note") for text in field.sample]
     stated = {float(number.replace(",", ".")) for number in _DENSITY.findall(" ".join(texts))}
-    density, why = (
-        (stated.pop(), "the table's notes give")
-        if len(stated) == 1
-        else (ADMIXTURE_DENSITY, "is assumed")
-    )
-    sheet.notes.append(
-        f"{field.label}: {unit.text} is turned into mass with the density of {density:g} kg/L "
-        f"that {why}."
-    )
-    return density
+    return stated.pop() if len(stated) == 1 else None

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ Cell = str | float | None
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Objects = NDArray[np.object_]
+Lines = NDArray[np.intp]
 
 
 class Says(IntEnum):
@@ -174,12 +175,20 @@ def text_of(cell: Cell) -> str | None:
     return repr(cell).removesuffix(".0")
 
 
-def each_distinct(cells: Objects, function: Any) -> Objects:
+def to_cell(value: object) -> Cell:
+    """Return a workbook's or a DataFrame's value as a cell."""
+    if isinstance(value, float | int | np.floating | np.integer):
+        return float(value) if value == value else None
+    return None if value is None else str(value).strip() or None
+
+
+def each_distinct(
+    cells: Objects, function: Callable[[Any], Any], kind: type = object
+) -> np.ndarray:
     """Apply a function once to each distinct cell that is not blank, and spread the results."""
     codes, distinct = pd.factorize(cells)
-    results = np.empty(len(distinct) + 1, dtype=object)
-    results[:-1] = np.fromiter(map(function, distinct), dtype=object, count=len(distinct))
-    return results[codes]
+    results = np.fromiter([*map(function, distinct), None], dtype=object, count=len(distinct) + 1)
+    return results.astype(kind, copy=False)[codes]
 
 
 @dataclass
@@ -195,6 +204,7 @@ class Values:
     unit: NDArray[np.intp]
     mark: Objects
     units: list[Unit | None]
+    marked: bool
 
 
 def parse_values(cells: Objects, decimal: str | None) -> Values:
@@ -213,10 +223,9 @@ def parse_values(cells: Objects, decimal: str | None) -> Values:
         says[at], numbers[:, at] = value.says, value[1:5]
         qualifier[at], mark[at] = value.qualifier, value.mark
         unit[at] = units.setdefault(value.unit, len(units))
-    number, other, sd, days = numbers[:, codes]
-    return Values(
-        says[codes], number, other, sd, days, qualifier[codes], unit[codes], mark[codes], [*units]
-    )
+    number, other, sd, days = (field[codes] for field in numbers)
+    fields = says[codes], number, other, sd, days, qualifier[codes], unit[codes], mark[codes]
+    return Values(*fields, units=[*units], marked=bool(mark.any()))
 
 
 def _simple(cell: str | float, decimal: str | None) -> float:

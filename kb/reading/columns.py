@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ..vocabulary import AGGREGATES, QUANTITIES, Quantity
-from .cells import UNKNOWN, Floats, Mask, Objects, Says, each_distinct, text_of
-from .layout import Lines
-from .meanings import INCIDENTAL
+from .cells import UNKNOWN, Floats, Lines, Mask, Objects, Says, each_distinct, text_of
 from .sheet import Field, Sheet
 from .units import Unit, parse_unit, plain, unit_for
-from .words import CHOICES, shelter_of
+from .words import CHOICES, INCIDENTAL, shelter_of
 
 _YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "ja": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 #: Several columns of these make one text, such as a source of an author and a year.
@@ -21,26 +19,30 @@ _VERBATIM = ("mix", "study", "trial", "note", "place", "flags", "key", "excluded
 
 
 def read_text_column(sheet: Sheet, *fields: Field) -> Objects:
-    """Return the text of these fields: joined for notes and names, else the first filled."""
-    result = sheet.no_text()
+    """Return the text of these fields: joined for notes and names, else the first that is filled."""
+    result = None
     for field in fields:
         verbatim = field.name in _VERBATIM or sheet.exact
-
-        def text(cell: str | float, verbatim: bool = verbatim) -> str | None:
-            words = "" if verbatim else plain(str(cell))
-            return None if UNKNOWN.fullmatch(words) or words in ("-", "none") else text_of(cell)
-
-        new = each_distinct(field.column.cells, text)
-        if field.name in _JOINED and field.column.position is not None:
+        new = each_distinct(field.column.cells, text_of if verbatim else _stated_text)
+        if result is None:
+            result = new
+        elif field.name in _JOINED and not field.constant:
             result = join_text(result, new, _JOINED[field.name])
         else:
             result = first_of(result, new)
-    return result
+    return sheet.no_text() if result is None else result
 
 
-def first_of(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Return `first`, with its gaps filled from `second`."""
-    return np.where(pd.isna(first), second, first)
+def _stated_text(cell: str | float) -> str | None:
+    words = plain(str(cell))
+    return None if UNKNOWN.fullmatch(words) or words in ("-", "none") else text_of(cell)
+
+
+def first_of(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """Return `first`, with its gaps filled from the others in turn."""
+    for other in others:
+        first = np.where(np.isnan(first) if first.dtype == float else pd.isna(first), other, first)
+    return first
 
 
 def join_text(first: Objects, second: Objects, separator: str = "; ") -> Objects:
@@ -55,6 +57,8 @@ def read_choice(sheet: Sheet, name: str) -> Objects:
     """Return a text column with fixed choices. Only a treatment may be any other text."""
     fields = sheet.named(name)
     texts = read_text_column(sheet, *fields)
+    if not fields:
+        return texts
 
     def choice(text: str) -> str | None:
         words = plain(text)
@@ -64,7 +68,7 @@ def read_choice(sheet: Sheet, name: str) -> Objects:
     chosen = each_distinct(texts, choice)
     sheet.refuse(
         chosen == "",
-        fields[0] if fields else None,
+        fields[0],
         lambda line: (
             f"'{texts[line]}' is not a known {name}.",
             f"Write one of: {', '.join(map(str, CHOICES[name]))}.",
@@ -114,7 +118,7 @@ def _yes_or_no(sheet: Sheet, field: Field) -> Floats:
         known = _YES_NO | {"0": 0.0, "1": 1.0, "0.0": 0.0, "1.0": 1.0}
         return known.get(text, -1.0) if shelter is None else shelter
 
-    answers = each_distinct(field.column.cells, answer).astype(float)
+    answers = each_distinct(field.column.cells, answer, float)
     sheet.refuse(
         answers < 0,
         field,
@@ -154,7 +158,7 @@ def convert(
         these = is_number & (units == code)
         stated = values.units[code] or unit
         if stated is None and parse_unit(quantity.unit):
-            example = f"Write it with its unit, such as {quantity.unit}."
+            example = f"Write its unit (such as {quantity.unit}) in the cell or in the header."
             if quantity.name == "co2_pct":
                 example = "0.05 could be 0.05 % or 5 %: write it with % or ppm."
             refuse(these & (raw != 0), "has no unit", example)
@@ -209,8 +213,8 @@ def tidy(numbers: Floats) -> Floats:
 def explain_impossible(quantity: Quantity, value: float) -> tuple[str, str]:
     """Return the message and the fix for a value outside what is possible."""
     low, high = quantity.possible
-    unit = f" {quantity.unit}".rstrip()
-    message = f"{quantity.label} {value:g}{unit} is impossible: it lies from {low:g} to {high:g}."
+    unit = f" ({quantity.unit})" if quantity.unit else ""
+    message = f"{quantity.label} {value:g} is impossible: it lies from {low:g} to {high:g}{unit}."
     if quantity.unit == QUANTITIES["dnssm"].unit and low <= value * 1e12 <= high:
         return message, f"If it is in m²/s, write {value * 1e12:g}."
     return message, "Check the number and its unit."

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -120,9 +119,10 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
             raise MixlifeError(f"Cannot read {name} as {encoding}: {error}.") from None
     from charset_normalizer import from_bytes
 
-    best = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252", "gb2312"]
-    ).best()
+    # Left to itself it takes a short UTF-8 file with one "Ω" for GB2312, and refuses one with "°".
+    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb2312"]
+    matches = from_bytes(data, cp_isolation=encodings, threshold=1.5)
+    best = min(matches, key=lambda m: (m.chaos > 1, m.encoding != "utf_8"), default=None)
     if best is None:
         raise MixlifeError(
             f"{name} is not a workbook, nor text in a usual encoding. Save it as CSV (UTF-8), "
@@ -151,7 +151,7 @@ def _text_grid(text: str, name: str) -> Grid:
                 'ends, or a cell is too long. Inside a quoted cell, write " as "".'
             ) from None
     else:
-        rows = [_ALIGNED.split(line.strip()) for line in lines]
+        rows = list(map(_aligned, lines))
     width = max(map(len, rows), default=0)
     check_size(name, len(rows), width)
     for row in rows:
@@ -166,24 +166,24 @@ def _text_grid(text: str, name: str) -> Grid:
 
 def _delimiter(text: str) -> str | None:
     """Choose the separator that gives the most rows of one width; None for aligned columns."""
-    scores: dict[str, int] = {}
-    for delimiter in "\t;|,":
-        rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
-        # A row that splits only inside its numbers is no sign of commas between cells.
+    scores: dict[str | None, int] = {}
+    lines = io.StringIO(text, newline=None).readlines()[:200]
+    for delimiter in ("\t", ";", "|", ",", None):
+        rows = csv.reader(lines, delimiter=delimiter) if delimiter else map(_aligned, lines)
+        # Commas inside the numbers of a table with another separator do not count.
         widths = Counter(
-            len(row)
-            for row in islice(rows, 200)
-            if len(row) > 1 and not (delimiter == "," and _split_in_numbers(row))
+            len(row) for row in rows if len(row) > 1 and not (delimiter == "," and _cut_across(row))
         )
-        if widths:
-            scores[delimiter] = max(count * min(width, 3) for width, count in widths.items())
-    if not scores:
-        return None if _ALIGNED.search(text.strip()) else ","
-    return max(scores, key=scores.__getitem__)
+        scores[delimiter] = max((n * min(width, 3) for width, n in widths.items()), default=0)
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
 
-def _split_in_numbers(row: list[str]) -> bool:
-    return sum(bool(re.search(r"[;\t|]", cell)) for cell in row) * 2 > len(row)
+def _aligned(line: str) -> list[str]:
+    return _ALIGNED.split(line.strip())
+
+
+def _cut_across(row: list[str]) -> bool:
+    return 2 * sum(bool(re.search(r"\S([;\t|]|  +)\s*\S", cell)) for cell in row) > len(row)
 
 
 def _decimal(cells: Objects, default: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """What a header says: "28-day f'c (4x8 in. cyl.), psi" is a strength, its age, shape and unit."""
 
+import difflib
 import re
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
@@ -19,8 +20,10 @@ from .words import (
     tokens,
 )
 
+Names = tuple[str, ...]
 #: Columns that may belong to one result: "Dnssm sd", "Strength test age".
 COMPANIONS = ("age_days", "method", "sd", "cov", "n", "unit", "specimen", "qualifier")
+USUAL_AGES = frozenset((1, 2, 3, 7, 14, 21, 28, 35, 42, 56, 60, 63, 70, 84, 90, 91, 120, 180, 365))
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ class Header:
     def name(self) -> str:
         """The one column that it means, or "" if there is none or several."""
         return self.names[0] if len(self.names) == 1 else ""
+
+    def is_a(self, *names: str) -> bool:
+        """Whether it may mean any of these columns."""
+        return any(name in names for name in self.names)
 
     def says(self, *words: str) -> bool:
         """Whether any of these words is in the header."""
@@ -118,10 +125,9 @@ def parse_header(text: str, loose: bool = False) -> Header:
     if len(text) > 300:
         return Header()
     header, rest = _details(text)
-    if not _SCALED.search(rest) or loose or "/" in rest:
-        whole = tokens(rest)
-        if "".join(whole) in PHRASES and "%" not in whole:  # "D" and "C" are not units here
-            return _subject(header, rest, loose)
+    whole = tokens(rest)
+    if "".join(whole) in PHRASES:  # "D" and "C" are not units here
+        return _subject(header, rest, loose)
     unit, without = find_unit(rest)
     found = _subject(replace(header, unit=unit), without, loose)
     if not found.names and unit and len(rest) - len(without) < 2:  # "Cement (C)"
@@ -157,7 +163,7 @@ def _details(text: str) -> tuple[Header, str]:
         specimen, rest = f"{shape[1] or ''} {name}".strip(), rest.replace(shape[0], " ")
     rest = _COV.sub(" cov ", _SD.sub(" sd ", rest))
     if re.search(r"kg|lb|%|pcy", rest) or not re.search(r"carbonat|depth|slump|spread|x", rest):
-        rest = _GRADING.sub(lambda size: re.sub("[a-z]", "", size[0]), rest)
+        rest = _GRADING.sub(lambda size: size[0].replace("mm", "").replace('"', " in"), rest)
     details = Header(
         days=days,
         method=method,
@@ -175,44 +181,52 @@ def _subject(header: Header, text: str, loose: bool) -> Header:
     words = tokens(text)
     header = replace(header, words=tuple(words))
     found, left = _phrases(words)
+    unknown = [word for word in left if word not in FILLERS and not word[0].isdigit()]
+    # Padding words and single letters count only where nothing else does.
+    telling = [(phrase, names) for phrase, names in found if phrase not in FILLERS]
     strong = [
-        (p, names) for p, names in found if p not in FILLERS and len(p) > 1 - (not p.isascii())
+        names
+        for phrase, names in telling
+        if len(phrase) > 1 or not phrase.isascii() or phrase == words[-1] == "n"
     ]
     if loose:
-        strong = [(p, names) for p, names in strong if names[0] not in LABELS]
-    letters = [(p, names) for p, names in found if p not in FILLERS]
-    found = strong or ([] if loose else letters or _most_telling(found))
-    meanings = [names for _, names in found]
-    unknown = [word for word in left if word not in FILLERS and not word[0].isdigit()]
+        meanings = [names for names in strong if names[0] not in LABELS]
+    else:
+        meanings = strong or [names for _, names in telling] or _most_telling(found)
 
-    # "Strength sd" and "Migration test age" belong to a result.
-    owners = [names for names in meanings if names[0] in PROPERTIES]
-    own = [names for names in meanings if names[0] in COMPANIONS]
-    timed = header.says("age") and (header.unit is None or header.unit.kind == "time")
-    if owners and (own or timed) and header.days is None or own and own[0][0] in ("sd", "cov"):
-        header = replace(header, belongs_to=owners[0] if owners else ())
-        meanings = [names for names in meanings if names not in owners] or [("age_days",)]
+    header, meanings = _companion(header, meanings)
+    if meanings in ([("n",)], [("cov",)]) and {*unknown} <= {"%"}:
+        return replace(header, names=meanings[0], unit=None)  # the unit is its result's
     if header.method in METHODS and (not meanings or meanings[0][0] in ("value", "method", "mix")):
         meanings = [(METHODS[header.method],)]
-    elif header.unit and header.unit.kind == "charge" and not (found or unknown):
-        meanings = [("charge_passed",)] if header.unit.text == "C" else []
-    elif header.specimen and not words and not header.unit and header.days is None:
+    elif header.unit and header.unit.text == "C" and not (found or unknown or loose):
+        return replace(header, names=("charge_passed",), bare=True)
+    elif not telling and not unknown and (header.days is not None or not meanings):
         return replace(header, bare=True)
-    if not strong and not letters and (header.days is not None or not meanings) and not unknown:
-        if not meanings or meanings[0][0] not in PROPERTIES:
-            return replace(header, bare=True)
 
     names = _agreed(meanings, header)
     if header.unit:
         names = tuple(name for name in names if accepts(name, header.unit))
-    if len(names) > 1 and METHODS.get(header.method or "") in names:
+    if METHODS.get(header.method or "") in names:
         names = (METHODS[str(header.method)],)
-    if names and not _tolerable(names[0], unknown, text, header, loose):
-        names = ()
-    return replace(header, names=names)
+    safe = names and _tolerable(names[0], unknown, text, header, loose)
+    return replace(header, names=names if safe else ())
 
 
-def _phrases(words: list[str]) -> tuple[list[tuple[str, tuple[str, ...]]], list[str]]:
+def _companion(header: Header, meanings: list[Names]) -> tuple[Header, list[Names]]:
+    """Read "Strength sd" and "Migration test age" as columns that belong to a result."""
+    owners = [names for names in meanings if names[0] in PROPERTIES]
+    own = [names for names in meanings if names[0] in COMPANIONS]
+    if own and own[0][0] in ("sd", "cov", "n"):
+        return replace(header, belongs_to=owners[0] if owners else ()), own[:1]
+    timed = header.says("age") and (header.unit is None or header.unit.kind == "time")
+    if owners and (own or timed) and header.days is None:
+        rest = [names for names in meanings if names not in owners]
+        return replace(header, belongs_to=owners[0]), rest or [("age_days",)]
+    return header, meanings
+
+
+def _phrases(words: list[str]) -> tuple[list[tuple[str, Names]], list[str]]:
     """Return the known phrases, the longest first at each place, and the other words."""
     found, left, at = [], [], 0
     while at < len(words):
@@ -229,57 +243,70 @@ def _phrases(words: list[str]) -> tuple[list[tuple[str, tuple[str, ...]]], list[
     return found, left
 
 
-def _most_telling(found: list[tuple[str, tuple[str, ...]]]) -> list[tuple[str, tuple[str, ...]]]:
+def _most_telling(found: list[tuple[str, Names]]) -> list[Names]:
     """Of words that could all be padding, keep the one that the header is about."""
     order = ("age_days", "aggregate", "value", "specimen", "mix", "material", "method", "property")
-    return sorted(found, key=lambda pair: (*order, pair[1][0]).index(pair[1][0]))[:1]
+    return sorted((names for _, names in found), key=lambda n: (*order, n[0]).index(n[0]))[:1]
 
 
-def _agreed(meanings: list[tuple[str, ...]], header: Header) -> tuple[str, ...]:
+def _agreed(meanings: list[Names], header: Header) -> Names:
     """Return what all the phrases can mean at once."""
     named = {names[0] for names in meanings}
     if named in ({"w_b", "declared_w_b"}, {"w_b", "w_c"}):
         return ("w_b",)
-    if "recycled_aggregate" in named and named <= {"recycled_aggregate", "coarse_aggregate"}:
-        return ("recycled_aggregate",)
-    if "limestone" in named and (named & {*AGGREGATES} or header.says("aggregate", "crushed")):
-        meanings = [names for names in meanings if names != ("limestone",)] or [
-            ("coarse_aggregate",)
-        ]
-    if named == {"fine_aggregate", "coarse_aggregate"} and header.says("sand", "gravel"):
-        if header.says("sand") != header.says("gravel"):  # "coarse sand", "fine gravel"
-            return ("fine_aggregate",) if header.says("sand") else ("coarse_aggregate",)
+    if named and named <= {*AGGREGATES, "aggregate", "limestone"}:
+        return _stone(named, header)
     if len(meanings) > 1 and meanings[-1] == ("binder",) and header.unit:  # "Slag in binder (%)"
         meanings = meanings[:-1] if header.unit.kind == "percent" else meanings
-    if "carbonation_depth" in named and header.says("exposure", "immersion"):
-        meanings = [names for names in meanings if names != ("exposure_days",) or not header.days]
+    if "carbonation_depth" in named and header.days:  # "Depth after 28 d of exposure"
+        meanings = [names for names in meanings if names != ("exposure_days",)]
     first = meanings[0] if meanings else ()
     return tuple(name for name in first if all(name in names for names in meanings))
+
+
+def _stone(named: set[str], header: Header) -> Names:
+    """Tell the aggregates apart: "coarse sand", "Aggregate 4/16", "20 mm limestone"."""
+    if "recycled_aggregate" in named:
+        return () if "fine_aggregate" in named else ("recycled_aggregate",)
+    if header.says("sand") != header.says("gravel"):
+        return ("fine_aggregate",) if header.says("sand") else ("coarse_aggregate",)
+    if kinds := named & {*AGGREGATES}:
+        return (kinds.pop(),) if len(kinds) == 1 else ()
+    sizes = [float(word.replace(",", ".")) for word in header.words if word[0] in "0123456789"]
+    if sizes and not header.says("um", "micron", "powder", "filler"):
+        fine = max(sizes) <= 5 and (min(sizes) == 0 or not header.says("in", "inch"))
+        if len(sizes) > 1 or max(sizes) > 3:  # "Aggregate 1" gives no size
+            return ("fine_aggregate",) if fine else ("coarse_aggregate",)
+    if "limestone" in named:
+        return ("coarse_aggregate",) if header.says("aggregate", "crushed") else ("limestone",)
+    return ("aggregate",)
 
 
 def _tolerable(name: str, unknown: list[str], text: str, header: Header, loose: bool) -> bool:
     """Whether the words that are not understood leave the meaning safe."""
     if name in PROPERTIES:
-        if NOT_A_RESULT & {*header.words} and not loose or header.says("design"):
+        if (NOT_A_RESULT - {"cement"} if loose else NOT_A_RESULT) & {*header.words}:
             return False
-        if loose:
-            return not NOT_A_RESULT & {*header.words} - {"cement"}
-        outside = tokens(re.sub(r"\([^)]*\)", " ", text))
-        usual = {"sheltered", "unsheltered", "accelerated", "exposure", "depth"}
-        unknown = [word for word in unknown if word not in usual]
-        return not re.search(r"10 ?\^|x ?10", text) and (
-            not unknown or (header.unit is not None and not {*unknown} & {*outside})
-        )
+        # Beside a unit, a remark in brackets is harmless.
+        unbracketed = tokens(re.sub(r"\([^)]*\)", " ", text)) if header.unit else unknown
+        odd = {*unknown} & {*unbracketed} - {"sheltered", "unsheltered", "accelerated"}
+        return loose or not (odd or re.search(r"10 ?\^|x ?10", text))
     if name in CONSTITUENTS:
         if NOT_AN_AMOUNT & {*unknown} or header.days is not None:
             return False
-        if header.unit is None:  # "FA25" is a mix's name, "Sand 0/4" a column
-            numbered = any(word[0].isdigit() for word in header.words)
-            named = header.says("type", "name", "id") or (
-                header.says("class", "grade")
-                and len(header.words) < 4
-                and not header.says("f", "c")
-            )
-            return not unknown and not named and (not numbered or name in AGGREGATES)
-        return not unknown or not _SCALED.search(text)
+        if header.unit:
+            return not _SCALED.search(text) or not unknown
+        # "FA25" is a mix's name and "Fly ash class" holds text, but "Sand 0/4" is an amount.
+        numbered = any(word[0].isdigit() for word in header.words) and name not in AGGREGATES
+        return not (unknown or numbered or header.words[-1] in ("type", "class", "grade", "name"))
     return not unknown and not (name == "mix" and header.says("type", "class", "grade"))
+
+
+def suggestion(text: str) -> str:
+    """Offer the known column that a misspelt one is nearest to, if any is near."""
+    known = [*QUANTITIES, *LABELS, *(phrase for phrase in PHRASES if len(phrase) > 4)]
+    word = re.sub(r" ?[(,].*", "", plain(text[:80])).replace(" ", "_")
+    near = difflib.get_close_matches(word, known, 1, 0.85)
+    if not near or near[0].replace("_", "") == word.replace("_", ""):
+        return ""
+    return f" Did you mean {PHRASES.get(near[0], near)[0]}?"

@@ -7,6 +7,7 @@ MAX_UNPACKED_BYTES = 300_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 20_000_000
+MAX_MIX_CHARACTERS = 5_000
 
 
 def check_size(name: str, rows: int, columns: int) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..vocabulary import ADDITIONS, AGGREGATES, PROPERTIES, QUANTITIES
+from ..vocabulary import ADDITIONS, PROPERTIES, QUANTITIES
 from .cells import Floats
 from .headers import Header, accepts, parse_header
 from .sheet import Field, Sheet, settle
@@ -29,10 +29,7 @@ def _lacks_unit(field: Field) -> bool:
 def _give(sheet: Sheet, fields: list[Field], unit: Unit, why: str) -> None:
     for field in fields:
         field.header = replace(field.header, unit=unit)
-    if fields:
-        labels = ", ".join(field.label for field in fields)
-        verb = "have" if len(fields) > 1 else "has"
-        sheet.notes.append(f"{labels} {verb} no unit: read as {unit.text}, {why}.")
+        sheet.supplied.setdefault(f"{unit.text}, {why}", []).append(field.label)
 
 
 def _doubt(sheet: Sheet, field: Field, *units: str) -> None:
@@ -50,6 +47,14 @@ def _total(fields: list[Field]) -> float:
     """Return the sum of these columns on a typical row."""
     sums = sum(np.nan_to_num(np.fmax(f.values.number, f.values.other)) for f in fields)
     return float(np.median(sums))
+
+
+def _mix_mass(fields: list[Field]) -> float:
+    """Return the mass of a typical mix, without the totals that stand beside their parts."""
+    names = {field.name for field in fields}
+    totals = {"aggregate"} if "coarse_aggregate" in names else set()
+    totals |= {"binder"} if "cement" in names else set()
+    return _total([field for field in fields if field.name not in totals])
 
 
 def _constituents(sheet: Sheet) -> None:
@@ -95,7 +100,7 @@ def _constituents(sheet: Sheet) -> None:
         unit, why = title, "as the title says"
     elif len(stated) == 1 and (only := stated.pop()):
         unit, why = only, "like the other masses"
-    elif any(f.name in (*AGGREGATES, "aggregate") for f in open_) and 3300 < _total(open_) < 4500:
+    elif 3300 < _mix_mass(open_) < 4500:
         unit, why = known_unit("lb/yd3"), "since in kg/m³ the mixes would be far too heavy"
     else:
         unit, why = known_unit("kg/m3"), "by convention"
@@ -183,5 +188,8 @@ def result_unit(sheet: Sheet, field: Field, header: Header, numbers: Floats) -> 
             f"Put it in the header, or give {settle(field, f'{name}, {unit.text}')}."
         )
         return None
-    sheet.notes.append(f"{field.label} has no unit for {name}: read as {unit.text}, {why}.")
+    if field.name == name:
+        _give(sheet, [field], unit, why)
+    else:
+        sheet.supplied.setdefault(f"{unit.text}, {why}", []).append(name)
     return unit

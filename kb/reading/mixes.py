@@ -1,10 +1,12 @@
 """Each mix in full: what follows from the amounts given, and which mixes cannot exist."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from ..vocabulary import ADDITIONS, AGGREGATES, MIX_QUANTITIES
-from .amounts import Amount, read_amounts
+from .amounts import ADMIXTURE_DENSITY, Amount, read_amounts, stated_density
 from .cells import Floats, Mask
 from .columns import (
     explain_impossible,
@@ -26,13 +28,13 @@ def read_mix_columns(sheet: Sheet) -> Arrays:
     mix: Arrays = {}
     for name, quantity in MIX_QUANTITIES.items():
         if subject_of(name) == name:
-            mix[name] = numbers_of(sheet, name, quantity.name)
+            mix[name] = _numbers(sheet, name, quantity.name)
     amounts = read_amounts(sheet)
     with np.errstate(all="ignore"):
         _scale_batches(sheet, amounts)
         stated = first_of(mix["w_b"], amounts["water"].pct / 100)
-        declared = numbers_of(sheet, "declared_w_b", "w_b")
-        w_c = numbers_of(sheet, "w_c", "w_b", high=10)
+        declared = _numbers(sheet, "declared_w_b", "w_b")
+        w_c = _numbers(sheet, "w_c", "w_b", high=10)
         described = ~np.isnan([stated, declared, w_c]).all(axis=0)
         described |= np.any([amounts[name].given for name in ("binder", *BINDER_PARTS)], axis=0)
 
@@ -62,13 +64,9 @@ def read_mix_columns(sheet: Sheet) -> Arrays:
     return mix
 
 
-def numbers_of(sheet: Sheet, name: str, like: str, high: float | None = None) -> Floats:
+def _numbers(sheet: Sheet, name: str, like: str, high: float | None = None) -> Floats:
     """Return the column of this name, read as the quantity `like`, or NaN if there is none."""
-    from dataclasses import replace
-
-    from ..vocabulary import QUANTITIES
-
-    quantity = QUANTITIES[like]
+    quantity = MIX_QUANTITIES[like]
     if high:
         quantity = replace(quantity, label="w/c", possible=(quantity.possible[0], high))
     numbers = sheet.no_numbers()
@@ -104,7 +102,6 @@ def _scale_batches(sheet: Sheet, amounts: dict[str, Amount]) -> None:
         base = coarse if name == "recycled_aggregate" else binder
         amount.pct = first_of(amount.pct, 100 * amount.parts / np.where(base > 0, base, np.nan))
         amount.pct[amount.parts == 0] = 0
-    # An amount of binder or cement in kg/m³, from a constant, then gives the others.
 
 
 def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask) -> Floats:
@@ -292,7 +289,16 @@ def _remark(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount], from_masses: 
     if (other := good & (amounts[OTHER].pct > 0)).any():
         labels = ", ".join(field.label for field in sheet.named(OTHER))
         sheet.notes.append(f"{labels} counts as binder of unknown kind ({sheet.some(other)}).")
-    for name in ADMIXTURES:
-        for field in sheet.named(name):
-            if not field.header.unit and any(u and u.text == "%" for u in field.values.units):
-                sheet.notes.append(f"{field.label} in % is read as % of binder.")
+    for field in sheet.named(*ADMIXTURES):
+        units = [own or field.header.unit for own in field.values.units]
+        if not field.header.unit and any(unit and unit.text == "%" for unit in units):
+            sheet.notes.append(f"{field.label} in % is read as % of binder.")
+        poured = np.array([bool(unit and unit.kind in ("volume", "dose")) for unit in units])
+        for line in np.flatnonzero(poured[field.values.unit] & (field.values.number > 0))[:1]:
+            stated = stated_density(sheet)
+            density, mass = stated or ADMIXTURE_DENSITY, amounts[field.name].kg[line]
+            example = f" ({sheet.mixes[line]}: {mass / density:.3g} L/m³ is {mass:.4g} kg/m³)"
+            sheet.notes.append(
+                f"{field.label} is a volume, turned into mass at the density of {density:g} kg/L "
+                f"that {'the table notes' if stated else 'is assumed'}{example if mass > 0 else ''}."
+            )

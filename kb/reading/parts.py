@@ -21,7 +21,7 @@ _COMPOSITION = (*CONSTITUENTS, "w_b", "w_c", "declared_w_b")
 
 @dataclass
 class Part:
-    """What one table holds. ``row`` in a result is a line of `host`, or of this table if none."""
+    """What one table holds. ``row`` in a result is its line."""
 
     sheet: Sheet
     rows: Arrays
@@ -33,18 +33,14 @@ class Part:
     @property
     def composition(self) -> set[str]:
         """The columns that say what the mixes are made of."""
-        return {f.name for f in self.sheet.named(*_COMPOSITION) if f.column.position is not None}
+        return {f.name for f in self.sheet.named(*_COMPOSITION) if not f.constant}
 
 
 def read_part(sheet: Sheet, first_number: int) -> Part:
     """Read a table whose columns are known. Unnamed mixes are numbered from `first_number`."""
     source = read_text_column(sheet, *sheet.named("source"))
     names = read_text_column(sheet, *sheet.named("mix"))
-    content = [
-        f
-        for f in sheet.fields
-        if f.name not in ("source", "note") and f.column.position is not None
-    ]
+    content = [f for f in sheet.fields if f.name not in ("source", "note") and not f.constant]
     kept = np.any([pd.notna(field.column.cells) for field in content] or [pd.notna(source)], axis=0)
     kept = np.broadcast_to(kept, sheet.size).copy()
     if not sheet.exact:
@@ -60,21 +56,18 @@ def read_part(sheet: Sheet, first_number: int) -> Part:
     supply_units(sheet)
     mix = read_mix_columns(sheet)
     results = Results(sheet)
-    places = results.text["place"].copy()
-    unplaced = np.flatnonzero(pd.isna(places))
-    places[unplaced] = sheet.table.places(unplaced, None)
     rows = {
         "mix": names,
         "named": named,
         "source": source,
         "study": read_text_column(sheet, *sheet.named("study")),
         **{name: mix[name] for name in (*MIX_TEXT, *MIX_QUANTITIES)},
-        **results.conditions,
+        **results.conditions.of_rows,
         "declared_w_b": mix["declared_w_b"],
-        "place": places,
+        "place": results.places(np.arange(sheet.size)),
         "note": results.text["note"],
     }
-    return Part(sheet, rows, results.measurements(), results.effects(), kept)
+    return Part(sheet, rows, [*results.measurements()], [*results.effects()], kept)
 
 
 def _line_above(filled: Mask) -> np.ndarray:
@@ -86,10 +79,10 @@ def _line_above(filled: Mask) -> np.ndarray:
 
 def _sources_written_once(sheet: Sheet, source: Objects) -> Objects:
     """Repeat a source down its blanks, unless the table writes it on every row that has one."""
-    for field in sheet.named("source")[:1]:
+    for field in [field for field in sheet.named("source") if not field.constant][:1]:
         cells = field.column.cells
         ditto = pd.Series(cells).isin(('"', "''", "〃", "ditto", "ibid", "ibid.")).to_numpy()
-        blank = pd.isna(cells)
+        blank = pd.isna(cells) & pd.isna(source)
         repeats = ((cells[1:] == cells[:-1]) & ~blank[1:] & ~ditto[1:]).any()
         gaps = ditto | (blank & (field.mapped or not repeats))
         filled = source[_line_above(~gaps)]
@@ -104,7 +97,7 @@ def _continued_mixes(sheet: Sheet, names: Objects, source: Objects) -> Objects:
     if not sheet.named("mix"):
         return names
     fields: list[Field] = sheet.named(*_COMPOSITION, *MIX_QUANTITIES, *MIX_TEXT)
-    fields = [field for field in fields if field.column.position is not None]
+    fields = [field for field in fields if not field.constant]
     described = np.zeros(sheet.size, dtype=bool)
     for field in fields:
         described |= pd.notna(field.column.cells)
@@ -114,8 +107,7 @@ def _continued_mixes(sheet: Sheet, names: Objects, source: Objects) -> Objects:
     if (above != np.arange(sheet.size)).any():
         sheet.notes.append("A row that describes no mix of its own continues the mix above it.")
         for field in fields:
-            field.column.cells = field.column.cells[above]
-            vars(field).pop("values", None)
+            field.repeat(above)
     return names[above]
 
 

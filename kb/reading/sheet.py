@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from .cells import Floats, Mask, Objects, Says, Values, parse_values, text_of
+from .cells import Floats, Lines, Mask, Objects, Says, Values, parse_values, text_of
 from .headers import Header
-from .layout import Column, Lines, Table
 from .outcome import Problem
+from .table import Column, Table
+from .units import Unit, plain
 
 Arrays = dict[str, np.ndarray]
 
@@ -24,6 +25,29 @@ class Field:
     decimal: str | None
     #: Whether a mapping gave the meaning.
     mapped: bool = False
+    #: Whether it is one addition's share of a column that holds several.
+    split: bool = False
+
+    @property
+    def constant(self) -> bool:
+        """Whether a mapping gave its one value."""
+        return self.column.position is None
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first distinct cells, as plain text."""
+        distinct = pd.unique(self.column.cells)[:200]
+        return [plain(text_of(cell) or "") for cell in distinct if cell is not None]
+
+    @property
+    def cell_units(self) -> list[Unit | None]:
+        """The units that its cells carry, if they were read as numbers."""
+        return self.values.units if "values" in vars(self) else []
+
+    def repeat(self, lines: Lines) -> None:
+        """Give each line the cell of another."""
+        self.column.cells = self.column.cells[lines]
+        vars(self).pop("values", None)
 
     @property
     def name(self) -> str:
@@ -53,7 +77,7 @@ class Field:
         return text if len(text) <= 40 else text[:39] + "…"
 
 
-@dataclass
+@dataclass(eq=False)
 class Sheet:
     """A table with its fields, notes and problems.
 
@@ -66,6 +90,8 @@ class Sheet:
     exact: bool = False
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    #: The headers that were given a unit, by that unit and the reason.
+    supplied: dict[str, list[str]] = field(default_factory=dict)
     problems: list[tuple[int, Problem]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -89,16 +115,30 @@ class Sheet:
         self,
         which: Mask | Lines,
         field: Field | None,
-        explain: Callable[[int], tuple[str, str]],
+        explain: tuple[str, ...] | Callable[[int], tuple[str, str]],
         *,
         whole_row: bool = True,
     ) -> None:
-        """Record a problem for these lines. `explain` gives a line's message and its fix."""
+        """Record a problem for these lines. `explain` is, or gives, a message and its fix."""
         lines = np.flatnonzero(which) if which.dtype == bool else which.astype(np.intp)
         places = self.table.places(lines, field.column.position if field else None)
         for line, place in zip(lines.tolist(), places, strict=True):
-            self.problems.append((line, Problem(place, *explain(line), self.mixes[line])))
+            message, fix = explain(line) if callable(explain) else explain
+            self.problems.append((line, Problem(place, message, fix, self.mixes[line])))
         self.refused[lines] |= whole_row
+
+    def unit_notes(self) -> list[str]:
+        """Say which units were supplied."""
+        return [
+            f"No unit is given for {', '.join(dict.fromkeys(labels))}: read as {how}."
+            for how, labels in self.supplied.items()
+        ]
+
+    def all_notes(self) -> list[str]:
+        """Return the notes, with the units supplied and the lines passed over."""
+        remarks = self.table.remarks
+        shown = "; ".join(f"'{text[:60]}'" for text in remarks[:5]) + "…" * (len(remarks) > 5)
+        return self.notes + self.unit_notes() + [f"Not read as data: {shown}."] * bool(remarks)
 
     def some(self, which: Mask) -> str:
         """Name the first few mixes among these lines."""

@@ -16,6 +16,13 @@ ADMIXTURES = ("superplasticizer", "air_entrainer")
 BINDER_PARTS = ("cement", *ADDITIONS, OTHER)
 #: Named without a unit, since the unit decides between ``_kg_m3`` and ``_pct``.
 CONSTITUENTS = ("binder", *BINDER_PARTS, "water", *ADMIXTURES, *AGGREGATES, "aggregate")
+#: Properties that come of an exposure, whose time is ``exposure_days``.
+EXPOSED = ("carbonation_depth", "surface_chloride", "bulk_diffusion")
+#: Not worth refusing a row for: a cell that is no number ("S3", "100-150") counts as unknown.
+INCIDENTAL = (
+    *("slump_mm", "spread_mm", "air_pct", "fresh_density_kg_m3", "dry_density_kg_m3"),
+    *("humidity_pct", "temperature_c", "aggregate_absorption_pct"),
+)
 
 # fmt: off
 #: Columns of text, and columns that describe the result beside them.
@@ -48,15 +55,16 @@ _NUMBERS = {
 }
 #: Headers with two meanings. The unit, the other columns or the values may leave only one.
 _AMBIGUOUS = {
-    "fa": ("fly_ash", "fine_aggregate"),
+    "fa|fac": ("fly_ash", "fine_aggregate"),
     "s": ("fine_aggregate", "slag"),
     "cs": ("strength", "surface_chloride"),
     "t|time": ("exposure_days", "age_days", "temperature_c"),
     "d|dcl|diffusivity|diffusion|chloride diffusion|扩散系数|氯离子扩散系数": ("dnssm", "bulk_diffusion"),
+    "cc": ("co2_pct", "metakaolin", "cement"),
     "depth": ("carbonation_depth",),
 }
 #: What `export` and `query` add, which follows from the rest.
-DERIVED = frozenset(("collection", "bundled", "mix_key", "has_study", "named", "class", "batch"))
+DERIVED = frozenset(["collection", "bundled", "mix_key", "has_study", "named", "class", "batch", "corrections", "mix_place", "mix_note", "mix_study", "source_study", "author", "year", "title", "journal", "doi", "bibtex", "aliases"])
 
 _FILLERS = """
     a an the of at in on by for per to and with after as content dosage dose amount quantity mass
@@ -67,7 +75,7 @@ _FILLERS = """
     washed manufactured ordinary ground granulated densified undensified condensed powder agent
     admixture high mid range aggregate agg chloride ion non steady state rapid electrical
     cycle period ambient annual seawater solution slurry solid initial before residual passed
-    fresh x age used design 用量 掺量
+    fresh x age used design condition environment 用量 掺量
 """
 #: Beside a material's name, these show that the column is not its amount.
 _NOT_AN_AMOUNT = """
@@ -78,7 +86,7 @@ _NOT_AN_AMOUNT = """
 """
 _NOT_A_RESULT = """
     tensile split splitting flexural bond shear characteristic specified required target limit max
-    maximum min minimum predicted calculated estimated model relative loss gain cement class
+    maximum min minimum predicted calculated estimated model relative loss gain cement class design
 """
 # fmt: on
 
@@ -102,6 +110,11 @@ def subject_of(column: str) -> str:
     return stem if stem in CONSTITUENTS else column
 
 
+def without_unit(column: str) -> str:
+    """Return a column's name without the unit at its end."""
+    return re.sub(r"_(kg_m3|pct|mm|days|mg_l)$|(?<=temperature)_c", "", column)
+
+
 def _phrases() -> dict[str, tuple[str, ...]]:
     spellings = {
         (subject_of(name),): [quantity.label, *quantity.synonyms]
@@ -109,10 +122,10 @@ def _phrases() -> dict[str, tuple[str, ...]]:
     }
     spellings |= {(name,): words.split("|") for name, words in (LABELS | _NUMBERS).items()}
     for (name,), words in spellings.items():
-        words.append(re.sub(r"_(kg_m3|pct|mm|days|mg_l)$|(?<=temperature)_c", "", name))
+        words.append(without_unit(name))
     pairs = [*spellings.items(), *((names, w.split("|")) for w, names in _AMBIGUOUS.items())]
     phrases = {"".join(tokens(plain(word))): names for names, words in pairs for word in words}
-    return {phrase: names for phrase, names in phrases.items() if phrase not in ("", "chloride")}
+    return {phrase: names for phrase, names in phrases.items() if phrase}
 
 
 #: Each phrase, without its spaces and punctuation, with what it may mean.
@@ -172,11 +185,11 @@ def method_name(text: str, measured: str | None = None) -> str:
     return standard or text
 
 
-def shelter_of(text: str) -> float | None:
+def shelter_of(text: str) -> int | None:
     """Return 1 if the words say sheltered, 0 if they say unsheltered, else None."""
     if re.search(r"\b(un|non|not)[ -]?sheltered|exposed to rain", text, re.IGNORECASE):
-        return 0.0
-    return 1.0 if re.search(r"\bsheltered", text, re.IGNORECASE) else None
+        return 0
+    return 1 if re.search(r"\bsheltered", text, re.IGNORECASE) else None
 
 
 #: For each text column with fixed choices: a pattern for each choice. None means "no treatment".

@@ -15,7 +15,7 @@ import numpy as np
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from ..messages import MixlifeError, notify
-from .cells import Cell, Objects
+from .cells import Objects, to_cell
 from .limits import MAX_UNPACKED_BYTES, check_size
 
 #: For each sheet, the cells whose text calamine would lose: None stands for a percentage.
@@ -67,13 +67,6 @@ def _cells(sheet: Any, name: str, special: dict[tuple[int, int], str | None]) ->
         if top < height and left < width:
             cells[top : bottom + 1, left] = cells[top, left]
     return cells
-
-
-def to_cell(value: Any) -> Cell:
-    """Return a workbook's or a DataFrame's value as a cell."""
-    if isinstance(value, float | int | np.number):
-        return float(value) if value == value else None
-    return None if value is None else str(value).strip() or None
 
 
 def _survey(data: bytes, name: str) -> Special:

@@ -1,0 +1,174 @@
+"""From the tables of one reading to its frames, with an account of what was understood."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..messages import MixlifeError
+from ..vocabulary import CONDITION_TEXT, CONDITIONS, PROPERTIES
+from .cells import Lines
+from .mappings import IGNORE, TableMapping
+from .outcome import Reading
+from .parts import Part, find_hosts, read_part
+from .sheet import Arrays, Field, Sheet
+from .units import plain
+from .words import without_unit
+
+_CONDITIONS = {**dict.fromkeys(CONDITION_TEXT, object), **dict.fromkeys(CONDITIONS, float)}
+_MEASUREMENTS = {
+    "row": np.intp,
+    "property": object,
+    "value": float,
+    "qualifier": object,
+    "sd": float,
+    "n": float,
+    **_CONDITIONS,
+    **dict.fromkeys(("reported_value", "reported_unit", "place", "note", "flags"), object),
+    "key": object,
+    "excluded": object,
+}
+_EFFECTS = {
+    "row": np.intp,
+    "property": object,
+    "reduction_low_pct": float,
+    "reduction_high_pct": float,
+    **_CONDITIONS,
+    "key": object,
+    "place": object,
+    "note": object,
+}
+
+
+def assemble(
+    sheets: list[Sheet], mapping: TableMapping, notes: list[str], *, join: bool = True
+) -> Reading:
+    """Read tables whose columns are known. With `join`, results find their mixes in another."""
+    parts: list[Part] = []
+    with np.errstate(all="ignore"):
+        for sheet in sheets:
+            parts.append(read_part(sheet, 1 + sum(int(part.kept.sum()) for part in parts)))
+    unused = _unused(sheets, mapping)
+    if doubted := [sheet for sheet in sheets if sheet.doubts]:
+        ending = 'In a --mapping file, the same goes under [columns] as "HEADER" = "MEANING".'
+        raise MixlifeError("\n".join([*map(_doubts, doubted), *unused, ending]))
+
+    numbers = _row_numbers(parts, find_hosts(parts) if join else {})
+    rows = _frame(
+        {name: _stack([part.rows[name] for part in parts]) for name in parts[0].rows},
+        np.flatnonzero(_stack([part.kept for part in parts])),
+    )
+    measurements, refused = _results([part.measurements for part in parts], numbers, _MEASUREMENTS)
+    effects, _ = _results([part.effects for part in parts], numbers, _EFFECTS)
+    for name in ("material", "mix", "source"):
+        effects.insert(1, name, pd.Series(rows[name].to_numpy()[effects["row"]], dtype=object))
+
+    for sheet in sheets:
+        start = f"{sheet.table.name}: " if len(sheets) > 1 and join else ""
+        notes += [start + note for note in sheet.all_notes()]
+    fields = [(sheet, field) for sheet in sheets for field in sheet.fields]
+    pinned = {field.column.text: _meaning(field) for _, field in fields if _can_pin(field)}
+    return Reading(
+        rows,
+        measurements,
+        effects,
+        problems=[p for s in sheets for _, p in sorted(s.problems, key=lambda entry: entry[0])],
+        notes=list(dict.fromkeys(notes + unused)),
+        understood=pd.DataFrame(
+            [(sheet.table.name, field.column.text, *_describe(field)) for sheet, field in fields],
+            columns=["table", "header", "column", "unit", "details"],
+            dtype=object,
+        ),
+        refused_results=refused,
+        mapping=replace(mapping, columns=pinned | mapping.columns),
+    )
+
+
+def _unused(sheets: list[Sheet], mapping: TableMapping) -> list[str]:
+    present = {plain(column.text) for sheet in sheets for column in sheet.table.columns}
+    absent = [f"'{h}'" for h in mapping.columns | mapping.values if plain(h) not in present]
+    return [f"The mapping names {', '.join(absent)}, but no header reads so."] if absent else []
+
+
+def _doubts(sheet: Sheet) -> str:
+    """List everything that stands between a table and its reading, assumed units included."""
+    lines = dict.fromkeys([*sheet.doubts, *sheet.unit_notes()])
+    return "\n- ".join([f"{sheet.table.name} cannot be read as it is:", *lines])
+
+
+def _row_numbers(parts: list[Part], links: dict[int, list[tuple[int, int] | None]]) -> list[Lines]:
+    """Number the rows that stay. Each line gets the row that its results go to, or -1."""
+    numbers, count = [], 0
+    for position, part in enumerate(parts):
+        part.kept &= ~part.sheet.refused & (position not in links)
+        numbers.append(np.where(part.kept, count + np.cumsum(part.kept) - 1, -1))
+        count += int(part.kept.sum())
+    for position, found in links.items():
+        hosts = np.array([numbers[link[0]][link[1]] if link else -1 for link in found])
+        numbers[position] = np.where(parts[position].sheet.refused, -1, hosts)
+    return numbers
+
+
+def _stack(arrays: list[np.ndarray]) -> np.ndarray:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _frame(arrays: Arrays, lines: Lines) -> pd.DataFrame:
+    """Return some lines as a frame, with text left as objects so that missing stays None."""
+    columns = {name: pd.Series(a[lines], dtype=a.dtype, copy=False) for name, a in arrays.items()}
+    return pd.DataFrame(columns, copy=False)
+
+
+def _results(
+    tables: list[list[Arrays]], numbers: list[Lines], columns: dict[str, type]
+) -> tuple[pd.DataFrame, int]:
+    """Gather the accepted results in the order of their rows, and count the others."""
+    groups = [
+        group | {"row": np.where(group["ok"], row_numbers[group["row"]], -1)}
+        for table, row_numbers in zip(tables, numbers, strict=True)
+        for group in table
+    ]
+    refused = sum(int((group["row"] < 0).sum()) for group in groups)
+    groups = [group for group in groups if "property" in group]
+    arrays = {
+        name: _stack([group[name] for group in groups] or [np.empty(0, dtype=kind)])
+        for name, kind in columns.items()
+    }
+    order = np.argsort(arrays["row"], kind="stable")
+    return _frame(arrays, order[arrays["row"][order] >= 0]), refused
+
+
+def _describe(field: Field) -> tuple[str | None, str | None, str | None]:
+    """Return a field's column, unit and further details, for people."""
+    header = field.header
+    if not header.names:
+        return None, None, None
+    units = [unit.text for unit in dict.fromkeys([header.unit, *field.cell_units]) if unit]
+    if not units and field.name in PROPERTIES:
+        units = [PROPERTIES[field.name].unit]
+    details = [
+        header.days is not None and f"{header.days:g} d",
+        header.method,
+        header.specimen,
+        header.n and f"n = {header.n}",
+        header.co2_pct and f"{header.co2_pct:g} % CO₂",
+        header.solids_pct and f"{header.solids_pct:g} % solids",
+        header.cement_type,
+        header.belongs_to and f"of {header.belongs_to[0]}",
+    ]
+    text = ", ".join(str(detail) for detail in details if detail)
+    return " or ".join(header.names), ", ".join(units) or None, text or None
+
+
+def _can_pin(field: Field) -> bool:
+    """Whether one line of a mapping can state this field's reading."""
+    header = field.header
+    particular = len(header.names) > 1 or header.belongs_to or field.split or field.constant
+    return bool(field.column.text) and not particular
+
+
+def _meaning(field: Field) -> str:
+    unit = field.header.unit
+    if not field.name:
+        return IGNORE
+    return f"{without_unit(field.name)}, {unit.text}" if unit else field.name

@@ -1,0 +1,120 @@
+"""Tables with a column for each mix, as suppliers submit them."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..vocabulary import QUANTITIES
+from .cells import Lines, Objects
+from .grids import Grid, column_letters
+from .headers import parse_header
+from .table import REMARK, Column, Table, as_header, is_number, joined, label_of
+from .words import CONSTITUENTS
+
+_NOT_A_MIX = re.compile(
+    r"\b(limits?|spec(ification|ified)?|require(d|ments?)|tolerance|source|supplier)\b", re.I
+)
+#: Further tables are looked for no more than this many times.
+_MAX_TABLES = 50
+
+
+def sideways_tables(grid: Grid, top: int, label: int) -> Iterator[Table]:
+    """Yield the tables, from row `top` on, whose headers run down the column `label`."""
+    for _ in range(_MAX_TABLES):
+        cells = grid.cells[top:]
+        extent = _extent(cells, label)
+        if extent is None:
+            return
+        first, named = extent
+        details, mixes, others = _kinds_of_column(cells[first:], label, named)
+        if not mixes:
+            return
+        # A second row of names, perhaps in another order, starts another table.
+        names = set(cells[first, mixes]) - {None}
+        again = (
+            row
+            for row in range(first + 1, len(cells))
+            if as_header(cells[row, label]).name == as_header(cells[first, label]).name == "mix"
+            or (len(found := set(cells[row, mixes]) - {None}) > 1 and found <= names)
+        )
+        end = next(again, len(cells)) if named and not any(map(is_number, names)) else len(cells)
+        columns, remarks = _columns(cells[first:end], top + first, label, details, mixes, named)
+        remarks += [f"the column {label_of(cells[first, at])}" for at in others]
+
+        def places(chosen: Lines, row: int | None, mixes: list[int] = mixes) -> list[str]:
+            start = grid.title if row is None else f"{grid.title}, row {row + 1}"
+            return [f"{start}, column {column_letters(mixes[at])}" for at in chosen]
+
+        if columns:
+            yield Table(grid.title, columns, places, grid.decimal, joined(cells[:first]), remarks)
+        top += end
+
+
+def _extent(cells: Objects, label: int) -> tuple[int, bool] | None:
+    """Return the table's first row, and whether that row names the mixes."""
+    counts = pd.notna(cells[:, label + 1 :]).sum(axis=1)
+    for row in np.flatnonzero(counts).tolist():
+        header = as_header(cells[row, label])
+        if header.is_a(*QUANTITIES, *CONSTITUENTS, "w_c") or header.days is not None:
+            numbers = sum(map(is_number, cells[row, label + 1 :]))
+            if not numbers:
+                continue
+            # Lines such as "Project: Pier 4" are shorter than the row of names.
+            full = [r for r in range(row) if counts[r] >= max(numbers, counts[row] - 1)]
+            labelled = [r for r in full if as_header(cells[r, label]).is_a("mix", "property")]
+            first = min(labelled if numbers == 1 and labelled else full, default=row)
+            return first, first < row
+    return None
+
+
+def _kinds_of_column(
+    cells: Objects, label: int, named: bool
+) -> tuple[list[int], list[int], list[int]]:
+    """Sort the columns into those that add to the headers (units), the mixes, and the others."""
+    details, mixes, others = [], [], []
+    for at in range(label + 1, cells.shape[1]):
+        filled = [cell for cell in cells[:200, at] if label_of(cell)]
+        if not filled:
+            continue
+        heading = label_of(cells[0, at]) if named else ""
+        meaning = parse_header(heading).name
+        units = sum(as_header(cell).bare and as_header(cell).unit is not None for cell in filled)
+        if meaning in ("unit", "method") or (units and 2 * units >= len(filled)):
+            details.append(at)
+        elif meaning == "note" or _NOT_A_MIX.search(heading):
+            others.append(at)
+        else:
+            mixes.append(at)
+    return details, mixes, others
+
+
+def _columns(
+    cells: Objects, offset: int, label: int, details: list[int], mixes: list[int], named: bool
+) -> tuple[list[Column], list[str]]:
+    """Return a column for each row with values, and the footnotes."""
+    columns: list[Column] = []
+    remarks = []
+    section = subject = ""
+    has_names = any(as_header(cell).name == "mix" for cell in cells[1:6, label])
+    for row, line in enumerate(cells):
+        own = " ".join(filter(None, map(label_of, line[[label, *details]])))
+        if label and label_of(line[label - 1]) and not is_number(line[label - 1]):
+            section = subject = label_of(line[label - 1])
+        header = parse_header(own)
+        if not pd.notna(line[mixes]).any():
+            if REMARK.match(own):
+                remarks.append(own)
+            elif own:
+                section = subject = own
+            continue
+        if row == 0 and named:
+            own = label_of(line[label])
+            if not has_names and not as_header(own).is_a("source", "cement_type", "cement"):
+                own = "mix"
+        # "28 days" and "SD" say more about the result above them.
+        continues = (header.bare and header.days is not None) or header.is_a("sd", "cov")
+        columns.append(Column(own, line[mixes], offset + row, subject if continues else section))
+        subject = subject if continues else own
+    return columns, remarks
