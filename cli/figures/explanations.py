@@ -65,7 +65,7 @@ def waterfall(about: Explanation, shap: pd.DataFrame) -> Plot:
     answer = f"prediction {number(mix['prediction'])}"
     if np.isfinite(mix["low"]):
         answer += f", 90 % range {number(mix['low'])} to {number(mix['high'])}"
-    ax.axvline(mix["prediction"], color="black", linewidth=0.8, label=answer)
+    ax.axvline(mix["prediction"], color="black", linewidth=0.8, label=answer, zorder=0)
     ax.use_sticky_edges = False
     ax.margins(x=0.15)
     ax.invert_yaxis()
@@ -78,7 +78,10 @@ def waterfall(about: Explanation, shap: pd.DataFrame) -> Plot:
 @styled
 def sensitivity(about: Explanation, curves: pd.DataFrame) -> Plot:
     """Draw the prediction against each input, for one mix."""
-    figure, axes = panels(curves["input"].nunique(), 2.3, sharey=True)
+    # One scale for all shows which inputs matter, unless one of them would flatten the rest.
+    peaks = curves.groupby("input")["value"].max()
+    shared = peaks.max() < 3 * peaks.median()
+    figure, axes = panels(len(peaks), 2.3)
     for ax, (name, part) in zip(axes, curves.groupby("input", sort=False), strict=True):
         inside = part["value"].mask(part["outside"].astype(bool))
         x = part["setting"] if part["setting"].notna().all() else part["text"]
@@ -98,10 +101,10 @@ def sensitivity(about: Explanation, curves: pd.DataFrame) -> Plot:
                 ax.set_xscale("log")
                 ax.xaxis.set_major_formatter("{x:g}")
                 ax.xaxis.set_minor_formatter(NullFormatter())
-        ax.set(xlabel=label(name), title=f"elsewhere {setting_text(part['held_at'].iloc[0])}")
-    # A range far outside the data must not flatten the curves.
-    top = min(curves[["value", "high"]].max().max(), 2.5 * curves["value"].max())
-    axes[0].set_ylim(0, 1.05 * top or 1)
+        seen = curves if shared else part
+        top = min(seen[["value", "high"]].max().max(), 3 * seen["value"].max())
+        title = f"this mix: {setting_text(part['held_at'].iloc[0])}"
+        ax.set(xlabel=label(name), title=title, ylim=(0, 1.05 * top if top > 0 else 1))
     figure.supylabel(_output(about))
     key = "shaded: 90 % range; dashed or hollow: outside the data"
     figure.suptitle(f"{_title(about)}\nmix: {curves['mix'].iloc[0]}; {key}", size=9)
@@ -115,7 +118,7 @@ def association_bars(about: Explanation, table: pd.DataFrame) -> Plot:
     names = [f"{label(row.input)}, n = {row.n:,}" for row in table.itertuples()]
     left.barh(names, table["pearson"], 0.6)
     left.axvline(0, color="grey", linewidth=0.8)
-    left.set(xlabel="Pearson's r", xlim=(-1, 1))
+    left.set(xlabel="Pearson's r", xlim=(-1, 1), xticks=np.linspace(-1, 1, 5))
     left.invert_yaxis()
     right.barh(names, table["mutual_information"], 0.6)
     right.set(xlabel="mutual information (nats)")
@@ -146,7 +149,7 @@ def tree(about: Explanation, nodes: pd.DataFrame) -> Plot:
         ax.text(row.depth, height[row.node], text, ha="center", va="center", size=7.5, bbox=box)
     ax.set(xlim=(-0.5, levels - 0.5), ylim=(len(ends) - 0.5, -0.5))
     ax.axis("off")
-    figure.suptitle(_title(about))
+    figure.suptitle(f"{_title(about)}\nfirst tree, with what was measured in each branch")
     return Plot(figure, nodes)
 
 

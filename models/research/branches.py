@@ -13,6 +13,7 @@ from .subjects import TRANSFORMED
 
 #: For each node that splits: its column, its threshold, and the nodes below and above that.
 Splits = dict[Any, tuple[int, float, Any, Any]]
+_COMPARE = {"<": np.less, "≥": np.greater_equal, "≤": np.less_equal, ">": np.greater}
 
 
 def first_tree(fitted: Any) -> tuple[Member, Splits] | None:
@@ -37,6 +38,7 @@ def branches(pipeline: Any, records: pd.DataFrame, depth: int) -> pd.DataFrame:
             "This model has no tree to show. Use --model tree, forest, xgboost or lightgbm."
         )
     member, splits = grown
+    sides = "<≥" if hasattr(member.estimator, "get_booster") else "≤>"
     matrix, link = pipeline.matrix(records), pipeline.link
     x, measured = member.transform(matrix), records["value"].to_numpy()
     unscaled = pd.DataFrame(member.steps[0].fill(matrix), columns=pipeline.inputs)
@@ -62,11 +64,12 @@ def branches(pipeline: Any, records: pd.DataFrame, depth: int) -> pd.DataFrame:
         level = number.bit_length() - 1
         yield number, level, *condition, rows.sum(), typical(measured[rows]), node not in splits
         if node in splits and level < depth:
-            column, threshold, below, above = splits[node]
+            column, threshold, *children = splits[node]
             name, shown = in_units(column, threshold)
-            values = x[:, column].astype(np.float32)  # as the libraries compare them
-            yield from walk(below, 2 * number, rows & (values <= threshold), (name, "≤", shown))
-            yield from walk(above, 2 * number + 1, rows & (values > threshold), (name, ">", shown))
+            values = x[:, column].astype(np.float32).astype(float)  # as the libraries see them
+            for step, (child, side) in enumerate(zip(children, sides, strict=True)):
+                reached = rows & _COMPARE[side](values, threshold)
+                yield from walk(child, 2 * number + step, reached, (name, side, shown))
 
     nodes = walk(next(iter(splits), None), 1, np.ones(len(x), dtype=bool), (None, None, np.nan))
     names = ["node", "depth", "input", "side", "threshold", "records", "value", "leaf"]
@@ -79,9 +82,8 @@ def _splits(estimator: Any) -> Splits | None:
         nodes = (
             estimator.get_booster()[:1].trees_to_dataframe().query("Tree == 0").dropna(subset="Yes")
         )
-        # XGBoost goes left below the threshold, not at it.
         return {
-            n.ID: (int(n.Feature[1:]), np.nextafter(np.float32(n.Split), -np.inf), n.Yes, n.No)
+            n.ID: (int(n.Feature[1:]), float(np.float32(n.Split)), n.Yes, n.No)
             for n in nodes.itertuples()
         }
     if hasattr(estimator, "booster_"):

@@ -18,6 +18,8 @@ from .subjects import SHARES, Subject, subject_of
 #: Records explained for the whole model, and those that each is compared with.
 SAMPLE, BACKGROUND = 200, 50
 MOST_MIXES = 200
+#: Predictions spent on SHAP values in all, and at most on one mix.
+_EFFORT, _EFFORT_FOR_ONE = 640_000, 110_000
 _NOTHING = 1e-9
 _POINTS, _CATEGORIES = 25, 8
 
@@ -76,6 +78,7 @@ class Explanation:
             lambda part: self.subject.values(part.assign(**fixed)),
             rows[players],
             background[players],
+            min(_EFFORT // len(rows), _EFFORT_FOR_ONE),
             self.seed,
         )
         about = about.assign(

@@ -174,8 +174,9 @@ def _settings(paper: Mapping[str, Any], fields: dict[str, Any], budget: int | No
         parts = paper.get(table, {})
         return {f"{m}.{key}": value for m in members for key, value in parts.get(m, {}).items()}
 
-    params, space = of_members("params"), of_members("space")
-    settings = Settings(**fields, params=params, space={k: tuple(v) for k, v in space.items()})
+    params = of_members("params")
+    space = {key: tuple(axis) for key, axis in of_members("space").items()}
+    settings = Settings(**fields, params=params, space=space or None)
     if budget == 0:
         return replace(settings, tune=None, params=params | published)
     return replace(settings, budget=budget or settings.budget)

@@ -1,10 +1,16 @@
 """SHAP values of any model, in terms of the columns that its user gives it."""
 
+import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+
+#: Blends of a row with background records. For each: the record, the columns taken from the row,
+#: and the weight of its prediction in each column's share.
+Design = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 _BATCH = 50_000
 
@@ -13,14 +19,12 @@ def shapley_values(
     predict: Callable[[pd.DataFrame], ArrayLike],
     rows: pd.DataFrame,
     background: pd.DataFrame,
+    effort: int,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Share out the gap between each row's prediction and the background's mean prediction.
 
-    Each background record is turned into the row one column at a time, in a random order and
-    then in its reverse (Štrumbelj and Kononenko 2014, with antithetic orders). The shares always
-    sum to the gap. They are exact where columns interact in pairs at most, and otherwise
-    converge as the background grows. Unlike the shap package's maskers, this takes text and
+    The shares always sum to the gap. Unlike the shap package's maskers, this takes text and
     missing values, and compiles nothing.
 
     Parameters
@@ -29,6 +33,10 @@ def shapley_values(
         Takes a frame of the same columns, and returns one number a row.
     rows, background : DataFrame
         The records to explain, and those to compare them with.
+    effort : int
+        Predictions to spend on each row. If they reach to every subset of the columns, the
+        values are exact. Otherwise the columns join in random orders, each also in reverse,
+        which is exact for interactions in pairs and converges for higher ones.
     seed : int
         Fixes the orders.
 
@@ -38,23 +46,34 @@ def shapley_values(
         Shaped like `rows`, in the unit of the predictions.
     """
     count, width = background.shape
-    forward = np.random.default_rng(seed).random((count, width)).argsort(axis=1)
-    turn = np.concatenate([forward, width - 1 - forward])
-    walks = len(turn)
+    if count * 2**width <= effort:
+        origin, taken, weights = _subsets(count, width)
+    else:
+        origin, taken, weights = _orders(count, width, effort, seed)
     pool = pd.concat([background, rows], ignore_index=True)
-    # For each walk and step, whether each column has had its turn. The two ends are shared.
-    changed = turn[:, None, :] < np.arange(1, width)[None, :, None]
-    origin = np.tile(np.arange(count), 2)
-    ends = np.asarray(predict(pool), dtype=float)
-
+    batches = min(len(rows), math.ceil(len(rows) * len(origin) / _BATCH))
     shares = []
-    targets = np.arange(count, len(pool))
-    for batch in np.array_split(targets, min(len(rows), 1 + len(rows) * walks * width // _BATCH)):
-        source = np.where(changed, batch[:, None, None, None], origin[:, None, None])
-        path = np.empty((len(batch), walks, width + 1))
-        path[..., 0], path[..., -1] = ends[origin], ends[batch, None]
-        if width > 1:
-            mixed = {name: pool[name].array[source[..., i].ravel()] for i, name in enumerate(pool)}
-            path[..., 1:-1] = np.reshape(predict(pd.DataFrame(mixed)), source.shape[:-1])
-        shares.append(np.take_along_axis(np.diff(path), turn[None], axis=2).mean(axis=1))
+    for batch in np.array_split(np.arange(count, len(pool)), batches):
+        source = np.where(taken, batch[:, None, None], origin[:, None]).reshape(-1, width)
+        blends = pd.DataFrame({name: pool[name].array[source[:, i]] for i, name in enumerate(pool)})
+        shares.append(np.reshape(np.asarray(predict(blends), float), (len(batch), -1)) @ weights)
     return pd.DataFrame(np.concatenate(shares), index=rows.index, columns=rows.columns)
+
+
+def _subsets(count: int, width: int) -> Design:
+    taken = (np.arange(2**width)[:, None] >> np.arange(width)) % 2 == 1
+    others = taken.sum(axis=1, keepdims=True) - taken
+    chance = 1 / np.array([width * math.comb(width - 1, size) for size in range(width)])
+    weights = np.where(taken, 1, -1) * chance[others] / count
+    origin = np.repeat(np.arange(count), len(taken))
+    return origin, np.tile(taken, (count, 1)), np.tile(weights, (count, 1))
+
+
+def _orders(count: int, width: int, effort: int, seed: int) -> Design:
+    pairs = count * max(1, effort // (2 * count * (width + 1)))
+    forward = np.random.default_rng(seed).random((pairs, width)).argsort(axis=1)
+    turn = np.concatenate([forward, width - 1 - forward])[:, None, :]
+    step = np.arange(width + 1)[:, None]
+    weights = ((turn == step - 1) * 1.0 - (turn == step)) / len(turn)
+    origin = np.repeat(np.arange(len(turn)) % count, width + 1)
+    return origin, (turn < step).reshape(-1, width), weights.reshape(-1, width)

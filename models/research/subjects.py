@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...kb.messages import MixlifeError
 from ...kb.paths import PathLike
 from ...kb.training import model_records, numeric_columns
 from ...kb.vocabulary import ADDITIONS
 from ..predict import default_model
 from ..saved import SavedModel, load_model
 from ..saved.files import saved_names
-from .catalogue import CATALOGUE, DEFAULT
+from .catalogue import DEFAULT
 from .pipeline import Array, Pipeline
 from .settings import Settings
 
@@ -99,13 +100,17 @@ Subject = DefaultSubject | PipelineSubject
 def subject_of(property: str, model: str, seed: int, db: PathLike | None) -> Subject:
     """Find the default predictor or a saved model, or else fit one of the catalogue as it is."""
     saved = {model, f"{property}-{model}"} & set(saved_names(db))
-    if model == DEFAULT:
+    if model.lower() == DEFAULT:
         records, fitted = model_records(property, db=db), default_model(property, db)
-    elif model in CATALOGUE and not saved:
+    elif not saved:
         from .fitting import fit_pipeline
 
+        try:
+            settings = Settings(model, seed=seed)
+        except MixlifeError as error:
+            raise MixlifeError(f"{error} 'mixlife models' lists the saved ones.") from None
         records = model_records(property, db=db)
-        fitted = fit_pipeline(property, Settings(model, seed=seed), records)
+        fitted = fit_pipeline(property, settings, records)
     else:
         found = load_model(model, db, property=property)
         records, fitted, model = found.table, found.fitted, found.card["model"]

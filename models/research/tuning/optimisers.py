@@ -68,7 +68,7 @@ def _genetic(start: Array, rounds: int, rng: Rng) -> Steps:
 
 
 def _multiverse(start: Array, rounds: int, rng: Rng) -> Steps:
-    """Mirjalili et al. (2016), with inflation rates from ranks, so that no unit of error matters."""
+    """Mirjalili et al. (2016), with inflation rates from ranks, which have no unit."""
     universes, errors = start, (yield start)
     size, dimensions = start.shape
     best, least = start[np.argmin(errors)], errors.min()

@@ -2,6 +2,7 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,27 +29,28 @@ def test_exact_for_interactions_in_pairs():
         return 3 * x["a"] + x["a"] * x["b"] + np.sin(x["c"])
 
     rows, background = frame(0, 1), frame(1, 7)
-    found = shapley_values(predict, rows, background).iloc[0]
+    found = shapley_values(predict, rows, background, effort=1).iloc[0]
     np.testing.assert_allclose(found, by_definition(predict, rows.iloc[0], background), atol=1e-12)
-    assert found["d"] == 0
 
 
-def test_converges_for_higher_interactions():
+@pytest.mark.parametrize(("effort", "tolerance"), [(32_000, 1e-12), (1, 0.01)])
+def test_higher_interactions_are_exact_or_converge(effort, tolerance):
     def predict(x):
         return x.max(axis=1) * x["a"]
 
     rows, background = frame(2, 1) + 1, frame(3, 2000)
-    found = shapley_values(predict, rows, background).iloc[0]
-    np.testing.assert_allclose(found, by_definition(predict, rows.iloc[0], background), atol=0.01)
+    found = shapley_values(predict, rows, background, effort).iloc[0]
+    expected = by_definition(predict, rows.iloc[0], background)
+    np.testing.assert_allclose(found, expected, atol=tolerance)
 
 
-@given(st.integers(0, 1000), st.integers(1, 4), st.integers(1, 5))
-def test_shares_sum_to_the_gap(seed, width, count):
+@given(st.integers(0, 1000), st.integers(1, 4), st.integers(1, 5), st.integers(1, 120))
+def test_shares_sum_to_the_gap(seed, width, count, effort):
     def predict(x):
         return np.exp(x.to_numpy()).prod(axis=1)
 
     rows, background = frame(seed, count, "abcd"[:width]), frame(seed + 1, 6, "abcd"[:width])
-    total = shapley_values(predict, rows, background, seed).sum(axis=1)
+    total = shapley_values(predict, rows, background, effort, seed).sum(axis=1)
     np.testing.assert_allclose(total, predict(rows) - predict(background).mean(), atol=1e-9)
 
 
@@ -58,4 +60,4 @@ def test_text_and_gaps_are_values_like_any_other():
 
     rows = pd.DataFrame({"cement": ["CEM I"], "slag": [np.nan]})
     background = pd.DataFrame({"cement": ["CEM I", None], "slag": [10.0, 20.0]})
-    assert shapley_values(predict, rows, background).iloc[0].tolist() == [1.0, 1.0]
+    np.testing.assert_allclose(shapley_values(predict, rows, background, 100), [[1, 1]])
