@@ -7,7 +7,7 @@ import numpy as np
 
 from ..vocabulary import ADDITIONS, MIX_QUANTITIES, Quantity
 from .cells import Floats, Mask, Says
-from .columns import convert, refuse_bounds
+from .columns import convert, first_of, refuse_bounds
 from .headers import accepts
 from .sheet import Field, Sheet, settle
 from .units import Unit
@@ -34,13 +34,14 @@ class Amount:
     @property
     def given(self) -> Mask:
         """Where there is a number in any form."""
-        return ~np.isnan([self.kg, self.pct, self.of_cement, self.parts]).all(axis=0)
+        return ~np.isnan(first_of(self.kg, self.pct, self.of_cement, self.parts))
 
 
 def read_amounts(sheet: Sheet) -> dict[str, Amount]:
     """Return every constituent. Columns of the same one add up, such as two gravels."""
+    empty = sheet.no_numbers
     amounts = {
-        name: Amount(*(sheet.no_numbers() for _ in range(4)), np.zeros(sheet.size, dtype=bool))
+        name: Amount(empty(), empty(), empty(), empty(), np.zeros(sheet.size, dtype=bool))
         for name in CONSTITUENTS
     }
     slurry_water, blanks = [], []

@@ -16,7 +16,7 @@ from .units import plain
 from .words import without_unit
 
 _CONDITIONS = {**dict.fromkeys(CONDITION_TEXT, object), **dict.fromkeys(CONDITIONS, float)}
-_MEASUREMENTS = {
+_MEASUREMENTS: dict[str, type] = {
     "row": np.intp,
     "property": object,
     "value": float,
@@ -28,7 +28,7 @@ _MEASUREMENTS = {
     "key": object,
     "excluded": object,
 }
-_EFFECTS = {
+_EFFECTS: dict[str, type] = {
     "row": np.intp,
     "property": object,
     "reduction_low_pct": float,

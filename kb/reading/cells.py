@@ -53,7 +53,8 @@ UNKNOWN = re.compile(
 )
 _DIGITS = r"(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)"
 _POWER = (
-    r"(?: ?e ?(?P<{0}e>[-+]?\d{{1,3}})| ?[x*]? ?10 ?(?:\^|\*\*|(?=-))\(?(?P<{0}p>[-+]?\d\d?)\)?)?"
+    r"(?: ?e ?(?P<{0}e>[-+]?\d{{1,3}})"
+    r"| ?[x*]? ?10 ?(?:\^|\*\*|(?=-))\(?(?P<{0}p>[-+]?\d\d?)\)?)?"
 )
 _VALUE = re.compile(
     r"(?P<qualifier>[<>]=?|[≤≥~≈]|ca?\.|approx\.?)? ?(?P<sign>[-+]?)"
@@ -175,6 +176,11 @@ def text_of(cell: Cell) -> str | None:
     return repr(cell).removesuffix(".0")
 
 
+def is_filled(cells: np.ndarray) -> Mask:
+    """Return where an array has a value. On text this is several times as fast as pandas."""
+    return ~np.isnan(cells) if cells.dtype == float else np.not_equal(cells, np.array(None))
+
+
 def to_cell(value: object) -> Cell:
     """Return a workbook's or a DataFrame's value as a cell."""
     if isinstance(value, float | int | np.floating | np.integer):
@@ -193,7 +199,7 @@ def each_distinct(
 
 @dataclass
 class Values:
-    """A column of `Value`, field by field. `unit` holds positions in `units`, whose first is None."""
+    """A column of `Value`, field by field. `unit` indexes `units`, whose first is None."""
 
     says: NDArray[np.int8]
     number: Floats

@@ -3,10 +3,9 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from ..vocabulary import AGGREGATES, QUANTITIES, Quantity
-from .cells import UNKNOWN, Floats, Lines, Mask, Objects, Says, each_distinct, text_of
+from .cells import UNKNOWN, Floats, Lines, Mask, Objects, Says, each_distinct, is_filled, text_of
 from .sheet import Field, Sheet
 from .units import Unit, parse_unit, plain, unit_for
 from .words import CHOICES, INCIDENTAL, shelter_of
@@ -19,7 +18,7 @@ _VERBATIM = ("mix", "study", "trial", "note", "place", "flags", "key", "excluded
 
 
 def read_text_column(sheet: Sheet, *fields: Field) -> Objects:
-    """Return the text of these fields: joined for notes and names, else the first that is filled."""
+    """Return the text of these fields: joined for notes and names, else the first filled."""
     result = None
     for field in fields:
         verbatim = field.name in _VERBATIM or sheet.exact
@@ -41,14 +40,14 @@ def _stated_text(cell: str | float) -> str | None:
 def first_of(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
     """Return `first`, with its gaps filled from the others in turn."""
     for other in others:
-        first = np.where(np.isnan(first) if first.dtype == float else pd.isna(first), other, first)
+        first = np.where(is_filled(first), first, other)
     return first
 
 
 def join_text(first: Objects, second: Objects, separator: str = "; ") -> Objects:
     """Return both texts, where there are two."""
     result = first_of(first, second)
-    both = pd.notna(first) & pd.notna(second)
+    both = is_filled(first) & is_filled(second)
     result[both] = first[both] + separator + second[both]
     return result
 

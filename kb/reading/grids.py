@@ -131,6 +131,14 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     return str(best).removeprefix("\ufeff")
 
 
+class _Trimmed(dict[str, Cell]):
+    """Trims each distinct text once, so that equal cells also share their memory."""
+
+    def __missing__(self, text: str) -> Cell:
+        self[text] = cell = text.strip() or None
+        return cell
+
+
 def _text_grid(text: str, name: str) -> Grid:
     text = text.rstrip("\x1a\x00")
     if "\x00" in text or text.startswith(("%PDF", "{\\rtf")):
@@ -140,25 +148,26 @@ def _text_grid(text: str, name: str) -> Grid:
         check_size(name, 1, MAX_CELLS + 1)
     check_size(name, max(text.count("\n"), text.count("\r")), 1)
     lines = io.StringIO(text, newline=None)
-    if delimiter:
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        rows: list[list[str]] = []
-        try:
-            rows.extend(reader)
-        except csv.Error:
-            raise MixlifeError(
-                f"{name}, row {len(rows) + 1}: a quotation mark is not closed where its cell "
-                'ends, or a cell is too long. Inside a quoted cell, write " as "".'
-            ) from None
-    else:
-        rows = list(map(_aligned, lines))
-    width = max(map(len, rows), default=0)
-    check_size(name, len(rows), width)
-    for row in rows:
-        if len(row) < width:
-            row.extend([""] * (width - len(row)))
-    flat = [cell.strip() or None for row in rows for cell in row]
-    cells = np.fromiter(flat, dtype=object, count=len(flat)).reshape(len(rows), width)
+    rows = (
+        csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        if delimiter
+        else map(_aligned, lines)
+    )
+    flat: list[Cell] = []
+    widths, trimmed = [], _Trimmed().__getitem__
+    try:
+        for row in rows:
+            flat += map(trimmed, row)
+            widths.append(len(row))
+    except csv.Error:
+        raise MixlifeError(
+            f"{name}, row {len(widths) + 1}: a quotation mark is not closed where its cell "
+            'ends, or a cell is too long. Inside a quoted cell, write " as "".'
+        ) from None
+    width = max(widths, default=0)
+    check_size(name, len(widths), width)
+    cells = np.full((len(widths), width), None, dtype=object)
+    cells[np.arange(width) < np.c_[widths]] = np.fromiter(flat, dtype=object, count=len(flat))
     if cells.size and re.fullmatch("sep=.?", cells[0, 0] or "", re.IGNORECASE):
         cells[0] = None
     return Grid(name, cells, _decimal(cells, "." if delimiter == "," else None))
@@ -187,4 +196,4 @@ def _cut_across(row: list[str]) -> bool:
 
 
 def _decimal(cells: Objects, default: str | None) -> str | None:
-    return decimal_mark(set(cells[:: len(cells) // 500 + 1].flat), default)
+    return decimal_mark(set(cells[:: len(cells) // 500 + 1].ravel()), default)

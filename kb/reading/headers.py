@@ -75,7 +75,10 @@ class Header:
 
 _SPAN = re.compile(r"(?<![\d.,^])(?<!co)(\d+(?:[.,]\d+)?) ?-? ?([a-z]+|[天年])(?![a-z/]|\.? ?\d?/)")
 _DAY_FIRST = re.compile(r"\bday ?(\d+)\b")
-_SIZE = r"\d+(?:[.,]\d+)?(?: ?(?:mm|cm|in\.?|\"))?(?: ?[x/-] ?\d+(?:[.,]\d+)?)* ?-?(?:mm|cm|in\b\.?|\")?"
+_SIZE = (
+    r"\d+(?:[.,]\d+)?(?: ?(?:mm|cm|in\.?|\"))?"
+    r"(?: ?[x/-] ?\d+(?:[.,]\d+)?){0,2} ?-?(?:mm|cm|in\b\.?|\")?"
+)
 _SHAPES = {"cub": "cube", "wur": "cube", "cyl": "cylinder", "zyl": "cylinder"}
 _SHAPE = r"(cubes?|cubic(?! [my])|wurfel|[cz]yl(?:inders?|indrical)?|prisms?|cores?|dis[ck]s?)"
 SPECIMEN = re.compile(rf"(?:(?<![a-z\d.])({_SIZE}) ?)?(?<![a-z]){_SHAPE}(?![a-z])\.?")
@@ -88,7 +91,8 @@ _SOLIDS = re.compile(
     r"(\d+(?:[.,]\d+)?) ?% ?(?:solids?|dry matter|slurry)|(?<=slurry)[ (,]+(\d+) ?%"
 )
 _CEMENT = re.compile(
-    r"\b(?:CEM ?[IV]+(?: ?/ ?[ABC](?:-[A-Z]+)?)?|Type [IV]+[LSP]?(?:/[IV]+)?|P[·.∙ ]?(?:O|II?)(?= ?\d))"
+    r"\b(?:CEM ?[IV]+(?: ?/ ?[ABC](?:-[A-Z]+)?)?|Type [IV]+[LSP]?(?:/[IV]+)?"
+    r"|P[·.∙ ]?(?:O|II?)(?= ?\d))"
     r"(?![a-z])(?: ?[3-6]2[.,]5(?: ?[NRL]\b)?)?(?:[ -]SR\d?)?",
     re.IGNORECASE,
 )

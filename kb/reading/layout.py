@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ..vocabulary import PROPERTIES
-from .cells import Cell, Lines, Mask, Objects, Says, each_distinct, parse_value
+from .cells import Cell, Lines, Mask, Objects, Says, each_distinct, is_filled, parse_value
 from .grids import Grid, column_letters
 from .headers import USUAL_AGES, accepts, parse_header
 from .mappings import TableMapping
@@ -25,7 +24,7 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
     """Yield each table of a grid. Nothing comes of a grid with no header that is understood."""
     grid = replace(grid, decimal=mapping.decimal or grid.decimal)
     mapped = frozenset(map(plain, mapping.columns))
-    filled = pd.notna(grid.cells)
+    filled = is_filled(grid.cells)
     top = (mapping.header_row or 1) - 1
     if not filled[top:].any():
         return
@@ -40,7 +39,7 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
     leftmost = np.flatnonzero(filled[top:].any(axis=0))[:3]
     down = [header_score(grid.cells[top : top + SEARCH_CELLS, at], mapped) for at in leftmost]
     long_form = "value" in {as_header(cell).name for cell in grid.cells[row, :SEARCH_CELLS]} and (
-        sum(map(is_number, grid.cells[row + 1 : row + 2, :SEARCH_CELLS].flat)) > 1 or across > 3
+        sum(map(is_number, grid.cells[row + 1 : row + 2, :SEARCH_CELLS].ravel())) > 1 or across > 3
     )
     sideways = max(down) > across and not long_form
     if (mapping.mixes_in or ("columns" if sideways else "rows")) == "columns":
@@ -66,7 +65,7 @@ def _further_tables(cells: Objects, filled: Mask) -> list[int]:
                 start -= 1
             earlier = cells[breaks[-1] if breaks else 0 : start][:SEARCH_ROWS, :SEARCH_CELLS]
             heading = next((at for at, r in enumerate(earlier) if header_score(r) > 1), None)
-            if heading is not None and any(map(is_number, earlier[heading + 1 :].flat)):
+            if heading is not None and any(map(is_number, earlier[heading + 1 :].ravel())):
                 breaks.append(start)
     return breaks
 
@@ -121,7 +120,7 @@ def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
         end = "" if position is None else f", column {column_letters(position)}"
         return [f"{start}{row}{end}" for row in (lines[chosen] + 1).tolist()]
 
-    columns = _columns(block, cells.T[:, lines].copy())
+    columns = _columns(block, cells.T.take(lines, axis=1))
     titles = joined(cells[top:first])
     return Table(grid.title, columns, places, grid.decimal, titles, remarks, not grid.sheet)
 
@@ -141,7 +140,7 @@ def _data_lines(
     marked = each_distinct(leading, lambda c: bool(REMARK.match(str(c)) or _SUMMARY.match(str(c))))
     alone = filled[lines].sum(axis=1) == 1
     has_source = any(as_header(cell).name == "source" for cell in headers[:, left])
-    several_columns = pd.notna(headers).any(axis=0).sum() > 1
+    several_columns = is_filled(headers).any(axis=0).sum() > 1
     dropped, remarks = [], []
     for at in np.flatnonzero(
         marked.astype(bool) | alone | (cells[lines, left] == headers[0, left])

@@ -8,7 +8,7 @@ import pandas as pd
 from ..messages import MixlifeError
 from ..vocabulary import ADDITIONS, PROPERTIES
 from . import ambiguity
-from .cells import Cell, Objects, Says, each_distinct, text_of
+from .cells import Cell, Objects, Says, each_distinct, is_filled, text_of
 from .headers import COMPANIONS, Header, accepts, parse_header, suggestion
 from .mappings import IGNORE, TableMapping
 from .sheet import Field, Sheet, settle
@@ -33,7 +33,7 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
             field.header = Header() if meaning == IGNORE else _mapped(field, meaning)
         if column.text:
             sheet.fields.append(field)
-        elif not meaning and pd.notna(column.cells).any():
+        elif not meaning and is_filled(column.cells).any():
             headless.append(field)
     canonical = {field.name for field in sheet.fields if field.header.canonical}
     sheet.exact = "reported_value" in canonical or (
@@ -71,10 +71,11 @@ def _header_of(column: Column, titles: str) -> Header:
     if header.name in LABELS and header.name not in COMPANIONS:
         return header
     both = parse_header(f"{column.above} {column.own}")
-    if both.names and (not header.names or header.is_a(*both.names) or both.names != group.names):
-        # What the heading says of the amounts must not pass to a mere size or unit under it.
-        if not header.bare or group.is_a("aggregate", *PROPERTIES) or not group.names:
-            return both
+    adds = not header.names or header.is_a(*both.names) or both.names != group.names
+    # A mere size or unit takes its subject only from a heading of aggregates or results.
+    follows = not header.bare or group.is_a("aggregate", *PROPERTIES) or not group.names
+    if both.names and adds and follows:
+        return both
     if header.is_a(*CONSTITUENTS):
         return header.filled_from(Header(unit=group.unit))
     return header.filled_from(group) if header.is_a(*PROPERTIES) and not group.names else header
@@ -113,7 +114,7 @@ def _add_constant(sheet: Sheet, text: str, value: str | float) -> None:
     cells = np.full(sheet.size, _as_cell(value), dtype=object)
     for field in sheet.named(header.name):
         if header.name not in COMPANIONS:
-            cells[pd.notna(field.column.cells)] = None
+            cells[is_filled(field.column.cells)] = None
     sheet.fields.append(Field(Column(text, cells), header, ".", mapped=True))
 
 
@@ -131,7 +132,7 @@ def _split_additions(sheet: Sheet) -> None:
             kind.header = Header()
             continue
         kinds = each_distinct(kind.column.cells, addition)
-        kinds[pd.isna(kinds)] = OTHER
+        kinds[~is_filled(kinds)] = OTHER
         at = sheet.fields.index(amount)
         sheet.fields[at : at + 1] = [
             Field(
@@ -147,7 +148,7 @@ def _split_additions(sheet: Sheet) -> None:
 
 def _place_headless(sheet: Sheet, field: Field) -> None:
     """Deal with cells under no header: the mixes' names, a row that has slipped, or strays."""
-    position, filled = field.column.position or 0, pd.notna(field.column.cells)
+    position, filled = field.column.position or 0, is_filled(field.column.cells)
     headed = [other.column.position or 0 for other in sheet.fields]
     if sheet.table.delimited and position > max(headed, default=0):
         problem = (
@@ -185,9 +186,9 @@ def _name_unknown(sheet: Sheet) -> None:
     )
     for field in unknown:
         unit = field.header.unit
-        if unit and unit.text in ("kg/m³", "lb/yd³", "% of binder") and field.bare_numbers.any():
-            if np.median(field.bare_numbers) < 400:
-                sheet.notes.append(
-                    f"If {field.label} is part of the binder, w/b and the shares leave it out: "
-                    f"give {settle(field, OTHER)}."
-                )
+        amount = unit and unit.text in ("kg/m³", "lb/yd³", "% of binder")
+        if amount and 0 < field.bare_numbers.max(initial=0) < 500:
+            sheet.notes.append(
+                f"If {field.label} is part of the binder, w/b and the shares leave it out: "
+                f"give {settle(field, OTHER)}."
+            )

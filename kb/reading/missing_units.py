@@ -22,8 +22,8 @@ def supply_units(sheet: Sheet) -> None:
 
 
 def _lacks_unit(field: Field) -> bool:
-    """Whether the header has no unit and no cell has either; bare cells among others are refused."""
-    return not field.header.unit and len(field.values.units) == 1 and field.bare_numbers.any()
+    """Whether neither the header nor any cell has a unit."""
+    return bool(not field.header.unit and len(field.values.units) == 1 and field.bare_numbers.any())
 
 
 def _give(sheet: Sheet, fields: list[Field], unit: Unit, why: str) -> None:

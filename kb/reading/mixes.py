@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from ..vocabulary import ADDITIONS, AGGREGATES, MIX_QUANTITIES
+from ..vocabulary import ADDITIONS, AGGREGATES, MATERIALS, MIX_QUANTITIES
 from .amounts import ADMIXTURE_DENSITY, Amount, read_amounts, stated_density
-from .cells import Floats, Mask
+from .cells import Floats, Mask, is_filled
 from .columns import (
     explain_impossible,
     first_of,
@@ -222,11 +221,10 @@ def _aggregates(sheet: Sheet, amounts: dict[str, Amount], described: Mask) -> np
 
     stones = coarse.kg + np.nan_to_num(recycled.kg)
     no_stones = (stones == 0) & ~(recycled.pct > 0) & ~recycled.unknown
-    shown = np.where(no_stones & (fine.kg > 0), "mortar", "concrete").astype(object)
-    shown[no_stones & (fine.kg == 0)] = "paste"
+    kinds = no_stones * ((fine.kg > 0) + 2 * (fine.kg == 0))
     stated = read_choice(sheet, "material")
-    material = first_of(stated, shown)
-    if (inferred := pd.isna(stated) & (shown != "concrete")).any():
+    material = first_of(stated, np.array(MATERIALS, dtype=object)[kinds])
+    if (inferred := ~is_filled(stated) & (kinds > 0)).any():
         sheet.notes.append(f"With no coarse aggregate, {sheet.some(inferred)} is not concrete.")
     coarse.kg[np.isnan(coarse.kg) & (material != "concrete") & ~coarse.unknown] = 0
     total = amounts["aggregate"]
@@ -297,8 +295,9 @@ def _remark(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount], from_masses: 
         for line in np.flatnonzero(poured[field.values.unit] & (field.values.number > 0))[:1]:
             stated = stated_density(sheet)
             density, mass = stated or ADMIXTURE_DENSITY, amounts[field.name].kg[line]
+            origin = "the table notes" if stated else "is assumed"
             example = f" ({sheet.mixes[line]}: {mass / density:.3g} L/m³ is {mass:.4g} kg/m³)"
             sheet.notes.append(
                 f"{field.label} is a volume, turned into mass at the density of {density:g} kg/L "
-                f"that {'the table notes' if stated else 'is assumed'}{example if mass > 0 else ''}."
+                f"that {origin}{example if mass > 0 else ''}."
             )

@@ -5,10 +5,9 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ..vocabulary import MIX_QUANTITIES, MIX_TEXT
-from .cells import Mask, Objects
+from .cells import Mask, Objects, each_distinct, is_filled
 from .columns import read_text_column
 from .missing_units import supply_units
 from .mixes import read_mix_columns
@@ -16,6 +15,7 @@ from .results import Results
 from .sheet import Arrays, Field, Sheet
 from .words import CONSTITUENTS
 
+_DITTO = ('"', "''", "〃", "ditto", "ibid", "ibid.")
 _COMPOSITION = (*CONSTITUENTS, "w_b", "w_c", "declared_w_b")
 
 
@@ -40,15 +40,14 @@ def read_part(sheet: Sheet, first_number: int) -> Part:
     """Read a table whose columns are known. Unnamed mixes are numbered from `first_number`."""
     source = read_text_column(sheet, *sheet.named("source"))
     names = read_text_column(sheet, *sheet.named("mix"))
-    content = [f for f in sheet.fields if f.name not in ("source", "note") and not f.constant]
-    kept = np.any([pd.notna(field.column.cells) for field in content] or [pd.notna(source)], axis=0)
-    kept = np.broadcast_to(kept, sheet.size).copy()
+    content = [field for field in sheet.fields if field.name not in ("source", "note")]
+    kept = _any_filled(sheet, content)
     if not sheet.exact:
         source = _sources_written_once(sheet, source)
         names = _continued_mixes(sheet, names, source)
     if not sheet.named("mix", *_COMPOSITION):
         names = read_text_column(sheet, *sheet.named("trial"))
-    named = pd.notna(names)
+    named = is_filled(names)
     numbers = np.cumsum(kept)[~named] + first_number - 1
     names[~named] = [f"mix {number}" for number in numbers.tolist()]
     sheet.mixes = names
@@ -70,6 +69,15 @@ def read_part(sheet: Sheet, first_number: int) -> Part:
     return Part(sheet, rows, [*results.measurements()], [*results.effects()], kept)
 
 
+def _any_filled(sheet: Sheet, fields: list[Field]) -> Mask:
+    """Return the lines on which any of these columns has a cell."""
+    filled = np.zeros(sheet.size, dtype=bool)
+    for field in fields:
+        if not field.constant and not filled.all():
+            filled |= is_filled(field.column.cells)
+    return filled
+
+
 def _line_above(filled: Mask) -> np.ndarray:
     """Return for each line the last filled one up to it, and itself if there is none."""
     lines = np.arange(len(filled))
@@ -81,12 +89,12 @@ def _sources_written_once(sheet: Sheet, source: Objects) -> Objects:
     """Repeat a source down its blanks, unless the table writes it on every row that has one."""
     for field in [field for field in sheet.named("source") if not field.constant][:1]:
         cells = field.column.cells
-        ditto = pd.Series(cells).isin(('"', "''", "〃", "ditto", "ibid", "ibid.")).to_numpy()
-        blank = pd.isna(cells) & pd.isna(source)
+        ditto = each_distinct(cells, _DITTO.__contains__, bool)
+        blank = ~is_filled(cells) & ~is_filled(source)
         repeats = ((cells[1:] == cells[:-1]) & ~blank[1:] & ~ditto[1:]).any()
         gaps = ditto | (blank & (field.mapped or not repeats))
         filled = source[_line_above(~gaps)]
-        if pd.notna(filled[gaps]).any():
+        if is_filled(filled[gaps]).any():
             sheet.notes.append(f"A blank under {field.label} repeats the source above it.")
         return filled
     return source
@@ -98,11 +106,11 @@ def _continued_mixes(sheet: Sheet, names: Objects, source: Objects) -> Objects:
         return names
     fields: list[Field] = sheet.named(*_COMPOSITION, *MIX_QUANTITIES, *MIX_TEXT)
     fields = [field for field in fields if not field.constant]
-    described = np.zeros(sheet.size, dtype=bool)
-    for field in fields:
-        described |= pd.notna(field.column.cells)
+    described = _any_filled(sheet, fields)
+    if described.all():
+        return names
     again = np.append(False, names[1:] == names[:-1]) if fields else False
-    above = _line_above(described | (pd.notna(names) & ~again))
+    above = _line_above(described | (is_filled(names) & ~again))
     above = np.where(source[above] == source, above, np.arange(sheet.size))
     if (above != np.arange(sheet.size)).any():
         sheet.notes.append("A row that describes no mix of its own continues the mix above it.")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -18,7 +19,7 @@ from .sheet import Sheet
 from .typed import frame_table, typed_table
 from .words import LABELS
 
-TableLike = PathLike | Sequence[PathLike] | pd.DataFrame | Reading
+TableLike: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame | Reading
 
 
 def read_table(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..vocabulary import METHODS, PROPERTIES, Quantity
-from .cells import Floats, Lines, Objects, Says, each_distinct, text_of
+from .cells import Floats, Lines, Objects, Says, each_distinct, is_filled, text_of
 from .columns import convert, first_of, join_text, read_number_column, read_text_column, tidy
 from .conditions import Conditions
 from .headers import Header, accepts, parse_header, suggestion
@@ -38,7 +38,7 @@ class Results:
     def places(self, lines: Lines, position: int | None = None) -> Objects:
         """Return the places that the table gives, else those of the lines or cells themselves."""
         places = self.text["place"][lines]
-        missing = pd.isna(places)
+        missing = ~is_filled(places)
         places[missing] = self.sheet.table.places(lines[missing], position)
         return places
 
@@ -102,16 +102,16 @@ class Results:
         if measured and (measured in names or not names):
             return [measured], method
         others = [f.header for f in self.conditions.results if not f.header.is_a(*names)]
-        if others and not header.method and not self.sheet.exact:
-            # One method column beside several results is that of the durability test.
-            if names == ["strength"] or any(other.is_a(measured or "") for other in others):
-                return names, None
-        if measured and not any(other.is_a(measured) for other in others):
+        # One method column beside several results is that of the durability test.
+        shared = others and not header.method and not self.sheet.exact
+        if any(other.is_a(measured or "") for other in others) or (shared and "strength" in names):
+            return names, None
+        if measured:
             raise _Unclear(
                 f"{text} measures {measured}, not {' or '.join(names)}.",
                 "Correct the method or the property: they are never pooled.",
             )
-        return names, None if measured else method
+        return names, method
 
     def _measure(self, field: Field, header: Header, lines: Lines) -> Arrays:
         sheet, values, beside = self.sheet, field.values, self.conditions.beside
@@ -126,7 +126,7 @@ class Results:
         if self.conditions.companions("qualifier", field):
             stated = beside("qualifier", field, lines)
             stated = each_distinct(stated, lambda text: _QUALIFIERS.get(text, ""))
-            qualifiers = np.where((qualifiers == "=") & pd.notna(stated), stated, qualifiers)
+            qualifiers = np.where((qualifiers == "=") & is_filled(stated), stated, qualifiers)
         # Frost may leave no strength, but otherwise 0 stands for "not tested".
         untested = (numbers == 0) & np.isnan(conditions["freeze_thaw_cycles"])
         for wrong, problem in (

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from ..vocabulary import QUANTITIES
-from .cells import Lines, Objects
+from .cells import Lines, Objects, is_filled
 from .grids import Grid, column_letters
 from .headers import parse_header
 from .table import REMARK, Column, Table, as_header, is_number, joined, label_of
@@ -54,7 +53,7 @@ def sideways_tables(grid: Grid, top: int, label: int) -> Iterator[Table]:
 
 def _extent(cells: Objects, label: int) -> tuple[int, bool] | None:
     """Return the table's first row, and whether that row names the mixes."""
-    counts = pd.notna(cells[:, label + 1 :]).sum(axis=1)
+    counts = is_filled(cells[:, label + 1 :]).sum(axis=1)
     for row in np.flatnonzero(counts).tolist():
         header = as_header(cells[row, label])
         if header.is_a(*QUANTITIES, *CONSTITUENTS, "w_c") or header.days is not None:
@@ -103,7 +102,7 @@ def _columns(
         if label and label_of(line[label - 1]) and not is_number(line[label - 1]):
             section = subject = label_of(line[label - 1])
         header = parse_header(own)
-        if not pd.notna(line[mixes]).any():
+        if not is_filled(line[mixes]).any():
             if REMARK.match(own):
                 remarks.append(own)
             elif own:

@@ -68,7 +68,7 @@ def label_of(cell: Cell) -> str:
 
 def joined(cells: Objects, separator: str = " ") -> str:
     """Return the filled cells as one text."""
-    return separator.join(text_of(cell) or "" for cell in cells.flat if cell is not None)
+    return separator.join(text_of(cell) or "" for cell in cells.ravel() if cell is not None)
 
 
 def header_score(cells: Iterable[Cell], mapped: frozenset[str] = frozenset()) -> int:

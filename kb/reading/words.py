@@ -27,8 +27,8 @@ INCIDENTAL = (
 # fmt: off
 #: Columns of text, and columns that describe the result beside them.
 LABELS = {
-    "mix": "mixture|mix design|mix ref|mix reference|designation|notation|recipe|mischung|rezeptur|"
-           "mélange|formule|mezcla|mistura|配合比|编号|id|name|code|label|sample|no|nr|number",
+    "mix": "mixture|mix design|mix ref|mix reference|designation|notation|recipe|id|name|code|"
+           "label|sample|no|nr|number|mischung|rezeptur|mélange|formule|mezcla|mistura|配合比|编号",
     "source": "ref|reference|paper|citation key|bibkey|quelle|author|文献|来源",
     "study": "", "place": "", "flags": "", "key": "", "excluded": "",
     "note": "comment|remark|observation|bemerkung|remarque|备注",
@@ -59,12 +59,16 @@ _AMBIGUOUS = {
     "s": ("fine_aggregate", "slag"),
     "cs": ("strength", "surface_chloride"),
     "t|time": ("exposure_days", "age_days", "temperature_c"),
-    "d|dcl|diffusivity|diffusion|chloride diffusion|扩散系数|氯离子扩散系数": ("dnssm", "bulk_diffusion"),
+    "d|dcl|diffusivity|diffusion|扩散系数|氯离子扩散系数": ("dnssm", "bulk_diffusion"),
     "cc": ("co2_pct", "metakaolin", "cement"),
     "depth": ("carbonation_depth",),
 }
 #: What `export` and `query` add, which follows from the rest.
-DERIVED = frozenset(["collection", "bundled", "mix_key", "has_study", "named", "class", "batch", "corrections", "mix_place", "mix_note", "mix_study", "source_study", "author", "year", "title", "journal", "doi", "bibtex", "aliases"])
+DERIVED = (
+    "collection", "bundled", "mix_key", "has_study", "named", "class", "batch", "corrections",
+    "mix_place", "mix_note", "mix_study", "source_study", "author", "year", "title", "journal",
+    "doi", "bibtex", "aliases",
+)
 
 _FILLERS = """
     a an the of at in on by for per to and with after as content dosage dose amount quantity mass
@@ -208,7 +212,8 @@ CHOICES: dict[str, dict[str | None, str]] = {
     "treatment": {
         None: r"^(un-?treated|not treated|control|ctrl|ctl|ref(erence)?|blank|plain|no treatment)"
         r"( \(?(group|specimens?|untreated)\)?)?$",
-        "medium": r"^((nutrient|culture|growth|cementation) )?(medi(um|a)|broth)([ -](only|alone|control))?$|abiotic|(no|without) bacteria",
+        "medium": r"^((nutrient|culture|growth|cementation) )?(medi(um|a)|broth)"
+        r"([ -](only|alone|control))?$|abiotic|(no|without) bacteria",
         "micp": r"^(micp|bacterial?|bio-?deposition|bio)([ -]?treat(ed|ment))?$|^treated$",
     },
 }
