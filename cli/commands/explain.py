@@ -58,7 +58,9 @@ def explain(
     --figures draws every view that applies, whichever one is shown.
     """
     from ...models import research
-    from ..explanations import Views
+    from ..output import print_frame
+    from ..reports.blocks import print_blocks
+    from ..reports.explanations import Views
 
     mixes = None
     if file or mix_texts:
@@ -69,8 +71,14 @@ def explain(
     if figures:
         figures.mkdir(parents=True, exist_ok=True)
     views = Views(research.explain(**options), mixes, depth)
-    views.show(view, fmt)
+    if fmt == "table":
+        print_blocks(views.blocks(view))
+    else:
+        print_frame(views.frame(view), fmt)
     if figures:
-        views.save(figures, figure_format)
+        from ..figures.canvas import save_all
+
+        plots = {name: p for each in views.available() for name, p in views.plots(each).items()}
+        save_all(plots, figures, figure_format)
     if mixes is not None and mixes.problems:
         raise SystemExit(1)

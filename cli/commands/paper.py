@@ -10,7 +10,7 @@ import click
 from ..figures.options import figure_format_option, figures_option
 from ..model_options import jobs_option, listed
 from ..options import db_option, format_option, seed_option, where_option
-from ..output import console, notice
+from ..output import console, notice, paragraphs, print_frame
 
 if TYPE_CHECKING:
     from ...models.research.presets import Preset
@@ -72,13 +72,17 @@ def paper(
     minutes.
     """
     from ...models.research.presets import paper_preset
-    from ..output import print_frame
     from ..scores import save_figures, show_evaluation
 
     preset = paper_preset(**options)
-    say = console().print if fmt == "table" else notice
-    for line in _heading(preset):
-        say(line)
+    if fmt == "table":
+        console().print(f"Paper {preset.number}: {preset.title}", style="bold")
+        paragraphs(*_records_used(preset))
+        paragraphs(*preset.notes, bullet="· ")
+        console().print()
+    else:
+        for line in [*_records_used(preset), *preset.notes]:
+            notice(line)
     if dry_run:
         shown = ["model", "tune", "budget", "features", "impute", "filter", "scale"]
         print_frame(preset.plan(), fmt, {name: name.capitalize() for name in shown})
@@ -87,9 +91,8 @@ def paper(
         figures.mkdir(parents=True, exist_ok=True)
     evaluation = preset.run(jobs=jobs)
     show_evaluation(evaluation, fmt, details)
-    say(
-        f"\nThe paper reports {preset.reported}. These are other records, unless you added its own."
-    )
+    if fmt == "table":
+        paragraphs(f"The paper reports {preset.reported}. Its table is not bundled.")
     if figures:
         from ..figures.data import data_plots
 
@@ -97,20 +100,17 @@ def paper(
         save_figures(evaluation, figures, figure_format, data)
 
 
-def _heading(preset: Preset) -> list[str]:
-    from ..output import printable
-
+def _records_used(preset: Preset) -> list[str]:
     records = preset.records
     counts = records["collection"].fillna(records["source"]).value_counts()
     held = [f"{name} ({count:,})" for name, count in counts.head(_NAMED).items()]
     held += [f"{len(counts) - _NAMED} more"] * (len(counts) > _NAMED)
     lines = [
-        f"Paper {preset.number}: {preset.title}\n",
-        printable(f"Records: {', '.join(held)}"),
+        f"Records: {', '.join(held)}",
         f"Inputs: {', '.join(preset.inputs)}",
     ]
     if preset.missing:
         lines.append(
             f"Its inputs that these records lack or keep fixed: {', '.join(preset.missing)}"
         )
-    return [*lines, *preset.notes, ""]
+    return lines

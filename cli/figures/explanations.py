@@ -14,16 +14,12 @@ from .labels import label, setting_text
 MOST_MIXES = 12
 
 
-def mix_plots(about: Explanation, shap: pd.DataFrame, curves: pd.DataFrame) -> dict[str, Plot]:
-    """Draw each mix's SHAP values and sensitivity curves, named by its row from 1."""
-    rows = shap["row"].unique()
-    if len(rows) > MOST_MIXES:
-        notify(f"Only the first {MOST_MIXES} of the {len(rows)} mixes are drawn.")
-    plots = {}
-    for row in rows[:MOST_MIXES]:
-        plots[f"shap-mix-{row + 1}"] = waterfall(about, shap[shap["row"] == row])
-        plots[f"sensitivity-mix-{row + 1}"] = sensitivity(about, curves[curves["row"] == row])
-    return plots
+def mix_plots(about: Explanation, view: str, frame: pd.DataFrame) -> dict[str, Plot]:
+    """Draw the "shap" or "sensitivity" view of each mix, named by its row from 1."""
+    draw, mixes = waterfall if view == "shap" else sensitivity, list(frame.groupby("row"))
+    if len(mixes) > MOST_MIXES:
+        notify(f"Only the first {MOST_MIXES} of the {len(mixes)} mixes get a {view} figure.")
+    return {f"{view}-mix-{row + 1}": draw(about, part) for row, part in mixes[:MOST_MIXES]}
 
 
 @styled
@@ -43,9 +39,8 @@ def shap_summary(about: Explanation, shap: pd.DataFrame) -> Plot:
         shade = (part["setting"] - low) / (high - low or 1)
         swarm.scatter(part["shap"], height, s=9, color="darkgrey", linewidths=0)
         dots = swarm.scatter(part["shap"], height, 9, shade, cmap="plasma", vmin=0, vmax=1, lw=0)
-    if len(ranked):
-        key = figure.colorbar(dots, label="input (grey: text or not given)", aspect=30)
-        key.set_ticks([0, 1], labels=["low", "high"])
+    key = figure.colorbar(dots, label="input (grey: text or not given)", aspect=30)
+    key.set_ticks([0, 1], labels=["low", "high"])
     swarm.set(xlabel=f"SHAP value ({about.unit})")
     figure.suptitle(f"{_title(about)}; {shap['row'].nunique():,} of them shown")
     return Plot(figure, shap)
@@ -107,7 +102,7 @@ def sensitivity(about: Explanation, curves: pd.DataFrame) -> Plot:
         ax.set(xlabel=label(name), title=title, ylim=(0, 1.05 * top if top > 0 else 1))
     figure.supylabel(_output(about))
     key = "shaded: 90 % range; dashed or hollow: outside the data"
-    figure.suptitle(f"{_title(about)}\nmix: {curves['mix'].iloc[0]}; {key}", size=9)
+    figure.suptitle(f"{_title(about)}\n{curves['mix'].iloc[0]}; {key}", size=9)
     return Plot(figure, curves)
 
 

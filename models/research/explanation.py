@@ -131,7 +131,7 @@ class Explanation:
         if mixes is None:
             typical = {name: [_typical(column)] for name, column in inputs.items()}
             rows = pd.DataFrame(typical).astype(inputs.dtypes)
-            names = pd.Series(["typical"])
+            names = pd.Series(["median mix"])
         else:
             rows, about = self._mixes(mixes)
             names = about["mix"]
@@ -148,6 +148,7 @@ class Explanation:
         moved = pd.concat(points, ignore_index=True)
         possible = moved.filter(SHARES).sum(axis=1) <= 100
         curves = curves.join(self.subject.ranges(moved[possible]), how="inner")
+        curves = curves.dropna(subset="value")
         moves = curves.groupby("input")["value"].transform("nunique") > 1
         curves = curves[moves | curves["text"].isna()]
         return curves.sort_values("row", kind="stable", ignore_index=True)

@@ -99,6 +99,7 @@ Subject = DefaultSubject | PipelineSubject
 
 def subject_of(property: str, model: str, seed: int, db: PathLike | None) -> Subject:
     """Find the default predictor or a saved model, or else fit one of the catalogue as it is."""
+    fitted: Any
     saved = {model, f"{property}-{model}"} & set(saved_names(db))
     if model.lower() == DEFAULT:
         records, fitted = model_records(property, db=db), default_model(property, db)

@@ -11,7 +11,7 @@ import pytest
         (["--show", "sensitivity"], "Held at"),
         (["--show", "correlation"], "Mutual information"),
         (["--show", "tree", "--model", "tree"], "w/b"),
-        (["--mix", "mix=[red]A,w_b=0.4,metakaolin_pct=35"], "Outside the data"),
+        (["--mix", "mix=[red]A,w_b=0.4,metakaolin_pct=35"], "[red]A · outside the data"),
     ],
 )
 def test_each_view_fits_the_terminal_and_gives_json(run, options, words):
