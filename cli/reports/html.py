@@ -4,6 +4,7 @@ import datetime
 import importlib.metadata
 import math
 import platform
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -23,35 +24,50 @@ MAX_MIXES, MAX_RANGES, MAX_CURVES = 1000, 40, 8
 _LIBRARIES = ("mixlife", "numpy", "pandas", "scipy")
 
 
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def blocks_html(blocks: Iterable[Block]) -> str:
+    """Return the blocks as escaped HTML sections, for ``report.css`` to style."""
+    parts: Any = _TEMPLATES.get_template("parts.html").module
+    return "".join(f"<section>{parts.section(block)}</section>" for block in blocks)
+
+
+def charts(found: Screening) -> dict[int, str]:
+    """Return the figures, each by the position of the screening block that it belongs under."""
+    parts: Any = _TEMPLATES.get_template("parts.html").module
+    curves, ranges = _curves(found), _ranges(found.mixes)
+    drawn = {0: parts.curve_chart(curves)} if curves else {}
+    return drawn | ({int(bool(found.project)): parts.range_chart(ranges)} if ranges else {})
+
+
 def html_report(found: Screening, title: str) -> str:
     """Return the page. It has no script, and loads nothing from anywhere."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     blocks = screening_blocks(found, MAX_MIXES)
     if found.project:
         from ...models.verdicts import assumptions
         from .verdicts import assumption_block
 
         blocks.append(assumption_block(assumptions(found.project)))
-    return environment.get_template("report.html").render(
+    return _TEMPLATES.get_template("report.html").render(
         title=title,
         date=datetime.date.today().isoformat(),
         count=len(found.mixes),
         shown=min(len(found.mixes), MAX_MIXES),
         blocks=[*blocks, _inputs(found), _citations(found), _versions(found)],
-        ranges=_ranges(found.mixes),
-        ranges_after=int(bool(found.project)),
-        curves=_curves(found),
+        charts=charts(found),
     )
 
 
 def _ranges(mixes: pd.DataFrame) -> dict[str, Any] | None:
     """Place each range and class band on a logarithmic axis that runs from 0 to 1."""
+    count = len(mixes)
     mixes = mixes.assign(mix=distinct_names(mixes)).dropna(subset="dnssm").head(MAX_RANGES)
     if mixes.empty:
         return None
@@ -63,6 +79,7 @@ def _ranges(mixes: pd.DataFrame) -> dict[str, Any] | None:
 
     edges = [low, *classes.limits, high]
     return {
+        "count": count,
         "bands": list(zip(classes.names, map(at, edges), map(at, edges[1:]), strict=False)),
         "ticks": [(f"{value:g}", at(value)) for value in (1, *classes.limits, 30)],
         "rows": [
@@ -70,7 +87,7 @@ def _ranges(mixes: pd.DataFrame) -> dict[str, Any] | None:
                 "mix": row["mix"],
                 "measured": row["basis"] == "measured",
                 "outside": row["outside"] and row["basis"] != "measured",
-                **{end: at(row[f"dnssm{end}"]) for end in ("", "_low", "_high")},
+                "at": [at(row[name]) for name in ("dnssm_low", "dnssm", "dnssm_high")],
             }
             for row in mixes.to_dict("records")
         ],
