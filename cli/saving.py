@@ -7,7 +7,7 @@ import click
 
 from ..kb.messages import MixlifeError
 from . import output
-from .commands.add import _outcome
+from .commands.add import outcome
 
 
 def save_results(
@@ -23,6 +23,6 @@ def save_results(
         from ..kb import add
 
         addition = add(records(), source_key=source, skip_invalid=skip_invalid, db=db)
-        output.notice(_outcome(addition))
+        output.notice(outcome(addition))
     elif refused:
         raise click.exceptions.Exit(1)
