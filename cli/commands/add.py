@@ -138,7 +138,7 @@ def show_addition(addition: Addition, fmt: str, most_problems: int | None = 10) 
             f"{len(flagged):,} flagged, and left out of training. "
             'All of them: mixlife query --where "flags!=none"'
         )
-    click.echo(_outcome(addition))
+    click.echo(outcome(addition))
 
 
 def _show_understood(reading: Reading) -> None:
@@ -166,7 +166,8 @@ def _overview(addition: Addition) -> Any:
     return output.table(headers, rows, headers[2:5])
 
 
-def _outcome(addition: Addition) -> str:
+def outcome(addition: Addition) -> str:
+    """Say what was added, or would be."""
     amounts = [
         (len(addition.records), "record", None),
         (addition.effects, "reported effect", None),

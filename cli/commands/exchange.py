@@ -60,12 +60,19 @@ def export(
 @click.command()
 @selection_options
 @click.option("--training", is_flag=True, help="Only the records that a model would train on.")
+@click.option("--model", metavar="NAME", help="The records that a saved model was trained on.")
 @mine_option
 @output_option
 @format_option
 @db_option
 def cite(
-    training: bool, mine: bool, out: Path | None, fmt: str, db: str | None, **chosen: Any
+    training: bool,
+    model: str | None,
+    mine: bool,
+    out: Path | None,
+    fmt: str,
+    db: str | None,
+    **chosen: Any,
 ) -> None:
     """Print BibTeX for exactly the records selected.
 
@@ -80,7 +87,14 @@ def cite(
     from ...kb.lookup.queries import USABLE
 
     chosen["where"] = [*chosen["where"], *USABLE * training, *["bundled=no"] * mine]
-    records = kb.query(**chosen, db=db)
+    if model:
+        from ...models.saved import load_model
+
+        if any(chosen.values()):
+            raise click.UsageError("--model chooses the records by itself.")
+        records = load_model(model, db).table
+    else:
+        records = kb.query(**chosen, db=db)
     alone = chosen.pop("source")
     # A source that is named alone is cited even if it has no measurement.
     selected = [alone] if alone and records.empty and not any(chosen.values()) else records

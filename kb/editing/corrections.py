@@ -38,6 +38,12 @@ _DEPENDENT = [
     (["superplasticizer_pct"], ["superplasticizer_kg_m3"]),
     (_AGGREGATES, ["aggregate_kg_m3", "recycled_aggregate_pct"]),
 ]
+#: A column on the left cannot be corrected where those on the right are known.
+_DERIVED = {
+    "cement_pct": _SHARES[1:],
+    "aggregate_kg_m3": _AGGREGATES,
+    "recycled_aggregate_pct": _AGGREGATES,
+}
 
 
 def correct(
@@ -140,9 +146,10 @@ def checked_value(name: str, value: Any, property: str | None) -> Any:
         quantity = words.QUANTITIES.get((property or "") if name == "value" else name)
         low, high = quantity.possible if quantity else (1 if name == "n" else 0, 1e9)
         try:
-            number = float({"true": 1, "yes": 1, "false": 0, "no": 0}.get(text.lower(), text))
+            number = float(text)
         except ValueError:
-            raise MixlifeError(f"{name} must be a plain number, not '{text}'.") from None
+            kind = "0 or 1" if quantity and quantity.unit == "0 or 1" else "a plain number"
+            raise MixlifeError(f"{name} must be {kind}, not '{text}'.") from None
         if not low <= number <= high or (name == "n" and number % 1):
             unit = f" {quantity.unit}".rstrip() if quantity else ""
             raise MixlifeError(f"{name} cannot be {text}: it lies from {low:g} to {high:g}{unit}.")
@@ -162,11 +169,14 @@ def _mix_changes(
     """The corrected mix goes through the reader, which checks it and derives the rest."""
     from ..reading import checked
 
+    for name in given.keys() & _DERIVED.keys():
+        if all(pd.notna(record[part]) for part in _DERIVED[name]):
+            raise MixlifeError(f"{name} follows from the mix's other values. Correct those.")
     stale = {name for causes, names in _DEPENDENT if given.keys() & causes for name in names}
     if pd.isna(record["water_kg_m3"]) or pd.isna(record["binder_kg_m3"]):
         stale.discard("w_b")
-    if "binder_kg_m3" in given and pd.isna(record["binder_kg_m3"]):
-        stale.discard("superplasticizer_pct")
+    if pd.isna(record["binder_kg_m3"]) and given.keys() & {*_MASSES, "binder_kg_m3"}:
+        stale -= {*_SHARES, "superplasticizer_pct"}  # They did not come from masses.
     if "binder_kg_m3" in given and abs(record["w_b"] - record["declared_w_b"]) < 1e-9:
         stale.add("water_kg_m3")  # It came from the declared w/b.
     values = {name: record[name] for name in MIX if name not in stale} | given

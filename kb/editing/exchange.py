@@ -5,6 +5,7 @@ source's citation stands on its first row. Keys come along, so nothing held is a
 """
 
 import json
+import re
 import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +50,8 @@ COLUMNS = [
     *("reported_value", "reported_unit", "place", "note", "flags", "excluded", "corrections"),
     *("collection", "mix_place", "mix_note", "mix_study", "source_study", *CITATION, "aliases"),
 ]
+#: The other columns are left out where they are empty.
+_ALWAYS = (*COLUMNS[:8], "w_b", "method", "age_days", "place")
 _WORKBOOKS, _WORKBOOK_BYTES = (".xlsx", ".xls", ".ods"), 5_000_000
 _UNITS = {name: entry.unit for name, entry in PROPERTIES.items()}
 
@@ -88,6 +91,7 @@ def export(
         corrections = _corrections(connection)
 
     results = results.merge(mix.drop(columns="batch"), on="mix_key", how="left")
+    results["qualifier"] = results["qualifier"].where(results["qualifier"] != "=")
     results["unit"] = results["property"].map(_UNITS)
     touched = results[results["key"].isin(corrections) | results["mix_key"].isin(corrections)]
     results["corrections"] = pd.Series(
@@ -114,7 +118,8 @@ def export(
     rows = pd.concat([rows, conform(alone, COLUMNS)], ignore_index=True)
     first = rows["source"].where(~rows["source"].duplicated())
     cited = source.set_index("source").reindex(first).set_axis(rows.index)
-    return conform(rows.assign(**cited[["source_study", *CITATION, "aliases"]]), COLUMNS)
+    rows = conform(rows.assign(**cited[["source_study", *CITATION, "aliases"]]), COLUMNS)
+    return rows[[name for name in COLUMNS if name in _ALWAYS or rows[name].notna().any()]]
 
 
 def read_export(source: object, encoding: str | None = None) -> Export | None:
@@ -129,18 +134,19 @@ def read_export(source: object, encoding: str | None = None) -> Export | None:
         start = file.read(4000).replace(b"\0", b"")
     # A workbook shows its headers only when opened, which is too slow to do twice for a large one.
     workbook = source.suffix.lower() in _WORKBOOKS and source.stat().st_size < _WORKBOOK_BYTES
-    if b"mix_key" not in start and not workbook:
+    if not re.search(b"(?i)mix[_ ]key", start) and not workbook:
         return None
     if start.lstrip().startswith(b"["):
         try:
             return read_export(pd.DataFrame(json.loads(read_text(source, encoding)), dtype=object))
-        except ValueError as error:
+        except json.JSONDecodeError as error:
             raise MixlifeError(f"{source.name} cannot be read as JSON: {error}.") from None
     grid = read_grids(source, encoding=encoding)[0]
-    tops = (at for at, row in enumerate(grid.cells[:20]) if {"key", "mix_key"} <= set(row))
-    if (top := next(tops, None)) is None:
+    tops = [[str(cell).lower().replace(" ", "_") for cell in row] for row in grid.cells[:20]]
+    top = next((at for at, names in enumerate(tops) if {"key", "mix_key"} <= set(names)), None)
+    if top is None:
         return None
-    frame = pd.DataFrame(grid.cells, columns=grid.cells[top], dtype=object)[top + 1 :]
+    frame = pd.DataFrame(grid.cells, columns=tops[top], dtype=object)[top + 1 :]
     frame = frame.dropna(how="all")
     frame = frame.loc[:, ~frame.columns.duplicated()]
 
@@ -158,6 +164,8 @@ def point_out_differences(connection: sqlite3.Connection, tables: Tables) -> Non
     for name in ("mix", "measurement"):
         held = select(connection, f"SELECT {', '.join(TABLES[name])} FROM {name}").set_index("key")
         given = tables[name].set_index("key")
+        if given.empty:
+            continue
         held = held.reindex(given.index)
         compared = [column for column in given if column in NUMBERS or column == "source"]
         differs = pd.DataFrame(
@@ -195,7 +203,11 @@ def _corrections(connection: sqlite3.Connection) -> dict[str, list[dict[str, Any
 
 def _checked(table: pd.DataFrame, place: Any) -> Export:
     """An export may have been edited, so each value is checked as a correction would be."""
+    if table.empty:
+        raise MixlifeError("The table has no rows to add.")
     table = table.reindex(columns=COLUMNS)
+    for name in table.columns[table.notna().any()].difference(list(NUMBERS)):
+        table[name] = each_distinct(table[name].to_numpy(object), str)
     faults: list[tuple[int, str]] = []
 
     def refuse(rows: pd.Series, message: str) -> None:

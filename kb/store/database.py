@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
-from .. import vocabulary
 from ..messages import MixlifeError, notify
 from ..paths import SEEDS, PathLike, database_path
 
@@ -54,10 +53,10 @@ def transaction(db: PathLike | None = None, *, keep: bool = True) -> Iterator[sq
 @cache
 def seeds_digest() -> str:
     """Return a hash of all that the bundled part of a database is made from."""
+    code = Path(__file__).parent
     files = [*sorted(COLLECTIONS.glob("*/*.csv")), SEEDS / "constants" / "classes.toml"]
-    digest = hashlib.sha256(
-        repr([(q.name, q.unit) for q in vocabulary.PROPERTIES.values()]).encode()
-    )
+    files += [code / "bundled.py", code.parent / "vocabulary.py"]
+    digest = hashlib.sha256()
     for file in files:
         digest.update(file.read_bytes())
     return digest.hexdigest()[:16]

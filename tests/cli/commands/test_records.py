@@ -103,5 +103,12 @@ def test_cite_names_exactly_the_sources_used(run):
     assert run("cite", "--source", "nobody").exit_code == 1
 
 
+def test_cite_takes_the_records_of_a_saved_model(run, db):
+    options = ["--model", "linear", "--name", "small", "--source", "hule2024", "--jobs", 1]
+    assert run("train", "strength", *options).exit_code == 0
+    entries = bibtexparser.parse_string(run("cite", "--model", "small").stdout).entries
+    assert [entry.key for entry in entries] == ["hule2024"]
+
+
 def test_export_spares_the_database(run, db):
     assert run("export", db).exit_code == 1 and len(kb.query("dnssm")) == 898

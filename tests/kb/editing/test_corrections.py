@@ -36,6 +36,7 @@ def test_corrections_can_be_undone_in_any_order():
         ("hule-1", {"binder_kg_m3": 260}, {"cement_kg_m3": 260, "w_b": 0.65, "water_kg_m3": 169}),
         ("hule-1", {"water_kg_m3": 132}, {"w_b": 0.6}),
         ("rcm-1-2", {"fly_ash_pct": 30}, {"cement_pct": 70, "w_b": 0.32}),
+        ("rcm-4-126", {"cement_kg_m3": 280}, {"slag_pct": 20, "fly_ash_pct": 10}),
         ("rcm-1-2", {"binder_kg_m3": 500}, {"water_kg_m3": 160, "w_b": 0.32}),
     ],
 )
@@ -59,6 +60,7 @@ def test_putting_a_mix_right_clears_its_flag():
         ({"w_b": "4,5"}, "plain number"),
         ({"fly_ash_pct": 70, "slag_pct": 70}, "100"),
         ({"method": "astm c1202"}, "measures charge_passed"),
+        ({"cement_pct": 50}, "follows from"),
         ({"key": "x"}, "No column"),
         ({"value": 7.66}, "change nothing"),
     ],

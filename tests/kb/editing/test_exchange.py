@@ -98,6 +98,9 @@ def test_an_edited_export_never_overwrites(db, caplog):
     table = kb.export(kb.query(source="paper4"))
     assert kb.add(table.assign(value=60.0)).batch is None
     assert "differ from those held" in caplog.text
+    with pytest.raises(MixlifeError, match="no rows"):
+        kb.add(table[:0])
+    assert kb.add(table.assign(value=-1), skip_invalid=True).batch is None
     for edit, message in [
         ({"value": -1}, "cannot be -1"),
         ({"unit": "psi"}, "unit must stay MPa"),
