@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..kb.vocabulary import PROPERTIES
-from .output import console, number, print_frame, table
+from .output import console, number, paragraphs, print_frame, table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,12 +81,14 @@ def show_evaluation(evaluation: Evaluation, fmt: str, details: bool = False) -> 
         _print_importance(evaluation.importance)
     _print_chosen(evaluation.chosen, details)
 
-    out.print()
-    for key, text in _LEGEND.items():
-        if key in shown or key in scores["model"].to_numpy():
-            out.print(text)
-    for row in scores[scores["unanswered"] > 0].drop_duplicates("model").itertuples():
-        out.print(f"{row.model} is scored on {row.n:,} records; it does not cover the others.")
+    partial = scores[scores["unanswered"] > 0].drop_duplicates("model")
+    paragraphs(
+        *(text for key, text in _LEGEND.items() if key in (*shown, *scores["model"])),
+        *(
+            f"{row.model} is scored on {row.n:,} records; it does not cover the others."
+            for row in partial.itertuples()
+        ),
+    )
 
 
 def print_scores(scores: pd.DataFrame, columns: list[str]) -> None:

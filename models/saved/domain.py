@@ -78,6 +78,10 @@ def doubts_about(
     doubts.add(text["cement_type"].isin(strange), "the cement type is not recognised")
     _check_ranges(doubts, numbers, pipeline)
     _check_gaps(doubts, numbers, pipeline)
+    for name in (*SHARES, *EXPOSURES, "recycled_aggregate_pct"):
+        seen, stem = pipeline.seen[name], name.removesuffix("_pct")
+        if seen.high > seen.low and not any(stem in column for column in pipeline.inputs):
+            doubts.add(numbers[name] > 0, f"the model has no input for {_words(name)}")
     return doubts
 
 

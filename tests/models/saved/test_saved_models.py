@@ -243,6 +243,12 @@ def test_a_measured_strength_in_the_users_file_is_an_input(db):
     assert list(result["reasons"].str.contains("strength not given")) == [False, False, True]
 
 
+def test_an_addition_that_the_model_cannot_see_is_pointed_out(db):
+    result = predicted(train("dnssm", "ridge", inputs=["w_b"]), "w_b=0.4", "w_b=0.4,slag_pct=60")
+    assert list(result["reasons"]) == ["", "the model has no input for slag"]
+    assert list(result["outside"]) == [False, True]
+
+
 def test_a_classifier_gives_a_class_with_its_held_out_precision(db):
     result = predicted(train("dnssm", "logistic", smote=False), MIX).iloc[0]
     assert np.isnan(result["value"])
