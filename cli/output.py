@@ -90,15 +90,23 @@ def table(
 ) -> Table:
     """Build a table in the house style. Long text folds and is never cut."""
     from rich import box
+    from rich.cells import cell_len
     from rich.table import Table
 
-    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    cells = [[*map(printable, headers)], *([*map(cell, row)] for row in rows)]
+    columns = ("\n".join(column).split("\n") for column in zip(*cells, strict=True))
+    widths = [max(map(cell_len, lines)) for lines in columns]
+    # Narrower gaps read better than folded cells.
+    roomy = sum(widths) + 2 * len(widths) - 2 <= console().width
+    result = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, int(roomy), 0, 0)
+    )
     aligned = set(right)
-    for header in headers:
+    for header, text in zip(headers, cells[0], strict=True):
         justify: Any = "right" if header in aligned else "left"
-        result.add_column(printable(header), justify=justify, overflow="fold")
-    for row in rows:
-        result.add_row(*map(cell, row))
+        result.add_column(text, justify=justify, overflow="fold")
+    for row in cells[1:]:
+        result.add_row(*row)
     return result
 
 

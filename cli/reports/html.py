@@ -125,14 +125,16 @@ def _inputs(found: Screening) -> Block:
     results = dict(list(found.results[found.results["number"] < MAX_MIXES].groupby("number")))
     for number, mix in enumerate(mixes.to_dict("records")):
         parts = [str(mix[name]) for name in MIX_TEXT if pd.notna(mix[name])]
+        # A share is left out where the mass is known.
+        given = [name for name in MIX_QUANTITIES if mix[name] > 0]
+        masses = {name.replace("_kg_m3", "_pct") for name in given if name.endswith("_kg_m3")}
         parts += [
             f"{quantity.label} {output.number(mix[name])} {quantity.unit}".strip()
             for name, quantity in MIX_QUANTITIES.items()
-            if mix[name] > 0
-            and not mix.get(name.replace("_pct", "_kg_m3") * ("_pct" in name), 0) > 0
+            if name in given and name not in masses
         ]
         tests = [
-            f"{PROPERTIES[test['property']].label} {test['qualifier'].strip('=')}"
+            f"{test['property'].replace('_', ' ')} {test['qualifier'].strip('=')}"
             f"{output.number(test['value'])} {PROPERTIES[test['property']].unit}"
             + (f" at {test['age_days']:g} d" if test["age_days"] > 0 else "")
             for test in (results[number].to_dict("records") if number in results else ())

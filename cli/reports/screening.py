@@ -10,7 +10,7 @@ from ...kb.scales import scale
 from ...kb.vocabulary import ADDITIONS, PROPERTIES, QUANTITIES
 from ...models.screening import CARBONATION_YEARS, Screening
 from .. import output
-from .answers import answer_notes, grade, remarks, rounded, span
+from .answers import answer_notes, remarks, rounded, span
 from .blocks import Block
 from .treatment import change, evidence_note, treatment_blocks
 
@@ -47,11 +47,11 @@ def _binders(mixes: pd.DataFrame) -> list[str]:
     shares = binder_shares(mixes).to_dict("records")
     for share, mix in zip(shares, mixes.to_dict("records"), strict=True):
         parts = [
-            f"{share[f'{name}_pct']:.0f}\u00a0% {QUANTITIES[f'{name}_pct'].label}"
+            f"{share[f'{name}_pct']:.0f} % {QUANTITIES[f'{name}_pct'].label}"
             for name in ADDITIONS
             if share[f"{name}_pct"] >= 0.5
         ]
-        parts += [f"{share['unnamed_pct']:.0f}\u00a0% other"] * (share["unnamed_pct"] >= 0.5)
+        parts += [f"{share['unnamed_pct']:.0f} % other"] * (share["unnamed_pct"] >= 0.5)
         plain = parse_cement(mix["cement_type"]).family or "cement"
         texts.append("\n".join(parts) or ("not known" if pd.isna(mix["cement_pct"]) else plain))
     return texts
@@ -66,9 +66,8 @@ def _chloride(found: Screening, shown: pd.DataFrame) -> Block:
             "Binder": binder,
             "Dnssm": _value(row["dnssm"], row["basis"] == "measured"),
             "90 % range": span(row["dnssm_low"], row["dnssm_high"]).replace(" ", ""),
-            "Resistance": grade(
-                row["class"], row["class_chance"], row["outside"] and row["basis"] != "measured"
-            ).replace(" %", "\u00a0%"),
+            "Resistance": row["class"] if _has_class(row) else "cannot tell",
+            "Chance": output.percent(row["class_chance"]) if _has_class(row) else "",
             "Basis": row["basis"],
         }
         for row, binder in zip(rows, _binders(shown), strict=True)
@@ -83,12 +82,16 @@ def _chloride(found: Screening, shown: pd.DataFrame) -> Block:
     if advice := found.next_test:
         lines.append(advice.describe())
     note = (
-        "Dnssm in 10⁻¹² m²/s; ~ marks a prediction, and the percentage is the chance that a test "
-        "gives that class. The limits (2.5, 5, 10, 15) are Nilsson and Gjørv's for 28-day NT Build "
+        "Dnssm in 10⁻¹² m²/s; ~ marks a prediction, and the chance is that of a test "
+        "giving that class. The limits (2.5, 5, 10, 15) are Nilsson and Gjørv's for 28-day NT Build "
         "492 results; the standard itself sets none."
     )
     title = "Chloride resistance at 28 days · NT Build 492 classes"
-    return Block(title, table, ("w/b", "Dnssm", "90 % range"), [note], lines)
+    return Block(title, table, ("w/b", "Dnssm", "90 % range", "Chance"), [note], lines)
+
+
+def _has_class(row: Row) -> bool:
+    return row["basis"] == "measured" or not row["outside"]
 
 
 def _value(value: float, measured: bool) -> str:
@@ -162,7 +165,7 @@ def _with_range(row: Row, name: str) -> str:
     if pd.isna(row[name]):
         return "–"
     bounds = span(row[f"{name}_low"], row[f"{name}_high"]).replace(" ", "")
-    return f"~{rounded(row[name])} ({bounds})"
+    return f"~{rounded(row[name])} ({bounds})" + " †" * row[f"{name}_outside"]
 
 
 def _charge(row: Row) -> str:
@@ -176,9 +179,14 @@ def _other_notes(row: Row) -> list[str]:
     """Keep to what changes how a figure may be used; JSON has every reason."""
     texts = []
     for name, label in (("strength", "strength"), ("carbonation_depth", "carbonation")):
-        kept = ("conflict",) if row.get(f"{name}_measured") else ("c", "outside", "no number")
+        kept = ["conflict"]
+        kept += [] if row.get(f"{name}_measured") else ["calibrated", "outside", "no number"]
         notes = answer_notes(row, f"{name}_")
-        texts += [f"{label}, {text}" for text in notes if text.startswith(kept)]
+        texts += [
+            f"{label} {text.replace('the data', 'the data (†)')}"
+            for text in notes
+            if text.startswith(tuple(kept))
+        ]
     if pd.notna(row["measured_carbonation_mm"]):
         co2 = row["carbonation_co2_pct"]
         texts.append(

@@ -22,16 +22,19 @@ def verdict_block(mixes: pd.DataFrame, project: Project, limit: int) -> Block:
                 f"{row['mix']}: {row['reason']}",
                 row["next_test"] and f"Next: {row['next_test']}",
                 row["tied_with"] and f"Cannot be separated from {row['tied_with']}",
+                row["notes"],
             )
             if text
         )
         for row in rows
     ]
-    asides = ([*row["notes"].split("; "), row["co2_note"]] for row in rows)
-    notes = remarks([row["mix"] for row in rows], (filter(None, texts) for texts in asides))
+    carbon = ([f"CO₂e: {row['co2_note']}"] * bool(row["co2_note"]) for row in rows)
+    notes = remarks([row["mix"] for row in rows], carbon)
     recalled = {text: None for row in rows for text in row["unconfirmed"].split("; ") if text}
     if recalled:
         notes.append(f"* Rests on unconfirmed figures: {'; '.join(recalled)}.")
+    if project.least_strength:
+        notes.append("A mean strength proves no strength class.")
     if "β" in table:
         notes.append("Life is the 90 % range of the years until the steel is depassivated.")
     right = [name for name in table if name not in ("Mix", "Verdict")]

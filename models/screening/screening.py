@@ -152,7 +152,7 @@ def _migration(answers: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     merged = pd.DataFrame({name: own[name].where(direct, answers[name]) for name in own})
     basis = answers["basis"].mask(direct, "measured")
     estimated = value.notna() & ~direct & ~answers["outside"]
-    basis[estimated] = [f"estimate from {age:g} d" for age in test["age_days"][estimated]]
+    basis[estimated] = [f"{age:g}-day test" for age in test["age_days"][estimated]]
     return _prefixed(merged, "dnssm", _RANGE).assign(
         **{"class": classes.classify(merged["value"])},
         class_chance=classes.chance(merged["value"], merged["ln_sd"]),
