@@ -9,11 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from .options import INPUT_FILE
-from .output import console, table
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ..models.life import Project
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -40,7 +37,7 @@ _OPTIONS = {
     "curing_days": ("--curing", "DAYS", "Length of curing. Default: 7."),
     "driving_rain": ("--driving-rain", "P", "Probability of driving rain. Default: 0, sheltered."),
     "wet_days": ("--wet-days", "SHARE", "Share of days with 2.5 mm of rain. Default: 0."),
-    "cement_type": ("--cement", "TYPE", 'The cement to use. Default: "CEM I 42.5 N".'),
+    "cement_type": ("--cement", "TYPE", 'The only cement to use. Default: CEM I 42.5 N or a blend.'),
     "min_water_kg_m3": ("--water", "KG/M³", "The least water that is workable. Default: 160."),
 }
 # fmt: on
@@ -83,17 +80,3 @@ def project_of(requirement: Mapping[str, Any]) -> Project | None:
     from ..models.life import Project
 
     return Project.read(given.pop("project_file", None), **given)
-
-
-def show_assumptions(assumptions: pd.DataFrame) -> None:
-    """Print assumptions with their sources as footnotes."""
-    sources = list(dict.fromkeys(assumptions["source"]))
-    rows = [
-        (row.assumption + ("" if row.confirmed else " *"), row.value, sources.index(row.source) + 1)
-        for row in assumptions.itertuples()
-    ]
-    screen = console()
-    screen.print("", table(["Assumption", "Value", "Source"], rows, right=["Source"]))
-    screen.print("\n" + " ".join(f"({n}) {text}." for n, text in enumerate(sources, 1)))
-    unconfirmed = "" if assumptions["confirmed"].all() else "* Unconfirmed. "
-    screen.print(f"{unconfirmed}Set any of these with --project; see `mixlife life template`.")

@@ -8,10 +8,11 @@ import click
 
 from .. import output
 from ..options import db_option, format_option, seed_option
-from ..project_options import options_for, project_of, show_assumptions
+from ..project_options import options_for, project_of
 
 if TYPE_CHECKING:
     from ...models.life import Project, ServiceLife
+    from ..reports.blocks import Block
 
 _COVER = ("cover_mm", "cover_sd_mm", "life_years", "target_beta")
 
@@ -58,34 +59,14 @@ def chloride(
     Example: mixlife life chloride --dnssm 7 --binder fly-ash --zone splash
              --cover 75 --years 100 --temperature 10 --surface-chloride 3
     """
-    from ...models.life import chloride_life, years_text
+    from ...models.life import chloride_life
+    from ..reports.life import chloride_blocks
 
     project = _project(requirement)
     result = chloride_life(
         project, dnssm, binder, age_days=age, mix=mix, samples=samples, seed=seed, db=db
     )
-    basis = f"predicted, sd of ln {result.dnssm_ln_sd:.2f}" if result.predicted else "measured"
-    age_text, needed = f"at {result.age_days:g} d", result.dnssm_needed
-    exponents = [f"{name.replace('_', ' ')} (β {b:.2f})" for name, b in result.candidates.items()]
-    lines = {
-        "Dnssm needed": "any"
-        if needed > 100
-        else "none would do"
-        if needed < 0.05
-        else f"{output.number(0.995 * needed)} or less, measured {age_text}",
-        "Dnssm used": f"{output.number(result.dnssm)} × 10⁻¹² m²/s {age_text}, {basis}",
-        "Ageing exponent": ", ".join(exponents)
-        if len(exponents) > 1
-        else result.ageing.replace("_", " "),
-        "Chloride at steel": f"{result.mean_chloride_pct:.3f} % of binder, on mean values alone",
-    }
-    if other := result.life365:
-        lines["Life-365"] = (
-            f"corrosion starts after {years_text(other.initiation_years)} years, repair after "
-            f"{years_text(other.repair_years)} (D28 {other.d28:.2f}, m {other.m:.2f}). It has no "
-            "range and takes no Dnssm" + ("" if other.in_range else ", and does not cover this mix")
-        )
-    _show("Chloride", project, result, lines, fmt)
+    _show(result, chloride_blocks(result, project), fmt)
 
 
 @life.command()
@@ -114,6 +95,7 @@ def carbonation(
              --cover 35 --years 50 --humidity 75
     """
     from ...models.life import carbonation_life
+    from ..reports.life import carbonation_blocks
 
     project = _project(requirement)
     result = carbonation_life(
@@ -124,13 +106,7 @@ def carbonation(
         co2_pct=co2,
         rate=rate,
     )
-    lines = {
-        "Depth": f"{result.depth_mm:.1f} mm after {result.years:g} years, on mean values alone",
-        "R⁻¹ used": f"{output.number(result.inverse_resistance)} × 10⁻¹¹ (m²/s)/(kg/m³)",
-    }
-    if result.natural_rate > 0:
-        lines["Rate in air"] = f"{result.natural_rate:.2f} mm/√year, by the square-root rule"
-    _show("Carbonation", project, result, lines, fmt)
+    _show(result, carbonation_blocks(result, project), fmt)
 
 
 @life.command()
@@ -150,57 +126,14 @@ def _project(requirement: dict[str, Any]) -> Project:
     return project_of(requirement) or Project()
 
 
-def _show(
-    title: str, project: Project, result: ServiceLife, more: dict[str, str], fmt: str
-) -> None:
-    from ...models.life import beta_text, years_text
+def _show(result: ServiceLife, blocks: list[Block], fmt: str) -> None:
+    from ..reports.blocks import print_blocks
 
-    if fmt != "table":
+    if fmt == "table":
+        print_blocks(blocks)
+    elif fmt == "json":
+        output.print_json(result)
+    else:
+        output.print_frame(result.curve, fmt)
         for note in result.notes:
             output.notice(f"{note}.")
-        return output.print_json(result) if fmt == "json" else output.print_frame(result.curve, fmt)
-    low, median, high = map(years_text, (result.life_low, result.life_median, result.life_high))
-    cover = result.cover_needed_mm
-    lines = {
-        "Reliability": f"{beta_text(result.beta, result.target_beta)} after {result.years:g} "
-        f"years: {'reaches' if result.reaches_target else 'misses'} the target of "
-        f"{result.target_beta:g}",
-        "Depassivation": f"probability {_probability(result.pf)}",
-        "Life at the target": f"{years_text(result.life_at_target)} years",
-        "Life, 90 % range": f"{low} years"
-        if low == high
-        else f"{low} to {high} years, median {median}",
-        "Cover needed": f"{cover:.0f} mm" if cover > 0 else "more than 200 mm",
-    }
-    summary = output.table(["", ""], (lines | more).items())
-    summary.show_header = False
-    curve = result.curve
-    marks = [1, 5, 10, 25, 50, 75, 100, 150, 200, 300, 400, result.years]
-    headers = ["Year", "Probability", "β", "By sampling"][: curve.shape[1]]
-    rows = [
-        (
-            f"{year:g}",
-            _probability(pf),
-            beta_text(beta, result.target_beta)[2:],
-            *map(_probability, sampled),
-        )
-        for year, pf, beta, *sampled in curve[curve["year"].isin(marks)].itertuples(index=False)
-    ]
-    console = output.console()
-    console.print(f"{title} by fib Bulletin 34", style="bold")
-    console.print(f"{project.describe()}\n")
-    console.print(summary)
-    for note in result.notes:
-        console.print(output.printable(f"\n{note}."))
-    console.print("", output.table(headers, rows, right=headers))
-    return show_assumptions(result.assumptions)
-
-
-def _probability(pf: float) -> str:
-    return (
-        "< 0.01 %"
-        if pf < 1e-4
-        else "> 99.9 %"
-        if pf > 0.999
-        else f"{100 * pf:.{1 + (pf < 0.01)}f} %"
-    )

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ...kb.messages import MixlifeError
-from ...kb.scales import scale
 from ..life.cases import LIVES, worst_curves
 from ..life.project import Project as Project
 from ..life.project import StrengthClass
@@ -158,7 +157,7 @@ def _unchecked(project: Project) -> list[Finding]:
         action = "Give --cover, --life, --temperature and --surface-chloride"
         findings.append(Finding(Verdict.CANNOT_TELL, "limits alone show no service life", action))
     if "carbonation" in project.mechanisms:
-        findings.append(carbonation_unchecked(project, "no cover and life are given"))
+        findings.append(carbonation_unchecked(project))
     if has_limits(project) and not (project.mechanisms or project.resistance_class):
         findings.append(Finding(Verdict.PROMISING, "within the limits, which show no service life"))
     return findings
@@ -176,7 +175,7 @@ def _check_inputs(mixes: pd.DataFrame, ageless: np.ndarray) -> list[Finding]:
         finding = Finding(Verdict.MEETS, next_test="Confirm the age at test" * undated)
         if material in ("mortar", "paste"):
             finding = Finding(Verdict.CANNOT_TELL, f"it is a {material}", "Test the concrete")
-        findings.append(finding._replace(note=". ".join(notes)) if notes else finding)
+        findings.append(finding._replace(note="; ".join(notes)) if notes else finding)
     return findings
 
 
@@ -188,7 +187,7 @@ def _decide(findings: Sequence[Finding]) -> tuple[int, tuple[str, str, str, str]
     tests = [finding.next_test for finding in deciding if finding.next_test]
     notes = [finding.note for finding in findings if finding.note]
     if verdict == Verdict.FAILS:  # one is enough, and no test or cover would mend the others
-        notes += [f"Also, {reason}" for reason in reasons[1:]]
+        notes += [f"also, {reason}".replace(";", ",") for reason in reasons[1:]]
         reasons, tests = reasons[:1], ["Ask for a revised mix"] if len(deciding) > 1 else tests
     # A pass rests on every check, anything else on the checks that decide.
     behind = findings if verdict <= Verdict.PROMISING else deciding
@@ -198,13 +197,13 @@ def _decide(findings: Sequence[Finding]) -> tuple[int, tuple[str, str, str, str]
     return verdict, (
         _sentence("; ".join(dict.fromkeys(reasons)) or "its measured strength is enough"),
         "; ".join(dict.fromkeys(tests)).replace("; Ask", "; ask"),
-        " ".join(f"{_sentence(note)}." for note in notes),
+        "; ".join(map(_sentence, notes)),
         "; ".join(dict.fromkeys(unconfirmed)),
     )
 
 
 def _sentence(text: str) -> str:
-    return text if text.startswith(("β", "w/")) else text[0].upper() + text[1:]
+    return text if text.startswith(("β", "w/", "fib")) else text[0].upper() + text[1:]
 
 
 def _scores(
@@ -217,5 +216,5 @@ def _scores(
     score = np.log(np.maximum(floats(mixes, name), 1e-9)) * (1 if name == "strength" else -1)
     if name == "dnssm":
         score[(mixes["outside"].astype(bool) & mixes["measured_dnssm"].isna()).to_numpy()] = np.nan
-    doubt = OVERLAP * np.fmax(floats(mixes, f"{name}_ln_sd"), scale("dnssm").scatter)
+    doubt = OVERLAP * floats(mixes, f"{name}_ln_sd")
     return score, score - doubt, score + doubt

@@ -43,7 +43,7 @@ def outcomes_of(cases: Sequence[Case], count: int) -> pd.DataFrame:
     names = ("beta_hope", "score_high", "score_low", "dnssm_needed")
     found: dict[str, Floats] = {name: np.full(count, np.nan) for name in names}
     for _, front, rows, rates, ln_sd in cases:
-        doubt = np.exp(OVERLAP * np.maximum(ln_sd, scale("dnssm").scatter))
+        doubt = np.exp(OVERLAP * np.maximum(ln_sd, scale("dnssm").reproducibility))
         np.fmax.at(found["beta_hope"], rows, front.beta(rates * np.exp(ndtri(HOPELESS) * ln_sd)))
         np.fmax.at(found["score_high"], rows, front.beta(rates / doubt, ln_sd))
         np.fmin.at(found["score_low"], rows, front.beta(rates * doubt, ln_sd))
@@ -116,7 +116,7 @@ def check_chloride(mixes: pd.DataFrame, outcomes: pd.DataFrame, project: Project
         notes = [
             "fib gives no ageing exponent for this binder" * (borrowed and "ageing" not in reason)
         ]
-        note = ". ".join(filter(None, [*notes, range_note(w_b)]))
+        note = "; ".join(filter(None, [*notes, range_note(w_b)]))
         unconfirmed = recalled + ("share of additions in the cement",) * blended
         findings.append(Finding(verdict, reason, action, note, unconfirmed))
     return findings
@@ -132,7 +132,7 @@ def check_carbonation(
     for beta, needed, co2 in rows_of(frame, "beta", "cover_needed_mm", "co2"):
         doubt, said = co2_doubt(co2), f"carbonation {beta_text(beta, target)}"
         if isnan(beta):
-            findings.append(carbonation_unchecked(project, doubt or "no depth was measured"))
+            findings.append(carbonation_unchecked(project, doubt))
         elif beta < target:
             reason, action = _with_cover(
                 f"{said} is under {target:g}", needed, project.site("cover_mm")
@@ -145,13 +145,13 @@ def check_carbonation(
     return findings
 
 
-def carbonation_unchecked(project: Project, why: str) -> Finding:
+def carbonation_unchecked(project: Project, doubt: str = "") -> Finding:
     """Limits alone make a mix no more than promising, unless it is judged on chloride too."""
-    note = f"Carbonation is checked by its limits only: {why[0].lower()}{why[1:]}"
+    note = "Carbonation is checked by its limits only" + (f": a{doubt[1:]}" if doubt else "")
     if "chloride" in project.mechanisms:
         return Finding(Verdict.MEETS, note=note)
-    reason = "within the limits, but its carbonation life is not checked"
-    return Finding(Verdict.PROMISING, reason, _CARBONATION_TEST, note)
+    reason = "carbonation is checked by its limits only, which it meets"
+    return Finding(Verdict.PROMISING, reason, _CARBONATION_TEST, doubt)
 
 
 def _with_cover(reason: str, needed_mm: float, cover_mm: float) -> tuple[str, str]:

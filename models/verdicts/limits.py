@@ -125,7 +125,7 @@ def _against_limits(counted: pd.DataFrame, project: Project) -> list[Finding]:
                 Verdict.CANNOT_TELL,
                 f"EN 206 has no rule for {no_rule}",
                 "Ask for proof of equivalent performance",
-                f"With {no_rule} not counted, w/c is {w_c:.3f}; on the whole binder, {best_w_c:.3f}"
+                f"w/c is {w_c:.3f} without {no_rule}, and {best_w_c:.3f} on the whole binder"
                 * (best_w_c > 0),
             )
         else:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from ...kb.scales import scale
+from ...kb.scales import CLASS_AGE_DAYS, scale
 from ..life.project import Project, StrengthClass
 from .findings import REVISE, Finding, Verdict, floats, rows_of
 
@@ -37,9 +37,9 @@ def check_class(mixes: pd.DataFrame, project: Project) -> list[Finding]:
     ):
         measured = f"Dnssm {value:.3g} at {age:g} d"
         note = f"{measured} is borderline for {wanted}" * (abs(value - limit) <= scatter * value)
-        if value <= limit and age <= 31:
+        if value <= limit and age <= CLASS_AGE_DAYS[1]:
             finding = Finding(Verdict.MEETS, f"{measured} gives {wanted}", note=note)
-        elif value > limit and age >= 25:
+        elif value > limit and age >= CLASS_AGE_DAYS[0]:
             action = "Repeat the test" if note else REVISE
             finding = Finding(Verdict.FAILS, f"{measured} is over {limit:g}", action, note)
         elif isnan(chance) or (outside and isnan(value)):
@@ -72,8 +72,8 @@ def check_strength(mixes: pd.DataFrame, project: Project) -> list[Finding]:
         bare=strength_chances(mixes, project, margin=False),
     )
     test, findings = "Strength at 28 d", []
-    columns = ("strength", "strength_measured", "shape", "chance", "bare")
-    for mean, measured, shape, chance, bare in rows_of(frame, *columns):
+    columns = ("strength", "strength_measured", "shape", "chance", "bare", "strength_outside")
+    for mean, measured, shape, chance, bare, outside in rows_of(frame, *columns):
         if measured and isinstance(required, StrengthClass):
             finding = _mean_against_class(mean, shape, required, margin)
             if mean < required.cube + 1.5 * margin:  # else no usual margin would change it
@@ -84,10 +84,10 @@ def check_strength(mixes: pd.DataFrame, project: Project) -> list[Finding]:
             finding = Finding(Verdict.FAILS, f"{said} is under {wanted}", REVISE)
             if mean >= required:
                 finding = Finding(Verdict.MEETS, note=f"{said} reaches {wanted}")
-        elif not named and not bare < HOPELESS:
+        elif not named and (outside or not bare < HOPELESS):
             finding = Finding(Verdict.MEETS, note=f"No strength is given to show {wanted}")
-        elif isnan(chance):
-            finding = Finding(Verdict.CANNOT_TELL, "no strength is given or predicted", test)
+        elif outside or isnan(chance):
+            finding = Finding(Verdict.CANNOT_TELL, "its strength is outside the data", test)
         else:
             finding = _by_chance(chance, needed, wanted, test, can_fail=named and bare < HOPELESS)
             finding = finding._replace(unconfirmed=recalled)
@@ -103,8 +103,8 @@ def _mean_against_class(mean: float, shape: str, grade: StrengthClass, margin: f
     if mean < to_fail:
         return Finding(Verdict.FAILS, f"{said} is under {grade}", REVISE)
     if mean >= to_pass + margin:
-        over = f"{mean - to_pass:.3g} over {grade}" + ("" if shape else " if on cubes")
-        return Finding(Verdict.MEETS, note=f"{said} is {over}, but a mean proves no class")
+        note = f"{shape or 'taken as cubes, its'} mean is {mean - to_pass:.3g} MPa over {grade}"
+        return Finding(Verdict.MEETS, note=note)
     if not shape and mean >= to_fail + margin:
         reason = f"{said} is enough for {grade} only if on cylinders"
         return Finding(Verdict.CANNOT_TELL, reason, "Ask for the specimen shape")

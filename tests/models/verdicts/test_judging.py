@@ -23,10 +23,21 @@ def mix(water=150, tested=None, age=28, **given):
     masses = {name: given.pop(name, 0) for name in BINDERS}
     binder = sum(masses.values())
     row = dict.fromkeys(UNKNOWN, np.nan) | {
-        "mix": "M", "material": "concrete", "cement_type": "CEM I", "specimen": None,
-        "w_b": water / binder, "binder_kg_m3": binder, "water_kg_m3": water,
-        "dnssm": tested or 5.0, "dnssm_ln_sd": 0.4, "outside": False, "reasons": "",
-        "strength": 55.0, "strength_ln_sd": 0.2, "strength_measured": False,
+        "mix": "M",
+        "material": "concrete",
+        "cement_type": "CEM I",
+        "specimen": None,
+        "w_b": water / binder,
+        "binder_kg_m3": binder,
+        "water_kg_m3": water,
+        "dnssm": tested or 5.0,
+        "dnssm_ln_sd": 0.4,
+        "outside": False,
+        "reasons": "",
+        "strength": 55.0,
+        "strength_ln_sd": 0.2,
+        "strength_measured": False,
+        "strength_outside": False,
         **{f"{name}_pct": 100 * mass / binder for name, mass in masses.items()},
     }
     return row | ({"measured_dnssm": tested, "measured_age_days": age} if tested else {}) | given
@@ -147,7 +158,9 @@ def test_a_mean_strength_needs_a_margin_over_its_class(mean, specimen, verdict):
 )
 def test_a_named_strength_is_never_met_on_a_prediction(predicted, verdict):
     row = fly_ash(tested=3, strength=predicted)
-    assert one(row, replace(PIER, strength="C40/50"))["verdict"] == verdict
+    project = replace(PIER, strength="C40/50")
+    assert one(row, project)["verdict"] == verdict
+    assert one(row | {"strength_outside": True}, project)["verdict"] == "cannot tell"
 
 
 @pytest.mark.parametrize(
@@ -176,7 +189,7 @@ def test_carbonation_needs_a_measured_depth():
     for row in (fly_ash(), fly_ash(**test | {"carbonation_co2_pct": 20})):
         found = one(row, wall)
         assert found["verdict"] == "promising" and np.isnan(found["beta"])
-        assert "limits only" in found["notes"]
+        assert "limits only" in found["reason"]
 
 
 def test_the_worse_mechanism_governs():

@@ -1,0 +1,228 @@
+"""Trial mixes of the lowest embodied carbon for a requirement, inside the range of the records."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+
+from ..kb import training_records
+from ..kb.cements import binder_shares, parse_cement
+from ..kb.messages import MixlifeError
+from ..kb.paths import PathLike
+from ..kb.vocabulary import ADDITIONS, BINDERS
+from .life import Project
+from .screening import screen
+from .verdicts import assumptions
+from .verdicts.findings import material_name
+from .verdicts.requirements import class_chances, strength_chances
+
+#: A candidate needs this many similar records of Dnssm, and an addition this many of each kind.
+MIN_SUPPORT = 5
+_WATER_STEPS = (0, 10, 20)
+#: Tried too, without additions, unless the project names its cement: EN 206 counts them whole.
+_BLENDS = ("CEM II/B-V", "CEM III/A", "CEM III/B")
+_MASSES = (*BINDERS, "water", "superplasticizer", "fine_aggregate", "coarse_aggregate")
+_RESULTS = ["verdict", "reason", "next_test", "unconfirmed", "co2_kg_m3", "pf", "beta"]
+
+
+@dataclass(frozen=True)
+class Design:
+    """A short list of trial mixes.
+
+    Attributes
+    ----------
+    recipes : DataFrame
+        One cubic metre of each, by rising carbon, in the columns that `screen` reads.
+    mixes : DataFrame
+        The same rows with ``trade_off``, ``co2_kg_m3``, the predicted 28-day ``dnssm`` and
+        ``strength``, ``class_chance``, ``strength_chance``, ``pf``, ``beta`` and the verdict.
+    tried, promising : int
+        How many candidates lay inside the records, and how many of those were promising.
+    assumptions : DataFrame
+        Each assumption with its value and its source.
+    """
+
+    recipes: pd.DataFrame
+    mixes: pd.DataFrame
+    tried: int
+    promising: int
+    assumptions: pd.DataFrame
+
+
+def design(
+    project: Project, *, without: tuple[str, ...] = (), db: PathLike | None = None
+) -> Design:
+    """Find the lowest-carbon trial mixes that `screen` calls promising for a project.
+
+    Candidates have up to two additions, and are judged exactly as they are printed. A class and
+    a strength are each met with the project's ``probability``. Where the project names no
+    strength, that of EN 206 Table F.1 applies. Workability is not modelled.
+
+    Parameters
+    ----------
+    project : Project
+        The requirement. Its settings also give the cement, the least water and the densities.
+    without : tuple of str
+        Additions that are not to be used, such as "fly_ash".
+    db : path, optional
+        The database whose records bound the search and train the predictions.
+    """
+    project = replace(project, strength=project.least_strength)
+    if not (project.resistance_class or project.strength or project.life_years):
+        raise MixlifeError(
+            'Say what the mix must do, as --class "very high" --strength C35/45, or with '
+            "--exposure, --cover, --life, --temperature and --surface-chloride."
+        )
+    additions = _additions(project, without)
+    records = [training_records(name, db=db) for name in ("dnssm", "strength")]
+    recipes = _proportion(_candidates(records, additions, project), project)
+    least, most = _span(records[1:], "binder_kg_m3")
+    most = min(most, project.value("max_binder_kg_m3"))
+    recipes = recipes[recipes["binder_kg_m3"].between(least, most)].reset_index(drop=True)
+    if recipes.empty:
+        raise MixlifeError("No mix with that much water and binder lies inside the records.")
+    found = screen(recipes, project=project, db=db).mixes
+    inside = ~(found["outside"] | found["strength_outside"]) & (found["support"] >= MIN_SUPPORT)
+    found = found.assign(
+        class_chance=class_chances(found, project) if project.resistance_class else np.nan,
+        strength_chance=strength_chances(found, project) if project.strength else np.nan,
+    )[inside]
+    # A trial mix should not lean on rounding to meet a limit.
+    good = found[
+        (found["verdict"] == "promising")
+        & ~(found["w_c_eq"] > project.value("max_w_c"))
+        & ~(found["counted_cement_kg_m3"] < project.value("min_cement_kg_m3"))
+    ]
+    if good.empty:
+        raise MixlifeError(_why_none(found, project))
+    chosen = _trade_offs(good.sort_values("co2_kg_m3", kind="stable"), project)
+    recipes = recipes.loc[chosen.index].assign(mix=[f"T{n + 1}" for n in range(len(chosen))])
+    predicted = ["dnssm", "dnssm_low", "dnssm_high", "class_chance", "strength", "strength_chance"]
+    mixes = pd.concat([recipes, chosen[["trade_off", *predicted, *_RESULTS]]], axis=1)
+    unused = [f"density_{name}" for name in ADDITIONS if f"{name}_kg_m3" not in recipes]
+    unused.append("cement_type")  # each recipe names its own
+    return Design(
+        recipes.reset_index(drop=True),
+        mixes.reset_index(drop=True),
+        len(found),
+        len(good),
+        pd.concat([assumptions(project), project.listed(["design"], unused)], ignore_index=True),
+    )
+
+
+def _additions(project: Project, without: tuple[str, ...]) -> list[str]:
+    if parse_cement(project.get("cement_type")).family is None:
+        raise MixlifeError(
+            f"Cannot read the cement '{project.get('cement_type')}'. Write it as CEM I 42.5 N, "
+            "CEM II/A-LL 42.5 R, Type I or P·O 42.5."
+        )
+    refused = [name.strip().lower().replace("-", "_").replace(" ", "_") for name in without]
+    for name in set(refused) - set(ADDITIONS):
+        raise MixlifeError(f"No addition is called '{name}'. Choose from: {', '.join(ADDITIONS)}.")
+    return [n for n in ADDITIONS if n not in refused and project.get(f"co2_{n}") is not None]
+
+
+def _span(records: list[pd.DataFrame], column: str) -> tuple[float, float]:
+    """Return the range that all sets of records cover, without their few most extreme."""
+    ordered = [np.sort(frame[column].dropna().to_numpy(float)) for frame in records]
+    if any(len(values) < MIN_SUPPORT for values in ordered):
+        return 0.0, 0.0
+    return max(v[MIN_SUPPORT - 1] for v in ordered), min(v[-MIN_SUPPORT] for v in ordered)
+
+
+def _candidates(
+    records: list[pd.DataFrame], additions: list[str], project: Project
+) -> pd.DataFrame:
+    """Return a grid of w/b, water and binder shares."""
+    shares, levels = [binder_shares(frame) for frame in records], {}
+    for name in additions:
+        most = _span(shares, f"{name}_pct")[1]
+        step = 5.0 if most > 20 else 2.5
+        levels[name] = np.arange(step, most + 1e-9, step)
+    binders = [
+        dict(zip(names, amounts, strict=True))
+        for count in range(3)
+        for names in combinations(levels, count)
+        for amounts in product(*(levels[name] for name in names))
+        if sum(amounts) <= 80
+    ]
+    grid = pd.DataFrame([{"cement_type": project.get("cement_type"), **each} for each in binders])
+    if "cement_type" not in project.settings:
+        blends = [name for name in _BLENDS if set(parse_cement(name).additions) <= set(additions)]
+        grid = pd.concat([grid, pd.DataFrame({"cement_type": blends})])
+    low, high = _span(records, "w_b")
+    ratios = pd.DataFrame({"w_b": np.arange(np.ceil(100 * low), 100 * high) / 100})
+    waters = pd.DataFrame({"water": np.add(project.value("min_water_kg_m3"), _WATER_STEPS)})
+    return grid.fillna(0).merge(ratios, how="cross").merge(waters, how="cross")
+
+
+def _proportion(grid: pd.DataFrame, project: Project) -> pd.DataFrame:
+    """Turn shares into rounded masses, and fill the cubic metre with aggregate."""
+    water = grid["water"].round()
+    binder = np.ceil(water / grid["w_b"])
+    masses = {name: (binder * grid[name] / 100).round() for name in ADDITIONS if name in grid}
+    masses["cement"] = binder - sum(masses.values())
+    masses["superplasticizer"] = (binder * project.value("superplasticizer_pct") / 100).round(1)
+    air = float(np.fmax(project.value("air_pct"), project.value("min_air_pct")))
+    paste = water / 1000 + sum(mass / project.value(f"density_{n}") for n, mass in masses.items())
+    for cement in grid["cement_type"].unique():  # the additions inside a blend are lighter
+        for name, ends in parse_cement(cement).additions.items():
+            if name in ADDITIONS:
+                bulk = 1 / project.value(f"density_{name}") - 1 / project.value("density_cement")
+                paste += (grid["cement_type"] == cement) * masses["cement"] * sum(ends) / 200 * bulk
+    room, sand = 1 - air / 100 - paste, project.value("sand_share")
+    for name, share in (("fine_aggregate", sand), ("coarse_aggregate", 1 - sand)):
+        masses[name] = (room * share * project.value(f"density_{name}")).round()
+    masses["water"] = water
+    return pd.DataFrame(
+        {
+            "mix": [f"candidate {number}" for number in range(len(grid))],
+            "cement_type": grid["cement_type"],
+            "w_b": (water / binder).round(3),
+            "binder_kg_m3": binder,
+            **{f"{name}_kg_m3": masses[name] for name in _MASSES if name in masses},
+            "air_pct": air,
+        }
+    )
+
+
+def _trade_offs(good: pd.DataFrame, project: Project) -> pd.DataFrame:
+    """Pick, from mixes in order of rising carbon, the first of each kind worth a trial."""
+    safer = (1 + project.value("probability")) / 2
+    kinds = {
+        "the lowest carbon": pd.Series(True, good.index),
+        "the lowest with more margin": ~(good["class_chance"] < safer)
+        & ~(good["strength_chance"] < safer)
+        & ~(good["beta"] < project.value("target_beta") + 0.2),
+        "the lowest with more water, easier to place": good["water_kg_m3"]
+        >= good["water_kg_m3"].iloc[0] + 20,
+    }
+    shares = binder_shares(good)
+    for name in ADDITIONS:
+        if shares[f"{name}_pct"].iloc[0]:
+            kinds[f"the lowest with no {material_name(name)}"] = shares[f"{name}_pct"] == 0
+    kinds["the lowest with no additions"] = shares["cement_pct"] > 99.9
+    labels: dict[int, str] = {}
+    for label, fits in kinds.items():
+        if fits.any():
+            labels.setdefault(fits.idxmax(), label)
+    chosen = good[good.index.isin(list(labels))]
+    return chosen.assign(trade_off=chosen.index.map(labels))
+
+
+def _why_none(found: pd.DataFrame, project: Project) -> str:
+    message = f"No mix inside the records is promising for {project.describe()}."
+    if found.empty:
+        return f"{message} The records hold too few mixes like those that this cement gives."
+    # The nearest is the one whose weakest requirement is best met.
+    chances = found[["class_chance", "strength_chance"]].assign(life=1 - found["pf"]).min(axis=1)
+    order = found.assign(failed=found["verdict"] == "fails", short=-chances)
+    best = order.sort_values(["failed", "short"]).iloc[0]
+    parts = [f"{best[f'{n}_pct']:.0f} % {material_name(n)}" for n in ADDITIONS if best[f"{n}_pct"]]
+    nearest = ", ".join([f"w/b {best['w_b']:.2f}", best["cement_type"], *parts])
+    test = f" A test may yet pass it ({best['next_test']})." * (best["verdict"] != "fails")
+    return (
+        f"{message}\nThe nearest has {nearest}: {best['reason']}.{test}\n"
+        "Ease the requirement: more cover, a lower class or strength, or a lower --probability."
+    )

@@ -1,0 +1,39 @@
+import json
+
+import pytest
+
+SITE = ["--cover", 50, "--temperature", 10, "--surface-chloride", 3, "--years", 100]
+CHLORIDE = ["life", "chloride", "--dnssm", 6, "--binder", "fly-ash", "--zone", "submerged", *SITE]
+
+
+def test_json_gives_the_check_value(run):
+    fixed = ["--cover-sd", 0, "--surface-chloride-sd", 0, "--initial-chloride", 0.1]
+    found = json.loads(run(*CHLORIDE, *fixed, "--format", "json").stdout)
+    assert (found["pf"], found["beta"]) == pytest.approx((0.09384, 1.3175), abs=0.001)
+    assert len(found["curve"]) == 100
+    assert all(row["confirmed"] for row in found["assumptions"])
+
+
+def test_the_report_marks_what_is_unconfirmed_and_fits_the_screen(run):
+    text = run(
+        "life", "chloride", "--mix", "w_b=0.38,slag_pct=50", "--exposure", "XS3", *SITE
+    ).stdout
+    assert "nconfirmed" in text and "Life-365" in text and "predicted" in text
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_the_template_is_a_project_file(run, tmp_path):
+    path = tmp_path / "project.toml"
+    text = run("life", "template").stdout.replace("# target_beta = 1.3", "target_beta = 0.5")
+    path.write_text(text, encoding="utf-8")
+    assert "reaches the target of 0.5" in run(*CHLORIDE, "--project", path).stdout
+
+
+def test_carbonation_curve_as_csv(run):
+    result = run("life", "carbonation", "--rate", 3, "--cover", 30, "--life", 50, "--format", "csv")
+    assert result.stdout.startswith("year,pf,beta\n") and result.stdout.count("\n") == 51
+
+
+def test_a_missing_site_gets_typical_values(run):
+    result = run("life", "chloride", "--dnssm", 6, "--binder", "slag")
+    assert result.exit_code == 1 and "about 2 to 5" in result.stderr
