@@ -8,16 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
 
-Values = NDArray[np.float64]
+Values = float | NDArray[np.float64]
 
 
 def nt_build_492(
     *,
-    voltage: ArrayLike,
-    hours: ArrayLike,
-    thickness_mm: ArrayLike,
-    temperature_c: ArrayLike,
-    depth_mm: ArrayLike,
+    voltage: Values,
+    hours: Values,
+    thickness_mm: Values,
+    temperature_c: Values,
+    depth_mm: Values,
 ) -> Values:
     """Return Dnssm (10⁻¹² m²/s) by the simplified equation of NT Build 492 (1999).
 
@@ -29,39 +29,39 @@ def nt_build_492(
     temperature_c : mean of the anolyte's first and last temperature
     depth_mm : mean penetration depth
     """
-    x = np.asarray(depth_mm, dtype=float)
-    field = np.add(273.0, temperature_c) * thickness_mm / np.subtract(voltage, 2.0)
+    x = depth_mm
+    field = (273 + temperature_c) * thickness_mm / (voltage - 2)
     return 0.0239 * field / hours * (x - 0.0238 * np.sqrt(field * x))
 
 
 def nt_build_492_full(
     *,
-    voltage: ArrayLike,
-    hours: ArrayLike,
-    thickness_mm: ArrayLike,
-    temperature_c: ArrayLike,
-    depth_mm: ArrayLike,
+    voltage: Values,
+    hours: Values,
+    thickness_mm: Values,
+    temperature_c: Values,
+    depth_mm: Values,
 ) -> Values:
     """Return Dnssm by the full equation, with the arguments of `nt_build_492`.
 
     The colour changes at 0.07 M chloride and the catholyte holds 2 M. These two figures are
     unconfirmed, but they reproduce the constants of the simplified equation.
     """
-    x = np.divide(depth_mm, 1000.0)
-    field = np.subtract(voltage, 2.0) / np.divide(thickness_mm, 1000.0)
-    length = 8.314 * np.add(273.15, temperature_c) / (9.648e4 * field)
+    x = depth_mm / 1000
+    field = (voltage - 2) / (thickness_mm / 1000)
+    length = 8.314 * (273.15 + temperature_c) / (9.648e4 * field)
     inverse_erf = NormalDist().inv_cdf(1 - 0.07 / 2) / np.sqrt(2)
     alpha = 2 * np.sqrt(length) * inverse_erf
-    return 1e12 * length * (x - alpha * np.sqrt(x)) / np.multiply(hours, 3600.0)
+    return 1e12 * length * (x - alpha * np.sqrt(x)) / (3600 * hours)
 
 
 def fixed_30_volts(
     *,
-    voltage: ArrayLike,
-    hours: ArrayLike,
-    thickness_mm: ArrayLike,
-    temperature_c: ArrayLike,
-    depth_mm: ArrayLike,
+    voltage: Values,
+    hours: Values,
+    thickness_mm: Values,
+    temperature_c: Values,
+    depth_mm: Values,
 ) -> Values:
     """Return the coefficient by equation 1 of Li et al. (2024), doi:10.3389/fmats.2024.1445547.
 
@@ -72,9 +72,9 @@ def fixed_30_volts(
         raise MixlifeError(
             f"paper 1's equation holds at 30 V only, not {voltage} V; use the NT Build 492 method"
         )
-    x = np.divide(depth_mm, 1000.0)
-    product = np.add(273.15, temperature_c) * np.divide(thickness_mm, 1000.0)
-    return 2.872e6 * product * (x - 3.338e-3 * np.sqrt(product * x)) / np.multiply(hours, 3600.0)
+    x = depth_mm / 1000
+    product = (273.15 + temperature_c) * (thickness_mm / 1000)
+    return 2.872e6 * product * (x - 3.338e-3 * np.sqrt(product * x)) / (3600 * hours)
 
 
 def charge_passed(minutes: ArrayLike, current_ma: ArrayLike) -> float:
@@ -82,7 +82,7 @@ def charge_passed(minutes: ArrayLike, current_ma: ArrayLike) -> float:
     return float(np.trapezoid(np.divide(current_ma, 1000.0), np.multiply(minutes, 60.0)))
 
 
-def diameter_factor(diameter_mm: ArrayLike) -> Values:
+def diameter_factor(diameter_mm: Values) -> Values:
     """Return the factor that brings a charge to the 95 mm disc of ASTM C1202's classes."""
     reference = constants("laboratory")["rcpt"]["test"]["reference_diameter_mm"]
-    return np.divide(reference, diameter_mm) ** 2
+    return (reference / diameter_mm) ** 2

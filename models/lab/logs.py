@@ -32,7 +32,7 @@ def read_log(
     encoding : needed only for an unusual text encoding
     diameter_mm, age_days : in place of what the file says
     """
-    logs = []
+    logs: list[CurrentLog] = []
     for sheet in find_sheets(path, encoding, _take_apart, _is_header, _EXAMPLE):
         for name, lines in _runs(sheet).items():
             logs += _channels(sheet, name, lines, diameter_mm, age_days)

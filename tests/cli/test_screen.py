@@ -62,7 +62,7 @@ def test_names_come_out_as_typed(run, hostile, tmp_path):
     done = run("screen", hostile, *PIER, "--html", page)
     source = page.read_text(encoding="utf-8")
     assert "<script" not in source
-    assert "http" not in source
+    assert "://" not in source
     for name in NAMES:
         assert name in done.stdout
         assert f"<td>{name}</td>" in html.unescape(source)
