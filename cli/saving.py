@@ -7,7 +7,6 @@ import click
 
 from ..kb.messages import MixlifeError
 from . import output
-from .commands.add import outcome
 
 
 def save_results(
@@ -21,6 +20,7 @@ def save_results(
         )
     if source:
         from ..kb import add
+        from .reports.adding import outcome
 
         addition = add(records(), source_key=source, skip_invalid=skip_invalid, db=db)
         output.notice(outcome(addition))
