@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...kb.messages import MixlifeError
-from ...kb.vocabulary import MIX_QUANTITIES, PROPERTIES
 from .. import output
 from ..inputs import mapping_options
 from ..options import (
@@ -19,7 +18,6 @@ from ..options import (
     format_option,
     mix_option,
 )
-from .lookup import counted, short_key
 
 if TYPE_CHECKING:
     from ...kb import Addition
@@ -31,7 +29,6 @@ TEMPLATE = """\
 source,mix,cement_type,w_b,binder_kg_m3,fly_ash_pct,slag_pct,silica_fume_pct,\
 fine_aggregate_kg_m3,coarse_aggregate_kg_m3,age_days,method,dnssm,charge_passed,strength,note
 """
-_FLAGS_SHOWN = 10
 
 
 @click.command()
@@ -86,10 +83,13 @@ def add(
 
     from ... import kb
     from ...kb.reading import read_mixes
+    from ..reports.adding import understood_blocks
+    from ..reports.blocks import print_blocks
 
     def preview(reading: Reading) -> None:
-        if fmt == "table" and not mix_texts:
-            _show_understood(reading)
+        if fmt == "table" and not mix_texts and (blocks := understood_blocks(reading)):
+            print_blocks(blocks)
+            click.echo()
         if save_mapping:
             reading.save_mapping(save_mapping)
 
@@ -115,6 +115,10 @@ def show_addition(addition: Addition, fmt: str, most_problems: int | None = 10) 
     """Print what was stored, flagged and refused."""
     import pandas as pd
 
+    from ..reports.adding import addition_blocks, outcome
+    from ..reports.blocks import print_blocks
+    from ..reports.records import counted
+
     records = addition.records
     flagged = records[records["flags"] != ""]
     if addition.problems:
@@ -128,62 +132,10 @@ def show_addition(addition: Addition, fmt: str, most_problems: int | None = 10) 
         summary |= {name: getattr(addition, name) for name in counts}
         output.print_frame(pd.DataFrame([summary | {"problems": len(addition.problems)}]), fmt)
         return
-    if len(records):
-        output.console().print(_overview(addition), "")
-    if len(flagged):
-        first = flagged.drop_duplicates(["mix_key", "flags"]).head(_FLAGS_SHOWN)
-        rows = zip(map(short_key, first["key"]), first["mix"], first["flags"], strict=True)
-        output.console().print(output.table(["Key", "Mix", "Flag"], rows), "")
-        click.echo(
-            f"{len(flagged):,} flagged, and left out of training. "
-            'All of them: mixlife query --where "flags!=none"'
-        )
+    if blocks := addition_blocks(addition):
+        print_blocks(blocks)
+        click.echo()
     click.echo(outcome(addition))
-
-
-def _show_understood(reading: Reading) -> None:
-    """How each header was read. Those that are mixlife's own column names need no line."""
-    for name, headers in reading.understood.groupby("table", sort=False):
-        rows = [
-            (header, ", ".join(filter(None, (column, unit, details))) if column else "not read")
-            for header, column, unit, details in headers.drop(columns="table").to_numpy()
-            if header != column and header not in MIX_QUANTITIES
-        ]
-        if rows:
-            output.console().print(output.table([str(name), "Read as"], rows), "")
-
-
-def _overview(addition: Addition) -> Any:
-    """A row for each property and method: a wrong unit shows in the range."""
-    values = addition.records.groupby(["property", "method"], sort=False)["value"]
-    rows = [
-        (name, method, count, low, high, PROPERTIES[name].unit)
-        for name, method, count, low, high in values.agg(["size", "min", "max"])
-        .reset_index()
-        .itertuples(index=False)
-    ]
-    headers = ["Property", "Method", "Records", "From", "To", "Unit"]
-    return output.table(headers, rows, headers[2:5])
-
-
-def outcome(addition: Addition) -> str:
-    """Say what was added, or would be."""
-    amounts = [
-        (len(addition.records), "record", None),
-        (addition.effects, "reported effect", None),
-        (addition.mixes, "mix", "mixes"),
-        (addition.sources, "source", None),
-        (addition.amended, "amendment", None),
-    ]
-    new = ", ".join(counted(*amount) for amount in amounts if amount[0])
-    held = f" Already held: {counted(addition.held, 'record')}." if addition.held else ""
-    if addition.dry_run:
-        verb = "With --skip-invalid it would add" if addition.problems else "It would add"
-        return f"Dry run: nothing was stored. {verb} {new or 'nothing'}.{held}"
-    if addition.batch is None:
-        return f"Nothing was added.{held}"
-    what = f"Added {new or 'another name for a source'} as batch {addition.batch}."
-    return f"{what}{held}\n'mixlife undo' takes it back."
 
 
 def _write_template(files: tuple[Path, ...]) -> None:

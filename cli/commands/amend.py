@@ -8,7 +8,6 @@ import click
 
 from .. import output
 from ..options import db_option, format_option
-from .lookup import counted, short_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +30,7 @@ def undo(batch: int | None, listing: bool, fmt: str, db: str | None) -> None:
     import pandas as pd
 
     from ... import kb
+    from ..reports.adding import undone_text
 
     if listing:
         batches = kb.history(db)
@@ -43,9 +43,7 @@ def undo(batch: int | None, listing: bool, fmt: str, db: str | None) -> None:
     if fmt != "table":
         output.print_frame(pd.DataFrame([undone]), fmt)
         return
-    removed = f": {counted(undone['records'], 'record')} removed" if undone["records"] else ""
-    what = f"{undone['action']} {undone['description']}"
-    click.echo(output.printable(f"Took back batch {undone['batch']} ({what}){removed}."))
+    click.echo(output.printable(undone_text(undone)))
 
 
 @click.command()
@@ -95,6 +93,8 @@ def exclude(key: str, reason: str, restore: bool, fmt: str, db: str | None) -> N
 
 
 def _show(changes: pd.DataFrame, fmt: str) -> None:
+    from ..reports.records import short_key
+
     if fmt == "table":
         changes = changes.assign(key=changes["key"].map(short_key))
     output.print_frame(changes, fmt, {"key": "Key", "field": "Column", "old": "Was", "new": "Now"})

@@ -9,7 +9,7 @@ import click
 from ...kb.messages import MixlifeError
 from .. import output
 from ..options import OUTPUT_FILE, db_option, format_option
-from .lookup import counted, selection_options
+from .lookup import selection_options
 
 mine_option = click.option("--mine", is_flag=True, help="Only what you added yourself.")
 output_option = click.option("-o", "--output", "out", type=OUTPUT_FILE, help="File to write.")
@@ -40,6 +40,7 @@ def export(
     """
     from ... import kb
     from ...kb.spreadsheet import to_csv
+    from ..reports.records import counted
 
     file = file or out
     suffix = file.suffix.lower() if file else ""
@@ -85,6 +86,7 @@ def cite(
     from ... import kb
     from ...kb.lookup.citations import cited_sources
     from ...kb.lookup.queries import USABLE
+    from ..reports.records import counted
 
     chosen["where"] = [*chosen["where"], *USABLE * training, *["bundled=no"] * mine]
     if model:

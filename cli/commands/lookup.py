@@ -1,21 +1,13 @@
 """Looking up the records: query, show, sources and sql."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ...kb.vocabulary import PROPERTIES, QUANTITIES
+from ...kb.vocabulary import PROPERTIES
 from .. import output
 from ..options import db_option, format_option, where_option
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-#: A table shows this much of a key made from a hash, which is enough for every command.
-_KEY_LENGTH = 9
 
 
 def selection_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -31,16 +23,6 @@ def selection_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(options):
         command = option(command)
     return command
-
-
-def short_key(key: str) -> str:
-    """Return as much of a key as people need to type."""
-    return key if "-" in key else key[:_KEY_LENGTH]
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """Return "1 record" or "1,200 records"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 @click.command()
@@ -60,6 +42,7 @@ def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> No
     """
     from ... import kb
     from ...kb.lookup.conditions import column_named
+    from ..reports.records import print_records
 
     records = kb.query(**selection, db=db)
     if columns:
@@ -70,7 +53,7 @@ def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> No
     elif records.empty:
         output.notice("No record meets these conditions.")
     else:
-        _print_records(records)
+        print_records(records)
 
 
 @click.command()
@@ -89,45 +72,16 @@ def show(key: str, fmt: str, db: str | None) -> None:
     import pandas as pd
 
     from ... import kb
-    from ...kb.store.columns import CONDITION, MIX
+    from ..reports.blocks import print_blocks
+    from ..reports.records import trail_block
 
     trail = kb.show(key, db)
-    record = {
-        name: value for name, value in trail.record.items() if pd.notna(value) and value != ""
-    }
     if fmt != "table":
         changes = trail.corrections.itertuples()
         text = "; ".join(f"{c.field} {c.old} → {c.new} ({c.reason})" for c in changes)
         output.print_frame(pd.DataFrame([trail.record | {"corrections": text}]), fmt)
-        return
-    result = f"{_value(trail.record)} {record['unit']}"
-    result += f", sd {record['sd']:g}" if "sd" in record else ""
-    result += f", n = {record['n']:g}" if "n" in record else ""
-    reported = f"{record.get('reported_value', '')} {record.get('reported_unit', '')}".strip()
-    lines = {
-        "Result": result,
-        "Class": record.get("class"),
-        "As reported": reported,
-        "Test": _described(record, CONDITION),
-        "Mix": record["mix"],
-        "Composition": _described(record, MIX),
-        "Source": f"{record['source']}: {record['citation']}",
-        "DOI": record.get("doi"),
-        "Study": record["study"] if record["has_study"] else "not known",
-        "Place": record["place"],
-        "Added": f"batch {record['batch']}, {record['added']}"
-        if "added" in record
-        else f"bundled, in {record['collection']}",
-        "Note": "; ".join(dict.fromkeys(record[n] for n in ("note", "mix_note") if n in record)),
-        "Flags": record.get("flags"),
-        "Excluded": record.get("excluded"),
-        "Corrected": "\n".join(
-            f"{c.field}: {output.cell(c.old)} → {output.cell(c.new)} (batch {c.batch}: {c.reason})"
-            for c in trail.corrections.itertuples()
-        ),
-    }
-    headers = ["Record", f"{record['key']}, {PROPERTIES[record['property']].label}"]
-    output.console().print(output.table(headers, [line for line in lines.items() if line[1]]))
+    else:
+        print_blocks([trail_block(trail)])
 
 
 @click.command()
@@ -145,6 +99,7 @@ def sources(text: str | None, mine: bool, fmt: str, db: str | None) -> None:
       mixlife sources metakaolin
     """
     from ... import kb
+    from ..reports.records import counted
 
     found = kb.sources(db, containing=text)
     found = found[~found["bundled"]] if mine else found
@@ -170,6 +125,7 @@ def sql(statement: str, fmt: str, db: str | None) -> None:
       mixlife sql "SELECT property, count(*) FROM records GROUP BY property"
     """
     from ... import kb
+    from ..reports.records import counted
 
     result = kb.sql(statement, db=db)
     if fmt == "table" and result.shape[1] > 10:
@@ -182,60 +138,3 @@ def sql(statement: str, fmt: str, db: str | None) -> None:
         )
     else:
         output.print_frame(result, fmt)
-
-
-def _value(record: dict[Any, Any]) -> str:
-    return f"{record['qualifier'].strip('=')}{output.number(record['value'])}"
-
-
-def _described(record: dict[str, Any], names: list[str]) -> str:
-    """One known value a line; an absent ingredient needs none."""
-    lines = []
-    for name in (name for name in names if name in record):
-        if not (quantity := QUANTITIES.get(name)):
-            lines.append(f"{name.replace('_', ' ')}: {record[name]}")
-        elif quantity.unit == "0 or 1":
-            lines.append(f"{quantity.label}: {output.cell(bool(record[name]))}")
-        elif record[name] or not name.endswith(("_pct", "_kg_m3")):
-            lines.append(f"{quantity.label}: {output.number(record[name], 4)} {quantity.unit}")
-    return "\n".join(lines)
-
-
-def _print_records(records: pd.DataFrame) -> None:
-    """One table a property, since each has its own unit and its own measure of time."""
-    share = max(output.MAX_TABLE_ROWS // records["property"].nunique() ** 2, 10)
-    share = len(records) if len(records) <= output.MAX_TABLE_ROWS else share
-    shown = 0
-    groups = dict(list(records.groupby("property")))
-    for name, group in ((name, groups[name]) for name in PROPERTIES if name in groups):
-        exposed = group["exposure_days"].notna().any()
-        time = "Exposed, d" if exposed else "Age, d"
-        rows = [
-            (
-                *(
-                    short_key(r["key"]),
-                    r["source"],
-                    r["mix"],
-                    f"{r['w_b']:.2f}".replace("nan", "–"),
-                ),
-                *(r["exposure_days" if exposed else "age_days"], _value(r), _remark(r)),
-            )
-            for r in group.head(share).to_dict("records")
-        ]
-        quantity, console = PROPERTIES[name], output.console()
-        console.print("\n" * bool(shown) + f"{quantity.label.capitalize()}, {quantity.unit}\n")
-        headers = ["Key", "Source", "Mix", "w/b", time, "Value", "Remark"]
-        console.print(output.table(headers, rows, headers[3:6]))
-        shown += len(rows)
-    held = counted(records["source"].nunique(), "source")
-    part = f" {shown} are shown; --format csv gives them all." if shown < len(records) else ""
-    output.notice(f"{counted(len(records), 'record')} from {held}.{part}")
-
-
-def _remark(record: dict[Any, Any]) -> str:
-    """What a reader must know first: that it is left out, or treated; else its class."""
-    if record["excluded"]:
-        return "excluded"
-    if record["flags"]:
-        return f"flag: {record['flags'].split(':')[0]}"
-    return ", ".join(filter(None, (record["treatment"], record["class"])))
