@@ -276,17 +276,13 @@ def _cases(given: dict[str, Any], only_one: bool = False) -> tuple[list[Case], b
     options = {name: value for name, value in given.items() if value is not None}
     if "materials" in options:
         options["materials"] = read_materials(options["materials"])
-    measured = Measurement(
-        *(
-            options.pop(k, None)
-            for k in ("coefficient", "profile", "profile_days", "test_nacl_g_l")
-        ),
-        encoding=encoding,
-    )
+    keys = ("coefficient", "profile", "profile_days", "test_nacl_g_l")
+    measured = Measurement(encoding=encoding, **{key: options.pop(key, None) for key in keys})
     if bool(examples) == bool(file or texts):
         raise click.UsageError('Give a file, --example MK, or --mix "w_b=0.45,metakaolin_pct=20".')
 
-    problems, complete = [], True
+    problems: list[str] = []
+    complete = True
     if examples:
         cases = [Case.of(EXAMPLES[name], **options) for name in examples]
     else:

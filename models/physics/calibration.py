@@ -138,7 +138,7 @@ def _fit_stretch(
 
     def fit(ln_stretch: float) -> tuple[float, float]:
         shape = curve(depths / math.exp(ln_stretch))
-        height = float(shape @ contents / max(shape @ shape, 1e-300))
+        height = float(shape @ contents / (shape @ shape + 1e-300))
         return float(np.sum((height * shape - contents) ** 2)), height
 
     trials = np.linspace(-1, 1, 301) * math.log(_MOST_STRETCH)

@@ -28,8 +28,8 @@ class Measurement:
 
     coefficient: float | None = None
     profile: PathLike | None = None
-    days: float | None = None
-    nacl_g_l: float | None = None
+    profile_days: float | None = None
+    test_nacl_g_l: float | None = None
     encoding: str | None = None
 
     def __post_init__(self) -> None:
@@ -76,12 +76,12 @@ class Case:
     def calibrated(self, measured: Measurement) -> "Case":
         """Return the case calibrated to a measurement, else to its row's, else as it is."""
         coefficient = self.coefficient if measured.coefficient is None else measured.coefficient
-        bath = measured.nacl_g_l
+        bath = measured.test_nacl_g_l
         if measured.profile:
-            if measured.days is None:
+            if measured.profile_days is None:
                 notify(f"The profile is taken to be from {self.days:g} days. Else: --profile-days")
             profile = read_profile(measured.profile, self.specimen, encoding=measured.encoding)
-            days = self.days if measured.days is None else measured.days
+            days = self.days if measured.profile_days is None else measured.profile_days
             fit = calibrate_to_profile(
                 self.specimen, profile, days, self.nacl_g_l if bath is None else bath
             )

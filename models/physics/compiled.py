@@ -1,6 +1,7 @@
 """Compiling with numba, with the machine code kept in the user's cache folder."""
 
 import hashlib
+import importlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +13,7 @@ import platformdirs
 from ...kb.messages import require_extra
 
 require_extra("physics", "numba")
-import numba  # noqa: E402
+numba: Any = importlib.import_module("numba")
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,18 +27,18 @@ CODE_FOLDER = Path(
     os.environ.get("NUMBA_CACHE_DIR") or CACHE / "code", hashlib.sha256(_SOURCES).hexdigest()[:12]
 )
 # Sums may be reordered, but NaN and infinity must keep their meaning: they signal a failure.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+_OPTIONS: Any = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
 
 
 def compiled(function: F) -> F:
     """Compile a function that Python calls, and cache it if the cache folder can be written."""
     with suppress(OSError):
         CODE_FOLDER.mkdir(parents=True, exist_ok=True)
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CODE_FOLDER)  # type: ignore[attr-defined]
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CODE_FOLDER)
     try:
         return numba.njit(cache=os.access(CODE_FOLDER, os.W_OK), **_OPTIONS)(function)
     finally:
-        numba.config.CACHE_DIR = before  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = before
 
 
 def inner(function: F) -> F:

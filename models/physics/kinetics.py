@@ -5,10 +5,11 @@ Centimetres, grams and hours, as in the paper. Its pore-refinement factor (equat
 """
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.integrate import odeint
+from scipy.integrate import ODEintWarning, odeint
 
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
@@ -44,11 +45,13 @@ def degrees_of_reaction(specimen: Specimen, ages_days: Sequence[float]) -> Array
         return [*clinker(minerals, overall), metakaolin(clay, overall)]
 
     hours = 24 * np.array([0, *ages_days], dtype=float)
-    states, report = odeint(
-        rates, [_START] * 5, hours, rtol=1e-6, atol=1e-9, mxstep=20_000, full_output=True
-    )
-    if report["message"] != "Integration successful.":
-        raise MixlifeError("The hydration rates could not be integrated. Check the constants.")
+    try:
+        with warnings.catch_warnings(action="error", category=ODEintWarning):
+            states = odeint(rates, [_START] * 5, hours, rtol=1e-6, atol=1e-9, mxstep=20_000)
+    except (ODEintWarning, ArithmeticError):
+        raise MixlifeError(
+            "The rates of hydration did not converge. Check the constants."
+        ) from None
     states = np.clip(states[1:], 0, 1)
     return np.column_stack([states, states[:, :4] @ weights])
 
@@ -133,4 +136,4 @@ def _pozzolanic(specimen: Specimen) -> Callable[[float, float], float]:
         supply = 3 * lime / (_LIME_DEMAND * radius * density * clay)
         return supply / _resistance(degree, radius, reaction, diffusion)
 
-    return law if clay else lambda degree, clinker: 0.0
+    return law if clay > _START else lambda degree, clinker: 0.0

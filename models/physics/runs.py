@@ -6,15 +6,16 @@ under a key that stands for all of its inputs.
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 
 from ...kb.messages import MixlifeError, notify, require_extra, track
 from ...kb.paths import PathLike
@@ -81,9 +82,13 @@ class Batch:
         if reused := sum(key in done for key in keys):
             notify(f"{reused:,} of {len(keys):,} runs were already in {path}.")
         if waiting:
-            calls = (delayed(_one)(self, grid, *item, list(inputs)) for item in waiting.items())
-            with _workers(self.scheduler), path.open("a", encoding="utf-8") as out:
-                finished = Parallel(self.jobs, return_as="generator_unordered")(calls)
+            tasks = [partial(_one, self, grid, *item, list(inputs)) for item in waiting.items()]
+            if self.scheduler:
+                finished = _on_cluster(self.scheduler, tasks)
+            else:
+                parallel = Parallel(self.jobs, return_as="generator_unordered")
+                finished = parallel(delayed(task)() for task in tasks)
+            with path.open("a", encoding="utf-8") as out:
                 for run in track(finished, f"Simulating {len(waiting):,} runs", len(waiting)):
                     # The line break comes first, to end any line that an interruption cut short.
                     out.write("\n" + json.dumps(run))
@@ -138,17 +143,16 @@ def _parsed(line: bytes) -> Run:
     return found if isinstance(found, dict) else {}
 
 
-@contextmanager
-def _workers(scheduler: str | None) -> Iterator[None]:
-    """Make a Dask cluster joblib's back end, if one is named."""
-    if scheduler is None:
-        yield
-        return
+def _on_cluster(scheduler: str, tasks: Sequence[Callable[[], Run]]) -> Iterator[Run]:
+    """Yield the runs as a Dask cluster finishes them.
+
+    joblib's Dask back end would quietly do them here if the cluster had only one thread.
+    """
     require_extra("cluster", "distributed")
-    from distributed import Client
+    from distributed import Client, as_completed
 
     try:
-        client = Client(scheduler, timeout=10)
+        client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise MixlifeError(f"No Dask scheduler answers at {scheduler}: {error}") from None
     with client:
@@ -156,5 +160,5 @@ def _workers(scheduler: str | None) -> Iterator[None]:
             client.wait_for_workers(1, timeout=60)
         except TimeoutError:
             raise MixlifeError(f"The Dask cluster at {scheduler} has no workers.") from None
-        with parallel_config(backend="dask"):
-            yield
+        for future in as_completed(client.map(operator.call, tasks, pure=False), loop=client.loop):
+            yield future.result()
