@@ -1,11 +1,12 @@
 """The options that ``table``, ``train`` and ``evaluate`` share."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
 
+from ..kb.messages import MixlifeError
 from ..kb.training.choices import FILTERS, IMPUTERS, SCALERS
 from ..models.research.catalogue import CATALOGUE
 from .options import db_option, format_option, seed_option, where_option
@@ -24,12 +25,13 @@ def listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tu
     return tuple(name.strip() for text in values for name in text.split(",") if name.strip())
 
 
-def _params(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+def parse_params(texts: Iterable[str]) -> dict[str, Any]:
+    """Read hyperparameters written as ``name=value``. A value that is no literal is text."""
     params: dict[str, Any] = {}
     for text in texts:
         name, _equals, value = (part.strip() for part in text.partition("="))
         if not (name and value):
-            raise click.BadParameter(f"write '{text}' as name=value, such as max_depth=5.")
+            raise MixlifeError(f"Write '{text}' as name=value, such as max_depth=5.")
         try:
             word = value.lower() in ("true", "false", "none")
             params[name] = ast.literal_eval(value.capitalize() if word else value)
@@ -91,7 +93,7 @@ fitting_options = _together(
         "--set",
         "params",
         multiple=True,
-        callback=_params,
+        callback=lambda _, __, texts: parse_params(texts),
         metavar="NAME=VALUE",
         help="Fix a hyperparameter; for an ensemble's member, forest.max_depth=8. Repeatable.",
     ),

@@ -1,20 +1,26 @@
-"""Showing an evaluation: the scores, the leaderboard, the classes and the figures."""
+"""Showing held-out scores, model cards and the list of saved models."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
+from ..kb.scales import scale_of
+from ..kb.spreadsheet import to_csv
 from ..kb.vocabulary import PROPERTIES
-from .output import console, number, paragraphs, print_frame, table
+from ..models.evaluation.splits import SPLITS
+from .output import cell, number, print_frame
+from .reports.blocks import Block, print_blocks
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ..models.evaluation import Evaluation
     from .figures.canvas import Plot
 
+_SHOWN_CITATIONS = 5
 _HEADINGS = {
     "rmse": "RMSE",
     "r2": "R²",
@@ -34,7 +40,7 @@ _HEADINGS = {
     "f1": "F1",
     "specificity": "Specificity",
 }
-MAIN_SCORES = ("rmse", "r2", "rmse_ln", "mape", "coverage", "class_accuracy", "rank_score")
+_MAIN = ("rmse", "r2", "rmse_ln", "mape", "coverage", "class_accuracy", "rank_score")
 _OTHER = ("r", "mse", "mae", "mbe", "vaf", "a10")
 _OF_CLASSES = ("precision", "recall", "f1", "specificity")
 _SHARES = ("a10", "coverage", "class_accuracy")
@@ -48,66 +54,35 @@ _LEGEND = {
 
 
 def show_evaluation(evaluation: Evaluation, fmt: str, details: bool = False) -> None:
-    """Print the scores. With `details`, or for classifiers, a table adds those of each class."""
-    scores = evaluation.scores
-    if fmt != "table":
-        print_frame(scores, fmt)
-        return
-    from ..models.evaluation.splits import SPLITS
+    """Print the scores: every one as JSON or CSV, or `evaluation_blocks` for people."""
+    if fmt == "table":
+        print_blocks(evaluation_blocks(evaluation, details))
+    else:
+        print_frame(evaluation.scores, fmt)
 
-    out, quantity = console(), PROPERTIES[evaluation.property]
-    held = scores.drop_duplicates("split")
-    groups = [f"{r.groups:,} {SPLITS[r.split]}" for r in held.itertuples() if r.split != "row"]
-    if "study" in held["split"].to_numpy() and not all(evaluation.records.get("has_study", ())):
-        groups[list(held["split"]).index("study")] += " or mixes"
-    out.print(f"{quantity.label.capitalize()} ({quantity.unit}) · held-out scores", style="bold")
-    out.print(
-        f"{', '.join([f'{len(evaluation.records):,} records', *groups])} · {evaluation.scheme}"
-    )
 
-    classifiers = not evaluation.importance.empty
-    shown = ["class_accuracy", *_OF_CLASSES] if classifiers else list(MAIN_SCORES)
-    if scores["model"].nunique() <= 3:
-        shown = [column for column in shown if column != "rank_score"]
-    shown = [column for column in shown if scores[column].notna().any()]
-    print_scores(scores, shown)
-    if classifiers and scores["rmse"].notna().sum() > 3 * len(held):
-        print_scores(scores.dropna(subset="rmse"), list(MAIN_SCORES))
-    if details and scores["rmse"].notna().any():
-        print_scores(scores.dropna(subset="rmse"), list(_OTHER))
-    if (details or classifiers) and not evaluation.classes.empty:
-        _print_classes(evaluation, every=details)
+def evaluation_blocks(evaluation: Evaluation, details: bool = False) -> list[Block]:
+    """Lay out the main scores. `details` adds the others, every class and each fold's choices."""
+    scores, quantity = evaluation.scores, PROPERTIES[evaluation.property]
+    classifiers, regressors = not evaluation.importance.empty, scores.dropna(subset="rmse")
+    title = f"{quantity.label.capitalize()} ({quantity.unit}) · held-out scores"
+    first = _scores_block(title, scores, ["class_accuracy", *_OF_CLASSES] if classifiers else _MAIN)
+    blocks = [replace(first, notes=[_basis(evaluation), *first.notes])]
+    if classifiers and (details or set(regressors["model"]) - {"default", *_LEGEND}):
+        blocks.append(replace(_scores_block("Regressors", regressors, _MAIN), notes=()))
+    if details and not regressors.empty:
+        blocks.append(replace(_scores_block("Other metrics", regressors, _OTHER), notes=()))
+    if details or classifiers:
+        blocks += _class_blocks(evaluation, every=details)
     if classifiers:
-        _print_importance(evaluation.importance)
-    _print_chosen(evaluation.chosen, details)
-
-    partial = scores[scores["unanswered"] > 0].drop_duplicates("model")
-    paragraphs(
-        *(text for key, text in _LEGEND.items() if key in (*shown, *scores["model"])),
-        *(
-            f"{row.model} is scored on {row.n:,} records; it does not cover the others."
-            for row in partial.itertuples()
-        ),
-    )
+        blocks.append(_importance_block(evaluation.importance))
+    if details and evaluation.chosen["features"].map(bool).any():
+        blocks.append(_chosen_block(evaluation.chosen))
+    return blocks
 
 
-def print_scores(scores: pd.DataFrame, columns: list[str]) -> None:
-    """Print some metrics of each model and split."""
-    headings = [_HEADINGS[column] for column in columns]
-    rows = (
-        [row["model"], row["split"], *(_score(column, row[column]) for column in columns)]
-        for row in scores.to_dict("records")
-    )
-    console().print()
-    console().print(table(["Model", "Split", *headings], rows, headings))
-
-
-def save_figures(
-    evaluation: Evaluation, folder: Path, kind: str, extra: Mapping[str, Plot] | None = None
-) -> None:
-    """Write every figure that the evaluation supports, any `extra` ones, and its tables as CSV."""
-    from ..kb.spreadsheet import to_csv
-    from .figures.canvas import save_all
+def evaluation_plots(evaluation: Evaluation) -> dict[str, Plot]:
+    """Draw every figure that the evaluation supports."""
     from .figures.scores import convergence, score_plots
 
     held_out = evaluation.predictions
@@ -119,10 +94,89 @@ def save_figures(
         plots |= score_plots(classes, evaluation.property)
     if not evaluation.history.empty:
         plots["convergence"] = convergence(evaluation.history)
-    save_all({**plots, **(extra or {})}, folder, kind)
+    return plots
+
+
+def save_figures(
+    evaluation: Evaluation, folder: Path, kind: str, extra: Mapping[str, Plot] | None = None
+) -> None:
+    """Write the evaluation's figures, any `extra` ones, and its tables as CSV."""
+    from .figures.canvas import save_all
+
+    save_all({**evaluation_plots(evaluation), **(extra or {})}, folder, kind)
     for name in ("scores", "classes", "importance", "chosen"):
         if not (frame := getattr(evaluation, name)).empty:
             (folder / f"{name}.csv").write_text(to_csv(frame), encoding="utf-8")
+
+
+def card_blocks(card: Mapping[str, Any]) -> list[Block]:
+    """Lay out a saved model's card."""
+    query, settings = card["query"], card["settings"]
+    steps = ["filter"]
+    if card["model"] != "default":
+        steps += ["impute", "scale", "log_target", "features", "select", "tune", "seed"]
+        steps += ["budget"] * bool(settings["tune"])
+    chosen = [*query["where"], query["source"], "flagged ones too" * query["flagged"]]
+    facts = {
+        "Predicts": f"{card['property']}, by the {card['model']} model",
+        "Trained": card["trained"],
+        "Records": f"{card['records']:,}; studies: {card['studies']:,}",
+        "Chosen by": "; ".join(filter(None, chosen)),
+        "Status": ": ".join(filter(None, [card.get("status"), card.get("changes")])),
+        "Data hash": card["data_hash"],
+        "Inputs": ", ".join(card["inputs"]),
+        "Settings": _pairs({k: settings[k] for k in steps if settings[k]} | settings["params"]),
+        "Tuned": _pairs(card["tuned"]),
+        "Versions": ", ".join(f"{name} {version}" for name, version in card["versions"].items()),
+    }
+    stated = pd.DataFrame([row for row in facts.items() if row[1]], columns=["Name", card["name"]])
+    cited = [(f"{c['records']:,}", c["citation"] or c["source"]) for c in card["citations"]]
+    rest = f"All {len(cited):,} sources: mixlife models {card['name']} --format json"
+    return [
+        Block("Model card", stated),
+        _scores_block("Held-out scores", pd.DataFrame(card["scores"]), _MAIN),
+        Block(
+            "Sources",
+            pd.DataFrame(cited[:_SHOWN_CITATIONS], columns=["Records", "Source"]),
+            ["Records"],
+            [rest] * (len(cited) > _SHOWN_CITATIONS),
+        ),
+    ]
+
+
+def models_block(listed: pd.DataFrame) -> Block:
+    """Lay out the list of saved models."""
+    names = ["name", "property", "model", "records", "split", "rmse", "status"]
+    shown = listed[names].map(cell).rename(columns=lambda c: _HEADINGS.get(c, c.title()))
+    behind = listed[listed["status"] == "behind"]
+    remarks = [f"{r.name} is behind its records: {r.changes}" for r in behind.itertuples()]
+    return Block("Saved models", shown, ["Records", "RMSE"], remarks=remarks)
+
+
+def _basis(evaluation: Evaluation) -> str:
+    groups = evaluation.scores.groupby("split", sort=False)["groups"].first()
+    words = dict(SPLITS)
+    if not all(evaluation.records.get("has_study", ())):
+        words["study"] = "studies or mixes"
+    counts = [f"{n:,} {words[split]}" for split, n in groups.items() if split != "row"]
+    return f"{', '.join([f'{len(evaluation.records):,} records', *counts])}; {evaluation.scheme}."
+
+
+def _scores_block(title: str, scores: pd.DataFrame, columns: Sequence[str]) -> Block:
+    if scores["model"].nunique() <= 3:  # one model and its baselines need no ranking
+        scores = scores.drop(columns="rank_score", errors="ignore")
+    shown = [column for column in columns if column in scores and scores[column].notna().any()]
+    headings = [_HEADINGS[column] for column in shown]
+    rows = [
+        [row["model"], row["split"], *(_score(column, row[column]) for column in shown)]
+        for row in scores.to_dict("records")
+    ]
+    notes = [text for key, text in _LEGEND.items() if key in (*shown, *scores["model"])]
+    notes += [
+        f"{row.model} is scored on {row.n:,} records; it does not cover the others."
+        for row in scores[scores["unanswered"] > 0].drop_duplicates("model").itertuples()
+    ]
+    return Block(title, pd.DataFrame(rows, columns=["Model", "Split", *headings]), headings, notes)
 
 
 def _score(column: str, value: Any) -> str:
@@ -135,12 +189,11 @@ def _score(column: str, value: Any) -> str:
     return str(value) if column == "rank_score" else number(value)
 
 
-def _print_classes(evaluation: Evaluation, every: bool) -> None:
-    """Print confusion matrices: all, or those of the default and of the first classifier."""
-    from ..kb.scales import scale_of
-
+def _class_blocks(evaluation: Evaluation, every: bool) -> Iterator[Block]:
+    """Lay out confusion matrices: all, or those of the default and of the first classifier."""
     scale, scores = scale_of(evaluation.property), evaluation.scores
-    assert scale is not None
+    if scale is None:
+        return
     if not every:
         scores = scores[scores["split"] == scores["split"].iloc[0]]
         first = scores.loc[scores["rmse"].isna(), "model"].head(1)
@@ -149,46 +202,40 @@ def _print_classes(evaluation: Evaluation, every: bool) -> None:
     numbers = [str(position + 1) for position in range(len(scale.names))]
     headings = [*numbers, *(_HEADINGS[column] for column in _OF_CLASSES)]
     for model, split in zip(scores["model"], scores["split"], strict=True):
-        part = both[(both["model"] == model) & (both["split"] == split)]
-        rows = (
+        rows = [
             [
                 f"{scale.names.index(row['class']) + 1} {row['class']}",
-                *(row[name] for name in scale.names),
+                *(str(row[name]) for name in scale.names),
                 *(_score(column, row[column]) for column in _OF_CLASSES),
             ]
-            for row in part.to_dict("records")
-        )
-        console().print(f"\n{model}, by {split}: records in each predicted class", style="bold")
-        console().print(table([f"Measured {scale.noun}", *headings], rows, headings))
+            for row in both[(both["model"] == model) & (both["split"] == split)].to_dict("records")
+        ]
+        title = f"{model}, by {split}: records in each predicted class of {scale.noun}"
+        yield Block(title, pd.DataFrame(rows, columns=["Measured", *headings]), headings)
 
 
-def _print_importance(importance: pd.DataFrame) -> None:
+def _importance_block(importance: pd.DataFrame) -> Block:
     split = importance["split"].iloc[0]
     ranked = importance[importance["split"] == split].sort_values("importance", ascending=False)
-    rows = (
+    rows = [
         [model, ", ".join(f"{r.input} {100 * r.importance:z.0f}" for r in part[:3].itertuples())]
         for model, part in ranked.groupby("model")
-    )
-    console().print(f"\nAccuracy lost (%) when an input is shuffled, by {split}", style="bold")
-    console().print(table(["Model", "Most important inputs"], rows))
+    ]
+    title = f"Accuracy lost (%) when an input is shuffled, by {split}"
+    return Block(title, pd.DataFrame(rows, columns=["Model", "Most important inputs"]))
 
 
-def _print_chosen(chosen: pd.DataFrame, details: bool) -> None:
+def _chosen_block(chosen: pd.DataFrame) -> Block:
     chosen = chosen[chosen["features"].map(bool)]
-    if not details or chosen.empty:
-        return
     texts = chosen.assign(
-        params=[settings_text(params) for params in chosen["params"]],
-        features=chosen["features"].map(", ".join),
+        params=chosen["params"].map(_pairs), features=chosen["features"].map(", ".join)
     )
-    rows = texts.groupby(["model", "params", "features"], sort=False).size().reset_index()
-    headings = ["Model", "Tuned", "Inputs", "Folds"]
-    console().print()
-    console().print(table(headings, rows.itertuples(index=False), ["Folds"]))
+    folds = texts.groupby(["model", "params", "features"], sort=False).size().astype(str)
+    shown = folds.reset_index().set_axis(["Model", "Tuned", "Inputs", "Folds"], axis=1)
+    return Block("Chosen in the training folds", shown, ["Folds"])
 
 
-def settings_text(values: dict[str, Any]) -> str:
-    """Write settings as ``name=value``, numbers to three figures."""
+def _pairs(values: Mapping[str, Any]) -> str:
     return ", ".join(
         f"{name}={number(value) if isinstance(value, float) else value}"
         for name, value in values.items()

@@ -1,7 +1,7 @@
 """Predicting each fold from the others, for many models at once and on several cores."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
@@ -17,6 +17,8 @@ from ..research.pipeline import Array
 from ..research.settings import Settings
 from .splits import Fold, Positions
 
+#: About the seconds that a worker process takes to import the libraries.
+WORKER_START = 1.5
 _RESULTS = ["value", "reported_value", "class", "sd"]
 
 
@@ -28,6 +30,9 @@ class Trial:
     split: str
     folds: list[Fold]
     fold: int
+
+
+Batch = dict[int, Trial]
 
 
 @dataclass(frozen=True)
@@ -43,27 +48,25 @@ class Outcome:
 
 def run_trials(fitter: Fitter, trials: Sequence[Trial], jobs: int) -> list[Outcome]:
     """Run the trials, keeping those that share fits in one process. The order is kept."""
-    batches: dict[str, dict[int, Trial]] = {}
+    batches: dict[str, Batch] = {}
     combined = {name for trial in trials for name in CATALOGUE[trial.settings.model].members}
-    for number, trial in sorted(enumerate(trials), key=lambda item: -_effort(item[1].settings)):
+    for number, trial in enumerate(trials):
         batches.setdefault(_batch_of(trial, combined), {})[number] = trial
     if len(batches) == 1:  # the cores and the progress bar go to the tuner
         fitter.jobs = jobs
         return [_outcome(fitter, trial) for trial in trials]
 
-    slow = [b for b in batches.values() if _effort(next(iter(b.values())).settings)]
-    workers = min(effective_n_jobs(jobs), len(slow))
-    sent = slow if workers > 1 else []
-    elsewhere = Parallel(max(workers, 1), return_as="generator_unordered", batch_size=1)(
+    cores = effective_n_jobs(jobs)
+    here, sent = _shared_out(list(batches.values()), len(fitter.records), cores)
+    workers = min(cores, max(len(sent), 2)) if sent else 1
+    elsewhere = Parallel(workers, return_as="generator_unordered", batch_size=1)(
         delayed(_run_apart)(fitter.property, fitter.records, batch) for batch in sent
     )
-    # The quick models run here while the workers start.
-    here = (_run(fitter, batch) for batch in list(batches.values())[len(sent) :])
-    results: Iterator[tuple[dict[int, Outcome], list[str]]] = chain(here, elsewhere)
+    results = chain((_run(fitter, batch) for batch in here), elsewhere)
     outcomes: dict[int, Outcome] = {}
     notices: list[str] = []
     try:
-        for done, said in track(results, "Fitting and scoring", len(batches)):
+        for done, said in track(results, "Fitting and scoring", len(here) + len(sent)):
             outcomes |= done
             notices += said
     finally:  # after an error, joblib would also warn of the work that it cancels
@@ -74,13 +77,6 @@ def run_trials(fitter: Fitter, trials: Sequence[Trial], jobs: int) -> list[Outco
     return [outcomes[number] for number in range(len(trials))]
 
 
-def _effort(settings: Settings) -> int:
-    """Rank the work, so that the longest starts first; 0 is not worth a process."""
-    entry = CATALOGUE[settings.model]
-    searches = bool(settings.select or (settings.tune and (entry.space or entry.members)))
-    return 2 * searches + len(entry.members) + (not entry.quick)
-
-
 def _batch_of(trial: Trial, combined: set[str]) -> str:
     settings, entry = trial.settings, CATALOGUE[trial.settings.model]
     family = "ensembles" if entry.members or entry.name in combined else entry.name
@@ -89,13 +85,46 @@ def _batch_of(trial: Trial, combined: set[str]) -> str:
     return repr((family, shared(settings), trial.split, trial.fold if apart else None))
 
 
+def _shared_out(batches: list[Batch], records: int, cores: int) -> tuple[list[Batch], list[Batch]]:
+    """Divide the batches between this process and workers, the longest first."""
+    timed = sorted(((_seconds(b) * records / 1000, b) for b in batches), key=lambda t: -t[0])
+    total = sum(seconds for seconds, _ in timed)
+    if cores == 1 or total < 2 * WORKER_START:
+        return batches, []
+    if total > 20 * WORKER_START:  # here balance counts for more than a worker's start
+        return [], [batch for _, batch in timed]
+    here, sent, room = list[Batch](), list[Batch](), (total + (cores - 1) * WORKER_START) / cores
+    for seconds, batch in timed:
+        if seconds <= room or not here:
+            here.append(batch)
+            room -= seconds
+        else:
+            sent.append(batch)
+    if cores == 2 and sent:  # as one task, so that only one worker imports the libraries
+        sent = [{number: trial for batch in sent for number, trial in batch.items()}]
+    return here, sent
+
+
+def _seconds(batch: Batch) -> float:
+    """Guess a batch's time for 1,000 records."""
+    costs = {}
+    for trial in batch.values():
+        settings = trial.settings
+        for name in (settings.model, *settings.members):
+            entry = CATALOGUE[name]
+            searched = settings.budget * bool(settings.tune and entry.space) + 40 * settings.select
+            fits = 1 if entry.classifier or name == DEFAULT else 3
+            costs[name, trial.fold] = entry.cost * (fits + searched * settings.inner_folds)
+    return sum(costs.values())
+
+
 def _run_apart(
-    property: str, records: pd.DataFrame, batch: dict[int, Trial]
+    property: str, records: pd.DataFrame, batch: Batch
 ) -> tuple[dict[int, Outcome], list[str]]:
     return _run(Fitter(property, records), batch)
 
 
-def _run(fitter: Fitter, batch: dict[int, Trial]) -> tuple[dict[int, Outcome], list[str]]:
+def _run(fitter: Fitter, batch: Batch) -> tuple[dict[int, Outcome], list[str]]:
     said: list[str] = []
     with listening(said.append):
         return {number: _outcome(fitter, trial) for number, trial in batch.items()}, said

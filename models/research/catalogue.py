@@ -24,8 +24,8 @@ class Entry:
         Its scikit-learn class, as ``module:Class``. An ensemble's combines its `members`.
     params, space : mapping
         Its hyperparameters, and the ranges that tuning searches.
-    quick : bool
-        Fits in less time than a worker process takes to start.
+    cost : float
+        Roughly the seconds that one fit to 1,000 records takes, for sharing work among cores.
     max_records : int
         The most records that it takes, where time or memory grows with their square.
     """
@@ -37,7 +37,7 @@ class Entry:
     space: Mapping[str, Any] = field(default_factory=dict)
     classifier: bool = False
     members: tuple[str, ...] = ()
-    quick: bool = False
+    cost: float = 0.03
     max_records: int = 1_000_000
 
     @property
@@ -92,19 +92,19 @@ _LGBM_SPACE = {**_BOOST, "num_leaves": (4, 48), "min_child_samples": (2, 30)}
 
 # fmt: off
 _ENTRIES = (
-    Entry(DEFAULT, "the default predictor", ""),
-    Entry("linear", "linear regression", _LINEAR + "LinearRegression", quick=True),
+    Entry(DEFAULT, "the default predictor", "", cost=0.3),
+    Entry("linear", "linear regression", _LINEAR + "LinearRegression", cost=0.005),
     Entry("ridge", "ridge regression", _LINEAR + "Ridge",
-          space={"alpha": (1e-3, 1e3, "log")}, quick=True),
-    Entry("lasso", "lasso", _LINEAR + "Lasso", _L1, {"alpha": (1e-4, 1.0, "log")}, quick=True),
+          space={"alpha": (1e-3, 1e3, "log")}, cost=0.005),
+    Entry("lasso", "lasso", _LINEAR + "Lasso", _L1, {"alpha": (1e-4, 1.0, "log")}, cost=0.005),
     Entry("elastic-net", "elastic net", _LINEAR + "ElasticNet", _L1,
-          {"alpha": (1e-4, 1.0, "log"), "l1_ratio": (0.05, 1.0)}, quick=True),
+          {"alpha": (1e-4, 1.0, "log"), "l1_ratio": (0.05, 1.0)}, cost=0.005),
     Entry("knn", "nearest neighbours", "sklearn.neighbors:KNeighborsRegressor",
-          {"algorithm": "brute"}, _KNN, quick=True),
+          {"algorithm": "brute"}, _KNN, cost=0.005),
     Entry("tree", "decision tree", "sklearn.tree:DecisionTreeRegressor",
-          {"min_samples_leaf": 3}, _TREE, quick=True),
+          {"min_samples_leaf": 3}, _TREE, cost=0.005),
     Entry("forest", "random forest", "sklearn.ensemble:RandomForestRegressor",
-          {"n_estimators": 100, "max_depth": 30}, _FOREST),
+          {"n_estimators": 100, "max_depth": 30}, _FOREST, cost=0.11),
     Entry("svr", "support vector regression", "sklearn.svm:SVR",
           space={**_KERNEL, "epsilon": (0.01, 0.5, "log")}, max_records=40_000),
     Entry("neural", "neural network", _MLP,
@@ -116,28 +116,28 @@ _ENTRIES = (
     Entry("kelm", "kernel extreme learning machine", ".kelm:KELM", {"C": 3.0},
           {**_KERNEL, "C": (0.01, 1e4, "log")}, max_records=8000),
     Entry("xsvr", "extended support vector regression", ".xsvr:XSVR", space=_XSVR_SPACE,
-          max_records=5000),
+          cost=0.14, max_records=5000),
     Entry("inverse-rmse", "ensemble weighted by 1/RMSE", _WEIGHTS, {"power": 1},
           members=_MEMBERS, max_records=40_000),
     Entry("inverse-mse", "ensemble weighted by 1/MSE", _WEIGHTS, {"power": 2},
           members=_MEMBERS, max_records=40_000),
     Entry("stack", "ensemble stacked by a 10–5 network", _MLP,
           {"hidden_layer_sizes": (10, 5), "batch_size": 32, "max_iter": 100},
-          members=_MEMBERS, max_records=40_000),
+          members=_MEMBERS, cost=0.15, max_records=40_000),
     Entry("logistic", "logistic regression", _LINEAR + "LogisticRegression", {"max_iter": 500},
-          {"C": (1e-3, 1e3, "log")}, classifier=True, quick=True),
+          {"C": (1e-3, 1e3, "log")}, classifier=True, cost=0.005),
     Entry("knn-classifier", "nearest neighbours", "sklearn.neighbors:KNeighborsClassifier",
-          {"algorithm": "brute"}, _KNN, classifier=True, quick=True),
+          {"algorithm": "brute"}, _KNN, classifier=True, cost=0.005),
     Entry("tree-classifier", "decision tree", "sklearn.tree:DecisionTreeClassifier",
-          {"min_samples_leaf": 3}, _TREE, classifier=True, quick=True),
+          {"min_samples_leaf": 3}, _TREE, classifier=True, cost=0.005),
     Entry("forest-classifier", "random forest", "sklearn.ensemble:RandomForestClassifier",
-          space=_FOREST, classifier=True),
+          space=_FOREST, classifier=True, cost=0.4),
     Entry("svm", "support vector machine", "sklearn.svm:SVC",
-          space=_KERNEL, classifier=True, max_records=20_000),
+          space=_KERNEL, classifier=True, cost=0.3, max_records=20_000),
     Entry("xgboost-classifier", "XGBoost", "xgboost:XGBClassifier",
-          {**_XGB, "n_estimators": 100}, _XGB_SPACE, classifier=True),
+          {**_XGB, "n_estimators": 100}, _XGB_SPACE, classifier=True, cost=0.15),
     Entry("lightgbm-classifier", "LightGBM", "lightgbm:LGBMClassifier",
-          _LGBM, _LGBM_SPACE, classifier=True),
+          _LGBM, _LGBM_SPACE, classifier=True, cost=0.3),
 )
 # fmt: on
 

@@ -11,6 +11,7 @@ from ...kb.training.inputs import COMPANIONS
 from ...kb.training.records import model_records
 from ...kb.vocabulary import CONDITION_TEXT, MIX_TEXT, QUANTITIES
 from ..research.catalogue import DEFAULT, find_model
+from ..research.settings import Settings
 from .files import (
     Card,
     existing_path,
@@ -18,7 +19,6 @@ from .files import (
     read_records,
     reading,
     records_text,
-    saved_folder,
     saved_names,
 )
 
@@ -50,8 +50,8 @@ def model_card(name: str, db: PathLike | None = None) -> Card:
     path = existing_path(name, db)
     card = read_card(path)
     with reading(path):
-        query, inputs = card["query"], card["settings"]["inputs"]
-        chosen = {key: query[key] for key in ("where", "source", "flagged")}
+        inputs = Settings(**card["settings"]).inputs
+        chosen = {key: card["query"][key] for key in ("where", "source", "flagged")}
         before = set(read_records(path)["key"])
     try:
         now = model_records(card["property"], inputs, **chosen, db=db)
@@ -61,7 +61,7 @@ def model_card(name: str, db: PathLike | None = None) -> Card:
         return card | {"status": "current", "changes": ""}
     counts = {"new": len(set(now["key"]) - before), "gone": len(before - set(now["key"]))}
     changes = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    return card | {"status": "behind", "changes": changes or "corrected"}
+    return card | {"status": "behind", "changes": changes or "some were corrected"}
 
 
 def list_models(db: PathLike | None = None) -> pd.DataFrame:
@@ -73,8 +73,7 @@ def list_models(db: PathLike | None = None) -> pd.DataFrame:
     for name in saved_names(db):
         try:
             card = model_card(name, db)
-            with reading(saved_folder(db) / f"{name}.zip"):
-                rows.append(card | {key: card["scores"][0][key] for key in _SCORES})
+            rows.append(card | {key: card["scores"][0].get(key) for key in _SCORES})
         except MixlifeError as error:
             notify(str(error))
             rows.append({"name": name, "status": "unreadable"})

@@ -123,7 +123,7 @@ def read_card(path: Path) -> Card:
         if card["version"] > VERSION:
             raise MixlifeError(f"A newer mixlife saved the model '{path.stem}'. Upgrade to use it.")
         wrong = [key for key, kind in _FIELDS.items() if not isinstance(card[key], kind)]
-        if wrong or card["property"] not in PROPERTIES:
+        if wrong or card["property"] not in PROPERTIES or "split" not in card["scores"][0]:
             raise ValueError("a faulty card")
     return card | {"name": path.stem}
 

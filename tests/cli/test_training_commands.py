@@ -47,7 +47,7 @@ def test_reports_fit_80_columns(run):
     assert fits(regressors)
     assert fits(classifiers)
     assert all(word in regressors.stdout for word in ("RMSE", "VAF", "A10", "Points", "life-365"))
-    assert all(word in classifiers.stdout for word in ("Specificity", "Measured resistance", "w_b"))
+    assert all(word in classifiers.stdout for word in ("Specificity", "class of resistance", "w_b"))
 
 
 def test_figures_and_their_numbers(run, tmp_path):

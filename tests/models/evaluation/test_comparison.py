@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from mixlife.kb import MixlifeError, training_records
 from mixlife.kb.messages import listening
-from mixlife.models.evaluation import evaluate, folds
+from mixlife.models.evaluation import evaluate, folds, trials
 from mixlife.models.research import CATALOGUE, Settings
 from mixlife.models.research.catalogue import GROUPS
 
@@ -90,7 +90,8 @@ def test_no_model_learns_a_shuffled_target(records):
     assert (scores["r2"] < 0.05).all()
 
 
-def test_shared_fits_and_processes_change_no_number(records):
+def test_shared_fits_and_processes_change_no_number(records, monkeypatch):
+    monkeypatch.setattr(trials, "WORKER_START", 0.02)
     records = records[:80]
     models = [quick("inverse-rmse"), Settings("svr"), Settings("kelm"), Settings("ridge")]
     together = scored(records, models, jobs=2).predictions
