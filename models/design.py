@@ -74,6 +74,8 @@ def design(
             'Say what the mix must do, as --class "very high" --strength C35/45, or with '
             "--exposure, --cover, --life, --temperature and --surface-chloride."
         )
+    if "chloride" in project.mechanisms and not project.resistance_class:
+        project.require("chloride")
     additions = _additions(project, without)
     records = [training_records(name, db=db) for name in ("dnssm", "strength")]
     recipes = _proportion(_candidates(records, additions, project), project)

@@ -21,6 +21,8 @@ from .variables import Floats, Variable, joint
 #: One unit of R⁻¹ in (mm²/year)/(kg/m³).
 _UNIT = 315.36
 _LEAST_INVERSE_RESISTANCE = 0.01
+#: An indicator shows no less than this, so a short test with no depth proves no resistance.
+_LEAST_DEPTH_MM = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +84,7 @@ def carbonation_life(
         if rate is not None:
             rate = checked_number("The rate", rate, 0.01, 50, "mm/√year")
             depth_mm, days, co2_pct = rate, 365, constants("fib34")["co2_pct"]["air"]
-        depth = checked_number("The depth", depth_mm, 0.01, 200, "mm")
+        depth = checked_number("The depth", depth_mm, 0, 200, "mm")
         length = checked_number("The test's length", days, 1, 40_000, "days")
         co2 = checked_number("The test's CO₂", co2_pct, 0.02, 100, "%")
         resistance = float(inverse_resistance_of(project, depth, length, co2))
@@ -111,7 +113,8 @@ def inverse_resistance_of(
 ) -> Floats:
     """Return R⁻¹ from measured depths; NaN where the test's CO₂ was too high to give one."""
     limits, test = constants("fib34")["co2_pct"], constants("fib34")["carbonation"]["test"]
-    rate, co2 = natural_rate(depth_mm, days, co2_pct), np.asarray(co2_pct)
+    depth, co2 = np.maximum(depth_mm, _LEAST_DEPTH_MM), np.asarray(co2_pct)
+    rate = natural_rate(depth, days, co2)
     standard_depth_m = rate / natural_rate(1, test["days"], test["co2_pct"]) / 1000
     accelerated = 1e11 * (standard_depth_m / test["constant"]) ** 2
     # A natural rate needs no transfer, so take the R⁻¹ that gives it back in today's air.

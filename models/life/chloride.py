@@ -21,6 +21,7 @@ from .ingress import (
     mean_chloride,
     range_note,
     sampled_curve,
+    surface_note,
 )
 from .life365 import Life365, life365_life
 from .project import Project
@@ -140,7 +141,7 @@ def chloride_life(
             ["reliability", "chloride", *["life365"] * bool(compared)],
             without=[f"ageing_{name}" for name in BINDERS if name not in betas],
         ),
-        notes=list(filter(None, notes)),
+        notes=list(filter(None, [surface_note(project), *notes])),
         dnssm=value,
         age_days=age,
         predicted=ln_sd > 0,
@@ -156,9 +157,12 @@ def chloride_life(
 def _screened(mix: str | pd.DataFrame | reading.Reading, db: PathLike | None) -> pd.DataFrame:
     from ..screening import screen  # which itself needs this package
 
-    mixes = screen(
-        reading.checked(reading.read_mixes([mix]) if isinstance(mix, str) else mix), db=db
-    ).mixes
+    if isinstance(mix, str):
+        mix = reading.read_mixes([mix])
+        if mix.problems:
+            raise MixlifeError("\n".join(mix.problem_lines()))
+        mix.report()
+    mixes = screen(mix, db=db).mixes
     if len(mixes) != 1:
         raise MixlifeError(f"A service life is for one mix, not {len(mixes)}. Use `screen`.")
     if mixes["material"].iloc[0] in ("mortar", "paste"):

@@ -56,6 +56,17 @@ def range_note(w_b: float) -> str:
     return ""
 
 
+def surface_note(project: Project) -> str:
+    """Say so if the surface chloride looks like a share of the concrete, not of the binder."""
+    surface = project.site("surface_chloride_pct")
+    if surface > 1:
+        return ""
+    return (
+        f"A surface chloride of {surface:g} % of binder is low, and lengthens the life. If it is "
+        "in % of concrete, multiply it by about six"
+    )
+
+
 def dnssm_inputs(mixes: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
     """Return each screened mix's Dnssm, its ln sd and its age in days.
 

@@ -1,12 +1,15 @@
 """One verdict for each mix, from every check that the project calls for."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ...kb.messages import MixlifeError
+from ...kb.cements import parse_cement
+from ...kb.messages import MixlifeError, notify
 from ..life.cases import LIVES, worst_curves
+from ..life.ingress import surface_note
 from ..life.project import Project as Project
 from ..life.project import StrengthClass
 from ..life.project import years_text as years_text
@@ -75,6 +78,8 @@ def judge(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
         for mechanism in _lives_asked(project)
     }
     checks += [_LIFE_CHECKS[name](mixes, found, project) for name, found in outcomes.items()]
+    if "chloride" in outcomes and surface_note(project):
+        notify(f"{surface_note(project)}.")
     life = governing(outcomes, count).where(_concrete(mixes), axis=0)
     if project.resistance_class:
         checks.append(check_class(mixes, project))
@@ -165,17 +170,21 @@ def _unchecked(project: Project) -> list[Finding]:
 
 def _check_inputs(mixes: pd.DataFrame, ageless: np.ndarray) -> list[Finding]:
     findings = []
-    columns = ("material", "w_b", "declared_w_b", "ageless")
-    for material, w_b, declared, undated in rows_of(mixes.assign(ageless=ageless), *columns):
+    columns = ("material", "w_b", "declared_w_b", "cement_type", "ageless")
+    for material, w_b, declared, cement, undated in rows_of(
+        mixes.assign(ageless=ageless), *columns
+    ):
         notes = []
         if declared is not None and w_b is not None and abs(w_b - declared) > 0.015:
             notes.append(f"Its masses give w/b {w_b:.3f}, not the declared {declared:.2f}")
+        if isinstance(cement, str) and parse_cement(cement).family is None:
+            notes.append("Its cement is not recognised, and is taken as CEM I")
         if undated:
             notes.append("Its Dnssm has no age and is taken as 28 d")
         finding = Finding(Verdict.MEETS, next_test="Confirm the age at test" * undated)
         if material in ("mortar", "paste"):
             finding = Finding(Verdict.CANNOT_TELL, f"it is a {material}", "Test the concrete")
-        findings.append(finding._replace(note="; ".join(notes)) if notes else finding)
+        findings.append(finding._replace(note=". ".join(notes)) if notes else finding)
     return findings
 
 
@@ -187,7 +196,7 @@ def _decide(findings: Sequence[Finding]) -> tuple[int, tuple[str, str, str, str]
     tests = [finding.next_test for finding in deciding if finding.next_test]
     notes = [finding.note for finding in findings if finding.note]
     if verdict == Verdict.FAILS:  # one is enough, and no test or cover would mend the others
-        notes += [f"also, {reason}".replace(";", ",") for reason in reasons[1:]]
+        notes += [f"also, {reason}" for reason in reasons[1:]]
         reasons, tests = reasons[:1], ["Ask for a revised mix"] if len(deciding) > 1 else tests
     # A pass rests on every check, anything else on the checks that decide.
     behind = findings if verdict <= Verdict.PROMISING else deciding
@@ -196,8 +205,8 @@ def _decide(findings: Sequence[Finding]) -> tuple[int, tuple[str, str, str, str]
     tests = [t for t in tests if not any(other != t and other.startswith(t) for other in tests)]
     return verdict, (
         _sentence("; ".join(dict.fromkeys(reasons)) or "its measured strength is enough"),
-        "; ".join(dict.fromkeys(tests)).replace("; Ask", "; ask"),
-        "; ".join(map(_sentence, notes)),
+        re.sub(r"; [A-Z][a-z]", lambda start: start[0].lower(), "; ".join(dict.fromkeys(tests))),
+        ". ".join(map(_sentence, notes)),
         "; ".join(dict.fromkeys(unconfirmed)),
     )
 

@@ -1,14 +1,15 @@
 """Checks of the reliability against chloride and against carbonation."""
 
 from collections.abc import Mapping, Sequence
-from math import isnan
+from math import floor, isnan
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from ...kb.cements import cements_of
-from ...kb.scales import scale
+from ...kb.scales import CLASS_AGE_DAYS, scale
 from ..life.carbonation import carbonation_cases, co2_doubt, inverse_resistance_of
 from ..life.cases import Case, least_favourable
 from ..life.ingress import MM2_PER_YEAR, ageing_candidates, chloride_cases, dnssm_inputs, range_note
@@ -20,6 +21,7 @@ from .ranking import OVERLAP
 from .requirements import HOPELESS, MIGRATION_TEST, no_prediction
 
 _AGEING_TEST = "NT Build 492 at 28 d, 91 d and 1 year, for its own ageing exponent"
+_NO_EXPONENT = "fib has no ageing exponent for this binder"
 _CARBONATION_TEST = "EN 12390-12 carbonation test"
 
 
@@ -77,49 +79,45 @@ def check_chloride(mixes: pd.DataFrame, outcomes: pd.DataFrame, project: Project
     recalled = tuple(project.unconfirmed("reliability", "chloride"))
     candidates = ageing_candidates(mixes, project)
     codes, cements = cements_of(mixes)
+    ranged = [any(low < high for low, high in cement.additions.values()) for cement in cements]
     frame = mixes[["w_b", "measured_dnssm", "measured_age_days", "outside", "reasons"]].assign(
         borrowed=~(candidates["published"] | candidates["other"]),
-        blended=np.array([any(a < b for a, b in c.additions.values()) for c in cements], bool)[
-            codes
-        ],
+        blended=np.array(ranged, dtype=bool)[codes],
         **outcomes[["beta", "beta_best", "beta_hope", "cover_needed_mm", "dnssm_needed"]],
     )
     findings = []
-    for row in rows_of(frame, *frame):
-        w_b, value, age, outside, reasons, borrowed, blended, beta, best, hope, needed, most = row
-        if isnan(beta):
-            findings.append(no_prediction(reasons, outside))
+    for mix in frame.itertuples():
+        if isnan(mix.beta):
+            findings.append(no_prediction(mix.reasons, mix.outside))
             continue
-        tested, said = not isnan(value), beta_text(beta, target)
-        if borrowed and f"{best:.2f}" != f"{beta:.2f}":
-            said = f"{said} to {beta_text(best, target).removeprefix('β ')}"
-        test = (
-            f"{MIGRATION_TEST}: {_down(most):g} or less would do" if most > 0.1 else MIGRATION_TEST
+        verdict, reason, action = _chloride_verdict(mix, target, cover)
+        notes = [_NO_EXPONENT * (mix.borrowed and _NO_EXPONENT not in reason), range_note(mix.w_b)]
+        unconfirmed = recalled + ("share of additions in the cement",) * mix.blended
+        findings.append(
+            Finding(verdict, reason, action, ". ".join(filter(None, notes)), unconfirmed)
         )
-        if beta >= target and tested:
-            verdict, reason, action = Verdict.MEETS, f"{said} on Dnssm {value:.3g} at {age:g} d", ""
-        elif beta >= target:
-            verdict, reason = Verdict.PROMISING, f"{said} on a predicted Dnssm"
-            action = test if most < 100 else MIGRATION_TEST
-        elif max(hope, best) < target:
-            verdict, reason = (
-                Verdict.FAILS,
-                f"{'' if tested else 'predicted '}{said} is under {target:g}",
-            )
-            reason, action = _with_cover(reason, needed, cover)
-        elif tested or best >= target:
-            verdict, reason = Verdict.CANNOT_TELL, f"no ageing exponent for this binder: {said}"
-            action = _AGEING_TEST
-        else:
-            verdict, action = Verdict.CANNOT_TELL, test
-            reason = f"predicted {said} is under {target:g}, but a test could pass"
-        notes = [
-            "fib gives no ageing exponent for this binder" * (borrowed and "ageing" not in reason)
-        ]
-        note = "; ".join(filter(None, [*notes, range_note(w_b)]))
-        unconfirmed = recalled + ("share of additions in the cement",) * blended
-        findings.append(Finding(verdict, reason, action, note, unconfirmed))
     return findings
+
+
+def _chloride_verdict(mix: Any, target: float, cover_mm: float) -> tuple[Verdict, str, str]:
+    tested = not isnan(mix.measured_dnssm)
+    ends = dict.fromkeys(beta_text(beta, target)[2:] for beta in (mix.beta, mix.beta_best))
+    said, test = f"β {' to '.join(ends)}", MIGRATION_TEST
+    if not tested and 0.1 < mix.dnssm_needed < 100:
+        test += f": {floor(10 * mix.dnssm_needed) / 10:g} or less would do"
+    if mix.beta >= target:
+        if not tested:
+            return Verdict.PROMISING, f"{said} on a predicted Dnssm", test
+        reason = f"{said} on Dnssm {mix.measured_dnssm:.3g} at {mix.measured_age_days:g} d"
+        if mix.measured_age_days < CLASS_AGE_DAYS[0]:  # the exponents hold from 28 days on
+            return Verdict.PROMISING, f"{reason}, which is too young", test
+        return Verdict.MEETS, reason, ""
+    short = f"{'' if tested else 'predicted '}{said} is under {target:g}"
+    if max(mix.beta_hope, mix.beta_best) < target:
+        return Verdict.FAILS, *_with_cover(short, mix.cover_needed_mm, cover_mm)
+    if mix.beta_best >= target:
+        return Verdict.CANNOT_TELL, f"{_NO_EXPONENT}: {said}", _AGEING_TEST
+    return Verdict.CANNOT_TELL, f"{short}, but a test could pass", test
 
 
 def check_carbonation(
@@ -147,7 +145,7 @@ def check_carbonation(
 
 def carbonation_unchecked(project: Project, doubt: str = "") -> Finding:
     """Limits alone make a mix no more than promising, unless it is judged on chloride too."""
-    note = "Carbonation is checked by its limits only" + (f": a{doubt[1:]}" if doubt else "")
+    note = "Carbonation: limits only" + (f", as a{doubt[1:]}" if doubt else "")
     if "chloride" in project.mechanisms:
         return Finding(Verdict.MEETS, note=note)
     reason = "carbonation is checked by its limits only, which it meets"
@@ -160,7 +158,3 @@ def _with_cover(reason: str, needed_mm: float, cover_mm: float) -> tuple[str, st
     near = needed_mm <= cover_mm + 15
     action = "Raise the cover, or ask for a revised mix" if near else REVISE
     return f"{reason}; it needs {needed_mm:.0f} mm of cover", action
-
-
-def _down(value: float) -> float:
-    return np.floor(10 * value) / 10

@@ -49,6 +49,10 @@ def test_a_natural_rate_is_given_back():
     )
 
 
+def test_no_depth_after_a_week_in_air_proves_nothing():
+    assert not carbonation_life(PLAIN, depth_mm=0, days=7, co2_pct=0.04).reaches_target
+
+
 def test_high_concentrations_are_flagged_then_refused():
     assert "unconfirmed" in carbonation_life(PLAIN, depth_mm=9, days=28, co2_pct=5).notes[0]
     with pytest.raises(MixlifeError, match="20 % CO₂ gives no service life"):

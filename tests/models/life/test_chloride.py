@@ -98,6 +98,14 @@ def test_failure_never_falls_with_time_and_agrees_with_sampling(project, dnssm, 
     assert (abs(pf - life.curve["pf_sampled"]) < four_errors(pf, 20_000) + 0.002).all()
 
 
+def test_a_surface_chloride_that_looks_like_a_share_of_concrete_is_pointed_out():
+    assert (
+        "% of concrete"
+        in chloride_life(replace(PIER, surface_chloride_pct=0.5), 7, "slag").notes[0]
+    )
+    assert chloride_life(PIER, 7, "slag").notes == []
+
+
 def test_the_same_input_gives_the_same_answer():
     first, second = (chloride_life(PIER, 7, "slag", samples=1000) for _ in range(2))
     assert first.curve.equals(second.curve)
@@ -124,6 +132,7 @@ def test_a_binder_without_an_exponent_takes_the_worst_candidate():
     [
         (replace(PIER, temperature_c=None), {"dnssm": 5, "binder": "slag"}, "North Sea"),
         (PIER, {"dnssm": 5}, "--binder"),
+        (PIER, {"mix": "w_b=4"}, "w/b|w_b"),
         (PIER, {"dnssm": 5e-12, "binder": "slag"}, "10⁻¹²"),
         (PIER, {"dnssm": float("nan"), "binder": "slag"}, "Dnssm is nan"),
         (PIER, {"dnssm": 5, "binder": "silica fume"}, "No ageing exponent"),

@@ -55,6 +55,7 @@ def one(row, project=PIER, **settings):
     ("row", "verdict", "words"),
     [
         (fly_ash(tested=7), "meets", "β 1.61 on Dnssm 7 at 28 d"),
+        (fly_ash(tested=9, age=7), "promising", "too young"),
         (fly_ash(dnssm=7), "promising", "predicted"),
         (fly_ash(dnssm=12), "cannot tell", "a test could pass"),
         (fly_ash(dnssm=25), "fails", "Predicted β"),
