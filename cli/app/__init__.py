@@ -1,0 +1,1 @@
+"""The browser app: one module for each tab. It calls what the commands call."""

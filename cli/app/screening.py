@@ -1,0 +1,112 @@
+"""The tab of ``mixlife screen``."""
+
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from ...kb.paths import constants
+from ...kb.scales import scale
+from ...kb.vocabulary import APPLICATIONS
+from ...models.life import project_template
+from ...models.screening import Screening, screen
+from ...models.verdicts import assumptions
+from .. import output
+from ..project_options import project_of
+from ..reports.blocks import Block
+from ..reports.html import charts, html_report
+from ..reports.screening import screening_blocks
+from ..reports.verdicts import assumption_block
+from . import display
+from .fields import Mixes, Upload, as_files, mixes_field, uploads
+from .work import remembered
+
+#: The numbers of a requirement: label, step, and the option that messages call it by.
+_NUMBERS = {
+    "cover_mm": ("Mean cover, mm", 5.0, "--cover"),
+    "life_years": ("Service life, years", 10.0, "--life"),
+    "temperature_c": ("Yearly mean temperature, °C", 1.0, "--temperature"),
+    "surface_chloride_pct": ("Surface chloride, % of binder", 0.5, "--surface-chloride"),
+    "max_w_c": ("Greatest w/c, if not EN 206's", 0.05, "--max-w-c"),
+    "min_cement_kg_m3": ("Least cement, kg/m³, likewise", 10.0, "--min-cement"),
+}
+
+
+class _Report(NamedTuple):
+    found: Screening
+    blocks: list[Block]
+    charts: dict[int, str]
+
+
+def show() -> None:
+    """Ask for mixes and a requirement, and show the screening report."""
+    mixes = mixes_field("screen")
+    with st.expander("Requirement, for verdicts and a ranking"):
+        requirement, project_file = _requirement()
+    micp = st.segmented_control(
+        "What if treated with bacteria (MICP)?", APPLICATIONS, key="screen-micp"
+    )
+    if not mixes:
+        display.note("Give at least one mix. Nothing that you screen is stored.")
+        return
+    inputs = (mixes, requirement, project_file, micp)
+    found, blocks, drawings = remembered("screen-report", inputs, lambda: _screen(*inputs))
+
+    display.message("warning", *found.reading.problem_lines())
+    if len(found.mixes) > output.MAX_TABLE_ROWS:
+        shown = f"Showing {output.MAX_TABLE_ROWS} of {len(found.mixes):,} mixes."
+        display.message("notice", f"{shown} The CSV has them all.")
+    with st.container(horizontal=True):
+        display.download(
+            "Report to hand over",
+            "screening.html",
+            lambda: html_report(found, mixes.title),
+            "screen-html",
+        )
+        display.download_csv("Every figure, as CSV", "screening.csv", found.mixes, "screen-csv")
+    for position, block in enumerate(blocks):
+        display.blocks(block)
+        if position in drawings:
+            display.chart(drawings[position])
+
+
+def _screen(
+    mixes: Mixes, requirement: dict[str, Any], project_file: tuple[Upload, ...], micp: str | None
+) -> _Report:
+    with as_files(project_file) as paths:
+        project = project_of({**requirement, "project_file": paths[0] if paths else None})
+    found = screen(mixes.read(), project=project, micp=micp)
+    blocks = screening_blocks(found)
+    if project:
+        blocks.append(assumption_block(assumptions(project)))
+    return _Report(found, blocks, charts(found))
+
+
+def _requirement() -> tuple[dict[str, Any], tuple[Upload, ...]]:
+    st.caption(
+        "Any one of exposure, resistance and strength gives verdicts. A service life also needs "
+        "the cover and the years and, in chlorides, the temperature and the surface chloride."
+    )
+    first, second, third = st.columns(3)
+    exposure = first.multiselect(
+        "Exposure classes (EN 206)", list(constants("en206")["table_f1"]["classes"]), key="exposure"
+    )
+    resistance = second.selectbox(
+        "Chloride resistance at 28 days, at least", scale("dnssm").names[:-1], None, key="class"
+    )
+    strength = third.text_input("Strength", placeholder="C40/50, or a mean in MPa", key="strength")
+    requirement: dict[str, Any] = {
+        "exposure": tuple(exposure),
+        "resistance_class": resistance,
+        "strength": strength.strip() or None,
+    }
+    for column, name in zip([first, second, third] * 2, _NUMBERS, strict=True):
+        text, step, flag = _NUMBERS[name]
+        requirement[name] = column.number_input(
+            text, value=None, step=step, format="%g", help=f"`{flag}` in messages.", key=name
+        )
+    left, right = st.columns([2, 1], vertical_alignment="bottom")
+    with left:
+        file = uploads("Project file, for every other limit and assumption", "project", many=False)
+    with right:
+        display.download("Project file to fill in", "project.toml", project_template, "template")
+    return requirement, file
