@@ -67,7 +67,6 @@ def assemble(
         start = f"{sheet.table.name}: " if len(sheets) > 1 and join else ""
         notes += [start + note for note in sheet.all_notes()]
     fields = [(sheet, field) for sheet in sheets for field in sheet.fields]
-    pinned = {field.column.text: _meaning(field) for _, field in fields if _can_pin(field)}
     return Reading(
         rows,
         measurements,
@@ -80,7 +79,7 @@ def assemble(
             dtype=object,
         ),
         refused_results=refused,
-        mapping=replace(mapping, columns=pinned | mapping.columns),
+        mapping=replace(mapping, columns=_pinned([field for _, field in fields]) | mapping.columns),
     )
 
 
@@ -160,15 +159,25 @@ def _describe(field: Field) -> tuple[str | None, str | None, str | None]:
     return " or ".join(header.names), ", ".join(units) or None, text or None
 
 
-def _can_pin(field: Field) -> bool:
-    """Whether one line of a mapping can state this field's reading."""
-    header = field.header
-    particular = len(header.names) > 1 or header.belongs_to or field.split or field.constant
-    return bool(field.column.text) and not particular
+def _pinned(fields: list[Field]) -> dict[str, str]:
+    """Return the meaning of each header that one line of a mapping can state."""
+    meanings: dict[str, set[str | None]] = {}
+    for field in fields:
+        header = field.header
+        in_cells = not header.unit and any(field.cell_units)
+        particular = len(header.names) > 1 or header.belongs_to or field.split or in_cells
+        # A mapped source is always repeated down its blanks.
+        if field.column.text and not field.constant and field.name != "source":
+            meanings.setdefault(field.column.text, set()).add(
+                None if particular else _meaning(field)
+            )
+    return {
+        text: one for text, found in meanings.items() if len(found) == 1 and (one := found.pop())
+    }
 
 
 def _meaning(field: Field) -> str:
     unit = field.header.unit
     if not field.name:
         return IGNORE
-    return f"{without_unit(field.name)}, {unit.text}" if unit else field.name
+    return f"{without_unit(field.name)}, {unit.text}" if unit else without_unit(field.name)

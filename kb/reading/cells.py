@@ -2,8 +2,10 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -12,7 +14,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..messages import MixlifeError
-from ..spreadsheet import unguard
 from .units import Unit, parse_unit, plain
 
 Cell = str | float | None
@@ -59,7 +60,8 @@ _POWER = (
 _VALUE = re.compile(
     r"(?P<qualifier>[<>]=?|[≤≥~≈]|ca?\.|approx\.?)? ?(?P<sign>[-+]?)"
     rf"(?P<digits>{_DIGITS}){_POWER.format('')}"
-    rf"(?: ?%?(?: ?\(?(?:±|\+ ?/? ?-) ?)(?P<sd>{_DIGITS}){_POWER.format('sd')}(?P<relative> ?%)?\)?)?"
+    r"(?: ?%? ?\(?(?:±|\+ ?/? ?-) ?"
+    rf"(?P<sd>{_DIGITS}){_POWER.format('sd')}(?P<relative> ?%)?\)?)?"
     r" ?(?P<rest>.*)"
 )
 _AGE = re.compile(r"(?:\(|@|\bat |, )(?:at )?(\d+(?:\.\d+)?)[ -]?([a-z]+)\.?\)?")
@@ -84,6 +86,11 @@ def _readings(digits: str) -> dict[str, float]:
         ):
             found[mark] = float(digits.replace(separator, "").replace(mark, "."))
     return found
+
+
+def _scaled(number: float, exponent: str | int) -> float:
+    """Multiply by a power of ten without a binary rounding error."""
+    return float(Decimal(repr(number)).scaleb(int(exponent)))
 
 
 def decimal_mark(cells: Iterable[Cell], default: str | None) -> str | None:
@@ -121,11 +128,11 @@ def parse_value(cell: Cell, decimal: str | None = ".") -> Value:
 
     exponent = found["e"] or found["p"] or found["sde"] or found["sdp"] or 0
     numbers = [readings[decimal]] if decimal in readings else sorted(set(readings.values()))
-    numbers = [float(f"{found['sign']}{number:.20f}e{exponent}") for number in numbers]
+    numbers = [_scaled(-number if found["sign"] == "-" else number, exponent) for number in numbers]
     rest, days, sd = found["rest"], math.nan, math.nan
     if found["sd"] and (spreads := _readings(found["sd"])):
         sd = spreads.get(decimal or "", min(spreads.values()))
-        sd = float(f"{sd:.20f}e{found['sde'] or found['sdp'] or exponent}")
+        sd = _scaled(sd, found["sde"] or found["sdp"] or exponent)
         if found["relative"] and text.count("%") == 1:
             sd *= numbers[0] / 100
     if (age := _AGE.search(rest)) and (span := parse_unit(age[2])) and span.kind == "time":
@@ -172,7 +179,7 @@ def parse_number(cell: Cell, decimal: str | None = ".") -> float | None:
 def text_of(cell: Cell) -> str | None:
     """Return a cell as text: a spreadsheet's 7.0 is "7"."""
     if cell is None or isinstance(cell, str):
-        return cell and unguard(cell)
+        return cell and unicodedata.normalize("NFC", cell)
     return repr(cell).removesuffix(".0")
 
 

@@ -10,6 +10,7 @@ from .sheet import Field, Sheet
 from .units import Unit, parse_unit, plain, unit_for
 from .words import CHOICES, INCIDENTAL, shelter_of
 
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "ja": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 #: Several columns of these make one text, such as a source of an author and a year.
 _JOINED = {"note": "; ", "source": " ", "mix": " "}
@@ -184,6 +185,10 @@ def convert(
             numbers[these] = tidy(numbers[these])
         torn = np.zeros_like(these)
         torn[these] = fits[0] & fits[1]
+        # So it is where the file's mark gives what is never seen, and the other what is usual.
+        slight = these & (numbers < floor) & (1000 * numbers >= floor) & (raw >= 1)
+        for at in np.flatnonzero(slight):
+            torn[at] = bool(_THOUSANDS.fullmatch(str(field.column.cells[lines[at]])))
         refuse(
             torn,
             "could have a decimal mark or a thousands separator",

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..messages import MixlifeError
 from ..paths import PathLike
+from ..spreadsheet import unguard
 from .cells import Cell, Objects, decimal_mark, parse_number
 from .limits import MAX_BYTES, MAX_CELLS, check_size
 
@@ -135,14 +136,14 @@ class _Trimmed(dict[str, Cell]):
     """Trims each distinct text once, so that equal cells also share their memory."""
 
     def __missing__(self, text: str) -> Cell:
-        self[text] = cell = text.strip() or None
+        self[text] = cell = unguard(text.strip().strip("\ufeff\u200b")) or None
         return cell
 
 
 def _text_grid(text: str, name: str) -> Grid:
-    text = text.rstrip("\x1a\x00")
-    if "\x00" in text or text.startswith(("%PDF", "{\\rtf")):
+    if text.count("\x00") > len(text) / 20 or text.startswith(("%PDF", "{\\rtf")):
         raise MixlifeError(f"{name} is not a table. Save it as CSV, xlsx, xls or ods.")
+    text = text.replace("\x00", "").rstrip("\x1a")
     delimiter = _delimiter(text[:100_000])
     if text.count(delimiter or "  ") > MAX_CELLS:
         check_size(name, 1, MAX_CELLS + 1)

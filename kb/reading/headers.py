@@ -53,6 +53,12 @@ class Header:
         """The one column that it means, or "" if there is none or several."""
         return self.names[0] if len(self.names) == 1 else ""
 
+    @property
+    def telling(self) -> bool:
+        """Whether this can only be a header, and not the name of a mix."""
+        sure = self.unit or self.canonical or self.name in ("w_b", "w_c", "water")
+        return bool(self.names and sure and not self.bare)
+
     def is_a(self, *names: str) -> bool:
         """Whether it may mean any of these columns."""
         return any(name in names for name in self.names)
@@ -97,6 +103,8 @@ _CEMENT = re.compile(
     re.IGNORECASE,
 )
 _GRADING = re.compile(r"\d[\d.,/ -]*(?:mm\b|in\b\.?|\")")
+#: Names of mixes that read like headers: "30% FA", "Slag 50 %", "w/b 0.40".
+_MIX_NAME = re.compile(r"[\d.]+ ?% ?[a-z ]+|[a-z ]+[\d.]+ ?%|w/[bc]m?\W*[01][.,]\d+", re.IGNORECASE)
 _SCALED = re.compile(r"10 ?\^|x ?10|\b1?e[-+]?\d|[a-z] ?/ ?[a-z]|\b1,?000\b")
 
 
@@ -126,13 +134,16 @@ def parse_header(text: str, loose: bool = False) -> Header:
         if stem != text and text.endswith("_pct") and stem != "recycled_aggregate":
             unit = parse_unit("% of binder")
         return Header((stem,), unit, words=tuple(text.split("_")), canonical=True)
-    if len(text) > 300:
+    if len(text) > 300 or (_MIX_NAME.fullmatch(text) and not loose):
         return Header()
     header, rest = _details(text)
     whole = tokens(rest)
     if "".join(whole) in PHRASES:  # "D" and "C" are not units here
         return _subject(header, rest, loose)
     unit, without = find_unit(rest)
+    second, remainder = find_unit(without)
+    if unit and second and second[:2] == unit[:2]:  # a row of units under "Air (%)"
+        without = remainder
     found = _subject(replace(header, unit=unit), without, loose)
     if not found.names and unit and len(rest) - len(without) < 2:  # "Cement (C)"
         return again if (again := _subject(header, rest, loose)).names else found

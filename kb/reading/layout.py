@@ -32,18 +32,26 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
 
     def best_row(top: int, bottom: int) -> tuple[int, int]:
         rows = grid.cells[top : min(bottom, top + depth), :SEARCH_CELLS]
+        # A row with numbers is more likely data, and a lone cell a title.
+        doubts = [1 + any(map(_is_plain, row)) + 9 * (is_filled(row).sum() < 2) for row in rows]
         scores = [header_score(row, mapped) for row in rows]
-        return top + int(np.argmax(scores)), max(scores)
+        best = int(np.argmax(np.divide(scores, doubts)))
+        return top + best, scores[best]), max(scores)
 
     row, across = best_row(top, len(filled))
-    leftmost = np.flatnonzero(filled[top:].any(axis=0))[:3]
-    down = [header_score(grid.cells[top : top + SEARCH_CELLS, at], mapped) for at in leftmost]
-    long_form = "value" in {as_header(cell).name for cell in grid.cells[row, :SEARCH_CELLS]} and (
-        sum(map(is_number, grid.cells[row + 1 : row + 2, :SEARCH_CELLS].ravel())) > 1 or across > 3
+    used = np.flatnonzero(filled[top:].any(axis=0))
+    edges = [*used[:3], used[-1]]
+    with_values = top + np.flatnonzero(filled[top : top + SEARCH_CELLS].sum(axis=1) > 1)
+    down = [header_score(grid.cells[with_values, at], mapped) for at in edges]
+    label = int(edges[np.argmax(down)])
+    # Mixes may be called "Slag" or "OPC", but their names carry no units.
+    others = [as_header(cell) for cell in np.delete(grid.cells[row], label)[:SEARCH_CELLS]]
+    upright = sum(header.telling for header in others) > (across < 4) or (
+        across > 3 and any(header.name == "value" for header in others)
     )
-    sideways = max(down) > across and not long_form
+    sideways = max(down) > across and not upright
     if (mapping.mixes_in or ("columns" if sideways else "rows")) == "columns":
-        yield from sideways_tables(grid, top, int(leftmost[np.argmax(down)]))
+        yield from sideways_tables(grid, top, label, int(used[-1]))
         return
     breaks = [] if mapping.header_row else _further_tables(grid.cells, filled)
     for start, end in zip([top, *breaks], [*breaks, len(filled)], strict=True):
@@ -57,17 +65,25 @@ def _further_tables(cells: Objects, filled: Mask) -> list[int]:
     counts = filled.sum(axis=1)
     breaks: list[int] = []
     for row in np.flatnonzero((counts[1:] > 1) & (counts[:-1] <= 1))[:500] + 1:
-        headers = cells[row, :SEARCH_CELLS]
-        keyed = as_header(cells[row, filled[row].argmax()]).name in ("mix", "source")
-        if _is_header(headers) and (keyed or header_score(headers) > 2):
+        if _starts_table(cells[row, :SEARCH_CELLS]):
             start = int(row)
             while start and counts[start - 1] == 1:
                 start -= 1
             earlier = cells[breaks[-1] if breaks else 0 : start][:SEARCH_ROWS, :SEARCH_CELLS]
-            heading = next((at for at, r in enumerate(earlier) if header_score(r) > 1), None)
+            heading = next((at for at, row in enumerate(earlier) if _heads(row)), None)
             if heading is not None and any(map(is_number, earlier[heading + 1 :].ravel())):
                 breaks.append(start)
     return breaks
+
+
+def _heads(row: Objects) -> bool:
+    return header_score(row) > 2 or _starts_table(row)
+
+
+def _starts_table(row: Objects) -> bool:
+    cells = row[is_filled(row)]
+    keyed = len(cells) > 1 and as_header(cells[0]).name in ("mix", "source")
+    return _is_header(row) and (keyed or (len(cells) > 1 and header_score(cells) > 2))
 
 
 def _is_header(row: Objects) -> bool:
@@ -83,14 +99,23 @@ def _is_header(row: Objects) -> bool:
 
 def _is_row_of_ages(row: Objects, upper: Objects) -> bool:
     """Whether bare numbers under a spanning result header are its ages: 7, 28, 91."""
-    values = enumerate(map(parse_value, row))
-    ages = {at: v.number for at, v in values if v.says == Says.NUMBER and not v.unit}
+    ages = {at: parse_value(cell).number for at, cell in enumerate(row) if _is_plain(cell)}
     if len(ages) < 2 or upper[[*ages][1]] is not None:
         return False
     spanning = parse_header(label_of(upper[min(ages)]), loose=True)
     return spanning.is_a(*PROPERTIES) and all(
         age in USUAL_AGES or (age > 91 and age.is_integer()) for age in ages.values()
     )
+
+
+def _is_plain(cell: Cell) -> bool:
+    """Whether a cell holds a number with no unit."""
+    value = parse_value(cell)
+    return value.says == Says.NUMBER and not value.unit
+
+
+def _as_age(cell: Cell) -> str:
+    return f"{parse_value(cell).number:g} d" if _is_plain(cell) else label_of(cell)
 
 
 def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
@@ -106,7 +131,7 @@ def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
     while last + 2 < bottom and last < best + 3 and filled[last + 1].any():
         row = cells[last + 1]
         if _is_row_of_ages(row, cells[last]):
-            block.append([label_of(cell) + " d" * is_number(cell) for cell in row])
+            block.append([_as_age(cell) for cell in row])
         elif _is_header(row) and not _names_a_mix(row[left], cells[last, left]):
             block.append([label_of(cell) for cell in row])
         else:

@@ -9,7 +9,7 @@ from ..messages import MixlifeError
 from ..vocabulary import ADDITIONS, PROPERTIES
 from . import ambiguity
 from .cells import Cell, Objects, Says, each_distinct, is_filled, text_of
-from .headers import COMPANIONS, Header, accepts, parse_header, suggestion
+from .headers import COMPANIONS, USUAL_AGES, Header, accepts, parse_header, suggestion
 from .mappings import IGNORE, TableMapping
 from .sheet import Field, Sheet, settle
 from .table import Column, Table
@@ -61,6 +61,8 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
 def _header_of(column: Column, titles: str) -> Header:
     """Read a header with the heading of its group, or an age with the table's title."""
     header = parse_header(column.own)
+    if column.own.isdecimal() and len(column.own) < 5 and int(column.own) in USUAL_AGES - {1, 2}:
+        header = replace(header, days=float(column.own))
     aged = header.bare and header.days is not None
     if not column.above and not aged:
         return header
@@ -71,7 +73,7 @@ def _header_of(column: Column, titles: str) -> Header:
     if header.name in LABELS and header.name not in COMPANIONS:
         return header
     both = parse_header(f"{column.above} {column.own}")
-    adds = not header.names or header.is_a(*both.names) or both.names != group.names
+    adds = not header.names or header.is_a(*both.names) or group.names not in ((), both.names)
     # A mere size or unit takes its subject only from a heading of aggregates or results.
     follows = not header.bare or group.is_a("aggregate", *PROPERTIES) or not group.names
     if both.names and adds and follows:
@@ -99,7 +101,7 @@ def _mapped(field: Field, meaning: str) -> Header:
 
 
 def _as_cell(value: str | float) -> Cell:
-    return (value or None) if isinstance(value, str) else float(value)
+    return value if isinstance(value, float) else str(value).strip() or None
 
 
 def _replaced(cells: Objects, replacements: dict[str, str | float]) -> Objects:
@@ -187,7 +189,11 @@ def _name_unknown(sheet: Sheet) -> None:
     for field in unknown:
         unit = field.header.unit
         amount = unit and unit.text in ("kg/m³", "lb/yd³", "% of binder")
-        if amount and 0 < field.bare_numbers.max(initial=0) < 500:
+        if (
+            amount
+            and not field.header.says("cs", "chloride")
+            and 0 < field.bare_numbers.max(initial=0) < 500
+        ):
             sheet.notes.append(
                 f"If {field.label} is part of the binder, w/b and the shares leave it out: "
                 f"give {settle(field, OTHER)}."

@@ -77,7 +77,8 @@ def _constituents(sheet: Sheet) -> None:
     has_cement = any(field.name == "cement" for field in parts + weighed)
     if parts and max(map(_top, parts)) <= 100:
         if any(field.name == "cement" for field in parts):
-            shares = abs(_total(parts) - 100) < 1.5 or abs(_total(parts) - 1) < 0.015
+            percent = [f for f in sheet.named(*BINDER_PARTS) if f.header.unit and f not in weighed]
+            shares = abs(_total(parts + percent) - 100) < 1.5 or abs(_total(parts) - 1) < 0.015
         else:
             shares = not has_cement and not sheet.named("binder")
         if shares:
@@ -116,6 +117,9 @@ def _fractions(sheet: Sheet) -> None:
     """Catch shares that are fractions under a % header, as spreadsheets store percentages."""
     if sheet.exact:
         return
+    for field in sheet.named("humidity_pct"):
+        if 0 < _top(field) <= 1:
+            _as_fractions(sheet, field)
     percent = [
         field
         for field in sheet.named(*CONSTITUENTS)
@@ -130,10 +134,7 @@ def _fractions(sheet: Sheet) -> None:
         if (in_binder and abs(whole - 1) < 0.015) or (
             field.name == "superplasticizer" and top <= 0.03
         ):
-            field.header = replace(field.header, unit=known_unit("fraction"))
-            sheet.notes.append(
-                f"{field.label} holds fractions: {top:g} is read as {100 * top:g} %."
-            )
+            _as_fractions(sheet, field)
         elif field.name not in (*ADMIXTURES, OTHER) and top <= 1 and abs(whole - 100) > 1.5:
             if (in_binder and max(map(_top, parts)) > 1) or (top == 1 and in_binder):
                 continue
@@ -141,6 +142,11 @@ def _fractions(sheet: Sheet) -> None:
                 f"In {field.label}, {top:g} could be {top:g} % or {100 * top:g} %. Write "
                 f"{100 * top:g} or {top:g}%, or give {settle(field, f'{field.name}, fraction')}."
             )
+
+
+def _as_fractions(sheet: Sheet, field: Field) -> None:
+    field.header, top = replace(field.header, unit=known_unit("fraction")), _top(field)
+    sheet.notes.append(f"{field.label} holds fractions: {top:g} is read as {100 * top:g} %.")
 
 
 def _condition(sheet: Sheet, field: Field) -> None:

@@ -28,13 +28,14 @@ def read_mix_columns(sheet: Sheet) -> Arrays:
     for name, quantity in MIX_QUANTITIES.items():
         if subject_of(name) == name:
             mix[name] = _numbers(sheet, name, quantity.name)
+    mix["cement_type"] = _cement_types(sheet)
     amounts = read_amounts(sheet)
     with np.errstate(all="ignore"):
         _scale_batches(sheet, amounts)
         stated = first_of(mix["w_b"], amounts["water"].pct / 100)
         declared = _numbers(sheet, "declared_w_b", "w_b")
         w_c = _numbers(sheet, "w_c", "w_b", high=10)
-        described = ~np.isnan([stated, declared, w_c]).all(axis=0)
+        described = is_filled(first_of(stated, declared, w_c)) | is_filled(mix["cement_type"])
         described |= np.any([amounts[name].given for name in ("binder", *BINDER_PARTS)], axis=0)
 
         binder = _binder(sheet, amounts, described)
@@ -57,7 +58,6 @@ def read_mix_columns(sheet: Sheet) -> Arrays:
                 mix[column] = tidy(numbers)
     dosed = np.fmax(amounts["air_entrainer"].kg, amounts["air_entrainer"].pct)
     mix["air_entrained"] = first_of(mix["air_entrained"], np.sign(dosed))
-    mix["cement_type"] = _cement_types(sheet)
     _refuse_impossible(sheet, mix)
     _remark(sheet, mix, amounts, from_masses)
     return mix
@@ -166,6 +166,9 @@ def _shares(sheet: Sheet, amounts: dict[str, Amount], binder: Floats, described:
             "Check each share, and whether it is in % or kg/m³.",
         ),
     )
+    none = np.all([part.pct == 0 for part in (cement, *additions)], axis=0) & np.isnan(binder)
+    problem = ("The mix has no binder.", "Give the cement or an addition.")
+    sheet.refuse(none & ~sheet.refused, None, problem)
     for part in additions:  # nothing is left for an unknown one
         part.pct[np.isnan(part.pct) & (total >= 100 - 1e-6)] = 0
     rest = np.maximum(100 - np.sum([part.pct for part in additions], axis=0), 0)

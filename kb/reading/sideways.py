@@ -19,10 +19,15 @@ _NOT_A_MIX = re.compile(
 _MAX_TABLES = 50
 
 
-def sideways_tables(grid: Grid, top: int, label: int) -> Iterator[Table]:
-    """Yield the tables, from row `top` on, whose headers run down the column `label`."""
+def sideways_tables(grid: Grid, top: int, label: int, last: int) -> Iterator[Table]:
+    """Yield the tables, from row `top` on, whose headers run down the column `label`.
+
+    If that is the `last` column in use, the mixes stand to its left.
+    """
+    order = np.arange(last + 1)[:: -1 if label == last else 1]
+    label = int(order[label])
     for _ in range(_MAX_TABLES):
-        cells = grid.cells[top:]
+        cells = grid.cells[top:, order]
         extent = _extent(cells, label)
         if extent is None:
             return
@@ -44,7 +49,7 @@ def sideways_tables(grid: Grid, top: int, label: int) -> Iterator[Table]:
 
         def places(chosen: Lines, row: int | None, mixes: list[int] = mixes) -> list[str]:
             start = grid.title if row is None else f"{grid.title}, row {row + 1}"
-            return [f"{start}, column {column_letters(mixes[at])}" for at in chosen]
+            return [f"{start}, column {column_letters(order[mixes[at]])}" for at in chosen]
 
         if columns:
             yield Table(grid.title, columns, places, grid.decimal, joined(cells[:first]), remarks)
@@ -108,7 +113,12 @@ def _columns(
             elif own:
                 section = subject = own
             continue
+        if re.fullmatch("total|sum|summe", label_of(line[label]), re.IGNORECASE):
+            remarks.append(own)
+            continue
         if row == 0 and named:
+            if as_header(line[mixes[0]]).name == "value":
+                continue  # one mix, with no name
             own = label_of(line[label])
             if not has_names and not as_header(own).is_a("source", "cement_type", "cement"):
                 own = "mix"

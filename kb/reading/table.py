@@ -9,7 +9,10 @@ from .headers import Header, parse_header
 from .units import plain
 
 #: The start of a footnote or a comment.
-REMARK = re.compile(r"#(?!\w{1,3}$)|[*†‡]+ ?\w.* |(notes?|source|key)\b ?[:.\d]|[a-c1-3]\) ", re.I)
+REMARK = re.compile(
+    r"#(?!\w{1,3}$)|```|[*†‡]+ ?\w.* |(notes?|source|key)\b ?[:.\d]|[a-c1-3]\) ", re.IGNORECASE
+)
+_WORDY = re.compile(r"[^\W\d]|%")
 
 
 @dataclass
@@ -52,7 +55,7 @@ class Table:
 
 def as_header(cell: Cell) -> Header:
     """Return what a cell would say if it were a header."""
-    return parse_header(cell) if isinstance(cell, str) and any(map(str.isalpha, cell)) else Header()
+    return parse_header(cell) if isinstance(cell, str) and _WORDY.search(cell) else Header()
 
 
 def is_number(cell: Cell) -> bool:
@@ -63,7 +66,7 @@ def is_number(cell: Cell) -> bool:
 def label_of(cell: Cell) -> str:
     """Return a header cell on one line; the dash that stands for "no unit" is nothing."""
     text = " ".join((text_of(cell) or "").split())
-    return text if text.strip("-–—[]() ") else ""
+    return text if text.strip("-–—:[]() ") else ""
 
 
 def joined(cells: Objects, separator: str = " ") -> str:
@@ -79,6 +82,5 @@ def header_score(cells: Iterable[Cell], mapped: frozenset[str] = frozenset()) ->
         if mapped and isinstance(cell, str) and plain(cell) in mapped:
             scores[cell] = 2
         elif header.names and len(str(cell)) > 1:
-            telling = header.unit or header.canonical or header.name in ("w_b", "w_c", "water")
-            scores[header.names] = max(scores.get(header.names, 0), 2 if telling else 1)
+            scores[header.names] = max(scores.get(header.names, 0), 1 + header.telling)
     return sum(scores.values())

@@ -91,7 +91,7 @@ _LETTERS = {
 }
 # fmt: on
 _ANY = re.compile(
-    "(?<![a-z])(?:" + "|".join(f"({pattern})" for pattern, _ in _SPELLINGS) + ")(?![a-z0-9])"
+    "(?<![a-z])(?:" + "|".join(f"({pattern})" for pattern, _ in _SPELLINGS) + ")(?![a-z0-9]|/[a-z])"
 )
 _LETTER = re.compile(
     r"(?:^|[(,;] ?| / ?|(?<!class)(?<!type)(?<!/) )([djwyahglfc]|in)\.? ?(?=[),;]|$)"

@@ -28,18 +28,20 @@ INCIDENTAL = (
 #: Columns of text, and columns that describe the result beside them.
 LABELS = {
     "mix": "mixture|mix design|mix ref|mix reference|designation|notation|recipe|id|name|code|"
-           "label|sample|no|nr|number|mischung|rezeptur|mélange|formule|mezcla|mistura|配合比|编号",
+           "label|sample|no|nr|number|mischung|rezeptur|mélange|formule|mezcla|mistura|"
+           "配合比|编号",
     "source": "ref|reference|paper|citation key|bibkey|quelle|author|文献|来源",
     "study": "", "place": "", "flags": "", "key": "", "excluded": "",
     "note": "comment|remark|observation|bemerkung|remarque|备注",
     "material": "mortar or concrete|concrete or mortar",
-    "cement_type": "type of cement|binder type|cement class|zementart|type de ciment|水泥品种|水泥类型",
+    "cement_type": "type of cement|binder type|cement class|zementart|type de ciment|水泥品种",
     "addition_type": "scm type|type of scm|type of addition",
     "method": "test|standard|norm|verfahren|prüfverfahren|méthode",
     "specimen": "shape|specimen shape",
     "zone": "exposure zone",
     "treatment": "group",
-    "application": "", "organism": "bacteria|bacterium|strain|species", "trial": "experiment",
+    "application": "application method|treatment method",
+    "organism": "bacteria|bacterium|strain|species", "trial": "experiment",
     "property": "parameter|quantity|measurement|measure|variable",
     "value": "result|wert|ergebnis|valeur", "unit": "einheit|unité|unidad|单位", "qualifier": "",
     "reported_value": "", "reported_unit": "",

@@ -1,7 +1,7 @@
 """Sheets of xlsx, xls and ods workbooks.
 
 Calamine reads the values. It gives no number formats and allocates a sheet's whole rectangle, so
-the XML of xlsx and ods is first searched for percentages and for the sheet's extent.
+a workbook is first searched for its percentages and for the extent of its sheets.
 """
 
 import io
@@ -18,8 +18,9 @@ from ..messages import MixlifeError, notify
 from .cells import Objects, to_cell
 from .limits import MAX_UNPACKED_BYTES, check_size
 
-#: For each sheet, the cells whose text calamine would lose: None stands for a percentage.
-Special = dict[str, dict[tuple[int, int], str | None]]
+_PERCENTAGE, _AS_ABOVE = "%", "^"
+#: The cells of a sheet about which calamine loses something: one of those two, or their text.
+Special = dict[tuple[int, int], str]
 
 _FILLED = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 _UNSAVED = rb"<(?:\w+:)?f\b[^>]*>[^<]*</(?:\w+:)?f>\s*(?:<v\s*/>|<v></v>)?\s*</(?:\w+:)?c>"
@@ -30,14 +31,15 @@ _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 def read_sheets(data: bytes, name: str) -> list[tuple[str, Objects]]:
     """Return the name and cells of each visible sheet."""
     try:
-        special = _survey(data, name) if data.startswith(b"PK") else {}
+        special = _survey(data, name) if data.startswith(b"PK") else _survey_xls(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        is_ods = data.startswith(b"PK") and b"content.xml" in data
+        merged = not (data.startswith(b"PK") and b"content.xml" in data)  # all but ods
         sheets = []
         for entry in book.sheets_metadata:
             if entry.visible == SheetVisibleEnum.Visible:
-                sheet = book.get_sheet_by_name(entry.name, load_merged_cells=not is_ods)
-                sheets.append((entry.name, _cells(sheet, name, special.get(entry.name, {}))))
+                sheet = book.get_sheet_by_name(entry.name, load_merged_cells=merged)
+                cells = _cells(sheet, name, special.get(entry.name, {}), merged)
+                sheets.append((entry.name, cells))
             else:
                 notify(f"{name}: the hidden sheet {entry.name} is not read.")
         return sheets
@@ -50,26 +52,27 @@ def read_sheets(data: bytes, name: str) -> list[tuple[str, Objects]]:
         ) from None
 
 
-def _cells(sheet: Any, name: str, special: dict[tuple[int, int], str | None]) -> Objects:
+def _cells(sheet: Any, name: str, special: Special, merged: bool) -> Objects:
     height, width = (edge + 1 for edge in sheet.end or (-1, -1))
     check_size(name, height, width)
     flat = [to_cell(value) for row in sheet.to_python(skip_empty_area=False) for value in row]
     cells = np.fromiter(flat, dtype=object, count=len(flat)).reshape(height, width)
-    for (row, column), text in special.items():
-        if row < height and column < width:
-            if text:
-                cells[row, column] = text
-            elif isinstance(cells[row, column], float):
-                # Five decimals or more, so that it cannot pass for a thousands separator.
-                shown = f"{100 * cells[row, column]:.12g}"
-                cells[row, column] = re.sub(r"(\.\d{3})$", r"\g<1>00", shown) + "%"
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (row, column), kind in sorted(special.items()):
+        if not (0 <= row < height and column < width):
+            continue
+        if kind != _PERCENTAGE:
+            cells[row, column] = cells[row - 1, column] if kind == _AS_ABOVE else kind
+        elif isinstance(cells[row, column], float):
+            # Never three decimals, which could pass for a thousands separator.
+            shown = f"{100 * cells[row, column]:.12g}"
+            cells[row, column] = re.sub(r"(\.\d{3})$", r"\g<1>0", shown) + "%"
+    for (top, left), (bottom, _) in (merged and sheet.merged_cell_ranges) or ():
         if top < height and left < width:
             cells[top : bottom + 1, left] = cells[top, left]
     return cells
 
 
-def _survey(data: bytes, name: str) -> Special:
+def _survey(data: bytes, name: str) -> dict[str, Special]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = archive.infolist()
         if len(parts) > 10_000 or sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
@@ -88,22 +91,20 @@ def _survey(data: bytes, name: str) -> Special:
         return dict(_survey_xlsx(archive, name))
 
 
-def _survey_xlsx(
-    archive: zipfile.ZipFile, name: str
-) -> Iterator[tuple[str, dict[tuple[int, int], str | None]]]:
+def _survey_xlsx(archive: zipfile.ZipFile, name: str) -> Iterator[tuple[str, Special]]:
     def elements(part: str, path: str) -> list[ElementTree.Element]:
         if part not in archive.namelist():
             return []
         return ElementTree.fromstring(archive.read(part)).findall(path)
 
     formats = {"9": "0%", "10": "0.00%"} | {
-        entry.get("numFmtId", ""): re.sub(r'"[^"]*"|\\.', "", entry.get("formatCode", ""))
+        entry.get("numFmtId", ""): entry.get("formatCode", "")
         for entry in elements("xl/styles.xml", "{*}numFmts/*")
     }
     styles = [
         b"%d" % number
         for number, style in enumerate(elements("xl/styles.xml", "{*}cellXfs/*"))
-        if "%" in formats.get(style.get("numFmtId", ""), "")
+        if _is_percentage(formats.get(style.get("numFmtId", "")))
     ]
     links = {e.get("Id"): e.get("Target", "") for e in elements("xl/_rels/workbook.xml.rels", "*")}
     for sheet in elements("xl/workbook.xml", "{*}sheets/*"):
@@ -114,9 +115,9 @@ def _survey_xlsx(
             widest = max({letters for letters, _ in filled}, key=lambda text: (len(text), text))
             last = max(map(int, {row for _, row in filled}))
             check_size(name, last, _position(widest, b"1")[1] + 1)
-        searches: list[tuple[bytes, str | None]] = []
+        searches: list[tuple[bytes, str]] = []
         if styles:
-            searches.append((rb'(?=[^>]*\bs="(?:%b)")' % b"|".join(styles), None))
+            searches.append((rb'(?=[^>]*\bs="(?:%b)")' % b"|".join(styles), _PERCENTAGE))
         if b't="e"' in xml:
             searches.append((rb'(?=[^>]*\bt="e")(?![^>]*>(?:<f.*?</f>)?<v>#N/A)', "#ERROR"))
         if b"</f>" in xml:
@@ -137,10 +138,35 @@ def _position(letters: bytes, row: bytes) -> tuple[int, int]:
     return int(row) - 1, sum((c - 64) * 26**power for power, c in enumerate(letters[::-1])) - 1
 
 
-def _survey_ods(
-    archive: zipfile.ZipFile, name: str
-) -> Iterator[tuple[str, dict[tuple[int, int], str | None]]]:
-    special: dict[tuple[int, int], str | None] = {}
+def _survey_xls(data: bytes) -> dict[str, Special]:
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+    )
+    styles = {
+        xf.xf_index
+        for xf in book.xf_list
+        if _is_percentage(book.format_map[xf.format_key].format_str)
+    }
+    return {
+        sheet.name: {
+            (row, column): _PERCENTAGE
+            for row in range(sheet.nrows)
+            for column in range(sheet.row_len(row))
+            if sheet.cell_xf_index(row, column) in styles
+        }
+        for sheet in book.sheets()
+    }
+
+
+def _is_percentage(number_format: str | None) -> bool:
+    """Whether a format multiplies by 100; a quoted or escaped % is only text."""
+    return "%" in re.sub(r'"[^"]*"|\\.', "", number_format or "")
+
+
+def _survey_ods(archive: zipfile.ZipFile, name: str) -> Iterator[tuple[str, Special]]:
+    special: Special = {}
     row = width = 0
     for _, element in ElementTree.iterparse(archive.open("content.xml")):
         if element.tag == f"{_TABLE}table-row":
@@ -149,10 +175,13 @@ def _survey_ods(
             for cell in element:
                 start = column
                 column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
-                if len(cell) or cell.get(_VALUE_TYPE):
-                    check_size(name, row, width := max(width, column))
+                if not (len(cell) or cell.get(_VALUE_TYPE)):
+                    continue
+                end = row + int(cell.get(f"{_TABLE}number-rows-spanned", 1)) - 1
+                check_size(name, end, width := max(width, column))
+                special |= {(below, start): _AS_ABOVE for below in range(row, end)}
                 if cell.get(_VALUE_TYPE) == "percentage":
-                    special |= {(r, c): None for r in rows for c in range(start, column)}
+                    special |= {(r, c): _PERCENTAGE for r in rows for c in range(start, column)}
             element.clear()
         elif element.tag == f"{_TABLE}table":
             yield element.get(f"{_TABLE}name", ""), special

@@ -1,0 +1,117 @@
+import pytest
+
+from mixlife.kb.reading import read_table
+
+
+def test_long_form_in_the_users_words(read, results):
+    reading = read("""
+        Mix,Property,Age,Value,Units
+        A,Compressive strength,28 days,5800,psi
+        A,Chloride migration,4 weeks,8.1e-12,m2/s
+        A,Surface resistivity,56 days,21,kΩ-cm
+        A,Colour,28 days,3,
+        A,dnssm,28 days,8,MPa
+    """)
+    assert results(reading, "age_days", "reported_value", "reported_unit") == [
+        ("A", "strength", 39.99, 28, "5800", "psi"),
+        ("A", "dnssm", 8.1, 28, "8.1e-12", "m²/s"),
+        ("A", "resistivity", 210, 56, "21", "kΩ·cm"),
+    ]
+    assert "not a known property" in reading.problems[0].message
+    assert "not a unit of" in reading.problems[1].message
+
+
+def test_each_rows_method_decides_between_migration_and_diffusion(read, results):
+    reading = read("Mix,Method,D (m2/s)\nA,NT BUILD 492,1.2E-11\nB,NT 443,4.5e-12\nC,salt,2e-12\n")
+    assert results(reading, "method") == [
+        ("A", "dnssm", 12, "NT Build 492"),
+        ("B", "bulk_diffusion", 4.5, "NT Build 443"),
+    ]
+    assert reading.problems[0].mix == "C"
+
+
+def test_a_method_of_another_property_is_refused(read, results):
+    reading = read("mix,dnssm,strength,method\nA,3,50,NT Build 492\nB,3,50,ASTM C1556\n")
+    assert [result[1:] for result in results(reading, "method")] == [
+        ("dnssm", 3, "NT Build 492"),
+        ("strength", 50, None),
+        ("strength", 50, None),
+    ]
+    assert "never pooled" in reading.problems[0].fix
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Strength test age,Strength,Migration test age,Dnssm\n28,55,90,4.4",
+        "Migration test age,Strength test age,Strength,Dnssm\n90,28,55,4.4",
+        "Strength,Age (d),Dnssm,Age (d)\n55,28,4.4,90",
+        "Age (d),Strength,Age (d),Dnssm\n28,55,90,4.4",
+        "fc28,Dnssm,age_days\n55,4.4,90",
+        "strength,dnssm,age_days\n55,4.4 (90 d),28",
+    ],
+)
+def test_each_result_has_its_own_age(read, results, text):
+    assert [r[1:] for r in results(read(text), "age_days")] == [
+        ("strength", 55, 28),
+        ("dnssm", 4.4, 90),
+    ]
+
+
+def test_scatter_belongs_to_the_result_before_it_and_takes_its_unit(read, results):
+    reading = read("Mix,Strength (ksi),SD,Dnssm,RCPT (C),CoV (%)\nA,6,0.2,4,1000,5\n")
+    assert [result[3] for result in results(reading, "sd")] == [1.379, None, 50]
+
+
+def test_a_mean_replaces_its_specimens(read, results):
+    assert len(read("Mix,Strength 1,Strength 2\nA,40,42").measurements) == 2
+    reading = read("Mix,Strength 1,Strength 2,Mean strength\nA,40,42,41")
+    assert results(reading, "age_days") == [("A", "strength", 41, None)]
+
+
+def test_an_exposure_is_not_that_of_the_strength_beside_it(read, results):
+    reading = read("Mix,CO2 (%),Exposure (months),Depth (mm),28-day strength (MPa)\nA,4,12,9,35\n")
+    assert results(reading, "age_days", "exposure_days", "co2_pct") == [
+        ("A", "carbonation_depth", 9, None, 365, 4),
+        ("A", "strength", 35, 28, None, None),
+    ]
+
+
+def test_a_bad_result_spares_the_rest_of_its_row(read, results):
+    reading = read("mix,w_b,dnssm,strength,charge_passed\nA,0.4,-3,0,900\n")
+    assert results(reading) == [("A", "charge_passed", 900)] and reading.refused_results == 2
+
+
+def test_a_mix_written_once_for_several_results(read):
+    rows = read("Mix,w/b,Slag (%),Age (d),Dnssm\nA,0.4,50,28,4\n,,,90,2\nB,0.5,0,28,15\n").rows
+    assert rows[["mix", "slag_pct", "age_days"]].to_numpy().tolist() == [
+        ["A", 50, 28],
+        ["A", 50, 90],
+        ["B", 0, 28],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("X,,Y,", ["X", "X", "Y", "Y"]), ("X,X,,Y", ["X", "X", None, "Y"]), (",X", [None, "X"])],
+)
+def test_a_source_is_repeated_only_where_it_is_written_once(read, written, meant):
+    text = "source,w_b\n" + "".join(f"{source},0.4\n" for source in written.split(","))
+    assert read(text).rows["source"].tolist() == meant
+
+
+def test_results_are_not_joined_to_a_name_that_two_mixes_have(write):
+    mixes = write("source,mix,w_b\nX,REF,0.4\nY,REF,0.5\n", "mixes.csv")
+    reading = read_table([mixes, write("mix,dnssm\nREF,8\n")])
+    assert reading.measurements.empty and "2 mixes" in reading.problems[0].message
+
+
+def test_reported_effects(read):
+    reading = read("""
+        source,property,treatment,application,reduction_low_pct,reduction_high_pct
+        X,water_absorption,MICP,in the mixing water,42,48
+        X,dnssm,MICP,surface,40,10
+    """)
+    effect = reading.effects.loc[0, ["source", "application", "reduction_high_pct"]]
+    assert effect.tolist() == ["X", "mixed-in", 48] and len(reading.effects) == 1
+    assert "low end below" in reading.problems[0].message

@@ -1,0 +1,49 @@
+import pytest
+
+from mixlife.kb.reading import parse_unit
+
+
+@pytest.fixture(scope="module")
+def registry():
+    return pytest.importorskip("pint").UnitRegistry()
+
+
+@pytest.mark.parametrize(
+    ("text", "same_as", "kept_in"),
+    [
+        ("kg/m³", "kg/m**3", "kg/m**3"),
+        ("kg m-3", "kg/m**3", "kg/m**3"),
+        ("lb/yd3", "lb/yd**3", "kg/m**3"),
+        ("pcy", "lb/yd**3", "kg/m**3"),
+        ("pcf", "lb/ft**3", "kg/m**3"),
+        ("g/cm3", "g/cm**3", "kg/m**3"),
+        ("gal/yd3", "gallon/yd**3", "L/m**3"),
+        ("fl oz/cwt", "floz/(100 lb)", "L/kg"),
+        ("mL/100 kg", "mL/(100 kg)", "L/kg"),
+        ("N/mm²", "N/mm**2", "MPa"),
+        ("psi", "psi", "MPa"),
+        ("kgf/cm2", "kgf/cm**2", "MPa"),
+        ("kΩ·cm", "kohm*cm", "ohm*m"),
+        ("ohm-cm", "ohm*cm", "ohm*m"),
+        ("m2/s", "m**2/s", "um**2/s"),
+        ("×10⁻¹² m²/s", "1e-12 m**2/s", "um**2/s"),
+        ("x 10^-8 cm2/s", "1e-8 cm**2/s", "um**2/s"),
+        ("E-13 m2 s-1", "1e-13 m**2/s", "um**2/s"),
+        ("in.2/yr", "inch**2/common_year", "um**2/s"),
+        ("mm²/year", "mm**2/common_year", "um**2/s"),
+        ("mg/dm3", "mg/dm**3", "mg/L"),
+        ("weeks", "week", "day"),
+    ],
+)
+def test_factors_agree_with_pint(registry, text, same_as, kept_in):
+    assert parse_unit(text).factor == pytest.approx(registry(same_as).to(kept_in).magnitude)
+
+
+def test_fahrenheit_has_an_offset():
+    unit = parse_unit("°F")
+    assert 212 * unit.factor + unit.offset == pytest.approx(100)
+
+
+@pytest.mark.parametrize("text", ["EUR/m³", "kg/m2", "10^3 C", "furlong", "kg/m3 of paste", ""])
+def test_other_text_is_no_unit(text):
+    assert parse_unit(text) is None

@@ -1,0 +1,87 @@
+import functools
+import hashlib
+import http.server
+import threading
+
+import pytest
+from pytest import approx
+
+from mixlife import kb
+from mixlife.kb import MixlifeError, datasets
+
+MADE_UP = b"Ref,Mix,w/b,D\n[1],A,0.4,8\n,B,4.5,9\n[2],A,0.5,14\n[3],A,0.5,\n"
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """A made-up data set on a loopback server. Returns the file that is served."""
+    file = tmp_path / "www" / "some" / "one" / "abc" / "氯 data.csv"
+    file.parent.mkdir(parents=True)
+    file.write_bytes(MADE_UP)
+    sha256 = hashlib.sha256(MADE_UP).hexdigest()
+    entry = {"summary": "Made up", "credit": "Nobody", "licence": "CC0", "notes": "A fixture."}
+    entry |= {"repository": "some/one", "commit": "abc", "reference": {"title": "Made up"}}
+    entry |= {"mapping": {"columns": {"D": "dnssm"}}, "studies": [["1", "2"]]}
+    entry |= {"files": [{"name": "made-up.csv", "path": file.name, "sha256": sha256}]}
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "www")
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(datasets, "HOST", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(datasets, "_catalogue", lambda: {"made-up": entry})
+        yield file
+        server.shutdown()
+
+
+def test_a_download_shows_its_credit_and_is_added_once(served, db, run):
+    result = run("datasets", "add", "made-up")
+    assert result.exit_code == 0
+    assert all(text in result.stderr for text in ("Credit: Nobody", "Licence: CC0", "w/b 4.5"))
+    records = kb.query(source="made-up")
+    assert sorted(records["source"]) == ["made-up-1", "made-up-2"]
+    assert records["study"].nunique() == 1
+    assert kb.add_dataset("made-up", served).held == 2
+
+
+def test_a_changed_or_missing_file_is_refused(served):
+    served.write_bytes(MADE_UP + b"\n")
+    for file in (None, served):
+        with pytest.raises(MixlifeError, match="SHA-256 differs"):
+            kb.read_dataset("made-up", file)
+    served.unlink()
+    with pytest.raises(MixlifeError, match=r"Cannot download .* --file"):
+        kb.read_dataset("made-up")
+
+
+def test_the_list_gives_credits_licences_and_pinned_addresses(run):
+    frame = kb.list_datasets()
+    assert len(frame) == 7 and frame[["credit", "licence"]].map(bool).all(axis=None)
+    assert frame["url"].str.contains("/[0-9a-f]{40}/").all()
+    assert "CC BY 4.0" in run("datasets", "list").stdout
+    assert "Choose from: boxcrete" in run("datasets", "add", "other").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "results", "sources", "first"),
+    [
+        ("kaist-concrete.csv", 16, 0, {"value": 28.9, "sd": 0.71, "fly_ash_pct": 20}),
+        ("kaist-mortar.csv", 24, 0, {"w_b": 0.6, "material": "mortar", "age_days": 28}),
+        ("liu2025-carbonation.xls", 2163, 45, {"exposure_days": 3.74**2, "co2_pct": 5}),
+        ("charge-passed-workbook.xlsx", 1692, 187, {"value": 4900, "cement_kg_m3": 416}),
+        ("cai2020-surface-chloride.csv", 642, 0, {"zone": "tidal", "chloride_mg_l": 18_500}),
+        ("phoeuk2023-recycled-strength.csv", 2312, 87, {"water_kg_m3": 180, "value": 22.45}),
+        ("boxcrete-strength.csv", 709, 0, {"value": 34.474, "sd": 0.586, "n": 3}),
+        ("freeze-thaw-strength.csv", 155, 14, {"value": 34.2, "freeze_thaw_cycles": 0}),
+    ],
+)
+def test_every_result_of_the_real_files_is_accounted_for(reference, name, results, sources, first):
+    reading = kb.read_dataset(name.split(".")[0], reference / name)
+    assert len(reading.measurements) + reading.refused_results == results
+    assert reading.refused_results < 0.04 * results
+    assert reading.rows["source"].nunique() == sources
+    record = {**reading.rows.iloc[0], **reading.measurements.iloc[0]}
+    assert {column: record[column] for column in first} == approx(first, abs=1e-3)
+    if name.startswith("liu"):
+        assert reading.rows["study"].fillna(reading.rows["source"]).nunique() == 45 - 8
+        flagged = reading.measurements.dropna(subset="flags")["row"]
+        assert {key[-2:] for key in reading.rows["source"][flagged]} == {"41", "47", "68"}
