@@ -145,6 +145,10 @@ def convergence(history: pd.DataFrame) -> Plot:
     `history` has the columns model, evaluation and best_error, and may name an ensemble's member.
     """
     if "member" in history:
+        # Ensembles share their members' searches, and each is drawn once.
+        searches = history.groupby(["model", "member"])["best_error"].transform("sum")
+        owner = history.groupby(["member", searches])["model"].transform("first")
+        history = history[history["model"] == owner]
         several = history.groupby("model")["member"].transform("nunique") > 1
         named = history["model"] + ": " + history["member"]
         history = history.assign(model=named.where(several, history["model"]))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from ...kb.scales import scale_of
 from ..figures.labels import label, setting_text
 from ..output import cell, number
 from .blocks import Block
@@ -67,7 +68,10 @@ class Views:
         title = f"{name[0].upper()}{name[1:]} · {about.model} model · {len(about.table):,} records"
         blocks, notes = write(about, self.frame(view))
         if about.unit == "classes" and view in ("shap", "sensitivity"):
-            notes.append(f"Classes count from 0 for the lowest {about.property}.")
+            scale = scale_of(about.property)
+            assert scale is not None
+            names = ", ".join(f"{position} {name}" for position, name in enumerate(scale.names))
+            notes.append(f"Classes of {scale.noun}: {names}.")
         blocks = blocks or [Block("No input moves this model's prediction.")]
         return [Block(title), *blocks[:-1], replace(blocks[-1], notes=notes)]
 

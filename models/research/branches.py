@@ -48,7 +48,7 @@ def branches(pipeline: Any, records: pd.DataFrame, depth: int) -> pd.DataFrame:
         if not len(values):
             return None
         if scale:
-            return scale.names[np.bincount(scale.band(values)).argmax()]
+            return f"{scale.names[np.bincount(scale.band(values)).argmax()]} {scale.noun}"
         return float(link.back(link.forward(values).mean()))
 
     def in_units(column: int, threshold: float) -> tuple[str, float]:

@@ -13,14 +13,6 @@ from mixlife.models.evaluation import evaluate
 from mixlife.models.research import paper_preset
 
 N = 60
-PAPER_3_COLUMNS = {
-    "FAC (kg/m3)": "fine_aggregate_kg_m3",
-    "GC (kg/m3)": "coarse_aggregate_kg_m3",
-    "RAC (kg/m3)": "recycled_aggregate_kg_m3",
-    "CC (%)": "co2_pct",
-    "T (d)": "exposure_days",
-    "CD (mm)": "carbonation_depth",
-}
 PAPER_4_MIX = {
     "cement_kg_m3": 375,
     "water_kg_m3": 185,
@@ -110,7 +102,7 @@ def tables(tmp_path_factory):
     folder = tmp_path_factory.mktemp("papers")
     for number, make in enumerate([table_1, table_2, table_3, table_4], 1):
         make().to_csv(path := folder / f"table{number}.csv", index=False)
-        mapping = {3: {"columns": PAPER_3_COLUMNS}, 4: {"constants": PAPER_4_MIX}}.get(number)
+        mapping = {"constants": PAPER_4_MIX} if number == 4 else None
         add(path, source_key=f"own{number}", mapping=mapping, db=folder / "db.sqlite")
     return folder / "db.sqlite"
 
