@@ -36,7 +36,7 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
         doubts = [1 + any(map(_is_plain, row)) + 9 * (is_filled(row).sum() < 2) for row in rows]
         scores = [header_score(row, mapped) for row in rows]
         best = int(np.argmax(np.divide(scores, doubts)))
-        return top + best, scores[best]), max(scores)
+        return top + best, scores[best]
 
     row, across = best_row(top, len(filled))
     used = np.flatnonzero(filled[top:].any(axis=0))

@@ -12,11 +12,15 @@ from .table import Column, Table
 from .units import plain
 
 # A comma ends a value only before the next name, so "w_b=0,4" and "CEM I 52,5 N" stay whole.
-_NEXT_PAIR = re.compile(r"[,;](?=\s*[^\W\d][^=,;]*=)|\s+(?=[a-z]+_\w+=)")
+_NEXT_PAIR = re.compile(r"\s*[,;]\s*(?=[^\W\d][^=,;]*=)|\s+(?=[a-z]+_\w+=)")
 
 
 def frame_table(frame: pd.DataFrame) -> Table:
-    """Return a DataFrame as a table. A named index counts as a column."""
+    """Return a DataFrame as a table. A named index counts as a column.
+
+    Messages call it by ``frame.attrs["name"]``, if it has one.
+    """
+    title = str(frame.attrs.get("name", "DataFrame"))
     if frame.empty:
         raise MixlifeError("The DataFrame is empty.")
     check_size("The DataFrame", *frame.shape)
@@ -35,10 +39,10 @@ def frame_table(frame: pd.DataFrame) -> Table:
 
     def places(lines: Lines, position: int | None) -> list[str]:
         end = "" if position is None else f", column {columns[position].own}"
-        return [f"DataFrame, row {label}{end}" for label in labels[lines].tolist()]
+        return [f"{title}, row {label}{end}" for label in labels[lines].tolist()]
 
     sample = {cell for column in columns for cell in column.cells[:500]}
-    return Table("DataFrame", columns, places, decimal_mark(sample, "."))
+    return Table(title, columns, places, decimal_mark(sample, "."))
 
 
 def typed_table(text: str) -> Table:

@@ -15,7 +15,7 @@ NAN = float("nan")
         ("w_b=0.4", {"cement_pct": 100, "slag_pct": 0, "binder_kg_m3": NAN, "air_pct": NAN}),
         ("dnssm=8", {"cement_pct": NAN, "slag_pct": NAN}),
         ("w_b=0.4,slag_pct=n.r.", {"cement_pct": NAN, "slag_pct": NAN, "fly_ash_pct": 0}),
-        ("w_b=0.4,water_kg_m3=160,slag_pct=25", {"binder_kg_m3": 400, "slag_kg_m3": 100}),
+        ("w_b = 0.4 , water_kg_m3=160, slag_pct=25", {"binder_kg_m3": 400, "slag_kg_m3": 100}),
         ("cement_kg_m3=300,fly_ash_pct=25,water_kg_m3=160", {"w_b": 0.4, "fly_ash_kg_m3": 100}),
         ("binder_kg_m3=400,slag_kg_m3=100", {"cement_kg_m3": 300, "w_b": NAN}),
         ("cement_kg_m3=400,silica fume=10 % of cement", {"binder_kg_m3": 440}),
