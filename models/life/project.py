@@ -251,7 +251,7 @@ def _read_file(path: Path) -> dict[str, Any]:
             "and no unit. `mixlife life template` prints a file to start from."
         ) from None
     version = values.pop("version", VERSION)
-    if version != VERSION:
+    if str(version) != str(VERSION):
         raise MixlifeError(
             f"{path} has version {version!r}, and this mixlife reads version {VERSION}. "
             "Upgrade mixlife if a newer one wrote it."

@@ -65,7 +65,7 @@ def checked_setting(name: str, value: object, others: tuple[str, ...] = ()) -> S
     if "choices" not in entry:
         return str(value)
     for choice in entry["choices"]:
-        if choice.lower() == str(value).strip().lower():
+        if choice.lower() == " ".join(str(value).lower().split()):
             return choice
     choices = " or ".join(f'"{choice}"' for choice in entry["choices"])
     raise MixlifeError(f"{name} is {value!r}; it must be {choices}.")
