@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
@@ -22,8 +21,6 @@ if TYPE_CHECKING:
 Z_90 = 1.6448536269514722
 #: A result this many standard deviations from what all else predicts is pointed out.
 _CONFLICT = 2.4
-_GRID = np.linspace(-6, 6, 601)
-_NORMAL = np.array([(1 + math.erf(z / math.sqrt(2))) / 2 for z in _GRID])
 _BATCH = 20_000
 
 
@@ -73,6 +70,7 @@ class Question:
         columns: dict[str, Any] = {name: np.full(count, value) for name, value in blank.items()}
         texts = ("reasons", "calibrated_on", "conflict")
         columns |= {name: np.full(count, "", dtype=object) for name in texts}
+        columns["specimen"] = np.full(count, None)
         for name in set(materials) - set(self.model.parts):
             columns["reasons"][materials == name] = (
                 f"no number: too few records of {name}, which is kept apart from other "
@@ -81,6 +79,7 @@ class Question:
         for positions, case in self._cases():
             for name, values in case.answers().items():
                 columns[name][positions] = values
+        columns["basis"] = _basis(columns)
         head = {name: columns.pop(name) for name in ("value", "low", "high", "ln_sd")}
         age = {"age_days": self.rows["age_days"].astype(float).fillna(28.0)}
         classes = _classes(self.model.property_name, head["value"], head["ln_sd"])
@@ -191,6 +190,7 @@ class _Case:
             "support": self.evidence.support(points) * ~blank,
             "calibrated_on": self._calibrated_on(),
             "conflict": conflict,
+            "specimen": self._specimens(),
         }
 
     def _remarks(self, calibrated: Flags, disputed: Flags) -> Findings:
@@ -208,6 +208,12 @@ class _Case:
         if "exposure_days" not in names and about["undated"]:
             remarks["most records state no age, and are taken as 28 d"] = everywhere
         return remarks
+
+    def _specimens(self) -> np.ndarray | None:
+        if "cube" not in self.basis.names:
+            return None
+        cube = self.points.values[:, self.basis.names.index("cube")] > 0
+        return np.where(cube, "cube", "cylinder")
 
     def _named(self, result: int) -> str:
         row = self.known.iloc[result]
@@ -302,8 +308,15 @@ def _classes(property_name: str, value: Floats, ln_sd: Floats) -> dict[str, Any]
     scale = scale_of(property_name)
     if scale is None:
         return {"class": np.full(len(value), None), "class_chance": np.full(len(value), np.nan)}
-    edges, band = np.array([-np.inf, *np.log(scale.limits), np.inf]), scale.band(value)
-    lower, upper = (
-        np.interp((edges[band + side] - np.log(value)) / ln_sd, _GRID, _NORMAL) for side in (0, 1)
-    )
-    return {"class": scale.classify(value), "class_chance": upper - lower}
+    return {"class": scale.classify(value), "class_chance": scale.chance(value, ln_sd)}
+
+
+def _basis(columns: dict[str, Any]) -> np.ndarray:
+    """Say in two or three words what each answer rests on."""
+    counts, member = np.unique(columns["support"], return_inverse=True)
+    words = [f"{n:,} record{'s' * int(n > 1)}" if n else "no close record" for n in counts]
+    basis = np.array(words, dtype=object)[member]
+    basis[columns["assumed"]] = "assumed effect"
+    basis[columns["calibrated_on"] != ""] = "calibrated"
+    basis[columns["outside"]] = "outside the data"
+    return basis

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...kb.paths import constants
-from .inputs import INPUTS, Encoded, Flags, Floats, Integers
+from .inputs import DESIGNATIONS, INPUTS, Encoded, Flags, Floats, Integers
 
 #: A term: its name, modifying input (or None), the part of that input, curve, and its prior.
 _Term = tuple[str, str | None, tuple[float, float], int, list[float]]
@@ -51,12 +51,17 @@ class Basis:
         self.shift: float = priors["shift"]
         self.axes: dict[str, dict[str, Any]] = priors["axes"]
         self.limits: dict[str, float] = priors["limits"]
-        named = [name for term in priors["terms"] for name in term.split(" x ") if name != "level"]
+        declared = dict(priors["terms"])
+        if "designation" in declared:
+            declared |= dict.fromkeys(DESIGNATIONS, declared.pop("designation"))
+        named = [name for term in declared for name in term.split(" x ") if name != "level"]
         self.trees: list[str] = priors["trees"]["inputs"]
         listed = [*self.axes, *named, *priors["smooth"], *self.trees, *priors["needs_records"]]
+        listed += priors["own_smooth"]
         self.names = list(dict.fromkeys([*listed, "portland"]))
         self.steps = np.array([INPUTS[name].step for name in self.names])
         self.smooth = self.positions(priors["smooth"])
+        self.own_smooth = self.positions(priors["smooth"] + priors["own_smooth"])
 
         self._segments: list[tuple[int, float, float]] = []
         signs, shapes, curve_of_axis = [0], [[0]], {"level": 0}
@@ -73,7 +78,10 @@ class Basis:
                 prior = [axis["slopes"][i] if "slopes" in axis else 0, 0.8 * bend, 0.6 * bend]
                 terms.append((f"{name} {i}", None, _WHOLE, len(shapes), prior))
                 shapes.append([segment])
-        for term, prior in priors["terms"].items():
+            if "early" in axis:  # a curve of the segments below that knot
+                curve_of_axis["early"] = len(shapes)
+                shapes.append(own[: axis["knots"].index(axis["early"]) + 1])
+        for term, prior in declared.items():
             parts = term.split(" x ")
             curve = curve_of_axis.get(parts[0], 0)
             modifier = None if parts[-1] in curve_of_axis else parts[-1]

@@ -26,9 +26,10 @@ class Scales:
     noise: Floats
 
 
-def located(basis: Basis, scales: Scales, values: Floats) -> Floats:
-    """Return the smooth correction's inputs in units of its length scales."""
-    return values[:, basis.smooth] / (basis.steps[basis.smooth] * scales.lengths)
+def located(basis: Basis, scales: Scales, values: Floats, own: bool = False) -> Floats:
+    """Return the smooth correction's inputs, or those of a study's `own`, in length scales."""
+    columns = basis.own_smooth if own else basis.smooth
+    return values[:, columns] / (basis.steps[columns] * scales.lengths[: len(columns)])
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
@@ -38,11 +39,15 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     return left @ right.T
 
 
+def matern(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Return the two factors of `closeness`: a linear one, and an exponential one."""
+    distance = np.sqrt(np.abs(squared_distances(a * 3**0.5, b * 3**0.5)))
+    return 1 + distance, np.exp(-distance)
+
+
 def closeness(a: Floats, b: Floats) -> Floats:
-    """Return the squared-exponential correlation between located rows."""
-    exponent = np.minimum(squared_distances(a, b), 120)
-    exponent *= -0.5
-    return np.exp(exponent, out=exponent)
+    """Return the Matérn 3/2 correlation between located rows."""
+    return np.multiply(*matern(a, b))
 
 
 class Local:
@@ -64,8 +69,11 @@ class Local:
         self.basis, self.scales, self.a, self.b = basis, scales, a, b
         self.same = a.group[:, None] == b.group
         near = closeness(located(basis, scales, a.values), located(basis, scales, b.values))
+        own = near
+        if len(basis.own_smooth) > len(basis.smooth):
+            own = closeness(*(located(basis, scales, p.values, own=True) for p in (a, b)))
         recipe = a.recipe[:, None] == b.recipe
-        parts = (near - features_a @ features_b.T, near, a.cement[:, None] == b.cement, recipe)
+        parts = (near - features_a @ features_b.T, own, a.cement[:, None] == b.cement, recipe)
         #: For each varying curve, the covariance of its slope at `a` with that at `b`.
         self.by_curve = [
             sum(size**2 * part for size, part in zip(sizes, parts, strict=True) if size)

@@ -8,7 +8,7 @@ import numpy as np
 from ...kb.vocabulary import ADDITIONS
 from .basis import Basis, Points
 from .covariance import squared_distances
-from .inputs import INPUTS, Encoded, Flags, Floats, Integers
+from .inputs import DESIGNATIONS, INPUTS, Encoded, Flags, Floats, Integers
 from .surface import Surface
 
 #: A value counts as covered once this many records reach it, so one record changes no message.
@@ -17,7 +17,7 @@ _SHARES = [f"{name}_pct" for name in (*ADDITIONS, "unnamed", "recycled_aggregate
 _SIMILAR = [*_SHARES, "sheltered", "splash", "submerged"]
 #: Inputs that only restate others, and so give no reason of their own.
 _DERIVED = ("binder", "portland_kg", "portland_to_water", "fly_ash_level", "slag_level")
-_SILENT = (*_DERIVED, "accelerated", "other_region", "rapid", "type_p_o", "type_p_i")
+_SILENT = (*_DERIVED, "accelerated", "other_region", "rapid", "type_p_o", "type_p_i", *DESIGNATIONS)
 #: An input that is not given is named if it adds at least this standard deviation.
 _WORTH_NAMING = 0.015
 

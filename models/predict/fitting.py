@@ -7,7 +7,7 @@ from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
 from ...kb.vocabulary import ADDITIONS
 from .basis import Basis, Points
-from .covariance import blocks, located
+from .covariance import blocks, closeness, located
 from .inputs import Encoded, Floats, Integers
 from .learning import learn_scales
 from .surface import Surface
@@ -49,7 +49,7 @@ def _low_rank(where: Floats, rank: int) -> tuple[Floats, Floats]:
     while len(chosen) < rank and left.max() > 1e-4:
         chances = np.where(left > 1e-4, left * counts, 0)
         i, k = random.choice(len(places), p=chances / chances.sum()), len(chosen)
-        column = np.exp(-0.5 * ((places - places[i]) ** 2).sum(axis=1))
+        column = closeness(places, places[[i]])[:, 0]
         factor[k] = (column - factor[:k, i] @ factor[:k]) / np.sqrt(left[i])
         left -= factor[k] ** 2
         chosen.append(i)
@@ -96,9 +96,10 @@ def _with_trees(surface: Surface, points: Points, target: Floats) -> Surface:
     surface = replace(surface, in_trees=used)
     kept = (surface.coefficients * ~surface.shared_with_trees)[: len(basis.terms)]
     target = target - basis.design(points) @ kept
-    weights = np.bincount(points.group)[points.group] ** -basis.priors["trees"]["balance"]
+    weights = np.bincount(points.group)[points.group] ** -float(basis.priors["trees"]["balance"])
     base, values = float(np.average(target, weights=weights)), points.values[:, used]
     signs = {name: axis["sign"] for name, axis in basis.axes.items()}
+    signs["water_kg_m3"] = signs["w_b"]
     signs |= dict.fromkeys(("binder", "portland_kg", "portland_to_water"), -signs["w_b"])
     ordered = [signs.get(name, 0) for name, flag in zip(basis.names, used, strict=True) if flag]
     booster = grow(values, target - base, weights, ordered, basis.priors["trees"])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ...kb.cements import UNNAMED, binder_shares, cements_of
+from ...kb.cements import UNNAMED, Cement, binder_shares, cements_of
 from ...kb.vocabulary import ADDITIONS, QUANTITIES
 
 Floats = NDArray[np.float64]
@@ -80,38 +80,50 @@ _RECIPE = dict(
         _column("air_entrained", 0, 0.7),
     ]
 )
-INPUTS = _RECIPE | dict(
-    [
-        _column("w_b", 0.45, 0.12, log=True),
-        _column("water_kg_m3", 180, 0.1, log=True),
-        ("binder", Input("binder", "kg/m³", 400, 0.15, ("binder_kg_m3",), log=True)),
-        ("portland", Input("Portland cement", "% of binder", 100, 15, _SHARES)),
-        ("portland_kg", Input("Portland cement", "kg/m³", 300, 60, ("binder_kg_m3",))),
-        ("portland_to_water", Input("cement to water", "", 1.7, 0.3, ())),
-        ("fly_ash_level", Input("fly ash", "", 0, 1, ())),
-        ("slag_level", Input("slag", "", 0, 1, ())),
-        ("cement_class", Input("cement strength class", "", 42.5, 8, _CEMENT)),
-        ("rapid", Input("cement type", "", 0, 1, _CEMENT)),
-        ("type_p_o", Input("cement type", "", 0, 1, _CEMENT)),
-        ("type_p_i", Input("cement type", "", 0, 1, _CEMENT)),
-        ("other_region", Input("cement type", "", 0, 1, _CEMENT)),
-        _column("age_days", 28, 0.5, log=True, default=28),
-        _column("exposure_days", 365, 0.7, log=True),
-        _column("co2_pct", 0.04, 1, log=True, default=0.04),
-        ("accelerated", Input("CO₂", "", 0, 0.5, ("co2_pct",))),
-        _column("sheltered", 1, 0.7),
-        _column("humidity_pct", 65, 10),
-        _column("temperature_c", 20, 6),
-        _column("freeze_thaw_cycles", 0, 50, default=0),
-        _column("wet_dry_cycles", 0, 30, default=0),
-        _column("chloride_mg_l", 19_000, 3000),
-        _column("sulfate_mg_l", 0, 10_000, default=0),
-        ("attack_days", Input("exposure", "d", 0, 90, ("exposure_days",), default=0)),
-        ("cube", Input("specimen shape", "", 0, 1, ("specimen",), default=0)),
-        ("splash", Input("zone", "", 0, 0.7, ("zone",))),
-        ("submerged", Input("zone", "", 0, 0.7, ("zone",))),
-        ("spray", Input("spray zone", "", 0, 0.7, ("zone",), default=0)),
-    ]
+#: The Chinese designations, each of which may differ from what its type and class suggest.
+DESIGNATIONS = {
+    f"{family}_{grade}{'R' * rapid}": Cement(family, grade, rapid)
+    for family in ("P·I", "P·II", "P·O")
+    for grade in (32.5, 42.5, 52.5)
+    for rapid in (False, True)
+}
+INPUTS = (
+    dict.fromkeys(DESIGNATIONS, Input("cement type", "", 0, 1, _CEMENT))
+    | _RECIPE
+    | dict(
+        [
+            _column("w_b", 0.45, 0.12, log=True),
+            _column("water_kg_m3", 180, 0.1, log=True),
+            ("binder", Input("binder", "kg/m³", 400, 0.15, ("binder_kg_m3",), log=True)),
+            ("portland", Input("Portland cement", "% of binder", 100, 15, _SHARES)),
+            ("portland_kg", Input("Portland cement", "kg/m³", 300, 60, ("binder_kg_m3",))),
+            ("portland_to_water", Input("cement to water", "", 1.7, 0.3, ())),
+            ("fly_ash_level", Input("fly ash", "", 0, 1, ())),
+            ("slag_level", Input("slag", "", 0, 1, ())),
+            ("cement_class", Input("cement strength class", "", 42.5, 8, _CEMENT)),
+            ("rapid", Input("cement type", "", 0, 1, _CEMENT)),
+            ("type_p_o", Input("cement type", "", 0, 1, _CEMENT)),
+            ("type_p_i", Input("cement type", "", 0, 1, _CEMENT)),
+            ("other_region", Input("cement type", "", 0, 1, _CEMENT)),
+            _column("age_days", 28, 0.5, log=True, default=28),
+            _column("exposure_days", 365, 0.7, log=True),
+            _column("co2_pct", 0.04, 1, log=True, default=0.04),
+            ("accelerated", Input("CO₂", "", 0, 0.5, ("co2_pct",))),
+            _column("sheltered", 1, 0.7),
+            _column("humidity_pct", 65, 10),
+            _column("temperature_c", 20, 6),
+            ("curing_c", Input("curing temperature", "°C", 20, 6, ("temperature_c",), default=20)),
+            _column("freeze_thaw_cycles", 0, 50, default=0),
+            _column("wet_dry_cycles", 0, 30, default=0),
+            _column("chloride_mg_l", 19_000, 3000),
+            _column("sulfate_mg_l", 0, 10_000, default=0),
+            ("attack_days", Input("exposure", "d", 0, 90, ("exposure_days",), default=0)),
+            ("cube", Input("specimen shape", "", 0, 1, ("specimen",), default=0)),
+            ("splash", Input("zone", "", 0, 0.7, ("zone",))),
+            ("submerged", Input("zone", "", 0, 0.7, ("zone",))),
+            ("spray", Input("spray zone", "", 0, 0.7, ("zone",), default=0)),
+        ]
+    )
 )
 #: The CO₂ concentration, in %, that a test method prescribes.
 _METHOD_CO2 = {"EN 12390-12": 3.0, "EN 13295": 1.0, "GB/T 50082 carbonation": 20.0}
@@ -163,11 +175,14 @@ def encode(rows: pd.DataFrame, names: list[str]) -> Encoded:
     graded = [None if c.additions else c.strength_class for c in cements]
     facts = {
         "cement_class": graded,
-        "rapid": [c.rapid if grade else None for c, grade in zip(cements, graded, strict=True)],
+        "rapid": [c.rapid if c.chinese and c.strength_class else None for c in cements],
         "type_p_o": [c.family == "P·O" if c.chinese else None for c in cements],
         "type_p_i": [c.family == "P·I" if c.chinese else None for c in cements],
         "other_region": [not c.chinese for c in cements],
     }
+    for name in DESIGNATIONS.keys() & names:
+        facts[name] = [c == DESIGNATIONS[name] if c.chinese and c.strength_class else None
+                       for c in cements]  # fmt: skip
     raw |= {name: np.array(values, dtype=float)[codes] for name, values in facts.items()}
 
     values, spread = np.empty((len(names), len(rows))), np.zeros((len(names), len(rows)))
@@ -241,7 +256,10 @@ def _test_inputs(rows: pd.DataFrame) -> dict[str, Floats]:
     co2 = _numbers(rows, "co2_pct")
     co2 = np.where(np.isnan(co2), by_method, co2)
     accelerated = ~(co2 <= _NATURAL_CO2)
+    cycled = ~np.isnan(_numbers(rows, "freeze_thaw_cycles"))  # then the temperature is the frost's
+    frost = cycled & (_numbers(rows, "temperature_c") < 0)
     return {
+        "curing_c": np.where(frost, np.nan, _numbers(rows, "temperature_c")),
         "co2_pct": co2,
         "accelerated": accelerated.astype(float),
         "sheltered": np.where(accelerated, 1.0, _numbers(rows, "sheltered")),

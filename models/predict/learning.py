@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from .basis import Basis, Points
-from .covariance import Scales, blocks, closeness, located
+from .covariance import Scales, blocks, located, matern
 from .inputs import Floats
 
 _BLOCK, _MOST_BLOCKS, _EVALUATIONS = 260, 16, 25
@@ -21,7 +21,7 @@ _SPREAD_SD, _AMPLITUDE_SD, _LENGTH_SD, _NOISE_SD = 0.4, 0.6, 0.5, 0.5
 
 def learn_scales(basis: Basis, points: Points, target: Floats) -> Scales:
     """Return the scales that best explain `target`, the records on the modelled scale."""
-    lengths = np.full(len(basis.smooth), float(basis.priors["length"]))
+    lengths = np.full(len(basis.own_smooth), float(basis.priors["length"]))
     start = [basis.spread, basis.amplitudes.ravel(), lengths, np.array([basis.priors["noise"]])]
     sizes = [len(part) for part in start]
     prior = np.concatenate(start)
@@ -31,7 +31,7 @@ def learn_scales(basis: Basis, points: Points, target: Floats) -> Scales:
     studies = np.array([len(np.unique(points.group[column != 0])) for column in design.T])
     free_amplitudes = np.ones(basis.amplitudes.shape, dtype=bool)
     if studies.max() < _STUDIES_FOR_A_SPREAD:
-        free_amplitudes[1] = False
+        free_amplitudes[1] = len(basis.own_smooth) > len(basis.smooth)
         free_amplitudes[2] = len(np.unique(points.cement)) > studies.max()
     free = np.ones(len(prior), dtype=bool)
     free[: sizes[0] + sizes[1]] = [*(studies >= _STUDIES_FOR_A_SPREAD), *free_amplitudes.ravel()]
@@ -75,14 +75,14 @@ class _Block:
         self.recipe = self.same * (points.recipe[:, None] == points.recipe)
 
     def cost(self, scales: Scales) -> tuple[float, Floats]:
-        where = located(self.basis, scales, self.values)
-        near = closeness(where, where)
-        parts = (near, near * self.same, self.cement, self.recipe)
+        places = [located(self.basis, scales, self.values, own) for own in (False, True)]
+        factors = [matern(where, where) for where in places]
+        near, own = (linear * falling for linear, falling in factors)
+        parts = (near, own * self.same, self.cement, self.recipe)
         scaled = [self.curves * sizes for sizes in scales.amplitudes]
         pieces = [part * (c @ c.T) for part, c in zip(parts, scaled, strict=True)]
         slopes = self.design * scales.spread
-        smooth = pieces[0] + pieces[1]
-        total = self.fixed + smooth + pieces[2] + pieces[3] + self.same * (slopes @ slopes.T)
+        total = sum(pieces, self.fixed) + self.same * (slopes @ slopes.T)
         total.flat[:: len(total) + 1] += scales.noise**2
 
         factor = lapack.dpotrf(total.T, lower=True, overwrite_a=True)[0]
@@ -95,11 +95,14 @@ class _Block:
         def along(part: Floats, columns: Floats) -> Floats:
             return ((pull * part) @ columns * columns).sum(axis=0)
 
-        smooth *= pull
+        lengths = np.zeros(len(scales.lengths))
+        for where, (linear, _), piece in zip(places, factors, pieces, strict=False):
+            rate = 3 * piece * pull / linear
+            lengths[: where.shape[1]] += rate.sum(axis=0) @ where**2 - (rate @ where * where).sum(0)
         gradient = [
             along(self.same, slopes),
             *map(along, parts, scaled),
-            smooth.sum(axis=0) @ where**2 - (smooth @ where * where).sum(axis=0),
+            lengths,
             np.trace(pull) * scales.noise**2,
         ]
         return half_log_determinant + weights @ self.residual / 2, np.concatenate(gradient)

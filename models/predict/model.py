@@ -74,7 +74,8 @@ class Model:
             Aligned with `rows`: ``mix``, ``value`` (the median), ``low``, ``high``, ``ln_sd``,
             ``age_days``, ``class``, ``class_chance``, ``outside`` (beyond both records and
             priors), ``assumed`` (an effect rests on a prior), ``reasons``, ``support`` (similar
-            records), ``calibrated_on`` and ``conflict``. Where there is no number, ``reasons``
+            records), ``calibrated_on``, ``conflict``, ``specimen`` (the shape that a strength
+            refers to) and ``basis`` (all that in a few words). Where there is no number, ``reasons``
             says what would help.
         """
         return Question(self, rows, known).answers().set_axis(rows.index)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .basis import Basis, Points
 from .covariance import Local, Scales, closeness, local_variance, located
-from .inputs import Encoded, Flags, Floats, Integers
+from .inputs import DESIGNATIONS, Encoded, Flags, Floats, Integers
 from .trees import Trees
 
 
@@ -51,6 +51,7 @@ class Surface:
         """Which coefficients describe something that the trees describe too."""
         basis = self.basis
         used = {name for name, flag in zip(basis.names, self.in_trees, strict=True) if flag}
+        used |= DESIGNATIONS.keys() if "cement_class" in used else set()
         terms = [basis.inputs_of(j) <= used for j in range(len(basis.terms))]
         return np.array(terms + [True] * (len(self.curve_of) - len(terms)))
 
