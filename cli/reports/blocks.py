@@ -28,7 +28,8 @@ def print_blocks(blocks: Iterable[Block]) -> None:
     for position, block in enumerate(blocks):
         screen.print("\n" * bool(position) + output.printable(block.title), style="bold")
         if block.table is not None:
-            rows = block.table.itertuples(index=False)
+            rows = block.table.head(output.MAX_TABLE_ROWS).itertuples(index=False)
             screen.print("", output.table(list(block.table.columns), rows, block.right))
-        output.paragraphs(*block.remarks, bullet="· ")
+            output.note_omitted(len(block.table))
+        output.paragraphs(*block.remarks[: output.MAX_TABLE_ROWS], bullet="· ")
         output.paragraphs(*block.notes)

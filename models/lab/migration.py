@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from math import inf, isfinite, nan
+from math import inf
 from statistics import fmean
 from typing import Any
 
@@ -63,10 +63,7 @@ def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> Out
     if equation not in EQUATIONS:
         raise MixlifeError(f"No equation is called '{equation}'. Use {', '.join(EQUATIONS)}.")
     specimens, refused = assess(discs, lambda disc: _work_out(disc, equation), _deviations)
-    groups = (
-        specimens.groupby(["mix", "age_days"], sort=False, dropna=False) if len(specimens) else ()
-    )
-    results = pd.DataFrame([_summarise(group, EQUATIONS[equation][1]) for _, group in groups])
+    results = _summarise(specimens, EQUATIONS[equation][1]) if len(specimens) else pd.DataFrame()
     return Outcome("dnssm", results, specimens, refused)
 
 
@@ -126,28 +123,26 @@ def _deviations(disc: Disc) -> list[str]:
     return [f"{text} (limit unconfirmed)" for text in found]
 
 
-def _summarise(discs: pd.DataFrame, method: str) -> dict[str, Any]:
+def _summarise(discs: pd.DataFrame, method: str) -> pd.DataFrame:
     classes = scale("dnssm")
-    count, mean, sd = len(discs), discs["dnssm"].mean(), discs["dnssm"].std()
-    age = discs["age_days"].iloc[0]
-    pairs = zip(discs["specimen"], discs["deviations"], strict=True)
-    notes = [f"{specimen}: {text}" for specimen, text in pairs if text]
-    if count < 3:
-        notes.append(f"only {'one disc' if count == 1 else 'two discs'}; a test is three")
-    if sd > 2 * classes.scatter * mean:
-        notes.append("the discs scatter more than twice as much as the method usually does")
-    if isfinite(age) and not CLASS_AGE_DAYS[0] <= age <= CLASS_AGE_DAYS[1]:
-        notes.append(f"tested at {age:g} days, and the classes are meant for 28")
-    return {
-        "mix": discs["mix"].iloc[0],
-        "age_days": age,
-        "method": method,
-        "dnssm": mean,
-        "sd": sd,
-        "cov": sd / mean if count > 1 else nan,
-        "n": count,
-        "class": classes.classify(mean),
-        "borderline": classes.borderline(mean, sd),
-        "deviations": "; ".join(notes),
-        "place": "; ".join(discs["place"]),
+    notes = (discs["specimen"] + ": " + discs["deviations"] + "; ").where(discs["deviations"] != "")
+    texts = discs.assign(place=discs["place"] + "; ", deviations=notes.fillna(""))
+    groups = texts.groupby(["mix", "age_days"], sort=False, dropna=False)
+    results = groups["dnssm"].agg(dnssm="mean", sd="std", n="size")
+    results = results.join(groups[["deviations", "place"]].sum()).reset_index()
+    mean, sd, age = results["dnssm"], results["sd"], results["age_days"]
+    remarks = {
+        "only one disc, and a test is three": results["n"] == 1,
+        "only two discs, and a test is three": results["n"] == 2,
+        "the discs scatter over twice as much as is usual": sd > 2 * classes.scatter * mean,
+        "the classes are meant for 28 days": age.notna() & ~age.between(*CLASS_AGE_DAYS),
     }
+    for text, applies in remarks.items():
+        results.loc[applies, "deviations"] += f"{text}; "
+    return results.assign(
+        **{name: results[name].str.removesuffix("; ") for name in ("deviations", "place")},
+        cov=sd / mean,
+        method=method,
+        **{"class": classes.classify(mean)},
+        borderline=classes.borderline(mean, sd),
+    )

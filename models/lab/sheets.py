@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -218,6 +219,7 @@ def _facts(
                 yield entry.role, (value, entry)
 
 
+@lru_cache(maxsize=4096)
 def _number(cell: Cell, header: Heading, decimal: str | None) -> float | None:
     """Read a cell in the unit that its role is kept in. A depth of ">50" is infinite."""
     kind, factor = _KINDS[header.role or ""]
