@@ -138,6 +138,11 @@ def add(
         for entry in entries:
             register.enter(entry)
         if isinstance(content, Reading):
+            if batches.held_keys(connection, "measurement", content.measurements["key"].dropna()):
+                raise MixlifeError(
+                    "The key column names records that are held. To read an export, keep its "
+                    "mix_key column and save it as CSV; to add new records, delete the key column."
+                )
             of_rows, of_effects = _sources(register, content, source_key, collection)
             rows, unmatched = matching.join_held_mixes(
                 connection,
@@ -239,7 +244,7 @@ def _sources(
     keys = {key: register.enter(references.reference(key, {})) for key in used}
     if source_key and collection == USER and source_key.lower() not in map(str.lower, used):
         notify(f"Every row names its own source, so none is filed under '{source_key}'.")
-    for held in register.bundled(keys):
+    for held in register.bundled(key for key in keys if key.lower() == keys[key].lower()):
         notify(
             f"{held['key']} came with mixlife: {citation(held)}. "
             "If yours is another paper, give it another key."

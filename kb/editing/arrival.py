@@ -18,6 +18,7 @@ from ..vocabulary import PROPERTIES
 from . import flags
 
 TEST = ["mix_key", "property", *CONDITION]
+_ANY_CASE = ("source", "cement_type", "method", "specimen", "organism")
 
 
 def content_keys(prefix: str, frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
@@ -26,8 +27,9 @@ def content_keys(prefix: str, frame: pd.DataFrame, names: Sequence[str]) -> pd.S
     for name in names:
         codes, values = pd.factorize(frame[name].to_numpy())
         form = ".6g" if values.dtype.kind in "fi" else ""
-        texts = [f"{name}={value:{form}}".encode() for value in values.tolist()]
-        digests = b"".join([blake2b(text, digest_size=8).digest() for text in texts])
+        texts = [f"{name}={value:{form}}" for value in values.tolist()]
+        texts = [text.lower() for text in texts] if name in _ANY_CASE else texts
+        digests = b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts])
         sums += np.frombuffer(digests + bytes(8), ">u8")[codes]
     digits = sums.astype(">u8").tobytes().hex(" ", 8).split()
     return pd.Series([prefix + text for text in digits], frame.index, object)
@@ -38,7 +40,7 @@ def keyed_rows(reading: Reading, sources: pd.Series) -> pd.DataFrame:
     rows = stored("mix", reading.rows.assign(name=reading.rows["mix"], source=sources))
     # Rows without a name are one mix if their compositions agree, wherever they stand.
     named = reading.rows["named"].to_numpy(bool)
-    identity = rows.assign(name=rows["name"].where(named), source=rows["source"].str.lower())
+    identity = rows.assign(name=rows["name"].where(named))
     rows["key"] = content_keys("m", identity, ["source", "name", *MIX])
     return rows
 

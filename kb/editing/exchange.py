@@ -52,7 +52,7 @@ COLUMNS = [
 ]
 #: The other columns are left out where they are empty.
 _ALWAYS = (*COLUMNS[:8], "w_b", "method", "age_days", "place")
-_WORKBOOKS, _WORKBOOK_BYTES = (".xlsx", ".xls", ".ods"), 5_000_000
+_WORKBOOKS, _WORKBOOK_BYTES = (".xlsx", ".xls", ".ods"), 2_000_000
 _UNITS = {name: entry.unit for name, entry in PROPERTIES.items()}
 
 

@@ -100,7 +100,7 @@ def calculated(records: pd.DataFrame) -> pd.Series:
 
 
 def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
-    """Flag new records that repeat an earlier record of another source.
+    """Flag new records that repeat a held record, or an earlier one of another source.
 
     Result, w/b, shares and age must agree. That happens by chance, so the rule also wants three
     digits and the same masses or cement, or a fair part of one source repeated in the other.
@@ -122,7 +122,9 @@ def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
     for names in (loose, [*loose, "binder_kg_m3", "aggregate_kg_m3"]):
         _, firsts, labels = np.unique(groups(both, names), return_index=True, return_inverse=True)
         first = firsts[labels]
-        match = (both.index >= len(held)) & (source != source[first])
+        match = (both.index >= len(held)) & (
+            (source != source[first]) | (both.index[first] < len(held))
+        )
         match &= ~(np.abs(binder - binder[first]) > 1)
         same_masses = (names is not loose) & both["aggregate_kg_m3"].notna().to_numpy()
         strong = precise & (same_masses | (pd.notna(cement) & (cement == cement[first])))

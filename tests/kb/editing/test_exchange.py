@@ -122,3 +122,11 @@ def test_json_and_a_workbook_read_back_too(run, other, samples, tmp_path, suffix
         kb.export(mine=True).to_excel(file, index=False, startrow=2)
     kb.add(file, db=other)
     same(kb.export(mine=True, db=other), kb.export(mine=True))
+
+
+def test_an_export_stripped_of_its_keys_cannot_double_the_training_records(db):
+    table = kb.export(kb.query(source="rcm-ma2017")).dropna(subset="value")
+    with pytest.raises(MixlifeError, match="delete the key column"):
+        kb.add(table.drop(columns="mix_key"))
+    added = kb.add(table.drop(columns=["key", "mix_key"])).records
+    assert len(added) == len(table) and added["flags"].str.startswith("duplicate").all()

@@ -5,6 +5,7 @@ import pytest
 
 from mixlife import kb
 from mixlife.kb.editing import flags
+from mixlife.kb.lookup.citations import plain_doi
 from mixlife.kb.store.database import COLLECTIONS
 from mixlife.kb.vocabulary import METHODS, NOT_REPORTED, PROPERTIES
 
@@ -24,7 +25,9 @@ def test_every_measurement_has_a_source_a_method_a_unit_and_a_place(records):
     assert (records["unit"] == [PROPERTIES[name].unit for name in records["property"]]).all()
     named = records[records["method"] != NOT_REPORTED]
     assert (named["method"].map(METHODS) == named["property"]).all()
-    assert "no citation given" not in set(kb.sources()["citation"])
+    sources = kb.sources()
+    assert "no citation given" not in set(sources["citation"])
+    assert all(doi == plain_doi(doi) for doi in sources["doi"].dropna())
 
 
 @pytest.mark.parametrize(
