@@ -73,11 +73,12 @@ def _chloride(found: Screening, shown: pd.DataFrame) -> Block:
         for row, binder in zip(rows, _binders(shown), strict=True)
     )
     lines = remarks(table["Mix"].tolist(), map(_chloride_notes, rows))
-    lines += [
-        f"{row['mix']} at {row['age_days']:g} d: ~{rounded(row['value'])} "
-        f"({span(row['low'], row['high'])}){', outside the data' * row['outside']}."
-        for row in found.other_ages.head(len(rows)).to_dict("records")
-    ]
+    for row in found.other_ages.head(len(rows)).to_dict("records"):
+        why = [
+            text for text in row["reasons"].split("; ") if text.startswith(("effect", "outside"))
+        ]
+        value = f"~{rounded(row['value'])} ({span(row['low'], row['high'])})"
+        lines.append(f"{row['mix']} at {row['age_days']:g} d: {'; '.join([value, *why])}.")
     lines += _left_out(found)
     if advice := found.next_test:
         lines.append(advice.describe())
@@ -183,7 +184,7 @@ def _other_notes(row: Row) -> list[str]:
         kept += [] if row.get(f"{name}_measured") else ["calibrated", "outside", "no number"]
         notes = answer_notes(row, f"{name}_")
         texts += [
-            f"{label} {text.replace('the data', 'the data (†)')}"
+            f"{label}, {text.replace('the data', 'the data (†)')}"
             for text in notes
             if text.startswith(tuple(kept))
         ]
