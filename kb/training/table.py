@@ -108,11 +108,11 @@ def training_table(
     others = others[~others["key"].isin(records["key"])]
     rows, places = np.nonzero(imputed)
     changes = [
-        _changes(others, "dropped", reasons_left_out(others)),
         _changes(records[dropped], "dropped", reasons[dropped]),
         _changes(kept.iloc[rows], "imputed", f"not reported; filled by {impute}").assign(
             column=given.columns[places], value=filled[rows, places]
         ),
+        _changes(others, "dropped", reasons_left_out(others)),
     ]
     return TrainingTable(
         name,

@@ -17,6 +17,7 @@ from ...kb.vocabulary import find_property
 from ..evaluation.comparison import evaluate
 from ..evaluation.splits import strictest_split
 from ..research.catalogue import DEFAULT
+from ..research.fitting import require_records
 from ..research.pipeline import Pipeline
 from ..research.settings import Settings
 from .cards import data_hash, library_versions
@@ -70,6 +71,7 @@ def train(
     where = [where] if isinstance(where, str) else list(where)
     query: dict[str, Any] = {"where": where, "source": source, "flagged": flagged}
     records = model_records(property, settings.inputs, **query, db=db)
+    require_records(len(records))
     path.parent.mkdir(parents=True, exist_ok=True)
 
     split = strictest_split(records)

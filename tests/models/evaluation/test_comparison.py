@@ -1,4 +1,5 @@
 import importlib.util
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -68,12 +69,15 @@ def test_three_splits_stand_side_by_side_with_the_baselines():
     ],
 )
 def test_the_targets_of_test_rows_touch_nothing(records, settings):
-    records = records[:120].assign(slag_pct=lambda r: r["slag_pct"].mask(r.index % 7 == 0))
+    records = records[::8].reset_index(drop=True)
+    records = records.assign(slag_pct=records["slag_pct"].mask(records.index % 7 == 0))
     records = records.assign(cement_pct=np.nan)
-    test = folds(records)[0][1]
-    spoilt = records.assign(value=records["value"].mask(records.index.isin(test), 400))
+    test = folds(records, k=3)[0][1]
+    spoilt = records.copy()
+    spoilt.loc[test, "value"] = np.resize([400.0, 0.2, 11], len(test))
     before, after = (
-        scored(r, settings()).predictions.query("fold == 0") for r in (records, spoilt)
+        scored(r, replace(settings(), inner_folds=2), k=3).predictions.query("fold == 0")
+        for r in (records, spoilt)
     )
     assert len(after) == len(test)  # no filter drops a test row, however wild its value
     columns = ["predicted", "low", "high", "predicted_class"]
@@ -92,7 +96,7 @@ def test_no_model_learns_a_shuffled_target(records):
 
 def test_shared_fits_and_processes_change_no_number(records, monkeypatch):
     monkeypatch.setattr(trials, "WORKER_START", 0.02)
-    records = records[:80]
+    records = records[::10]
     models = [quick("inverse-rmse"), Settings("svr"), Settings("kelm"), Settings("ridge")]
     together = scored(records, models, jobs=2).predictions
     alone = pd.concat([scored(records, m).predictions for m in models], ignore_index=True)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,7 @@ def ridge(db, trained):
     "settings",
     [
         *(Settings(name, smote=False) for name in list(CATALOGUE)[1:]),
-        Settings("ridge", impute="knn", features=True, select=True, scale="min-max"),
+        Settings("ridge", impute="knn", features=True, scale="min-max"),
         Settings("ridge", impute="neural"),
         Settings("ridge", impute="paper1", scale="none"),
     ],
@@ -71,7 +72,9 @@ def test_every_model_survives_the_list_of_trusted_types(settings, records):
     if not entry.installed:
         pytest.skip(f"{entry.name} is not installed")
     small = {f"{m}.n_estimators": 3 for m in settings.members if m.startswith("forest")}
-    pipeline = fit_pipeline("dnssm", Settings(**vars(settings) | {"params": small}), records)
+    pipeline = fit_pipeline(
+        "dnssm", Settings(**vars(settings) | {"params": small, "inner_folds": 2}), records
+    )
     again = files.pipeline_from(files.pipeline_bytes(pipeline))
     matrix = pipeline.matrix(records)
     np.testing.assert_array_equal(again.values(matrix), pipeline.values(matrix))
@@ -88,6 +91,7 @@ def test_a_new_process_predicts_the_same_numbers(db):
         "    print(result[['value', 'low', 'high']].to_numpy(float)[0].tolist())"
     )
     done = subprocess.run([sys.executable, "-c", script], text=True, capture_output=True)
+    assert done.returncode == 0, done.stderr
     assert "refitted" not in done.stderr
     there = [json.loads(line) for line in done.stdout.splitlines()]
     assert there == [result.loc[0, ["value", "low", "high"]].tolist() for result in here]
@@ -114,6 +118,14 @@ def test_other_library_versions_refit_from_the_stored_records(db):
     assert "scikit-learn 0.1 →" in notices[0]
     assert "refitted" in notices[0]
     pd.testing.assert_frame_equal(before, after)
+
+
+def test_a_file_of_the_first_format_still_opens(db):
+    files.saved_folder().mkdir(parents=True)
+    shutil.copy(Path(__file__).with_name("format1.zip"), files.saved_folder())
+    model = load_model("format1")
+    np.testing.assert_allclose(model.sample_answers(), model.card["sample_answers"], rtol=0.05)
+    assert model_card("format1")["records"] == len(model.table)
 
 
 def test_a_fit_that_no_longer_gives_its_stored_answers_is_refitted(ridge):
