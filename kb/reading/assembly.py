@@ -8,9 +8,10 @@ import pandas as pd
 from ..messages import MixlifeError
 from ..vocabulary import CONDITION_TEXT, CONDITIONS, PROPERTIES
 from .cells import Lines
+from .joining import join
 from .mappings import IGNORE, TableMapping
 from .outcome import Reading
-from .parts import Part, find_hosts, read_part
+from .parts import Part, read_part
 from .sheet import Arrays, Field, Sheet
 from .units import plain
 from .words import without_unit
@@ -41,9 +42,9 @@ _EFFECTS: dict[str, type] = {
 
 
 def assemble(
-    sheets: list[Sheet], mapping: TableMapping, notes: list[str], *, join: bool = True
+    sheets: list[Sheet], mapping: TableMapping, notes: list[str], *, apart: bool = False
 ) -> Reading:
-    """Read tables whose columns are known. With `join`, results find their mixes in another."""
+    """Read tables whose columns are known. Unless `apart`, results find their mixes in another."""
     parts: list[Part] = []
     with np.errstate(all="ignore"):
         for sheet in sheets:
@@ -53,18 +54,19 @@ def assemble(
         ending = 'In a --mapping file, the same goes under [columns] as "HEADER" = "MEANING".'
         raise MixlifeError("\n".join([*map(_doubts, doubted), *unused, ending]))
 
-    numbers = _row_numbers(parts, find_hosts(parts) if join else {})
-    rows = _frame(
-        {name: _stack([part.rows[name] for part in parts]) for name in parts[0].rows},
-        np.flatnonzero(_stack([part.kept for part in parts])),
-    )
+    lines = {name: _stack([part.rows[name] for part in parts]) for name in parts[0].rows}
+    kept = np.concatenate([part.kept for part in parts])
+    targets = join(parts, lines, kept, apart)
+    row_of_line = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+    numbers = [row_of_line[target] for target in targets]
+    rows = _frame(lines, np.flatnonzero(kept))
     measurements, refused = _results([part.measurements for part in parts], numbers, _MEASUREMENTS)
     effects, _ = _results([part.effects for part in parts], numbers, _EFFECTS)
     for name in ("material", "mix", "source"):
         effects.insert(1, name, pd.Series(rows[name].to_numpy()[effects["row"]], dtype=object))
 
     for sheet in sheets:
-        start = f"{sheet.table.name}: " if len(sheets) > 1 and join else ""
+        start = f"{sheet.table.name}: " if len(sheets) > 1 and not apart else ""
         notes += [start + note for note in sheet.all_notes()]
     fields = [(sheet, field) for sheet in sheets for field in sheet.fields]
     return Reading(
@@ -93,19 +95,6 @@ def _doubts(sheet: Sheet) -> str:
     """List everything that stands between a table and its reading, assumed units included."""
     lines = dict.fromkeys([*sheet.doubts, *sheet.unit_notes()])
     return "\n- ".join([f"{sheet.table.name} cannot be read as it is:", *lines])
-
-
-def _row_numbers(parts: list[Part], links: dict[int, list[tuple[int, int] | None]]) -> list[Lines]:
-    """Number the rows that stay. Each line gets the row that its results go to, or -1."""
-    numbers, count = [], 0
-    for position, part in enumerate(parts):
-        part.kept &= ~part.sheet.refused & (position not in links)
-        numbers.append(np.where(part.kept, count + np.cumsum(part.kept) - 1, -1))
-        count += int(part.kept.sum())
-    for position, found in links.items():
-        hosts = np.array([numbers[link[0]][link[1]] if link else -1 for link in found])
-        numbers[position] = np.where(parts[position].sheet.refused, -1, hosts)
-    return numbers
 
 
 def _stack(arrays: list[np.ndarray]) -> np.ndarray:

@@ -104,7 +104,9 @@ _CEMENT = re.compile(
 )
 _GRADING = re.compile(r"\d[\d.,/ -]*(?:mm\b|in\b\.?|\")")
 #: Names of mixes that read like headers: "30% FA", "Slag 50 %", "w/b 0.40".
-_MIX_NAME = re.compile(r"[\d.]+ ?% ?[a-z ]+|[a-z ]+[\d.]+ ?%|w/[bc]m?\W*[01][.,]\d+", re.IGNORECASE)
+_MIX_NAME = re.compile(
+    r"(?!.*(?:solid|slurry))[a-z +_-]*[\d.]+ ?%[a-z _-]*|w/[bc]m?\W*[01][.,]\d+", re.IGNORECASE
+)
 _SCALED = re.compile(r"10 ?\^|x ?10|\b1?e[-+]?\d|[a-z] ?/ ?[a-z]|\b1,?000\b")
 
 

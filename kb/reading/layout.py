@@ -10,6 +10,7 @@ from ..vocabulary import PROPERTIES
 from .cells import Cell, Lines, Mask, Objects, Says, each_distinct, is_filled, parse_value
 from .grids import Grid, column_letters
 from .headers import USUAL_AGES, accepts, parse_header
+from .limits import check_headers
 from .mappings import TableMapping
 from .sideways import sideways_tables
 from .table import REMARK, Column, Table, as_header, header_score, is_number, joined, label_of
@@ -46,9 +47,7 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
     label = int(edges[np.argmax(down)])
     # Mixes may be called "Slag" or "OPC", but their names carry no units.
     others = [as_header(cell) for cell in np.delete(grid.cells[row], label)[:SEARCH_CELLS]]
-    upright = sum(header.telling for header in others) > (across < 4) or (
-        across > 3 and any(header.name == "value" for header in others)
-    )
+    upright = any(header.telling or (header.name == "value" and across > 3) for header in others)
     sideways = max(down) > across and not upright
     if (mapping.mixes_in or ("columns" if sideways else "rows")) == "columns":
         yield from sideways_tables(grid, top, label, int(used[-1]))
@@ -145,6 +144,7 @@ def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
         end = "" if position is None else f", column {column_letters(position)}"
         return [f"{start}{row}{end}" for row in (lines[chosen] + 1).tolist()]
 
+    check_headers(grid.title, int(filled[first : last + 1].any(axis=0).sum()))
     columns = _columns(block, cells.T.take(lines, axis=1))
     titles = joined(cells[top:first])
     return Table(grid.title, columns, places, grid.decimal, titles, remarks, not grid.sheet)
@@ -163,9 +163,9 @@ def _data_lines(
     """Set apart the footnotes, section headings, totals and repeated headers."""
     leading = cells[lines, filled[lines].argmax(axis=1)]
     marked = each_distinct(leading, lambda c: bool(REMARK.match(str(c)) or _SUMMARY.match(str(c))))
-    alone = filled[lines].sum(axis=1) == 1
     has_source = any(as_header(cell).name == "source" for cell in headers[:, left])
     several_columns = is_filled(headers).any(axis=0).sum() > 1
+    alone = (filled[lines].sum(axis=1) == 1) & several_columns
     dropped, remarks = [], []
     for at in np.flatnonzero(
         marked.astype(bool) | alone | (cells[lines, left] == headers[0, left])
@@ -178,7 +178,7 @@ def _data_lines(
         elif (
             _SUMMARY.fullmatch(text)
             or (REMARK.match(text) and not any(map(is_number, row)))
-            or (several_columns and alone[at] and len(text.split()) > words and not is_number(text))
+            or (alone[at] and len(text.split()) > words and not is_number(text))
         ):
             dropped.append(at)
             remarks.append(joined(row, ", "))

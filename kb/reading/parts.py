@@ -1,7 +1,5 @@
-"""One table's rows and results, and the joining of results to mixes from another table."""
+"""One table's rows and results."""
 
-import difflib
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -117,78 +115,3 @@ def _continued_mixes(sheet: Sheet, names: Objects, source: Objects) -> Objects:
         for field in fields:
             field.repeat(above)
     return names[above]
-
-
-def find_hosts(parts: list[Part]) -> dict[int, list[tuple[int, int] | None]]:
-    """Match tables of results to tables of mixes.
-
-    Returns, for each table of results by its position, the table and line of each row's mix.
-    """
-    links = {}
-    for position, part in enumerate(parts):
-        hosts = [
-            at
-            for at, other in enumerate(parts)
-            if other.sheet.named("mix")
-            and part.composition < other.composition
-            and (not part.composition or not other.measurements)
-        ]
-        if hosts and part.measurements and part.sheet.named("mix"):
-            links[position] = _match(part, {at: parts[at] for at in hosts})
-    return links
-
-
-def _squeezed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
-
-
-def _match(part: Part, hosts: dict[int, Part]) -> list[tuple[int, int] | None]:
-    by_name: dict[str, list[tuple[int, int]]] = {}
-    for at, host in hosts.items():
-        for line in np.flatnonzero(host.kept).tolist():
-            by_name.setdefault(host.rows["mix"][line], []).append((at, line))
-    by_source: dict[tuple[str, str | None], list[tuple[int, int]]] = {}
-    for name, entries in by_name.items():
-        for at, line in entries:
-            by_source.setdefault((name, hosts[at].rows["source"][line]), []).append((at, line))
-    squeezed = {_squeezed(name): name for name in by_name}
-    counts = np.bincount(
-        np.concatenate([group["row"] for group in part.measurements]), minlength=part.sheet.size
-    )
-    titles = " or ".join(dict.fromkeys(host.sheet.table.name for host in hosts.values()))
-
-    links: list[tuple[int, int] | None] = []
-    reasons = {}
-    for line, (name, source) in enumerate(zip(part.rows["mix"], part.rows["source"], strict=True)):
-        found = by_name.get(name, [])
-        if source:
-            found = by_source.get((name, source)) or by_source.get((name, None), [])
-        usable = len(found) == 1 and not hosts[found[0][0]].sheet.refused[found[0][1]]
-        links.append(found[0] if usable else None)
-        if usable or not counts[line]:
-            continue
-        lost = f"so its {counts[line]} results are" if counts[line] > 1 else "so its result is"
-        if len(found) > 1:
-            reasons[line] = (
-                f"{len(found)} mixes in {titles} have this name, {lost} refused.",
-                "Give both tables a source column, or the mixes different names.",
-            )
-        elif found:
-            reasons[line] = (f"The mix is refused, {lost} too.", "Correct the mix.")
-        else:
-            near = [squeezed[key]] if (key := _squeezed(name)) in squeezed else []
-            if not near and len(reasons) < 50:
-                near = difflib.get_close_matches(name, list(by_name)[:5000], 1, 0.8)
-            fix = f"Did you mean '{near[0]}'?" if near else "Add the mix, or correct its name."
-            reasons[line] = (
-                f"{titles} has no such mix{f' from {source}' if source else ''}, {lost} refused.",
-                "Check its source." if name in by_name else fix,
-            )
-    part.sheet.refuse(
-        np.array([*reasons], dtype=np.intp), part.sheet.named("mix")[0], reasons.__getitem__
-    )
-    for line, link in enumerate(links):
-        if link and part.rows["source"][line]:
-            sources = hosts[link[0]].rows["source"]
-            sources[link[1]] = sources[link[1]] or part.rows["source"][line]
-    return links

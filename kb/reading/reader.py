@@ -78,7 +78,7 @@ def read_mixes(texts: str | Iterable[str], *, mapping: MappingLike | None = None
                 f"{suggestion(field.column.text)} Names are such as w_b, cement_type, "
                 "binder_kg_m3, slag_pct and age_days."
             )
-    return assemble(sheets, settings, [], join=False)
+    return assemble(sheets, settings, [], apart=True)
 
 
 def checked(

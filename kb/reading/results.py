@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..messages import MixlifeError
 from ..vocabulary import METHODS, PROPERTIES, Quantity
 from .cells import Floats, Lines, Objects, Says, each_distinct, is_filled, text_of
 from .columns import convert, first_of, join_text, read_number_column, read_text_column, tidy
 from .conditions import Conditions
 from .headers import Header, accepts, parse_header, suggestion
+from .limits import MAX_KINDS
 from .missing_units import result_unit
 from .sheet import Arrays, Field, Sheet
 from .units import known_unit, parse_unit
@@ -48,7 +50,13 @@ class Results:
             lines = np.flatnonzero(np.isin(field.values.says, (Says.NUMBER, Says.TEXT)))
             texts = [self.conditions.beside(name, field, lines) for name in ("unit", "method")]
             texts.append(self.properties[lines])
-            for group in _groups(texts):
+            groups = _groups(texts)
+            if len(groups) > MAX_KINDS:
+                raise MixlifeError(
+                    f"{self.sheet.table.name}: {field.label} is past the limit of {MAX_KINDS:,} "
+                    "combinations of property, unit and method. Put remarks in a note column."
+                )
+            for group in groups:
                 try:
                     header = self._header(field, *(column[group[0]] for column in texts))
                 except _Unclear as error:

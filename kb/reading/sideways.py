@@ -9,6 +9,7 @@ from ..vocabulary import QUANTITIES
 from .cells import Lines, Objects, is_filled
 from .grids import Grid, column_letters
 from .headers import parse_header
+from .limits import check_headers
 from .table import REMARK, Column, Table, as_header, is_number, joined, label_of
 from .words import CONSTITUENTS
 
@@ -26,6 +27,7 @@ def sideways_tables(grid: Grid, top: int, label: int, last: int) -> Iterator[Tab
     """
     order = np.arange(last + 1)[:: -1 if label == last else 1]
     label = int(order[label])
+    check_headers(grid.title, int(is_filled(grid.cells[top:, order[label]]).sum()))
     for _ in range(_MAX_TABLES):
         cells = grid.cells[top:, order]
         extent = _extent(cells, label)

@@ -12,6 +12,7 @@ from .units import plain
 REMARK = re.compile(
     r"#(?!\w{1,3}$)|```|[*†‡]+ ?\w.* |(notes?|source|key)\b ?[:.\d]|[a-c1-3]\) ", re.IGNORECASE
 )
+_ABBREVIATED = re.compile(r"n[./] ?\w\.?", re.IGNORECASE)  # "n.r." is not "Nr."
 _WORDY = re.compile(r"[^\W\d]|%")
 
 
@@ -55,7 +56,8 @@ class Table:
 
 def as_header(cell: Cell) -> Header:
     """Return what a cell would say if it were a header."""
-    return parse_header(cell) if isinstance(cell, str) and _WORDY.search(cell) else Header()
+    wordy = isinstance(cell, str) and _WORDY.search(cell) and not _ABBREVIATED.fullmatch(cell)
+    return parse_header(str(cell)) if wordy else Header()
 
 
 def is_number(cell: Cell) -> bool:

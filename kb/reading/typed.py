@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..messages import MixlifeError
 from .cells import Lines, decimal_mark, to_cell
-from .limits import MAX_MIX_CHARACTERS, check_size
+from .limits import MAX_MIX_CHARACTERS, check_headers, check_size
 from .table import Column, Table
 from .units import plain
 
@@ -24,6 +24,7 @@ def frame_table(frame: pd.DataFrame) -> Table:
     if frame.empty:
         raise MixlifeError("The DataFrame is empty.")
     check_size("The DataFrame", *frame.shape)
+    check_headers("The DataFrame", frame.shape[1])
     labels = frame.index
     if any(labels.names):
         frame = frame.reset_index(allow_duplicates=True)

@@ -16,7 +16,7 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from ..messages import MixlifeError, notify
 from .cells import Objects, to_cell
-from .limits import MAX_UNPACKED_BYTES, check_size
+from .limits import MAX_SHEETS, MAX_UNPACKED_BYTES, check_size
 
 _PERCENTAGE, _AS_ABOVE = "%", "^"
 #: The cells of a sheet about which calamine loses something: one of those two, or their text.
@@ -34,12 +34,15 @@ def read_sheets(data: bytes, name: str) -> list[tuple[str, Objects]]:
         special = _survey(data, name) if data.startswith(b"PK") else _survey_xls(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         merged = not (data.startswith(b"PK") and b"content.xml" in data)  # all but ods
+        if len(book.sheet_names) > MAX_SHEETS:
+            raise MixlifeError(f"{name} is past the limit of {MAX_SHEETS} sheets. Split it.")
         sheets = []
         for entry in book.sheets_metadata:
             if entry.visible == SheetVisibleEnum.Visible:
                 sheet = book.get_sheet_by_name(entry.name, load_merged_cells=merged)
                 cells = _cells(sheet, name, special.get(entry.name, {}), merged)
                 sheets.append((entry.name, cells))
+                check_size(name, 1, 1, others=sum(cells.size for _, cells in sheets))
             else:
                 notify(f"{name}: the hidden sheet {entry.name} is not read.")
         return sheets

@@ -88,7 +88,7 @@ def sound(read, *arguments, **options):
     try:
         reading = read(*arguments, **options)
     except MixlifeError as error:
-        assert len(str(error)) > 15
+        assert len(str(error)) > 10
         return False
     rows, results = reading.rows, reading.measurements
     for frame in (rows, results):

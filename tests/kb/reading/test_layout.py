@@ -152,3 +152,16 @@ def test_sheets_are_joined_or_chosen(tmp_path, results):
 def test_no_table(read, text):
     with pytest.raises(MixlifeError, match="no table of mixes or results"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",".join(["w_b"] * 501) + "\n0.4,0.4\n",
+        "dnssm,method\n" + "".join(f"8,test {number}\n" for number in range(1001)),
+    ],
+    ids=["headers", "methods"],
+)
+def test_limits_of_a_table(read, text):
+    with pytest.raises(MixlifeError, match="past the limit"):
+        read(text)
