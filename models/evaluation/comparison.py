@@ -13,7 +13,7 @@ from ...kb.paths import PathLike
 from ...kb.scales import Scale, scale_of
 from ...kb.training.records import model_records
 from ...kb.vocabulary import find_property
-from ..research.catalogue import CATALOGUE, GROUPS
+from ..research.catalogue import DEFAULT, GROUPS
 from ..research.fitting import Fitter, require_records
 from ..research.settings import Settings, settings_for
 from .baselines import LIFE_365, baseline_predictions
@@ -195,10 +195,7 @@ def _feasible(fitter: Fitter, wanted: list[Settings], skip: bool) -> list[Settin
             feasible.append(settings)
         except MixlifeError as error:
             refusals.setdefault(str(error), []).append(settings.name)
-    classless = scale_of(fitter.property) is None
-    if refusals and (
-        not skip or (classless and any(CATALOGUE[s.model].classifier for s in wanted))
-    ):
+    if refusals and (not skip or all(settings.model == DEFAULT for settings in feasible)):
         raise MixlifeError(next(iter(refusals)))
     for reason, names in refusals.items():
         notify(f"Skipped {', '.join(names)}. {reason}")

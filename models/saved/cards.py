@@ -39,7 +39,9 @@ def library_versions(model: str) -> dict[str, str]:
     own = "xgboost" if model == DEFAULT else find_model(model).library
     names = ["mixlife", "numpy", "scipy", "scikit-learn", "skops"]
     names += {"xgboost": ["xgboost", "xgboost-cpu"], "lightgbm": ["lightgbm"]}.get(own, [])
-    return {name: found.version for name in names for found in metadata.distributions(name=name)}
+    # Of two copies on the path, the first is the one that gets imported.
+    found = {name: next(iter(metadata.distributions(name=name)), None) for name in names}
+    return {name: package.version for name, package in found.items() if package}
 
 
 def model_card(name: str, db: PathLike | None = None) -> Card:

@@ -120,6 +120,16 @@ def test_other_library_versions_refit_from_the_stored_records(db):
     pd.testing.assert_frame_equal(before, after)
 
 
+def test_a_library_that_shadows_another_copy_counts(ridge, tmp_path, monkeypatch):
+    (info := tmp_path / "scikit_learn-0.2.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: scikit-learn\nVersion: 0.2\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    notices = []
+    with listening(notices.append):
+        load_model("mine")
+    assert "→ 0.2" in notices[0]
+
+
 def test_a_file_of_the_first_format_still_opens(db):
     files.saved_folder().mkdir(parents=True)
     shutil.copy(Path(__file__).with_name("format1.zip"), files.saved_folder())
