@@ -4,6 +4,8 @@ from ..messages import MixlifeError
 
 MAX_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 300_000_000
+#: Times its own size that a workbook may unpack to.
+MAX_PACKING = 200
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 20_000_000

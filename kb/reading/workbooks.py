@@ -16,14 +16,17 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from ..messages import MixlifeError, notify
 from .cells import Objects, to_cell
-from .limits import MAX_SHEETS, MAX_UNPACKED_BYTES, check_size
+from .limits import MAX_PACKING, MAX_SHEETS, MAX_UNPACKED_BYTES, check_size
 
 _PERCENTAGE, _AS_ABOVE = "%", "^"
 #: The cells of a sheet about which calamine loses something: one of those two, or their text.
 Special = dict[tuple[int, int], str]
 
-_FILLED = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
-_UNSAVED = rb"<(?:\w+:)?f\b[^>]*>[^<]*</(?:\w+:)?f>\s*(?:<v\s*/>|<v></v>)?\s*</(?:\w+:)?c>"
+_CELL = rb'<(?:\w+:)?c\s%b[^<>]*?\br="([A-Z]+)(\d+)"'
+_FILLED = re.compile(_CELL % b"" + rb"[^<>]*(?<!/)>")
+_FORMULA = rb"<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)"
+_ERROR = rb'(?=[^<>]*\bt="e")(?![^<>]*>(?:%b)?<v>#N/A)' % _FORMULA
+_UNCALCULATED = rb'(?![^<>]*\bt="str")(?=[^<>]*>%b(?:<v ?/>|<v></v>)?</(?:\w+:)?c>)' % _FORMULA
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
@@ -78,10 +81,12 @@ def _cells(sheet: Any, name: str, special: Special, merged: bool) -> Objects:
 def _survey(data: bytes, name: str) -> dict[str, Special]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = archive.infolist()
-        if len(parts) > 10_000 or sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+        size = sum(part.file_size + 10_000 for part in parts)  # many small parts cost time too
+        _check_unpacked(name, size)
+        if size > MAX_PACKING * max(len(data), 100_000):
             raise MixlifeError(
-                f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB. "
-                "Split it, or save the table alone as CSV."
+                f"{name} unpacks to more than {MAX_PACKING} times its size, as no real workbook "
+                "does. Save the table as CSV."
             )
         for part in parts:  # zipfile stops at the declared size, so a false one fails its checksum
             with archive.open(part) as file:
@@ -109,31 +114,42 @@ def _survey_xlsx(archive: zipfile.ZipFile, name: str) -> Iterator[tuple[str, Spe
         for number, style in enumerate(elements("xl/styles.xml", "{*}cellXfs/*"))
         if _is_percentage(formats.get(style.get("numFmtId", "")))
     ]
+    lengths = [sum(map(len, text.itertext())) for text in elements("xl/sharedStrings.xml", "*")]
     links = {e.get("Id"): e.get("Target", "") for e in elements("xl/_rels/workbook.xml.rels", "*")}
     for sheet in elements("xl/workbook.xml", "{*}sheets/*"):
         target = next(links[value] for key, value in sheet.items() if key.endswith("}id"))
         xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-        filled = _FILLED.findall(xml)
-        if filled:
-            widest = max({letters for letters, _ in filled}, key=lambda text: (len(text), text))
-            last = max(map(int, {row for _, row in filled}))
-            check_size(name, last, _position(widest, b"1")[1] + 1)
-        searches: list[tuple[bytes, str]] = []
-        if styles:
-            searches.append((rb'(?=[^>]*\bs="(?:%b)")' % b"|".join(styles), _PERCENTAGE))
-        if b't="e"' in xml:
-            searches.append((rb'(?=[^>]*\bt="e")(?![^>]*>(?:<f.*?</f>)?<v>#N/A)', "#ERROR"))
-        if b"</f>" in xml:
-            searches.append(
-                (rb'(?![^>]*\bt="str")(?=[^>]*>%b)' % _UNSAVED, "#UNCALCULATED FORMULA")
-            )
-        yield (
-            sheet.get("name", ""),
-            {
-                _position(*found): text
-                for test, text in searches
-                for found in re.findall(rb'<(?:\w+:)?c\b%b[^>]*?\br="([A-Z]+)(\d+)"' % test, xml)
-            },
+        letters, rows = {b"A"}, {b"1"}
+        for cell in _FILLED.finditer(xml):
+            letters.add(cell[1])
+            rows.add(cell[2])
+        row, column = _position(
+            max(letters, key=lambda text: (len(text), text)), max(rows, key=int)
+        )
+        check_size(name, row + 1, column + 1)
+        # Each use of a shared text is copied, so a few long ones could fill the memory.
+        if len(xml) * max(lengths, default=0) > 20 * MAX_UNPACKED_BYTES:
+            uses = re.findall(rb't="s"[^<>]*>\s*<(?:\w+:)?v>(\d+)', xml)
+            _check_unpacked(name, sum(lengths[int(number)] for number in uses))
+        searches = [
+            (bool(styles), rb'(?=[^<>]*\bs="(?:%b)")' % b"|".join(styles), _PERCENTAGE),
+            (b't="e"' in xml, _ERROR, "#ERROR"),
+            (b"f>" in xml, _UNCALCULATED, "#UNCALCULATED FORMULA"),
+        ]
+        special = {
+            _position(*found): kind
+            for needed, test, kind in searches
+            if needed
+            for found in re.findall(_CELL % test, xml)
+        }
+        yield sheet.get("name", ""), special
+
+
+def _check_unpacked(name: str, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise MixlifeError(
+            f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB. "
+            "Split it, or save the table alone as CSV."
         )
 
 
@@ -170,7 +186,7 @@ def _is_percentage(number_format: str | None) -> bool:
 
 def _survey_ods(archive: zipfile.ZipFile, name: str) -> Iterator[tuple[str, Special]]:
     special: Special = {}
-    row = width = 0
+    row = width = size = 0
     for _, element in ElementTree.iterparse(archive.open("content.xml")):
         if element.tag == f"{_TABLE}table-row":
             rows = range(row, row := row + int(element.get(f"{_TABLE}number-rows-repeated", 1)))
@@ -182,6 +198,8 @@ def _survey_ods(archive: zipfile.ZipFile, name: str) -> Iterator[tuple[str, Spec
                     continue
                 end = row + int(cell.get(f"{_TABLE}number-rows-spanned", 1)) - 1
                 check_size(name, end, width := max(width, column))
+                size += len(rows) * (column - start) * sum(map(len, cell.itertext()))
+                _check_unpacked(name, size)
                 special |= {(below, start): _AS_ABOVE for below in range(row, end)}
                 if cell.get(_VALUE_TYPE) == "percentage":
                     special |= {(r, c): _PERCENTAGE for r in rows for c in range(start, column)}

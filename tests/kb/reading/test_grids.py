@@ -150,3 +150,24 @@ def test_a_small_workbook_of_vast_extent_is_refused(tmp_path):
     for name in ("vast.xlsx", "vast.ods"):
         with pytest.raises(MixlifeError, match="past the limit"):
             read_grids(tmp_path / name)
+
+
+def test_a_zip_bomb_within_the_size_limit_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", " " * 25_000_000)
+    with pytest.raises(MixlifeError, match="200 times its size"):
+        read_grids(tmp_path / "bomb.xlsx")
+
+
+def test_one_long_text_in_many_cells_is_refused(tmp_path):
+    parts = {
+        "workbook.xml": '<w xmlns:r="r"><sheets><sheet name="S" r:id="1"/></sheets></w>',
+        "_rels/workbook.xml.rels": '<r><link Id="1" Target="sheet.xml"/></r>',
+        "sharedStrings.xml": f"<sst><si><t>{'x' * 1_000_000}</t></si></sst>",
+        "sheet.xml": '<c r="A1" t="s"><v>0</v></c>' * 1000,
+    }
+    with zipfile.ZipFile(tmp_path / "book.xlsx", "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(f"xl/{name}", text)
+    with pytest.raises(MixlifeError, match="limit of 300 MB"):
+        read_grids(tmp_path / "book.xlsx")

@@ -118,9 +118,7 @@ def test_reported_effects(read):
 
 
 def test_joined_tables_fill_each_others_gaps(write, results):
-    mixes = write(
-        "mix,w_b,slag_pct,treatment,age_days\nA,0.4,0,MICP,28\nB,0.5,0,,28\n", "mixes.csv"
-    )
+    mixes = write("mix,w_b,slag_pct,treatment,age_days\nA,0.4,0,MICP,28\nB,0.5,0,,28", "a.csv")
     fresh = write("mix,slump_mm\nB,120\nA,80\n", "fresh.csv")
     reading = read_table([write("mix,w_b,dnssm\nA,0.4,8\nB,0.6,9\n"), mixes, fresh])
     assert results(reading, "treatment", "age_days") == [("A", "dnssm", 8, "micp", 28)]
