@@ -63,7 +63,7 @@ def _show_adding() -> None:
     if st.button("Add to the database", "add", type="primary", disabled=bool(problems) > skip):
         done = perform(lambda: _add(tables, skip_invalid=skip, **options))
         st.session_state["add-round"] += 1
-        announce("add-outcome", outcome(done.result))
+        announce("add-outcome", outcome(done.result).splitlines()[0])
 
 
 def _add(tables: Tables, **options: Any) -> kb.Addition:
@@ -92,7 +92,8 @@ def _show_history() -> None:
     # The key holds the batches, so that the newest is chosen whenever they change.
     batch = left.selectbox("Batch", names, format_func=names.__getitem__, key=f"undo-{[*names]}")
     with right.popover("Undo…", width="stretch", key=f"undo-popover-{[*names]}"):
-        confirmed = st.button(f"Take back batch {batch}", "undo", type="primary")
+        # Each batch has its own button, so that a double click cannot take back two.
+        confirmed = st.button(f"Take back batch {batch}", f"undo-{batch}", type="primary")
     if confirmed:
         done = perform(lambda: kb.undo(batch))
         announce("add-outcome", undone_text(done.result), done.notices)

@@ -82,12 +82,12 @@ def _plot(records: pd.DataFrame, name: str, numbers: list[str]) -> None:
         return {"field": column, "type": kind, "title": titles[column], **more}
 
     encoding = {
-        "x": channel(x, scale={"zero": False}),
+        "x": channel(x, scale={"zero": False}, axis={"format": "~g"}),
         "y": channel("value", scale={"type": "log" if log else "linear"}),
         "tooltip": [channel(column) for column in points],
     }
-    if points["result"].nunique() > 1 or (points["result"] != "measured").any():
-        encoding["shape"] = channel("result")
+    if (points["result"] != "measured").any():
+        encoding["shape"] = channel("result", sort=["measured"])
     if colour:
         scheme = {"scheme": "viridis" if colour in numbers else "tableau20"}
         encoding["color"] = channel(colour, scale=scheme)

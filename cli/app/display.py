@@ -60,14 +60,14 @@ def blocks(*parts: Block) -> None:
 
 def picture(svg: str, name: str) -> None:
     """Show an SVG. The browser sets its text, so a name in any script has its letters."""
-    data = base64.b64encode(printable(svg).encode()).decode()
+    data = base64.b64encode(_xml(svg).encode()).decode()
     source = f"data:image/svg+xml;base64,{data}"
     st.html(f'<div class="mixlife"><img alt="{_escaped(name)}" src="{source}"></div>')
 
 
 def chart(figure: str) -> None:
     """Show a figure of the HTML report. Streamlit drops inline SVG, so it becomes a picture."""
-    element = ElementTree.fromstring(printable(figure))
+    element = ElementTree.fromstring(_xml(figure))
     svg, caption = element
     style = ElementTree.SubElement(svg, "style")
     style.text = _REPORT_STYLE.read_text(encoding="utf-8") + "svg { font-family: sans-serif; }"
@@ -104,6 +104,11 @@ def download(label: str, name: str, content: Callable[[], str | bytes], key: str
 def download_csv(label: str, name: str, frame: pd.DataFrame, key: str) -> None:
     """Offer a frame as the CSV of ``--format csv``, marked as UTF-8 for spreadsheets."""
     download(label, name, lambda: to_csv(frame).encode("utf-8-sig"), key)
+
+
+def _xml(text: str) -> str:
+    """Replace the characters that no XML may hold."""
+    return printable(text).translate({0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD})
 
 
 def _escaped(text: str) -> str:

@@ -17,28 +17,24 @@ from ...kb.vocabulary import PROPERTIES
 from ...models.screening import EXAMPLE
 from ..figures.labels import label
 from ..inputs import mapping_options
+from .display import note
 
-#: The columns of the typed table, each with its heading and, for numbers, their format.
+_SHARE = "% of the binder."
+#: The columns of the typed table, each with its heading and its tooltip.
 _GRID = {
     "mix": ("Mix", None),
-    "source": ("Source", None),
-    "cement_type": ("Cement", None),
-    "w_b": ("w/b", "%g"),
-    "binder_kg_m3": ("Binder", "%g kg/m³"),
-    "fly_ash_pct": ("Fly ash", "%g %%"),
-    "slag_pct": ("Slag", "%g %%"),
-    "silica_fume_pct": ("Silica fume", "%g %%"),
-    "metakaolin_pct": ("Metakaolin", "%g %%"),
-    "limestone_pct": ("Limestone", "%g %%"),
-    "age_days": ("Age", "%g d"),
-    "dnssm": ("Dnssm", "%g"),
-    "strength": ("Strength", "%g MPa"),
-}
-_HINTS = {
-    "source": "A supplier or laboratory. A test result calibrates the other mixes of its source.",
-    "age_days": "The age at the test.",
-    "dnssm": "A measured migration coefficient, in 10⁻¹² m²/s.",
-    "strength": "A measured mean strength.",
+    "source": ("Source", "A supplier or laboratory. A result calibrates its source's other mixes."),
+    "cement_type": ("Cement", "Such as CEM III/B 42.5N, P·O 42.5 or Type IL."),
+    "w_b": ("w/b", "Water over the whole binder."),
+    "binder_kg_m3": ("Binder", "kg/m³, additions included."),
+    "fly_ash_pct": ("Fly ash", _SHARE),
+    "slag_pct": ("Slag", _SHARE),
+    "silica_fume_pct": ("Silica fume", _SHARE),
+    "metakaolin_pct": ("Metakaolin", _SHARE),
+    "limestone_pct": ("Limestone", _SHARE),
+    "age_days": ("Age", "At the test, in days."),
+    "dnssm": ("Dnssm", "A measured migration coefficient, in 10⁻¹² m²/s."),
+    "strength": ("Strength", "A measured mean, in MPa."),
 }
 _LINES = "mix=A, w_b=0.40, slag_pct=50\nmix=B, w_b=0.45, fly_ash_pct=25, binder_kg_m3=380"
 
@@ -127,6 +123,8 @@ def tables_field(files: tuple[Upload, ...], key: str) -> Tables:
         for flag, text in (("--column", columns), ("--set", constants))
         for line in lines(text)
     ]
+    if said := [*options, *(file.name for file in mapping), *lines(encoding)]:
+        note(f"Read with: {'; '.join(said)}")  # in sight, since it also holds for the next file
     return Tables(files, tuple(options), mapping, encoding.strip() or None)
 
 
@@ -147,7 +145,7 @@ class Mixes:
 
     title: str = "typed mixes"
     tables: Tables = Tables(())
-    rows: tuple[tuple[Any, ...], ...] = ()
+    rows: tuple[tuple[str | None, ...], ...] = ()
     texts: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
@@ -198,33 +196,30 @@ def mixes_field(key: str, first: str = "Table") -> Mixes:
     return Mixes("pasted mixes", tables_field((pasted,), key))
 
 
-def _grid(key: str) -> tuple[tuple[Any, ...], ...]:
+def _grid(key: str) -> tuple[tuple[str | None, ...], ...]:
+    """Ask for a table. Its cells are text, so that the reader decides what "7,5" or "<2" means."""
     # Streamlit forgets the edits of a table that is out of sight, so it then starts from the last.
     if key not in st.session_state:
         last = st.session_state.get(f"{key}-last")
-        start = (pd.read_csv(EXAMPLE) if last is None else last).reindex(columns=list(_GRID))
-        kinds = {name: float if form else "string" for name, (_, form) in _GRID.items()}
-        st.session_state[f"{key}-start"] = start.astype(kinds).reset_index(drop=True)
-    headings = {
-        name: st.column_config.NumberColumn(heading, help=_HINTS.get(name), format=form)
-        if form
-        else st.column_config.TextColumn(heading, help=_HINTS.get(name))
-        for name, (heading, form) in _GRID.items()
-    }
+        start = pd.read_csv(EXAMPLE, dtype=str) if last is None else last.reset_index(drop=True)
+        st.session_state[f"{key}-start"] = start.reindex(columns=list(_GRID)).astype("string")
     edited = st.session_state[f"{key}-last"] = st.data_editor(
         st.session_state[f"{key}-start"],
-        column_config=headings,
+        column_config={
+            name: st.column_config.TextColumn(heading, help=hint)
+            for name, (heading, hint) in _GRID.items()
+        },
         num_rows="dynamic",
         hide_index=True,
         placeholder="",
         key=key,
     )
     st.caption(
-        "Type or paste over the made-up examples. Additions are in % of the binder. The last "
-        "three columns are for test results, if you have any, with Dnssm in 10⁻¹² m²/s."
+        "Type or paste over the made-up examples: binder in kg/m³, additions in % of it. If you "
+        "have test results: age in days, Dnssm in 10⁻¹² m²/s, strength in MPa."
     )
-    cells = edited.astype(object).where(edited.notna(), None)
-    return tuple(cells.itertuples(index=False, name=None))
+    rows = edited.fillna("").itertuples(index=False)
+    return tuple(tuple(cell.strip() or None for cell in row) for row in rows)
 
 
 def property_field(key: str) -> str:

@@ -27,7 +27,7 @@ _NUMBERS = {
     "temperature_c": ("Yearly mean temperature, °C", 1.0, "--temperature"),
     "surface_chloride_pct": ("Surface chloride, % of binder", 0.5, "--surface-chloride"),
     "max_w_c": ("Greatest w/c, if not EN 206's", 0.05, "--max-w-c"),
-    "min_cement_kg_m3": ("Least cement, kg/m³, likewise", 10.0, "--min-cement"),
+    "min_cement_kg_m3": ("Least cement, kg/m³, if not EN 206's", 10.0, "--min-cement"),
 }
 
 
@@ -43,7 +43,9 @@ def show() -> None:
     with st.expander("Requirement, for verdicts and a ranking"):
         requirement, project_file = _requirement()
     micp = st.segmented_control(
-        "What if treated with bacteria (MICP)?", APPLICATIONS, key="screen-micp"
+        "Add a what-if for a bacterial treatment (MICP), near the end of the report",
+        APPLICATIONS,
+        key="screen-micp",
     )
     if not mixes:
         display.note("Give at least one mix. Nothing that you screen is stored.")

@@ -1,11 +1,11 @@
 """Starting Streamlit so that only this computer reaches it, and it reaches nothing."""
 
-import math
 import os
 import socket
 import sys
 import threading
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +19,13 @@ from .. import output
 
 HOST = "127.0.0.1"
 SCRIPT = Path(__file__).with_name("script.py")
-#: In Streamlit's megabytes, rounded up, so that the reader's limit is the one that counts.
-UPLOAD_MB = math.ceil(MAX_BYTES / 2**20)
 
 _OPTIONS = {
     "server.address": HOST,
     "server.allowedHosts": [HOST, "localhost"],  # no other site's name may be pointed at the app
     "server.enableCORS": True,
     "server.enableXsrfProtection": True,
-    "server.maxUploadSize": UPLOAD_MB,
+    "server.maxUploadSize": MAX_BYTES // 10**6,
     "server.headless": True,
     "server.showEmailPrompt": False,
     "server.fileWatcherType": "none",
@@ -36,7 +34,7 @@ _OPTIONS = {
     "client.disableDataExport": True,  # its CSV would let a spreadsheet run "=1+1"
     "client.showErrorDetails": "none",
     "client.showErrorLinks": "false",
-    "client.toolbarMode": "minimal",
+    "client.toolbarMode": "viewer",  # has Stop, and no Deploy
     "logger.hideWelcomeMessage": True,
     "logger.level": "warning",
     "runner.magicEnabled": False,
@@ -54,6 +52,7 @@ def serve(port: int, db: PathLike | None = None, browser: bool = False) -> None:
     kb.history(db)  # a file that is no database is refused here, not on every tab
     os.environ["MIXLIFE_DB"] = str(database_path(db).absolute())
     options = configure(port)
+    warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the figures' text
     threading.Thread(target=_announce, args=(port, browser), daemon=True).start()
     bootstrap.run(str(SCRIPT), False, [], options)
 

@@ -159,7 +159,9 @@ def _compare(name: str, models: list[Settings], options: dict[str, Any]) -> _Com
 
 def _show_saving(name: str, settings: dict[str, Settings], query: dict[str, Any]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        model = st.selectbox("Model, as set above", settings, format_func=_title, key="save-model")
+        model = st.selectbox(
+            "Model, as set above", settings, format_func=_title, key=f"save-{[*settings]}"
+        )
         title = st.text_input("Name (`--name`)", placeholder=f"{name}-{model}", key="save-name")
         replace = st.checkbox("Overwrite (`--replace`)", key="save-replace")
         asked = st.button("Train and save", "save", disabled=not model)

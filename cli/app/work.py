@@ -85,6 +85,7 @@ def saved_models(property: str) -> dict[str, str]:
 def announce(key: str, text: str, notices: Iterable[str] = ()) -> None:
     """After a change to what is stored, draw every tab anew; `announced` then shows the text."""
     st.session_state[key] = (text, list(notices))
+    message("success", f"{text} Updating the other tabs…")
     st.rerun()
 
 

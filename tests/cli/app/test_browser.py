@@ -24,8 +24,14 @@ QUIET = [
 PATIENCE_MS = 120_000
 
 
+@pytest.fixture(scope="module")
+def fitted(run):
+    """Fit the default models before the database is copied, so that other tests share them."""
+    run("screen", "--example")
+
+
 @pytest.fixture
-def address(db, tmp_path):
+def address(fitted, db, tmp_path):
     """A running app. Only --db names its database, and its temporary files have their folder."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -63,7 +69,9 @@ def test_screening_and_adding_in_a_browser(address, db, tmp_path, run, names, na
         tab.get_by_text("Mixes and results may be in two files").wait_for()
         tab.locator("input[type=file]").first.set_input_files(file)
         tab.get_by_role("cell", name="混凝土").first.wait_for()
-        assert tab.locator("table").first.locator("td:first-child").all_inner_texts() == names
+        assert (
+            tab.locator(".mixlife table").first.locator("td:first-child").all_inner_texts() == names
+        )
         with page.expect_download() as download:
             tab.get_by_role("button", name="as CSV").click()
         printed = run("screen", file, "--format", "csv").stdout

@@ -50,7 +50,7 @@ def test_the_users_own_settings_change_nothing(configured):
     assert not configured("server.corsAllowedOrigins")
     assert not configured("server.enableStaticServing")
     assert "Remote" not in str(configured("theme.font"))
-    assert 0 <= configured("server.maxUploadSize") * 2**20 - MAX_BYTES < 2**20
+    assert configured("server.maxUploadSize") * 10**6 == MAX_BYTES
 
 
 def test_another_sites_page_is_refused_without_a_lookup(configured, monkeypatch):

@@ -103,6 +103,12 @@ def test_names_come_out_as_typed_and_never_meet_markdown(names, named_mixes):
     assert not [text for text in marked for name in (*names, "bad") if name in text]
 
 
+def test_control_characters_in_a_name_do_not_break_the_chart():
+    app = choose(opened("screening"), "screen", "Text")
+    ran(app.text_area("screen-text").input("mix=a\x01\uffffb,w_b=0.4"))
+    assert any("90 % ranges over" in text for text in pieces(app, "p"))
+
+
 @pytest.mark.parametrize(
     "content", [b"", b"%PDF-1.7", b"PK\x03\x04 cut short", b"a,b\n1,2\n", bytes(range(256))]
 )
@@ -116,17 +122,17 @@ def test_a_bad_upload_shows_the_readers_message(content, run, tmp_path):
 
 def test_a_doubtful_header_can_be_settled():
     app = choose(opened("screening"), "screen", "File")
-    upload(app, "screen-files", ("m.csv", b"mix,w/b,cement,FA\nA,0.4,300,300\n"))
+    upload(app, "screen-files", ("m.csv", b"mix,w/b,cement,FA\nA,0.4,300,350\n"))
     assert "--column" in messages(app, "error")
     assert "HEADER=MEANING" in messages(ran(app.text_area("screen-columns").input("FA")), "error")
     ran(app.text_area("screen-columns").input('--column "FA=fly_ash, kg/m3"'))
-    assert "50\u00a0% fly ash" in pieces(app, "td")
+    assert "54\u00a0% fly ash" in pieces(app, "td")
 
 
 def test_the_typed_table_names_its_own_rows():
-    rows = [("A", None, None, 0.4), (None,) * 4, ("B", None, None, 4.0)]
+    rows = [("A", None, None, "0,4"), (None,) * 4, ("B", None, None, "4")]
     reading = Mixes(rows=tuple(row + (None,) * 9 for row in rows)).read()
-    assert reading.rows["mix"].tolist() == ["A"]
+    assert reading.rows[["mix", "w_b"]].to_numpy().tolist() == [["A", 0.4]]
     assert reading.problems[0].place.startswith("Table, row 3")
 
 
@@ -166,7 +172,7 @@ def test_adding_waits_for_the_button_and_can_be_undone(db, samples):
     ran(ran(app.checkbox("add-0-skip").check()).button("add").click())
     assert f"Added {len(expected.records)} records" in messages(app, "success")
     assert set(kb.query(where="bundled=no")["key"]) == set(expected.records["key"])
-    ran(app.button("undo").click())
+    ran(app.button("undo-1").click())
     assert "Took back batch 1" in messages(app, "success") and kb.history().empty
 
 
