@@ -61,7 +61,7 @@ PROPERTIES = _table(
 MIX_QUANTITIES = _table(
     ("w_b", "w/b", "", (0.1, 1.5), (0.18, 1.0), "w/cm|w/p|wbr|w/(c+p)|water/binder|water to binder|water/cementitious|water to cementitious|e/l|水胶比"),
     ("binder_kg_m3", "binder", _KG, (50, 2200), (150, 1000), "cementitious|cm|b|bindemittel|liant|胶凝材料"),
-    ("cement_kg_m3", "cement", _KG, (0, 2200), (40, 1000), "opc|pc|portland|portland cement|c|zement|ciment|cemento|cimento|水泥"),
+    ("cement_kg_m3", "cement", _KG, (0, 2200), (40, 1000), "opc|pc|cem|portland|portland cement|c|zement|ciment|cemento|cimento|水泥"),
     ("fly_ash_kg_m3", "fly ash", _KG, (0, 1500), (0, 500), "pfa|pulverised fuel ash|pulverized fuel ash|flugasche|cendres volantes|ceniza volante|cenizas volantes|cinza volante|vliegas|粉煤灰"),
     ("slag_kg_m3", "slag", _KG, (0, 1500), (0, 600), "ggbs|ggbfs|gbfs|bfs|slag cement|blast furnace slag|hüttensand|hüttensandmehl|laitier|escoria|矿渣|矿粉"),
     ("silica_fume_kg_m3", "silica fume", _KG, (0, 600), (0, 150), "sf|csf|microsilica|silikastaub|mikrosilika|fumée de silice|humo de sílice|硅灰"),

@@ -50,3 +50,7 @@ def main():
                 part.write(b" " * 1_000_000)
         times = side_by_side({n: partial(refuse, folder / n) for n in ("large.csv", "bomb.xlsx")})
         print_markdown([{"File": name, "Refused in, s": time} for name, time in times.items()])
+
+
+if __name__ == "__main__":
+    main()

@@ -190,7 +190,7 @@ def _details(text: str) -> tuple[Header, str]:
         solids_pct=solids,
         cement_type=cement[0] if cement else None,
     )
-    return details, rest
+    return details, " ".join(rest.split())
 
 
 def _subject(header: Header, text: str, loose: bool) -> Header:
@@ -305,8 +305,11 @@ def _tolerable(name: str, unknown: list[str], text: str, header: Header, loose: 
         if (NOT_A_RESULT - {"cement"} if loose else NOT_A_RESULT) & {*header.words}:
             return False
         # Beside a unit, a remark in brackets is harmless.
-        unbracketed = tokens(re.sub(r"\([^)]*\)", " ", text)) if header.unit else unknown
+        unbracketed = tokens(re.sub(r"\([^)]*\)", " ", text)) if header.unit else [*header.words]
         odd = {*unknown} & {*unbracketed} - {"sheltered", "unsheltered", "accelerated"}
+        # A number may be an age or a specimen's; "at 600 °C" is some other test.
+        numbers = {word for word in unbracketed if word[0].isdigit()}
+        odd |= numbers - {f"{number}" for number in (*USUAL_AGES, *range(7))}
         return loose or not (odd or re.search(r"10 ?\^|x ?10", text))
     if name in CONSTITUENTS:
         if NOT_AN_AMOUNT & {*unknown} or header.days is not None:

@@ -14,7 +14,7 @@ from .mappings import IGNORE, TableMapping
 from .sheet import Field, Sheet, settle
 from .table import Column, Table
 from .units import parse_unit, plain
-from .words import CONSTITUENTS, DERIVED, LABELS, OTHER
+from .words import CONSTITUENTS, DERIVED, LABELS, NOT_AN_AMOUNT, OTHER
 
 
 def identify(table: Table, mapping: TableMapping) -> Sheet:
@@ -191,7 +191,7 @@ def _name_unknown(sheet: Sheet) -> None:
         amount = unit and unit.text in ("kg/m³", "lb/yd³", "% of binder")
         if (
             amount
-            and not field.header.says("cs", "chloride")
+            and not field.header.says("cs", "chloride", *NOT_AN_AMOUNT)
             and 0 < field.bare_numbers.max(initial=0) < 500
         ):
             sheet.notes.append(

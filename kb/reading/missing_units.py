@@ -80,7 +80,7 @@ def _constituents(sheet: Sheet) -> None:
             percent = [f for f in sheet.named(*BINDER_PARTS) if f.header.unit and f not in weighed]
             shares = abs(_total(parts + percent) - 100) < 1.5 or abs(_total(parts) - 1) < 0.015
         else:
-            shares = not has_cement and not sheet.named("binder")
+            shares = not has_cement and not sheet.named("binder", "water")
         if shares:
             _give(sheet, parts, known_unit("% of binder"), "as no mass of cement is given")
             open_ = [field for field in open_ if field not in parts]
@@ -136,7 +136,10 @@ def _fractions(sheet: Sheet) -> None:
         ):
             _as_fractions(sheet, field)
         elif field.name not in (*ADMIXTURES, OTHER) and top <= 1 and abs(whole - 100) > 1.5:
-            if (in_binder and max(map(_top, parts)) > 1) or (top == 1 and in_binder):
+            usual = QUANTITIES.get(f"{field.name}_pct")
+            if in_binder and (
+                max(map(_top, parts)) > 1 or not usual or 100 * top > usual.plausible[1]
+            ):
                 continue
             sheet.doubts.append(
                 f"In {field.label}, {top:g} could be {top:g} % or {100 * top:g} %. Write "

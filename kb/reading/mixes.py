@@ -20,6 +20,8 @@ from .words import ADMIXTURES, BINDER_PARTS, CONSTITUENTS, OTHER, subject_of
 
 #: Shares may miss 100 % by this much, and w/b its declared value by this much, through rounding.
 SHARE_TOLERANCE, W_B_TOLERANCE = 1.5, 0.02
+#: More binder (kg/m³) or a lower w/b than this is rare outside ultra-high-performance concrete.
+_RICH_BINDER, _LOW_W_B = 650, 0.28
 
 
 def read_mix_columns(sheet: Sheet) -> Arrays:
@@ -38,7 +40,7 @@ def read_mix_columns(sheet: Sheet) -> Arrays:
         described = is_filled(first_of(stated, declared, w_c)) | is_filled(mix["cement_type"])
         described |= np.any([amounts[name].given for name in ("binder", *BINDER_PARTS)], axis=0)
 
-        binder = _binder(sheet, amounts, described)
+        binder = _binder(sheet, amounts, described, stated)
         water = amounts["water"].kg
         stated = first_of(stated, _from_w_c(sheet, amounts, w_c, binder, np.isnan(stated)))
         from_masses = water / binder
@@ -103,7 +105,7 @@ def _scale_batches(sheet: Sheet, amounts: dict[str, Amount]) -> None:
         amount.pct[amount.parts == 0] = 0
 
 
-def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask) -> Floats:
+def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask, w_b: Floats) -> Floats:
     """Return the binder's mass where it is given or adds up. An addition not listed is zero."""
     cement = amounts["cement"]
     for name in (*ADDITIONS, OTHER):
@@ -124,10 +126,18 @@ def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask) -> Floats
     added = first_of(added, np.where(cement.pct > 0, 100 * cement.kg / cement.pct, np.nan))
     mixed = np.isnan(amounts["binder"].kg) & (shared > 0) & (cement.kg > 0) & (added > 0)
     if mixed.any() and not sheet.exact:
-        sheet.notes.append(
-            "The cement's mass is read as cement alone, and the shares as parts of the whole "
-            "binder. If it is the binder's mass, name its column binder."
-        )
+        # "Cement content" often means the whole binder, with the additions as shares of it.
+        water = amounts["water"].kg
+        as_whole, as_part = (np.abs(water / m - w_b) < W_B_TOLERANCE / 2 for m in (weighed, added))
+        extreme = ((added > _RICH_BINDER) | (water / added < _LOW_W_B)) & ~as_part
+        canonical = any(field.header.canonical for field in sheet.named("cement"))
+        if not canonical and (as_whole[mixed].all() or extreme[mixed].any()):
+            whole = mixed & (weighed == cement.kg) & np.isnan(cement.pct)
+            added[whole], cement.kg[whole] = cement.kg[whole], np.nan
+            reading = "the whole binder, since as cement alone it would not fit the mix"
+        else:
+            reading = "cement alone. If it is the whole binder, name its column binder"
+        sheet.notes.append(f"Beside additions in %, the cement's mass is read as {reading}.")
     return first_of(amounts["binder"].kg, added)
 
 

@@ -93,6 +93,7 @@ _NOT_AN_AMOUNT = """
 _NOT_A_RESULT = """
     tensile split splitting flexural bond shear characteristic specified required target limit max
     maximum min minimum predicted calculated estimated model relative loss gain cement class design
+    cycle treated micp bacteria bacterial cracked heated
 """
 # fmt: on
 
