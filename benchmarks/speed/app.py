@@ -1,6 +1,7 @@
 """The app's screening of a small and a large upload, beside the command on the same file.
 
 The app's time is the server's, from the upload to the finished page, with every tab drawn.
+In a browser only the open tab is drawn again.
 """
 
 import itertools
@@ -40,7 +41,7 @@ def timed(app, file):
 
     contenders = {
         "App": upload,
-        "Next click": app.run,
+        "Of which redrawing": app.run,
         "Command": lambda: process_cost(MIXLIFE, "screen", file),
     }
     seconds = side_by_side(contenders, repeats=3)

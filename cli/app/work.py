@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from operator import length_hint
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import streamlit as st
@@ -43,7 +44,7 @@ def perform(call: Callable[[], T], inputs: Any = None) -> Done[T]:
         with place.container():
             note(f"{description}…")
             bar = st.progress(0.0)
-        count = total or (len(items) if hasattr(items, "__len__") else 0)
+        count = total or length_hint(items)
         for number, item in enumerate(items, 1):
             yield item
             if count:

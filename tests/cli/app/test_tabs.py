@@ -126,7 +126,7 @@ def test_a_doubtful_header_can_be_settled():
     assert "--column" in messages(app, "error")
     assert "HEADER=MEANING" in messages(ran(app.text_area("screen-columns").input("FA")), "error")
     ran(app.text_area("screen-columns").input('--column "FA=fly_ash, kg/m3"'))
-    assert "54\u00a0% fly ash" in pieces(app, "td")
+    assert pieces(app, "td")[2].split() == ["54", "%", "fly", "ash"]
 
 
 def test_the_typed_table_names_its_own_rows():
