@@ -16,6 +16,7 @@ from .sheet import Arrays, Field, Sheet
 from .units import plain
 from .words import without_unit
 
+_ELSE = 'If that is wrong, give --column "HEADER=UNIT".'
 _CONDITIONS = {**dict.fromkeys(CONDITION_TEXT, object), **dict.fromkeys(CONDITIONS, float)}
 _MEASUREMENTS: dict[str, type] = {
     "row": np.intp,
@@ -93,7 +94,7 @@ def _unused(sheets: list[Sheet], mapping: TableMapping) -> list[str]:
 
 def _doubts(sheet: Sheet) -> str:
     """List everything that stands between a table and its reading, assumed units included."""
-    lines = dict.fromkeys([*sheet.doubts, *sheet.unit_notes()])
+    lines = dict.fromkeys([*sheet.doubts, *(f"{note} {_ELSE}" for note in sheet.unit_notes())])
     return "\n- ".join([f"{sheet.table.name} cannot be read as it is:", *lines])
 
 
@@ -132,6 +133,7 @@ def _describe(field: Field) -> tuple[str | None, str | None, str | None]:
     if not header.names:
         return None, None, None
     units = [unit.text for unit in dict.fromkeys([header.unit, *field.cell_units]) if unit]
+    units = [unit for unit in units if unit != "%" or "% of binder" not in units]
     if not units and field.name in PROPERTIES:
         units = [PROPERTIES[field.name].unit]
     details = [

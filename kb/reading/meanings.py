@@ -39,6 +39,9 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
     sheet.exact = "reported_value" in canonical or (
         "place" in canonical and bool(canonical & {"key", "declared_w_b"})
     )
+    for field in sheet.fields:
+        if sheet.exact and field.column.text in DERIVED and not field.mapped:
+            field.header, field.mapped = Header(), True
     for field in headless:
         _place_headless(sheet, field)
     for header, value in mapping.constants.items():
@@ -172,8 +175,7 @@ def _place_headless(sheet: Sheet, field: Field) -> None:
 
 def unknown_fields(sheet: Sheet) -> list[Field]:
     """Return the fields that are neither understood nor left out on purpose."""
-    fields = (field for field in sheet.fields if not field.header.names and not field.mapped)
-    return [field for field in fields if not (sheet.exact and field.column.text in DERIVED)]
+    return [field for field in sheet.fields if not field.header.names and not field.mapped]
 
 
 def _name_unknown(sheet: Sheet) -> None:

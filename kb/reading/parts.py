@@ -90,10 +90,14 @@ def _sources_written_once(sheet: Sheet, source: Objects) -> Objects:
         ditto = each_distinct(cells, _DITTO.__contains__, bool)
         blank = ~is_filled(cells) & ~is_filled(source)
         repeats = ((cells[1:] == cells[:-1]) & ~blank[1:] & ~ditto[1:]).any()
+        written = cells[~blank & ~ditto]
+        repeats |= len(set(written)) < len(written) > sheet.size / 2
         gaps = ditto | (blank & (field.mapped or not repeats))
         filled = source[_line_above(~gaps)]
         if is_filled(filled[gaps]).any():
             sheet.notes.append(f"A blank under {field.label} repeats the source above it.")
+        elif repeats and blank.any():
+            sheet.notes.append(f"A blank under {field.label} is read as no source.")
         return filled
     return source
 
@@ -107,7 +111,7 @@ def _continued_mixes(sheet: Sheet, names: Objects, source: Objects) -> Objects:
     described = _any_filled(sheet, fields)
     if described.all():
         return names
-    again = np.append(False, names[1:] == names[:-1]) if fields else False
+    again: Mask = np.append(False, names[1:] == names[:-1]) & bool(fields)
     above = _line_above(described | (is_filled(names) & ~again))
     above = np.where(source[above] == source, above, np.arange(sheet.size))
     if (above != np.arange(sheet.size)).any():

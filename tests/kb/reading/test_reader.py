@@ -4,6 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
+from mixlife import kb
 from mixlife.kb import MixlifeError
 from mixlife.kb.messages import listening
 from mixlife.kb.reading import CONDITION_COLUMNS, MIX_COLUMNS, checked, read_mixes, read_table
@@ -35,6 +36,13 @@ def test_its_own_long_form_is_read_back_without_loss(samples, read):
         return reading.measurements.join(reading.rows[described], on="row").drop(columns="row")
 
     pd.testing.assert_frame_equal(records(read(to_csv(records(first)))), records(first))
+
+
+def test_the_records_of_a_query_are_read_without_remark():
+    records = kb.query(source="hule2024")
+    reading = read_table(records)
+    assert not reading.notes and not reading.problems
+    assert reading.measurements["value"].tolist() == records["value"].tolist()
 
 
 def test_a_dataframe_is_read_like_a_file_and_left_unchanged():

@@ -93,7 +93,12 @@ def test_a_mix_written_once_for_several_results(read):
 
 @pytest.mark.parametrize(
     ("written", "meant"),
-    [("X,,Y,", ["X", "X", "Y", "Y"]), ("X,X,,Y", ["X", "X", None, "Y"]), (",X", [None, "X"])],
+    [
+        ("X,,Y,", ["X", "X", "Y", "Y"]),
+        ("X,X,,Y", ["X", "X", None, "Y"]),
+        (",X", [None, "X"]),
+        ("X,Y,X,", ["X", "Y", "X", None]),
+    ],
 )
 def test_a_source_is_repeated_only_where_it_is_written_once(read, written, meant):
     text = "source,w_b\n" + "".join(f"{source},0.4\n" for source in written.split(","))
