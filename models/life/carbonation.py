@@ -22,7 +22,7 @@ from .variables import Floats, Variable, joint
 _UNIT = 315.36
 _LEAST_INVERSE_RESISTANCE = 0.01
 #: An indicator shows no less than this, so a short test with no depth proves no resistance.
-_LEAST_DEPTH_MM = 0.5
+LEAST_DEPTH_MM = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +92,11 @@ def carbonation_life(
         if np.isnan(resistance):
             raise MixlifeError(f"{doubt}. Test at 1 to 3 %, as EN 12390-12 does, or in air.")
         notes, natural = [doubt] * bool(doubt), float(natural_rate(depth, length, co2))
+        if depth < LEAST_DEPTH_MM:
+            notes.append(
+                f"A depth under {LEAST_DEPTH_MM:g} mm counts as {LEAST_DEPTH_MM:g} mm, so the "
+                "life may be longer than shown: run the test for longer"
+            )
     return CarbonationLife(
         **service_life(carbonation_cases(project, np.array([resistance])), project),
         assumptions=project.listed(["reliability", "carbonation"]),
@@ -113,7 +118,7 @@ def inverse_resistance_of(
 ) -> Floats:
     """Return R⁻¹ from measured depths; NaN where the test's CO₂ was too high to give one."""
     limits, test = constants("fib34")["co2_pct"], constants("fib34")["carbonation"]["test"]
-    depth, co2 = np.maximum(depth_mm, _LEAST_DEPTH_MM), np.asarray(co2_pct)
+    depth, co2 = np.maximum(depth_mm, LEAST_DEPTH_MM), np.asarray(co2_pct)
     rate = natural_rate(depth, days, co2)
     standard_depth_m = rate / natural_rate(1, test["days"], test["co2_pct"]) / 1000
     accelerated = 1e11 * (standard_depth_m / test["constant"]) ** 2

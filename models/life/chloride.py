@@ -10,6 +10,7 @@ import pandas as pd
 from ...kb import reading
 from ...kb.messages import MixlifeError
 from ...kb.paths import PathLike
+from ...kb.scales import CLASS_AGE_DAYS
 from ...kb.vocabulary import PROPERTIES
 from .cases import ServiceLife, service_life
 from .ingress import (
@@ -111,6 +112,7 @@ def chloride_life(
                 f"This mix has no usable prediction: {row['reasons'].iloc[0]}. Measure its Dnssm "
                 "by NT Build 492, and give it with --dnssm."
             )
+        notes += [row["conflict"].iloc[0]]
         if inputs[1][0] and row["reasons"].iloc[0]:
             notes.append(f"The prediction is wider than usual: {row['reasons'].iloc[0]}")
     else:
@@ -118,6 +120,8 @@ def chloride_life(
         age = checked_number("The age", 28 if age_days is None else age_days, 1, 40_000, "days")
         inputs = np.array([dnssm]), np.zeros(1), np.array([age])
     value, ln_sd, age = (float(column[0]) for column in inputs)
+    if age < CLASS_AGE_DAYS[0]:
+        notes.append(f"A test at {age:g} d is too young: the ageing exponents hold from 28 d on")
     candidates = (
         _named(str(binder), project) if binder or row is None else ageing_candidates(row, project)
     )

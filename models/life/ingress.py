@@ -7,10 +7,10 @@ The steel depassivates when C at the cover exceeds the critical content.
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import erfc, erfcinv
 
-from ...kb.cements import UNNAMED, binder_shares
+from ...kb.cements import UNNAMED, binder_shares, cements_of
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
 from ...kb.vocabulary import ADDITIONS
@@ -35,7 +35,9 @@ def ageing_candidates(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
     shares = {name: frame[f"{name}_pct"].to_numpy() for name in (*ADDITIONS, UNNAMED)}
     total = sum(shares.values())
     # A share that is not known could be anything.
-    unsure = (shares[UNNAMED] > 0) | mixes["cement_pct"].isna().to_numpy(bool)
+    unsure = (
+        (shares[UNNAMED] > 0) | mixes["cement_pct"].isna().to_numpy(bool) | unknown_cements(mixes)
+    )
     fits = {}
     for name, rule in constants("fib34")["binders"].items():
         share, (low, high) = shares[rule["addition"]], rule["range"]
@@ -48,11 +50,18 @@ def ageing_candidates(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
     return pd.DataFrame({**fits, "other": other, "published": published})
 
 
+def unknown_cements(mixes: pd.DataFrame) -> NDArray[np.bool_]:
+    """Say which mixes name a cement that is not recognised, and so may hold any addition."""
+    codes, cements = cements_of(mixes)
+    unknown = np.array([cement.family is None for cement in cements], dtype=bool)[codes]
+    return unknown & mixes["cement_type"].notna().to_numpy(bool)
+
+
 def range_note(w_b: float) -> str:
     """Say so if a mix lies outside the range for which the exponents were published."""
     low, high = constants("fib34")["ageing"]["w_b"]
     if w_b < low or w_b > high:
-        return f"w/b {w_b:.2f} is outside the {low:.2f} to {high:.2f} of fib's ageing exponents"
+        return f"fib's ageing exponents are for w/b {low:.2f} to {high:.2f} only"
     return ""
 
 

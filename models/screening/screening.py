@@ -133,7 +133,7 @@ def screen(
     if project:
         from ..verdicts import judge
 
-        found = pd.concat([found, judge(found, project)], axis=1)
+        found = pd.concat([found, judge(found, project, results)], axis=1)
     return Screening(found, results, models, reading, project, micp, db)
 
 

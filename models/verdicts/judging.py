@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ...kb.cements import parse_cement
 from ...kb.messages import MixlifeError, notify
 from ..life.cases import LIVES, worst_curves
-from ..life.ingress import surface_note
+from ..life.ingress import surface_note, unknown_cements
 from ..life.project import Project as Project
 from ..life.project import StrengthClass
 from ..life.project import years_text as years_text
 from ..life.variables import Floats
 from .carbon import embodied_carbon
+from .evidence import NO_RESULTS, late_strengths, rival_tests, unused_results
 from .findings import Finding, Verdict, floats, rows_of
 from .lifetime import (
     carbonation_unchecked,
@@ -38,11 +38,12 @@ _RELIABILITY = [
     "mechanism",
     "ageing",
 ]
-_LIFE_CHECKS = {"chloride": check_chloride, "carbonation": check_carbonation}
 _WORDS = ["reason", "next_test", "notes", "unconfirmed"]
 
 
-def judge(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
+def judge(
+    mixes: pd.DataFrame, project: Project, results: pd.DataFrame = NO_RESULTS
+) -> pd.DataFrame:
     """Judge screened mixes against a project.
 
     Parameters
@@ -51,6 +52,9 @@ def judge(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
         One row a mix, with its measured and predicted results, as `screen` builds it.
     project : Project
         The requirement and its assumptions.
+    results : DataFrame, optional
+        Every result, as in `Screening.results`. Where a mix's results fall on both sides of a
+        requirement, the verdict is "cannot tell".
 
     Returns
     -------
@@ -68,7 +72,9 @@ def judge(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
     ages = np.where(ageless, 28, floats(mixes, "measured_age_days"))
     mixes = mixes.reset_index(drop=True).assign(measured_age_days=ages)
     counted = counted_cement(mixes, project)
-    checks = [_check_inputs(mixes, ageless)]
+    rivals = rival_tests(results)
+    unused = unused_results(results, "carbonation" in project.mechanisms)
+    checks = [_check_inputs(mixes, ageless, unused)]
     ruled_out = np.zeros(count, dtype=bool)
     if has_limits(project):
         checks.append(check_limits(mixes, counted, project))
@@ -77,14 +83,17 @@ def judge(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
         mechanism: outcomes_of(cases_of(mixes, project, mechanism), count)
         for mechanism in _lives_asked(project)
     }
-    checks += [_LIFE_CHECKS[name](mixes, found, project) for name, found in outcomes.items()]
-    if "chloride" in outcomes and surface_note(project):
-        notify(f"{surface_note(project)}.")
+    if "chloride" in outcomes:
+        checks.append(check_chloride(mixes, outcomes["chloride"], rivals, project))
+        if surface_note(project):
+            notify(f"{surface_note(project)}.")
+    if "carbonation" in outcomes:
+        checks.append(check_carbonation(mixes, outcomes["carbonation"], project))
     life = governing(outcomes, count).where(_concrete(mixes), axis=0)
     if project.resistance_class:
-        checks.append(check_class(mixes, project))
+        checks.append(check_class(mixes, rivals, project))
     if project.least_strength:
-        checks.append(check_strength(mixes, project))
+        checks.append(check_strength(mixes, late_strengths(results, count), project))
     checks += [[finding] * count for finding in _unchecked(project)]
     if len(checks) == 1:
         raise MixlifeError("The project asks for nothing: give --exposure, --class or --strength.")
@@ -168,20 +177,24 @@ def _unchecked(project: Project) -> list[Finding]:
     return findings
 
 
-def _check_inputs(mixes: pd.DataFrame, ageless: np.ndarray) -> list[Finding]:
+def _check_inputs(
+    mixes: pd.DataFrame, ageless: np.ndarray, unused: dict[int, list[str]]
+) -> list[Finding]:
     findings = []
-    columns = ("material", "w_b", "declared_w_b", "cement_type", "ageless")
-    for material, w_b, declared, cement, undated in rows_of(
-        mixes.assign(ageless=ageless), *columns
-    ):
-        notes = []
+    frame = mixes.assign(ageless=ageless, unknown=unknown_cements(mixes), number=mixes.index)
+    columns = ("number", "material", "w_b", "declared_w_b", "unknown", "ageless", "conflict")
+    for number, material, w_b, declared, unknown, undated, conflict in rows_of(frame, *columns):
+        notes, action = list(unused.get(number, ())), "Confirm the age at test" * undated
         if declared is not None and w_b is not None and abs(w_b - declared) > 0.015:
             notes.append(f"Its masses give w/b {w_b:.3f}, not the declared {declared:.2f}")
-        if isinstance(cement, str) and parse_cement(cement).family is None:
-            notes.append("Its cement is not recognised, and is taken as CEM I")
+        if unknown:
+            notes.append("Its cement is not recognised: name it as CEM I, CEM III/B or the like")
+        if conflict:
+            notes.append("Its Dnssm is at odds with the records or with another result")
+            action = "Have another laboratory repeat the migration test"
         if undated:
             notes.append("Its Dnssm has no age and is taken as 28 d")
-        finding = Finding(Verdict.MEETS, next_test="Confirm the age at test" * undated)
+        finding = Finding(Verdict.MEETS, next_test=action)
         if material in ("mortar", "paste"):
             finding = Finding(Verdict.CANNOT_TELL, f"it is a {material}", "Test the concrete")
         findings.append(finding._replace(note=". ".join(notes)) if notes else finding)

@@ -10,15 +10,16 @@ from scipy.special import ndtri
 
 from ...kb.cements import cements_of
 from ...kb.scales import CLASS_AGE_DAYS, scale
-from ..life.carbonation import carbonation_cases, co2_doubt, inverse_resistance_of
+from ..life.carbonation import LEAST_DEPTH_MM, carbonation_cases, co2_doubt, inverse_resistance_of
 from ..life.cases import Case, least_favourable
 from ..life.ingress import MM2_PER_YEAR, ageing_candidates, chloride_cases, dnssm_inputs, range_note
 from ..life.project import MAX_COVER_MM, Project
 from ..life.reliability import beta_text
 from ..life.variables import Floats
+from .evidence import MIGRATION_TEST, cross_check, foreign_method, softened
 from .findings import REVISE, Finding, Verdict, floats, rows_of
 from .ranking import OVERLAP
-from .requirements import HOPELESS, MIGRATION_TEST, no_prediction
+from .requirements import HOPELESS, no_prediction
 
 _AGEING_TEST = "NT Build 492 at 28 d, 91 d and 1 year, for its own ageing exponent"
 _NO_EXPONENT = "fib has no ageing exponent for this binder"
@@ -73,14 +74,17 @@ def governing(outcomes: Mapping[str, pd.DataFrame], count: int) -> pd.DataFrame:
     )
 
 
-def check_chloride(mixes: pd.DataFrame, outcomes: pd.DataFrame, project: Project) -> list[Finding]:
+def check_chloride(
+    mixes: pd.DataFrame, outcomes: pd.DataFrame, rivals: pd.DataFrame, project: Project
+) -> list[Finding]:
     """Check the reliability. A binder with no published exponent needs its candidates to agree."""
     target, cover = project.value("target_beta"), project.site("cover_mm")
     recalled = tuple(project.unconfirmed("reliability", "chloride"))
     candidates = ageing_candidates(mixes, project)
     codes, cements = cements_of(mixes)
     ranged = [any(low < high for low, high in cement.additions.values()) for cement in cements]
-    frame = mixes[["w_b", "measured_dnssm", "measured_age_days", "outside", "reasons"]].assign(
+    tests = ["measured_dnssm", "measured_age_days", "measured_method"]
+    frame = mixes[["w_b", *tests, "outside", "reasons"]].assign(
         borrowed=~(candidates["published"] | candidates["other"]),
         blended=np.array(ranged, dtype=bool)[codes],
         **outcomes[["beta", "beta_best", "beta_hope", "cover_needed_mm", "dnssm_needed"]],
@@ -93,10 +97,18 @@ def check_chloride(mixes: pd.DataFrame, outcomes: pd.DataFrame, project: Project
         verdict, reason, action = _chloride_verdict(mix, target, cover)
         notes = [_NO_EXPONENT * (mix.borrowed and _NO_EXPONENT not in reason), range_note(mix.w_b)]
         unconfirmed = recalled + ("share of additions in the cement",) * mix.blended
-        findings.append(
-            Finding(verdict, reason, action, ". ".join(filter(None, notes)), unconfirmed)
-        )
-    return findings
+        finding = Finding(verdict, reason, action, ". ".join(filter(None, notes)), unconfirmed)
+        young = mix.measured_age_days < CLASS_AGE_DAYS[0]  # the exponents hold from 28 days on
+        doubt = f"a test at {mix.measured_age_days:g} d is too young" if young else ""
+        findings.append(softened(finding, foreign_method(mix.measured_method) or doubt))
+    if rivals.empty:
+        return findings
+    values, ages = floats(rivals, "value"), floats(rivals, "age_days")
+    cases = chloride_cases(project, values, 0 * values, ages, candidates.iloc[rivals["number"]])
+    each = least_favourable(cases, len(rivals)).set_axis(rivals.index)
+    each = each.where(rivals["age_days"] >= CLASS_AGE_DAYS[0], axis=0)
+    short = each["beta"].where(rivals["qualifier"] == "=", each["beta_best"]) < target
+    return cross_check(findings, rivals, each["beta"] >= target, short)
 
 
 def _chloride_verdict(mix: Any, target: float, cover_mm: float) -> tuple[Verdict, str, str]:
@@ -109,8 +121,6 @@ def _chloride_verdict(mix: Any, target: float, cover_mm: float) -> tuple[Verdict
         if not tested:
             return Verdict.PROMISING, f"{said} on a predicted Dnssm", test
         reason = f"{said} on Dnssm {mix.measured_dnssm:.3g} at {mix.measured_age_days:g} d"
-        if mix.measured_age_days < CLASS_AGE_DAYS[0]:  # the exponents hold from 28 days on
-            return Verdict.PROMISING, f"{reason}, which is too young", test
         return Verdict.MEETS, reason, ""
     short = f"{'' if tested else 'predicted '}{said} is under {target:g}"
     if max(mix.beta_hope, mix.beta_best) < target:
@@ -125,12 +135,19 @@ def check_carbonation(
 ) -> list[Finding]:
     """Check the reliability of the mixes that have a measured depth, and note the others."""
     target, recalled = project.value("target_beta"), tuple(project.unconfirmed("reliability"))
-    frame = outcomes.assign(co2=floats(mixes, "carbonation_co2_pct"))
+    frame = outcomes.assign(
+        co2=floats(mixes, "carbonation_co2_pct"), depth=floats(mixes, "measured_carbonation_mm")
+    )
     findings = []
-    for beta, needed, co2 in rows_of(frame, "beta", "cover_needed_mm", "co2"):
+    for beta, needed, co2, depth in rows_of(frame, "beta", "cover_needed_mm", "co2", "depth"):
         doubt, said = co2_doubt(co2), f"carbonation {beta_text(beta, target)}"
         if isnan(beta):
+            if isnan(co2) and not isnan(depth):
+                doubt = "A depth with no co2_pct gives no service life"
             findings.append(carbonation_unchecked(project, doubt))
+        elif beta < target and depth < LEAST_DEPTH_MM:
+            reason = "its carbonation test was too short to show a depth"
+            findings.append(Finding(Verdict.CANNOT_TELL, reason, _CARBONATION_TEST))
         elif beta < target:
             reason, action = _with_cover(
                 f"{said} is under {target:g}", needed, project.site("cover_mm")
@@ -149,6 +166,8 @@ def carbonation_unchecked(project: Project, doubt: str = "") -> Finding:
     if "chloride" in project.mechanisms:
         return Finding(Verdict.MEETS, note=note)
     reason = "carbonation is checked by its limits only, which it meets"
+    if project.life_years:
+        reason += "; they assume 50 years, and say nothing of this cover"
     return Finding(Verdict.PROMISING, reason, _CARBONATION_TEST, doubt)
 
 

@@ -8,11 +8,11 @@ from scipy.special import ndtr
 
 from ...kb.scales import CLASS_AGE_DAYS, scale
 from ..life.project import Project, StrengthClass
+from .evidence import MIGRATION_TEST, cross_check, foreign_method, softened
 from .findings import REVISE, Finding, Verdict, floats, rows_of
 
 #: A prediction fails a mix only where its chance of passing is below this.
 HOPELESS = 0.05
-MIGRATION_TEST = "NT Build 492 at 28 d"
 
 
 def no_prediction(reasons: object, outside: bool) -> Finding:
@@ -26,13 +26,20 @@ def class_chances(mixes: pd.DataFrame, project: Project) -> pd.Series:
     return ndtr(_ln(_class_limit(project) / mixes["dnssm"]) / floats(mixes, "dnssm_ln_sd"))
 
 
-def check_class(mixes: pd.DataFrame, project: Project) -> list[Finding]:
+def check_class(mixes: pd.DataFrame, rivals: pd.DataFrame, project: Project) -> list[Finding]:
     """Check the class at 28 days. Dnssm falls with age, so other ages can decide too."""
     limit, wanted = _class_limit(project), f"{project.resistance_class} resistance"
     needed, scatter = project.value("probability"), scale("dnssm").scatter
-    columns = ("measured_dnssm", "measured_age_days", "chance", "outside", "reasons")
+    columns = (
+        "measured_dnssm",
+        "measured_age_days",
+        "measured_method",
+        "chance",
+        "outside",
+        "reasons",
+    )
     findings = []
-    for value, age, chance, outside, reasons in rows_of(
+    for value, age, method, chance, outside, reasons in rows_of(
         mixes.assign(chance=class_chances(mixes, project)), *columns
     ):
         measured = f"Dnssm {value:.3g} at {age:g} d"
@@ -46,8 +53,10 @@ def check_class(mixes: pd.DataFrame, project: Project) -> list[Finding]:
             finding = no_prediction(reasons, outside)
         else:
             finding = _by_chance(chance, needed, f"{wanted} at 28 d", MIGRATION_TEST)
-        findings.append(finding)
-    return findings
+        findings.append(softened(finding, foreign_method(method)))
+    within, ages = rivals["value"] <= limit, rivals["age_days"]
+    passes, fails = within & (ages <= CLASS_AGE_DAYS[1]), ~within & (ages >= CLASS_AGE_DAYS[0])
+    return cross_check(findings, rivals, passes, fails)
 
 
 def strength_chances(mixes: pd.DataFrame, project: Project, margin: bool = True) -> pd.Series:
@@ -60,8 +69,11 @@ def strength_chances(mixes: pd.DataFrame, project: Project, margin: bool = True)
     return ndtr(_ln(mixes["strength"] / mean) / floats(mixes, "strength_ln_sd"))
 
 
-def check_strength(mixes: pd.DataFrame, project: Project) -> list[Finding]:
-    """Check the 28-day strength. A class that only Table F.1 implies needs no proof."""
+def check_strength(mixes: pd.DataFrame, late: pd.DataFrame, project: Project) -> list[Finding]:
+    """Check the 28-day strength. A class that only Table F.1 implies needs no proof.
+
+    A mix that is still too weak at a `late` age was too weak at 28 days.
+    """
     required, needed = project.least_strength, project.value("probability")
     margin, named = project.value("strength_margin_mpa"), project.strength is not None
     wanted = f"{required:g} MPa" if isinstance(required, float) else str(required)
@@ -85,13 +97,21 @@ def check_strength(mixes: pd.DataFrame, project: Project) -> list[Finding]:
             if mean >= required:
                 finding = Finding(Verdict.MEETS, note=f"{said} reaches {wanted}")
         elif not named and (outside or not bare < HOPELESS):
-            finding = Finding(Verdict.MEETS, note=f"No strength is given to show {wanted}")
+            finding = Finding(Verdict.MEETS, note=f"No 28-day strength shows {wanted}")
         elif outside or isnan(chance):
             finding = Finding(Verdict.CANNOT_TELL, "its strength is outside the data", test)
         else:
             finding = _by_chance(chance, needed, wanted, test, can_fail=named and bare < HOPELESS)
             finding = finding._replace(unconfirmed=recalled)
         findings.append(finding)
+    late = late[late["value"].notna() & ~mixes["strength_measured"].astype(bool)]
+    for number, mean, age, shape in late.assign(specimen=_shapes(late)).itertuples():
+        least = required
+        if isinstance(required, StrengthClass):
+            least = required.cube if shape == "cube" else required.cylinder
+        if mean < least:
+            reason = f"strength {mean:.3g} MPa is under {wanted} even at {age:g} d"
+            findings[number] = Finding(Verdict.FAILS, reason, REVISE)
     return findings
 
 

@@ -1,0 +1,53 @@
+"""Verdicts on made-up mixes whose results disagree, or prove less than they seem to."""
+
+import pandas as pd
+import pytest
+
+from mixlife.models.life import Project
+from mixlife.models.screening import screen
+
+PIER = Project("XS3", 75, 100, 10, 3)
+CLASS = Project(resistance_class="high")
+CARBONATION = Project("XC4", 35, 100)
+MIX = {"mix": "M", "cement_type": "CEM I 42.5 N", "cement_kg_m3": 340, "fly_ash_kg_m3": 110}
+MIX |= {"water_kg_m3": 160, "age_days": 28}
+
+
+def d(value, age=28, **more):
+    return {"dnssm": value, "age_days": age, **more}
+
+
+def depth(value, days, **more):
+    return {"carbonation_depth": value, "exposure_days": days, **more}
+
+
+# For this binder the pier needs a Dnssm of 10.2 at 28 days, or about 5 at 91.
+@pytest.mark.parametrize(
+    ("project", "results", "verdict", "words"),
+    [
+        (PIER, [d(7), d(3.5, 91)], "meets", "on Dnssm 7 at 28 d"),
+        (PIER, [d(9), d(9.5), d(10.6)], "meets", "on Dnssm 9.7 at 28 d"),
+        (PIER, [d(2), d(16)], "cannot tell", "pass and fail: 2 at 28 d, 16 at 28 d"),
+        (PIER, [d(5), d(9, 91)], "cannot tell", "pass and fail: 5 at 28 d, 9 at 91 d"),
+        (PIER, [d(12), d(2, 91)], "cannot tell", "pass and fail"),
+        (PIER, [d(14), d(9, 91)], "fails", "mm of cover"),
+        (PIER, [d(30, 7), d(7)], "meets", "on Dnssm 7 at 28 d"),
+        (PIER, [d(7), d(">25")], "cannot tell", "over 25 at 28 d"),
+        (PIER, [d(">25")], "fails", "over 25 at 28 d is too high"),
+        (PIER, [d("<6")], "promising", "only a bound"),
+        (PIER, [d(1, treatment="MICP")], "promising", "treated specimens are not used"),
+        (PIER, [d(0.3)], "meets", "repeat the migration test"),
+        (PIER, [d(7), {"strength": 30, "age_days": 91}], "fails", "even at 91 d"),
+        (PIER, [d(7), {"strength": 70, "age_days": 91}], "meets", "No 28-day strength"),
+        (CLASS, [d(8), d(12, 91)], "cannot tell", "pass and fail"),
+        (CLASS, [d(12), d(6, 91)], "fails", "is over 10"),
+        (CARBONATION, [depth(0, 7, co2_pct=0.04)], "cannot tell", "too short"),
+        (CARBONATION, [depth(3, 365)], "promising", "no co2_pct"),
+        (CARBONATION, [depth(1, 365, co2_pct=0.04, sheltered="no")], "promising", "in the rain"),
+    ],
+)
+def test_every_result_counts(project, results, verdict, words):
+    table = pd.DataFrame([{**MIX, "mix": "other"}, *(MIX | result for result in results)])
+    found = screen(table, project=project).mixes.iloc[1]
+    assert found["verdict"] == verdict
+    assert words in " ".join(found[["reason", "next_test", "notes"]])
