@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[fl
     """Read "18.5,20,x,19", where x or nothing is a reading that was not taken."""
     if not text:
         return []
+    if re.fullmatch(r"\d+,\d", text):
+        raise click.BadParameter(f"'{text}' could be one number or two; write a decimal point")
     # With semicolons or spaces between the numbers, a comma inside one is its decimal mark.
     text = text.strip().replace(", ", ",")
     parts = text.split(";") if ";" in text else text.split() if " " in text else text.split(",")

@@ -47,7 +47,8 @@ def print_migration(outcome: Outcome, equation: str) -> None:
     results = outcome.results.to_dict("records")
     rows = [
         (
-            *(result[name] for name in ("mix", "age_days", "dnssm")),
+            _label(result, "mix"),
+            *(result[name] for name in ("age_days", "dnssm")),
             output.number(result["sd"], 2),
             "–" if result["n"] < 2 else f"{100 * result['cov']:.1f} %",
             result["n"],
@@ -64,7 +65,8 @@ def print_charge(outcome: Outcome) -> None:
     results = outcome.results.to_dict("records")
     rows = [
         (
-            *(result[name] for name in ("specimen", "hours", "diameter_mm")),
+            _label(result, "specimen"),
+            *(result[name] for name in ("hours", "diameter_mm")),
             f"{result['raw_charge']:,.1f}",
             f"{'≥ ' * (result['qualifier'] == '>')}{result['charge_passed']:,.1f}",
             class_text(result["class"], result["borderline"]),
@@ -77,6 +79,11 @@ def print_charge(outcome: Outcome) -> None:
     print_blocks([_results(title, headers, rows, outcome, "specimen", working)])
 
 
+def _label(result: dict[Any, Any], name: str) -> str:
+    treatment = result["treatment"]
+    return result[name] if pd.isna(treatment) else f"{result[name]} ({treatment})"
+
+
 def _results(
     title: str, headers: list[str], rows: list[Any], outcome: Outcome, name: str, working: str = ""
 ) -> Block:
@@ -85,8 +92,8 @@ def _results(
         f"Classes: {classes.source} Borderline: a class limit lies within the results' sd or "
         f"{100 * classes.scatter:g} % ({classes.scatter_source})."
     )
-    deviations = outcome.results[[name, "deviations"]].itertuples(index=False)
-    remarks = [f"{who}: {text}." for who, text in deviations if text]
+    results = outcome.results.to_dict("records")
+    remarks = [f"{_label(row, name)}: {row['deviations']}." for row in results if row["deviations"]]
     return Block(
         title, pd.DataFrame(rows, columns=headers), headers[1:-1], [working, note], remarks
     )

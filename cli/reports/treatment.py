@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...kb.scales import scale_of
+from ...kb.scales import CLASS_AGE_DAYS, scale_of
 from ...kb.vocabulary import PROPERTIES
 from .. import output
 from .blocks import Block
@@ -28,21 +28,42 @@ def treatment_blocks(comparisons: pd.DataFrame, full: bool, heading: str = "") -
         quantity, classes = PROPERTIES[name], scale_of(name)
         rows = group.to_dict("records")
         noun = classes.noun.capitalize() if classes else ""
-        table = pd.DataFrame([_row(row, noun, full, judged) for row in rows])
+        variants = _variants(group)
+        table = pd.DataFrame(
+            _row(row, variant, noun, full, judged)
+            for row, variant in zip(rows, variants, strict=True)
+        )
         table = table.loc[:, (table != "–").any()]
         notes = [_CAVEATS[name]] if full and name in _CAVEATS else []
-        title = f"{heading}{quantity.label if heading else quantity.label.capitalize()}, {quantity.unit}"
+        if full and name == "dnssm" and (group["age_days"] > CLASS_AGE_DAYS[1]).any():
+            notes.append("The classes are meant for 28 days.")
+        label = f"{heading}{quantity.label}" if heading else quantity.label.capitalize()
+        title = f"{label}, {quantity.unit}"
         blocks.append(Block(title, table, ("Control", "Treated", "Change"), notes))
     return blocks
 
 
-def _row(row: dict[Any, Any], noun: str, full: bool, judged: bool) -> dict[str, str]:
+def _variants(rows: pd.DataFrame) -> list[list[str]]:
+    """Return what tells each treated group from the others of its trial."""
+    trials = rows.groupby(["source", "trial", "treatment"], dropna=False)
+    found: list[list[str]] = [[] for _ in range(len(rows))]
+    words = {"mix": "{}", "organism": "{}", "cells_per_ml": "{:.3g} cells/mL", "method": "{}"}
+    for name, wording in words.items():
+        differs = (trials[name].transform("nunique") > 1) & rows[name].notna()
+        for texts, value, shown in zip(found, rows[name], differs, strict=True):
+            texts += [wording.format(value)] if shown else []
+    return found
+
+
+def _row(
+    row: dict[Any, Any], variant: list[str], noun: str, full: bool, judged: bool
+) -> dict[str, str]:
     known = {name: value for name, value in row.items() if pd.notna(value)}
     span = ""
     if "reduction_low_pct" in known:
         ends = sorted((row["reduction_low_pct"], row["reduction_high_pct"]), key=lambda x: -x)
         span = " to ".join(map(change, ends)) + " %"
-    details = [known.get("application", "")]
+    details = [known.get("application", ""), *variant]
     if row["treatment"] != "micp":
         details.append("medium only" if row["treatment"] == "medium" else row["treatment"])
     if row["against"] != "control":

@@ -3,16 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
+
+from dateutil import parser as dates
 
 from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.reading import Cell
 from .rcpt import CurrentLog
-from .sheets import Heading, Sheet, find_sheets, heading
+from .sheets import SUMMARY, Heading, Sheet, find_sheets, heading
 
 _CURRENT, _TEMPERATURE = r"\b(current|i)(?![a-z])", r"\b(temperature|temp|t)(?![a-z])"
-_ROLES = {"minutes": r"(elapsed |test )?time( elapsed)?|elapsed|clock"}
+_ROLES = {
+    "minutes": r"(elapsed |test )?time( elapsed)?|elapsed|clock|(date ?(and )?time|time ?stamp)"
+}
+_STAMP = re.compile(r"\d{1,4}([./-])\d{1,2}\1\d{1,4}[ T,]+(\d.*)")
 _EXAMPLE = "Time [min], Ch1 [mA], Ch1 [°C]."
 Lines = list[tuple[int, list[Cell]]]
 
@@ -74,6 +80,11 @@ def _runs(sheet: Sheet) -> dict[str, Lines]:
 
 
 def _minutes(sheet: Sheet, lines: Lines) -> list[float]:
+    stamps = [_STAMP.fullmatch(sheet.text("minutes", cells) or "") for _, cells in lines]
+    if all(stamps):  # a test lasts under a day, so the time of day is enough
+        with suppress(ValueError, OverflowError):
+            times = [dates.parse(stamp[2], ignoretz=True) for stamp in stamps if stamp]
+            return [(time - times[0]).seconds / 60 for time in times]
     faults: list[str] = []
     minutes = []
     for line, cells in lines:
@@ -108,6 +119,9 @@ def _channels(
         if not taken and not faults and len(channels) > 1:
             notify(f"{sheet.grid.title}: '{header.text}' is empty, and is not used.")
             continue
+        if len(channels) > 1 and SUMMARY.fullmatch(header.text):
+            notify(f"{sheet.grid.title}: '{header.text}' is no specimen, and is not used.")
+            continue
         own_unit = any(str(cells[at]).lower().endswith("a") for _, cells in lines)
         if header.unit is None and not own_unit and max(taken, default=0) <= 3:
             faults.append(f"'{header.text}' could be in A or mA; write the unit in the header")
@@ -136,6 +150,7 @@ def _channels(
             age_days=age_days or sheet.age_days(*lines[0], faults),
             place=f"{sheet.grid.title}, {specimen}",
             faults=faults[:3],
+            treatment=sheet.treatment(lines[0][1]),
         )
 
 

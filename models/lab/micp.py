@@ -16,7 +16,7 @@ from ...kb.scales import scale_of
 from ...kb.vocabulary import CONDITIONS, NOT_REPORTED, PROPERTIES
 
 #: What a treated group and its control must share.
-_MATCHED = ["method", *(name for name in CONDITIONS if name != "cells_per_ml")]
+_MATCHED = ["material", "method", "zone", *(name for name in CONDITIONS if name != "cells_per_ml")]
 _TREATMENT = ["treatment", "application", "organism", "cells_per_ml"]
 _DESCRIBED = ["source", "trial", "mix", "material", "property", "method", "age_days", *_TREATMENT]
 _COLUMNS = [
@@ -39,7 +39,7 @@ class Trials:
     comparisons : one row for each treated group and each kind of control (``against``). A positive
         ``reduction_pct`` means that the treated mean is lower. ``basis`` says whether its bounds
         are a 95 % Welch interval on logarithms, a range that a paper reports, or absent.
-    refused : each treated group that cannot be compared, with the reason
+    refused : each group that cannot be compared, and each row with no result, with the reason
     """
 
     comparisons: pd.DataFrame
@@ -63,7 +63,11 @@ def compare_trials(trials: TableLike) -> Trials:
             "No result is marked as treated. Add a Group column that says control, MICP or "
             "medium only, and a Trial column."
         )
-    return _compare(results)
+    found = _compare(results)
+    rows = reading.rows.drop(index=results["row"].unique())
+    blank = rows[rows["trial"].notna()].assign(reason="it has no result, and is left out")
+    refused = pd.concat([found.refused, blank.reindex(columns=found.refused.columns)])
+    return Trials(found.comparisons, refused.reset_index(drop=True))
 
 
 def micp_evidence(db: PathLike | None = None) -> pd.DataFrame:
@@ -84,7 +88,16 @@ def micp_evidence(db: PathLike | None = None) -> pd.DataFrame:
 
 
 def _compare(results: pd.DataFrame) -> Trials:
-    columns = [*{*_DESCRIBED, *_MATCHED}, "w_b", "value", "qualifier", "sd", "n", "place"]
+    columns = [
+        *{*_DESCRIBED, *_MATCHED},
+        "w_b",
+        "specimen",
+        "value",
+        "qualifier",
+        "sd",
+        "n",
+        "place",
+    ]
     table = results[columns].astype(object)
     rows = table.where(table.notna(), None).to_dict("records")
     comparisons, refused = [], []
@@ -134,12 +147,18 @@ def _partners(treated: Row, controls: list[Row]) -> list[Row]:
         raise MixlifeError("its trial has controls of several mixes; give each its own trial")
     if abs((controls[0]["w_b"] or np.nan) - (treated["w_b"] or np.nan)) > 0.02:
         raise MixlifeError("the control is a mix of another w/b; test a control of the same mix")
+    if {"cube", "cylinder"} <= {_shape(row) for row in (*controls, treated)}:
+        raise MixlifeError("cubes cannot be compared with cylinders; test a control alike")
     return controls
 
 
+def _shape(row: Row) -> str | None:
+    return next((name for name in ("cube", "cylinder") if name in (row["specimen"] or "")), None)
+
+
 def _condition(name: str, value: Any) -> str:
-    if name == "method":
-        return f"method {value or NOT_REPORTED}"
+    if name not in CONDITIONS:
+        return f"{name} {value or NOT_REPORTED}"
     quantity = CONDITIONS[name]
     return (
         f"no {quantity.label}" if value is None else f"{quantity.label} {value:g} {quantity.unit}"
@@ -147,8 +166,9 @@ def _condition(name: str, value: Any) -> str:
 
 
 def _sample(rows: list[Row]) -> _Sample:
-    if any(row["qualifier"] != "=" or row["value"] <= 0 for row in rows):
-        raise MixlifeError("a result is zero or only a bound, so no ratio can be given")
+    for row in rows:
+        if row["qualifier"] != "=" or row["value"] <= 0:
+            raise MixlifeError(f"{row['place']} is zero or only a bound, so no ratio can be given")
     values = np.array([row["value"] for row in rows], dtype=float)
     if len(rows) > 1:
         logs = np.log(values)

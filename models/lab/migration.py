@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import inf
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 import pandas as pd
@@ -29,7 +29,8 @@ class Disc:
 
     `temperatures_c` holds the anolyte's first and last temperature, or their mean. A depth of
     infinity is a breakthrough. `mean_depth_mm` serves only where `depths_mm` is empty. `faults`
-    lists cells that could not be read, and refuses the disc.
+    lists cells that could not be read, and refuses the disc. Discs of different `treatment` are
+    never averaged together.
     """
 
     voltage: float | None
@@ -44,6 +45,8 @@ class Disc:
     age_days: float | None = None
     place: str = ""
     faults: list[str] = field(default_factory=list)
+    treatment: str | None = None
+    remark: str = ""
 
 
 def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> Outcome:
@@ -74,11 +77,14 @@ def _work_out(disc: Disc, equation: str) -> dict[str, Any]:
     fewest = constants("laboratory")["migration"]["depths"]["fewest"]
     if not depths and disc.mean_depth_mm is not None:
         depths, fewest = [disc.mean_depth_mm], 1
+    for depth in depths:
+        if depth < inf:
+            required("depth", depth, 0, 1.1 * thickness, "mm")
     if max(depths, default=0) >= thickness:
         raise MixlifeError("chloride broke through the disc; repeat with a lower voltage or time")
     if len(depths) < fewest:
         raise MixlifeError(
-            f"only {len(depths)} valid depths, and {fewest} are needed (rule unconfirmed); "
+            f"{fewest} valid depths are needed (rule unconfirmed), and it has {len(depths)}; "
             "read the split face at more points"
         )
     readings = {
@@ -86,7 +92,7 @@ def _work_out(disc: Disc, equation: str) -> dict[str, Any]:
         "hours": required("duration", disc.hours, 1, 400, "h"),
         "thickness_mm": thickness,
         "temperature_c": fmean(temperatures),
-        "depth_mm": fmean(required("depth", depth, 0, inf, "mm") for depth in depths),
+        "depth_mm": fmean(depths),
     }
     dnssm = float(EQUATIONS[equation][0](**readings))
     low, high = PROPERTIES["dnssm"].possible
@@ -120,20 +126,29 @@ def _deviations(disc: Disc) -> list[str]:
             found.append(f"wrong voltage: {disc.voltage:g} V, where {trial} {voltage} V")
         if disc.hours is not None and abs(disc.hours / hours - 1) > 0.1:
             found.append(f"ran {disc.hours:g} h, where {trial} {hours} h")
-    return [f"{text} (limit unconfirmed)" for text in found]
+    found = [f"{text} (limit unconfirmed)" for text in found]
+    depths = [depth for depth in disc.depths_mm if depth is not None and depth < inf]
+    middle = median(depths or [0])
+    # A slip of the pen, or a crack. Whether to drop it is the technician's decision.
+    if odd := [f"{depth:g}" for depth in depths if abs(depth - middle) > max(5, middle / 2)]:
+        found.append(f"check the depth of {', '.join(odd)} mm, far from the median {middle:g}")
+    return found + [f'remark "{disc.remark}"'] * bool(disc.remark)
 
 
 def _summarise(discs: pd.DataFrame, method: str) -> pd.DataFrame:
     classes = scale("dnssm")
     notes = (discs["specimen"] + ": " + discs["deviations"] + "; ").where(discs["deviations"] != "")
     texts = discs.assign(place=discs["place"] + "; ", deviations=notes.fillna(""))
-    groups = texts.groupby(["mix", "age_days"], sort=False, dropna=False)
+    groups = texts.groupby(["mix", "treatment", "age_days"], sort=False, dropna=False)
     results = groups["dnssm"].agg(dnssm="mean", sd="std", n="size")
-    results = results.join(groups[["deviations", "place"]].sum()).reset_index()
+    results[["deviations", "place"]] = groups[["deviations", "place"]].sum().to_numpy()
+    repeated = groups["specimen"].nunique().to_numpy() < results["n"].to_numpy()
+    results = results.reset_index()
     mean, sd, age = results["dnssm"], results["sd"], results["age_days"]
     remarks = {
         "only one disc, and a test is three": results["n"] == 1,
         "only two discs, and a test is three": results["n"] == 2,
+        "two discs have the same name": repeated,
         "the discs scatter over twice as much as is usual": sd > 2 * classes.scatter * mean,
         "the classes are meant for 28 days": age.notna() & ~age.between(*CLASS_AGE_DAYS),
     }

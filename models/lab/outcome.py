@@ -34,13 +34,14 @@ class Outcome:
             raise MixlifeError("There is no result to store.")
         if self.results["age_days"].isna().any():
             raise MixlifeError("Nothing was stored: a result needs its age. Give --age.")
-        kept = ["mix", "age_days", "method", "sd", "n", "qualifier", "place"]
-        return self.results.filter(kept).assign(
+        table = self.results.assign(
             property=self.property,
             value=self.results[self.property],
             unit=PROPERTIES[self.property].unit,
             note=self.results["deviations"],
         )
+        test = ["mix", "treatment", "age_days", "method", "property"]
+        return table.filter([*test, "value", "sd", "n", "qualifier", "unit", "place", "note"])
 
 
 def required(name: str, value: float | None, low: float, high: float, unit: str) -> float:
@@ -67,7 +68,7 @@ def assess(
             if item.faults:
                 raise MixlifeError("; ".join(item.faults))
             age = nan if item.age_days is None else required("age", item.age_days, 0.1, 4e4, "d")
-            working = {**names, "age_days": age, **work_out(item)}
+            working = {**names, "treatment": item.treatment, "age_days": age, **work_out(item)}
             accepted.append({**working, "deviations": "; ".join(deviations(item))})
         except MixlifeError as error:
             refused.append(

@@ -16,6 +16,9 @@ from .outcome import Outcome, assess, required
 # In minutes: how far the first and last reading may lie from the ends of the test, the longest
 # step that the standard allows (with some slack), and the longest that is still bridged.
 _END_SLACK, _USUAL_STEP, _LONGEST_STEP = 5, 35, 95
+# This gives 11 C, a tenth of the lowest class limit. A test's currents in
+# amperes, taken for mA, stay below it.
+_LEAST_CURRENT_MA = 0.5
 
 
 @dataclass
@@ -36,6 +39,7 @@ class CurrentLog:
     age_days: float | None = None
     place: str = ""
     faults: list[str] = field(default_factory=list)
+    treatment: str | None = None
 
 
 def charge_test(logs: Iterable[CurrentLog]) -> Outcome:
@@ -85,6 +89,11 @@ def _work_out(log: CurrentLog) -> dict[str, Any]:
         raise MixlifeError("it has fewer than two readings of the current")
     for current in currents:
         required("current", current, 0, 3000, "mA")
+    if max(currents) < _LEAST_CURRENT_MA:
+        raise MixlifeError(
+            f"its current never passes {max(currents):g} mA; if these are amperes, give them in "
+            "mA, and if not, check the connections"
+        )
     steps = np.diff(minutes)
     if not steps.min() > 0 or minutes[0] < 0:
         raise MixlifeError("its times do not rise from one reading to the next; check the log")
@@ -115,8 +124,9 @@ def _overheated(log: CurrentLog) -> bool:
 
 def _deviations(log: CurrentLog) -> list[str]:
     found = []
-    minutes, _ = _taken(log)
+    minutes, currents = _taken(log)
     if minutes:
+        found += _odd_currents(log, minutes, currents)
         if minutes[0] > _END_SLACK:
             found.append(f"no reading before {_clock(minutes[0])}; that one is carried back")
         found += [
@@ -137,6 +147,23 @@ def _deviations(log: CurrentLog) -> list[str]:
     if log.thickness_mm is not None and abs(log.thickness_mm - thickness) > 3:
         found.append(f"{log.thickness_mm:g} mm thick, and the classes are meant for {thickness} mm")
     return found
+
+
+def _odd_currents(log: CurrentLog, minutes: list[float], currents: list[float]) -> list[str]:
+    found = []
+    pairs = zip(log.minutes, log.current_ma, strict=True)
+    if zeros := [t for t, current in pairs if current == 0 and minutes[0] < t < minutes[-1]]:
+        found.append(f"zero current at {_clocks(zeros)} is taken as a missed reading")
+    # A slip of the pen is far from both of its neighbours, on the same side.
+    around = zip(minutes[1:], currents, currents[1:], currents[2:], strict=False)
+    if spikes := [t for t, a, now, b in around if not min(a, b) / 2 <= now <= 2 * max(a, b)]:
+        found.append(f"check the current at {_clocks(spikes)}, far from its neighbours")
+    return found
+
+
+def _clocks(minutes: list[float]) -> str:
+    more = f" and {len(minutes) - 3} more" * (len(minutes) > 3)
+    return ", ".join(map(_clock, minutes[:3])) + more
 
 
 def _clock(minutes: float) -> str:

@@ -50,9 +50,14 @@ _SHARED_ROLES = {
     "voltage": r"u|(applied |test )?(voltage|potential)( u)?",
     "thickness": r"l|(specimen |disc )?(thickness|height|length)( l)?",
     "diameter": r"(specimen |disc )?(diameter|dia)",
-    "remark": r"remarks?|notes?|comments?|operator|date",
+    "treatment": r"(surface )?treatment|treated",
+    "remark": r"remarks?|notes?|comments?",
+    "other": r"operator|date",
 }
 _DROPPED = re.compile(r"x+|stop(ped)?|end|off|agg(regate)?|stone|void|blocked")
+#: A line or a column that sums up the others.
+SUMMARY = re.compile(r"(?i)(mean|average|avg|median|st(d|andard)?\.? ?dev\w*)\b.*|sd|cov( ?%)?")
+_UNTREATED = re.compile(r"(?i)none|no|-|–|—|control|ctrl|ref(erence)?|untreated")
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d))?")
 _NUMERIC_DATE = re.compile(r"\d{1,2}([./-])\d{1,2}\1\d{2,4}\b")
 
@@ -115,6 +120,15 @@ class Sheet:
         """Return a line's text for a role, or else the sheet's."""
         at = self.column(role)
         return text_of(cells[at] if at is not None else self.facts.get(role, [None])[0])
+
+    def treatment(self, cells: list[Cell]) -> str | None:
+        """Return a line's treatment; None for a control."""
+        text = self.text("treatment", cells)
+        return None if not text or _UNTREATED.fullmatch(text) else text
+
+    def remark(self, cells: list[Cell]) -> str:
+        """Return what the technician wrote on a line."""
+        return ", ".join(filter(None, (text_of(cells[at]) for at in self.columns("remark"))))
 
     def reading(self, line: int, cells: list[Cell], at: int, faults: list[str]) -> float | None:
         """Return the number in a cell. One that cannot be read is added to `faults`."""

@@ -4,7 +4,7 @@ from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.reading import Cell
 from .migration import Disc
-from .sheets import Heading, Sheet, find_sheets, heading
+from .sheets import SUMMARY, Heading, Sheet, find_sheets, heading
 
 _WHEN = r"(start|end|initial|final|mean|average|avg|before|after|[012if])"
 _DEPTH = r"(xd?|d|depths?|(chloride )?penetration( depth)?( xd?)?)"
@@ -29,16 +29,20 @@ def read_worksheet(
     encoding : needed only for an unusual text encoding
     age_days : age at the test, in place of what the sheet says
     """
-    discs = []
+    discs: list[Disc] = []
     for sheet in find_sheets(path, encoding, _take_apart, _is_header, _EXAMPLE):
-        mix = sheet.grid.sheet or "mix"
+        mix, before = sheet.grid.sheet or "mix", len(discs)
         for line, cells in sheet.body:
             if sum(cell is not None for cell in cells) == 1 and cells[0] is not None:
                 notify(f"{sheet.place(line)}: '{cells[0]}' has no readings, and is not used.")
                 continue
+            name = sheet.text("specimen", cells) or sheet.text("mix", cells) or ""
+            if SUMMARY.fullmatch(name):
+                notify(f"{sheet.place(line)}: '{name}' is no disc, and is not used.")
+                continue
             mix = sheet.text("mix", cells) or mix  # a name written once serves the lines below
             discs.append(_disc(sheet, line, cells, mix, age_days))
-        if len(sheet.body) > 3 and sheet.column("mix") is None and "mix" not in sheet.facts:
+        if len(discs) - before > 3 and sheet.column("mix") is None and "mix" not in sheet.facts:
             raise MixlifeError(
                 f"{sheet.grid.title} has more than three discs and no Mix column, so it is not "
                 "known which to average. Add one, or write 'Mix: NAME' above the table."
@@ -78,11 +82,13 @@ def _disc(sheet: Sheet, line: int, cells: list[Cell], mix: str, age_days: float 
         thickness_mm=one("thickness"),
         temperatures_c=each("temperature") or [one("temperature")],
         depths_mm=depths,
-        mean_depth_mm=None if depths else one("mean_depth"),
+        mean_depth_mm=None if any(depth is not None for depth in depths) else one("mean_depth"),
         trial_current_ma=one("trial_current"),
         specimen=sheet.text("specimen", cells) or f"line {line + 1}",
         mix=mix,
         age_days=age_days or sheet.age_days(line, cells, faults),
         place=sheet.place(line),
         faults=faults,
+        treatment=sheet.treatment(cells),
+        remark=sheet.remark(cells),
     )

@@ -81,3 +81,26 @@ def test_saved_trials_join_the_evidence(run, samples, db):
     columns = ["trial", "n_control", *BOUNDS, "verdict"]
     read = compare_trials(path).comparisons
     pd.testing.assert_frame_equal(saved[columns], read[columns], check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    ("column", "control", "treated"),
+    [("specimen", "cube", "cylinder"), ("material", "concrete", "mortar")],
+)
+def test_unlike_specimens_are_not_compared(column, control, treated):
+    table = trial([4000, 4100], [2000, 2100]).assign(**{column: [control] * 2 + [treated] * 2})
+    trials = compare_trials(table)
+    assert trials.comparisons.empty and treated in trials.refused["reason"].item()
+
+
+def test_a_blank_result_is_refused_by_name_and_the_rest_compared():
+    trials = compare_trials(trial([4000, 4100], [2000, None, 2100]))
+    assert trials.comparisons["n_treated"].item() == 2
+    assert "no result" in trials.refused["reason"].item()
+
+
+def test_the_report_tells_doses_apart(run, tmp_path):
+    table = trial([4000, 4100], [3900, 2000]).assign(cells_per_ml=[None, None, 1e5, 1e7])
+    table.to_csv(tmp_path / "doses.csv", index=False)
+    text = run("micp", tmp_path / "doses.csv").stdout
+    assert "1e+05" in text and "1e+07" in text

@@ -151,3 +151,41 @@ def test_saving_takes_all_or_nothing_unless_told(run, samples, db):
     assert stored["value"].tolist() == pytest.approx([9.40, 2.56, 24.16], abs=0.005)
     assert stored["n"].tolist() == [3, 2, 1]
     assert set(stored["method"]) == {"NT Build 492"}
+
+
+def test_treated_discs_are_averaged_and_stored_apart_with_their_scatter(run, db, tmp_path):
+    lines = [
+        f"{name},M,50,30,24,22{f',{depth}' * 6},{treatment}"
+        for name, depth, treatment in zip(
+            "ABCD", (20, 21, 10, 11), ("none", "", "MICP", "MICP"), strict=True
+        )
+    ]
+    path = sheet(tmp_path, HEADER.replace("\n", ",Treatment\n") + "\n".join(lines))
+    assert "M (MICP)" in run("lab", "migration", path, "--age", 28, "--save", "Lab").stdout
+    stored = query(source="Lab").sort_values("value")
+    assert stored["treatment"].tolist() == ["micp", None]
+    assert stored["sd"].tolist() == pytest.approx([0.339, 0.348], abs=0.005)
+    evidence = json.loads(run("micp", "--format", "json").stdout)
+    assert [row["verdict"] for row in evidence if row["source"] == "Lab"] == ["reduction shown"]
+
+
+def test_slips_and_remarks_are_pointed_out_and_an_average_is_no_disc(tmp_path):
+    lines = [
+        "SD-1,M,50,30,24,22,8,8,45,9,8,9,",
+        "B,M,50,30,24,22,8,8,9,9,8,9,leaked",
+        "C,M,50,30,24,22,8,8,95,9,8,9,",
+        "Average,M,50,30,24,22,8,8,27,9,8,9,",
+    ]
+    path = sheet(tmp_path, HEADER.replace("\n", ",Remark\n") + "\n".join(lines))
+    found = migration_test(read_worksheet(path))
+    assert found.specimens["depth_mm"].tolist() == [14.5, 8.5]
+    assert found.specimens["deviations"].tolist() == [
+        "check the depth of 45 mm, far from the median 8.5",
+        'remark "leaked"',
+    ]
+    assert "95 mm is impossible" in found.refused["reason"].item()
+
+
+def test_a_typed_decimal_comma_is_not_taken_for_two_temperatures(run):
+    done = run("lab", "migration", "--temperature", "22,5")
+    assert done.exit_code == 2 and "decimal point" in done.stderr

@@ -1,6 +1,7 @@
 """All readings here are made up. The expected values were worked out independently."""
 
 import json
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -90,3 +91,25 @@ def test_a_lower_bound_is_stored_as_one(run, samples, db):
     stored = query("charge_passed", source="MadeUp")
     assert stored["qualifier"].tolist() == ["=", "=", ">"]
     assert set(stored["age_days"]) == {56}
+
+
+def test_amperes_taken_for_milliamperes_are_refused():
+    assert "amperes" in charge_test([CurrentLog(MINUTES, [0.1] * 13, 95)]).refused["reason"].item()
+
+
+def test_a_spike_and_a_dropout_are_pointed_out():
+    currents = [100, 100, 1000, 100, 100, 0, *[100] * 7]
+    found = charge_test([CurrentLog(MINUTES, currents, 95)]).results.iloc[0]
+    assert found["charge_passed"] == pytest.approx(2160 + 900 * 1.8)
+    assert "check the current at 1:00" in found["deviations"]
+    assert "zero current at 2:30" in found["deviations"]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p"])
+def test_time_stamps_across_midnight_and_an_average_column(tmp_path, form):
+    times = [datetime(2026, 3, 2, 21) + timedelta(minutes=minute) for minute in MINUTES]
+    lines = [f"{time:{form}},0.1,0.2,0.15" for time in times]
+    path = tmp_path / "log.csv"
+    path.write_text("\n".join(["Date/Time,Cell 1 (A),Cell 2 (A),Average (A)", *lines]))
+    found = charge_test(read_log(path, diameter_mm=95)).results
+    assert found["charge_passed"].tolist() == pytest.approx([2160, 4320])
