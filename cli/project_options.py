@@ -38,7 +38,7 @@ _OPTIONS = {
     "driving_rain": ("--driving-rain", "P", "Probability of driving rain. Default: 0, sheltered."),
     "wet_days": ("--wet-days", "SHARE", "Share of days with 2.5 mm of rain. Default: 0."),
     "cement_type": ("--cement", "TYPE", 'The only cement to use. Default: CEM I 42.5 N or a blend.'),
-    "min_water_kg_m3": ("--water", "KG/M³", "The least water that is workable. Default: 160."),
+    "min_water_kg_m3": ("--water", "KG/M³", "The least water that is workable. Default: 150."),
 }
 # fmt: on
 _TEXT = ("exposure", "resistance_class", "strength", "zone", "cement_type")

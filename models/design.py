@@ -15,13 +15,16 @@ from .life import Project
 from .screening import screen
 from .verdicts import assumptions
 from .verdicts.findings import material_name
+from .verdicts.limits import has_limits
 from .verdicts.requirements import class_chances, strength_chances
 
 #: A candidate needs this many similar records of Dnssm, and an addition this many of each kind.
 MIN_SUPPORT = 5
-_WATER_STEPS = (0, 10, 20)
+_MOST_MIXES = 6
+_CALIBRATED = {"dnssm": "calibrated_on", "strength": "strength_calibrated_on"}
+_WATER_STEPS = (0, 10, 20, 30)
 #: Tried too, without additions, unless the project names its cement: EN 206 counts them whole.
-_BLENDS = ("CEM II/B-V", "CEM III/A", "CEM III/B")
+_BLENDS = ("CEM II/B-V 42.5 N", "CEM III/A 42.5 N", "CEM III/B 42.5 N")
 _MASSES = (*BINDERS, "water", "superplasticizer", "fine_aggregate", "coarse_aggregate")
 _RESULTS = ["verdict", "reason", "next_test", "unconfirmed", "co2_kg_m3", "pf", "beta"]
 
@@ -39,6 +42,11 @@ class Design:
         ``strength``, ``class_chance``, ``strength_chance``, ``pf``, ``beta`` and the verdict.
     tried, promising : int
         How many candidates lay inside the records, and how many of those were promising.
+    limits : DataFrame
+        What holds the carbon up: each ``requirement``, the number of ``candidates`` that meet it,
+        and ``co2_without``, the lowest carbon of those that meet all of the others.
+    calibrated_on : dict
+        For "dnssm" and "strength", the source's records that calibrate it; "" if none do.
     assumptions : DataFrame
         Each assumption with its value and its source.
     """
@@ -47,11 +55,17 @@ class Design:
     mixes: pd.DataFrame
     tried: int
     promising: int
+    limits: pd.DataFrame
+    calibrated_on: dict[str, str]
     assumptions: pd.DataFrame
 
 
 def design(
-    project: Project, *, without: tuple[str, ...] = (), db: PathLike | None = None
+    project: Project,
+    *,
+    without: tuple[str, ...] = (),
+    source: str | None = None,
+    db: PathLike | None = None,
 ) -> Design:
     """Find the lowest-carbon trial mixes that `screen` calls promising for a project.
 
@@ -65,6 +79,9 @@ def design(
         The requirement. Its settings also give the cement, the least water and the densities.
     without : tuple of str
         Additions that are not to be used, such as "fly_ash".
+    source : str, optional
+        A source on record whose materials and laboratory will be used. Its results calibrate the
+        predictions, and narrower ranges need less binder. The recipes then name it.
     db : path, optional
         The database whose records bound the search and train the predictions.
     """
@@ -79,6 +96,8 @@ def design(
     additions = _additions(project, without)
     records = [training_records(name, db=db) for name in ("dnssm", "strength")]
     recipes = _proportion(_candidates(records, additions, project), project)
+    if source is not None:
+        recipes.insert(1, "source", _held(source, records))
     least, most = _span(records[1:], "binder_kg_m3")
     most = min(most, project.value("max_binder_kg_m3"))
     recipes = recipes[recipes["binder_kg_m3"].between(least, most)].reset_index(drop=True)
@@ -90,17 +109,16 @@ def design(
         class_chance=class_chances(found, project) if project.resistance_class else np.nan,
         strength_chance=strength_chances(found, project) if project.strength else np.nan,
     )[inside]
-    # A trial mix should not lean on rounding to meet a limit.
-    good = found[
-        (found["verdict"] == "promising")
-        & ~(found["w_c_eq"] > project.value("max_w_c"))
-        & ~(found["counted_cement_kg_m3"] < project.value("min_cement_kg_m3"))
-    ]
+    if source is not None and not found[list(_CALIBRATED.values())].any(axis=None):
+        raise MixlifeError(f"The results of '{source}' cannot calibrate: store their mixes too.")
+    met = _requirements_met(found, project)
+    good = found[(found["verdict"] == "promising") & met.all(axis=1)]
     if good.empty:
         raise MixlifeError(_why_none(found, project))
     chosen = _trade_offs(good.sort_values("co2_kg_m3", kind="stable"), project)
     recipes = recipes.loc[chosen.index].assign(mix=[f"T{n + 1}" for n in range(len(chosen))])
-    predicted = ["dnssm", "dnssm_low", "dnssm_high", "class_chance", "strength", "strength_chance"]
+    predicted = ["dnssm", "dnssm_low", "dnssm_high", "class_chance", "strength"]
+    predicted += ["strength_low", "strength_high", "specimen", "strength_chance"]
     mixes = pd.concat([recipes, chosen[["trade_off", *predicted, *_RESULTS]]], axis=1)
     unused = [f"density_{name}" for name in ADDITIONS if f"{name}_kg_m3" not in recipes]
     unused.append("cement_type")  # each recipe names its own
@@ -109,8 +127,45 @@ def design(
         mixes.reset_index(drop=True),
         len(found),
         len(good),
+        _limits(found, met),
+        {name: chosen[column].iloc[0] for name, column in _CALIBRATED.items()},
         pd.concat([assumptions(project), project.listed(["design"], unused)], ignore_index=True),
     )
+
+
+def _held(source: str, records: list[pd.DataFrame]) -> str:
+    """Return the source's key as it is stored, if it has results that can calibrate."""
+    for key in pd.concat(frame["source"] for frame in records).unique():
+        if key.casefold() == source.casefold():
+            return str(key)
+    raise MixlifeError(
+        f"No source called '{source}' has a Dnssm or a strength that can calibrate. "
+        "`mixlife sources` lists them; a treated or flagged result does not count."
+    )
+
+
+def _requirements_met(found: pd.DataFrame, project: Project) -> pd.DataFrame:
+    """Return a column for each requirement that is asked for, saying which candidates meet it."""
+    met, needed = pd.DataFrame(index=found.index), project.value("probability")
+    if has_limits(project):  # a trial mix should not lean on rounding to meet a limit
+        met["limits"] = ~(found["w_c_eq"] > project.value("max_w_c")) & ~(
+            found["counted_cement_kg_m3"] < project.value("min_cement_kg_m3")
+        )
+    if project.resistance_class:
+        met["class"] = found["class_chance"] >= needed
+    if found["beta"].notna().any():
+        met["life"] = found["beta"] >= project.value("target_beta")
+    if project.strength:
+        met["strength"] = found["strength_chance"] >= needed
+    return met
+
+
+def _limits(found: pd.DataFrame, met: pd.DataFrame) -> pd.DataFrame:
+    rows = [
+        (name, met[name].sum(), found["co2_kg_m3"][met.drop(columns=name).all(axis=1)].min())
+        for name in met
+    ]
+    return pd.DataFrame(rows, columns=["requirement", "candidates", "co2_without"])
 
 
 def _additions(project: Project, without: tuple[str, ...]) -> list[str]:
@@ -191,14 +246,15 @@ def _proportion(grid: pd.DataFrame, project: Project) -> pd.DataFrame:
 
 def _trade_offs(good: pd.DataFrame, project: Project) -> pd.DataFrame:
     """Pick, from mixes in order of rising carbon, the first of each kind worth a trial."""
-    safer = (1 + project.value("probability")) / 2
+    safer, water = (1 + project.value("probability")) / 2, good["water_kg_m3"]
     kinds = {
         "the lowest carbon": pd.Series(True, good.index),
         "the lowest with more margin": ~(good["class_chance"] < safer)
         & ~(good["strength_chance"] < safer)
         & ~(good["beta"] < project.value("target_beta") + 0.2),
-        "the lowest with more water, easier to place": good["water_kg_m3"]
-        >= good["water_kg_m3"].iloc[0] + 20,
+        "the lowest with more water, easier to place": water
+        >= min(water.iloc[0] + 20, water.max()),
+        "the lowest with another cement": good["cement_type"] != good["cement_type"].iloc[0],
     }
     shares = binder_shares(good)
     for name in ADDITIONS:
@@ -209,7 +265,7 @@ def _trade_offs(good: pd.DataFrame, project: Project) -> pd.DataFrame:
     for label, fits in kinds.items():
         if fits.any():
             labels.setdefault(fits.idxmax(), label)
-    chosen = good[good.index.isin(list(labels))]
+    chosen = good[good.index.isin(list(labels)[:_MOST_MIXES])]
     return chosen.assign(trade_off=chosen.index.map(labels))
 
 
@@ -226,5 +282,6 @@ def _why_none(found: pd.DataFrame, project: Project) -> str:
     test = f" A test may yet pass it ({best['next_test']})." * (best["verdict"] != "fails")
     return (
         f"{message}\nThe nearest has {nearest}: {best['reason']}.{test}\n"
-        "Ease the requirement: more cover, a lower class or strength, or a lower --probability."
+        "Ease the requirement: more cover, a lower class or strength, or a lower --probability. "
+        "Or narrow the predictions with results of your own: --source."
     )

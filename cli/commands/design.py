@@ -14,9 +14,12 @@ from ..project_options import REQUIREMENT, options_for, project_of
 @click.option(
     "--without", multiple=True, metavar="NAME", help="An addition not to use, as fly-ash or slag."
 )
+@click.option("--source", metavar="KEY", help="Calibrate on this source's stored results.")
 @format_option
 @db_option
-def design(without: tuple[str, ...], fmt: str, db: str | None, **requirement: Any) -> None:
+def design(
+    without: tuple[str, ...], source: str | None, fmt: str, db: str | None, **requirement: Any
+) -> None:
     """Propose the lowest-carbon trial mixes for a requirement.
 
     Each is inside the range of the records, and "promising" in `screen`. CSV holds the recipes
@@ -30,7 +33,7 @@ def design(without: tuple[str, ...], fmt: str, db: str | None, **requirement: An
     from ..reports.life import design_blocks
 
     project = project_of(requirement) or Project()
-    result = find(project, without=without, db=db)
+    result = find(project, without=without, source=source, db=db)
     if fmt == "table":
         print_blocks(design_blocks(result, project))
     else:

@@ -10,8 +10,10 @@ import pandas as pd
 from ...kb.cements import parse_cement
 from ...kb.vocabulary import MIX_QUANTITIES
 from ...models.life import Project, beta_text, years_text
+from ...models.life.ingress import range_note
 from ...models.life.project import MAX_COVER_MM
 from .. import output
+from . import answers
 from .blocks import Block
 from .verdicts import assumption_block
 
@@ -90,6 +92,8 @@ def design_blocks(design: Design, project: Project) -> list[Block]:
     rows["  90 % range"] = [f"{low:.1f}–{high:.1f}" for low, high in ranges]
     add("  chance of the class", "class_chance", output.percent)
     add("Strength, predicted", "strength", "{:.0f} MPa".format)
+    spans = zip(mixes["strength_low"], mixes["strength_high"], strict=True)
+    rows["  90 % range "] = [f"{low:.0f}–{high:.0f}" for low, high in spans]
     wanted = f"{strength:g} MPa" if isinstance(strength, float) else strength
     add(f"  chance of {wanted}", "strength_chance", output.percent)
     add("Reliability β", "beta", lambda beta: beta_text(beta, project.value("target_beta"))[2:])
@@ -99,13 +103,50 @@ def design_blocks(design: Design, project: Project) -> list[Block]:
     notes = [
         f"Each fills 1 m³. Of {design.tried:,} candidates inside the records, "
         f"{design.promising:,} are promising. "
-        "Dnssm (10⁻¹² m²/s) and cylinder strength are predictions at 28 days: cast the trials and "
-        "test them. Workability is not modelled, so adjust the superplasticizer in the trial.",
+        f"Dnssm (10⁻¹² m²/s) and {mixes['specimen'].iloc[0]} strength are predictions at 28 "
+        "days: cast the trials and test them. Workability is not modelled, so adjust the "
+        "superplasticizer in the trial.",
         "Carbonation is checked by its limits only." * ("carbonation" in project.mechanisms),
     ]
     remarks = [f"{row.mix}: {row.trade_off} ({row.cement_type})." for row in mixes.itertuples()]
+    if mixes["beta"].notna().any():
+        stretched = map(range_note, mixes["w_b"])
+        remarks += answers.remarks(names, ([text] * bool(text) for text in stretched))
     title = f"Trial mixes · {project.describe()}"
-    return [Block(title, table, names, notes, remarks), assumption_block(design.assumptions)]
+    trials = Block(title, table, names, notes, remarks)
+    return [trials, _limits_block(design, project), assumption_block(design.assumptions)]
+
+
+def _limits_block(design: Design, project: Project) -> Block:
+    strength = project.least_strength
+    names = {
+        "limits": "w/c and cement limits",
+        "class": f"{project.resistance_class} resistance",
+        "life": "service life",
+        "strength": f"strength {strength:g} MPa"
+        if isinstance(strength, float)
+        else f"strength {strength}",
+    }
+    table = pd.DataFrame(
+        [
+            (names[name], f"{count:,}", f"{carbon:.0f}")
+            for name, count, carbon in design.limits.itertuples(index=False)
+        ],
+        columns=["Requirement", "Candidates that meet it", "Lowest CO₂e without it"],
+    )
+    labels = {"dnssm": "Dnssm", "strength": "strength"}
+    notes = [
+        f"The {labels[name]} is calibrated on {records}."
+        for name, records in design.calibrated_on.items()
+        if records
+    ]
+    if wide := [labels[name] for name, records in design.calibrated_on.items() if not records]:
+        notes.append(
+            f"The predicted {' and '.join(wide)} must allow for unknown materials, and that margin "
+            "costs binder. Store a result of your own with `mixlife add --source KEY`, and design "
+            "again with --source KEY."
+        )
+    return Block("What holds the carbon up", table, list(table)[1:], notes)
 
 
 def _life_blocks(

@@ -1,5 +1,7 @@
+import pandas as pd
 import pytest
 
+from mixlife.kb import add
 from mixlife.kb.messages import MixlifeError
 from mixlife.kb.spreadsheet import to_csv
 from mixlife.models.design import design
@@ -37,7 +39,7 @@ def test_each_fills_a_cubic_metre_and_the_lowest_carbon_comes_first(case):
     volume += mixes["air_pct"] / 100
     blend = {"CEM II/B-V": (0.28, 2300), "CEM III/A": (0.505, 2900), "CEM III/B": (0.73, 2900)}
     for name, (share, density) in blend.items():
-        inside = mixes["cement_kg_m3"] * share * (mixes["cement_type"] == name)
+        inside = mixes["cement_kg_m3"] * share * mixes["cement_type"].str.startswith(name)
         volume += inside / density - inside / 3150
     assert volume.tolist() == pytest.approx([1] * len(mixes), abs=0.001)
     assert mixes["co2_kg_m3"].is_monotonic_increasing
@@ -61,3 +63,27 @@ def test_an_addition_can_be_ruled_out():
 def test_refusals(project, message):
     with pytest.raises(MixlifeError, match=message):
         design(project, without=("slag",))
+
+
+def test_the_limits_say_what_dropping_a_requirement_would_save(case):
+    _, result = case
+    limits = result.limits.set_index("requirement")
+    assert (limits["candidates"] >= result.promising).all()
+    assert (limits["co2_without"] <= result.mixes["co2_kg_m3"].min()).all()
+    assert limits.loc["strength", "co2_without"] < result.mixes["co2_kg_m3"].min()
+
+
+def test_stored_results_lower_the_carbon_and_the_mixes_stay_promising(db, tmp_path):
+    project = PROJECTS["class"]
+    with pytest.raises(MixlifeError, match="No source called 'Plant'"):
+        design(project, source="Plant")
+    before = design(project).mixes["co2_kg_m3"].min()
+    made_up = {"mix": ["T1", "T2"], "w_b": [0.4, 0.45], "slag_pct": [50, 0], "dnssm": [3.1, 11]}
+    table = pd.DataFrame(made_up).assign(binder_kg_m3=390, strength=[56, 50], age_days=28)
+    add(table.assign(cement_type="CEM I 42.5 N"), source_key="Plant")
+    result = design(project, source="plant")
+    assert result.mixes["co2_kg_m3"].min() < before
+    assert result.calibrated_on == dict.fromkeys(("dnssm", "strength"), "2 stored records")
+    path = tmp_path / "trials.csv"
+    path.write_text(to_csv(result.recipes), encoding="utf-8")
+    assert set(screen(path, project=project).mixes["verdict"]) == {"promising"}
