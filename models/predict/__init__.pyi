@@ -1,7 +1,7 @@
 from .cache import default_model as default_model
 from .cache import default_models as default_models
+from .case import NextTest as NextTest
 from .model import Model as Model
-from .model import NextTest as NextTest
 from .model import fit_model as fit_model
 from .predicting import known_results as known_results
 from .predicting import predict as predict

@@ -16,8 +16,9 @@ ENOUGH = 5
 _SHARES = [f"{name}_pct" for name in (*ADDITIONS, "unnamed", "recycled_aggregate")]
 _SIMILAR = [*_SHARES, "sheltered", "splash", "submerged"]
 #: Inputs that only restate others, and so give no reason of their own.
-_DERIVED = ("binder", "portland_kg", "portland_to_water", "fly_ash_level", "slag_level")
+_DERIVED = ("binder", "dryness", "portland_kg", "portland_to_water", "fly_ash_level", "slag_level")
 _SILENT = (*_DERIVED, "accelerated", "other_region", "rapid", "type_p_o", "type_p_i", *DESIGNATIONS)
+_SETTLED_BY_A_TEST = ("cube", "cement_class")
 #: An input that is not given is named if it adds at least this standard deviation.
 _WORTH_NAMING = 0.015
 
@@ -55,13 +56,11 @@ class Evidence:
             j = self.basis.names.index(name)
             low, high = INPUTS[name].scaled(entry["range"]).round(5)
             lowest, highest = self.covered[:, j]
-            beyond = (values[:, j] < low) & (lowest >= low) | (values[:, j] > high) & (
-                highest <= high
-            )
-            found[entry["lacking"]] = beyond
+            below, above = values[:, j] < low, values[:, j] > high
+            found[entry["lacking"]] = (below & (lowest >= low)) | (above & (highest <= high))
         return found
 
-    def reach(self, points: Points) -> tuple[Findings, Findings]:
+    def reach(self, points: Points, calibrated: Flags) -> tuple[Findings, Findings]:
         """Find the inputs whose effect rests on a prior, and those that are outside the data."""
         basis = self.basis
         assumed: Findings = {}
@@ -72,9 +71,8 @@ class Evidence:
             entry, value, (low, high) = INPUTS[name], points.values[:, j], self.covered[:, j]
             steps = np.maximum(low - value, value - high) / entry.step * ~points.missing[:, j]
             if name in basis.limits:
-                first = (
-                    entry.scaled(basis.axes[name]["knots"][0]) if name in basis.axes else -np.inf
-                )
+                axis = basis.axes.get(name)
+                first = entry.scaled(axis["knots"][0]) if axis else -np.inf
                 beyond = steps > 0.1
                 far = beyond & ((value > basis.limit(name) + 1e-4) | (value < first - 1e-4))
             elif name in basis.axes:
@@ -83,23 +81,32 @@ class Evidence:
                 beyond = far = (steps > 1) & (value < low)
             else:
                 beyond, far = steps > 0.5, steps > 2.5
-            span = " to ".join(dict.fromkeys([entry.text(low), entry.text(high)]))
-            held = f"{span} {entry.unit}".strip()
-            if name in _SHARES and high == 0 or np.isnan(self.encoded.values[:, j]).all():
-                held = (
-                    "too few with it" if np.nan_to_num(self.encoded.values[:, j]).any() else "none"
-                )
-            text = f"{entry.label} (records: {held})"
-            assumed[text], outside[text] = beyond & ~far, far
+            if name in _SETTLED_BY_A_TEST:
+                beyond &= ~calibrated
+            if beyond.any() or far.any():
+                text = f"{entry.label} (records: {self._held(j)})"
+                assumed[text], outside[text] = beyond & ~far, far
         return assumed, outside
 
-    def not_given(self, surface: Surface, points: Points) -> Findings:
+    def _held(self, j: int) -> str:
+        """Say what the records hold of an input."""
+        name, values = self.basis.names[j], self.encoded.values[:, j]
+        entry, (low, high) = INPUTS[name], self.covered[:, j]
+        shown = ~np.isnan(values)
+        if name in (*_SHARES, "cube"):
+            shown &= values != 0
+        if shown.sum() < ENOUGH:
+            return f"only {shown.sum()}" if shown.any() else "none"
+        span = " to ".join(dict.fromkeys([entry.text(low), entry.text(high)]))
+        return f"{span} {entry.unit}".strip()
+
+    def not_given(self, surface: Surface, points: Points, calibrated: Flags) -> Findings:
         """Find the inputs that were averaged over, where that matters."""
         found: Findings = {}
         for j, name in enumerate(self.basis.names):
             if name not in _SILENT and surface.if_missing[j] >= _WORTH_NAMING**2:
                 label = INPUTS[name].label
-                found[label] = found.get(label, False) | points.missing[:, j]
+                found[label] = found.get(label, False) | points.missing[:, j] & ~calibrated
         return found
 
     @cached_property
@@ -129,7 +136,7 @@ class Evidence:
         return result
 
     def nearest(self, points: Points, k: int) -> tuple[Integers, Floats]:
-        """Return each row's `k` nearest records, one to a source if possible, and their distance."""
+        """Return each row's `k` nearest records, preferring other sources, and their distance."""
         places, k = self._in_steps(self.filled), min(k, len(self.filled))
         chosen, distances = np.empty((len(points), k), np.intp), np.empty((len(points), k))
         given = ~points.missing[:, self._compared]

@@ -17,6 +17,8 @@ from .trees import boxes_of, grow
 _BLOCK, _LARGEST_BLOCK = 128, 600
 #: Trees need this many records, and use an input once this many differ from its usual value.
 _RECORDS_FOR_TREES, _RECORDS_FOR_A_SPLIT = 100, 20
+#: Inputs that fall as w/b rises at the same water.
+_AGAINST_W_B = ("binder", "portland_kg", "portland_to_water")
 #: The least sd that a share given as unknown adds, even if the records hold no such addition.
 _UNKNOWN_SHARE_SD = 0.15
 
@@ -96,11 +98,12 @@ def _with_trees(surface: Surface, points: Points, target: Floats) -> Surface:
     surface = replace(surface, in_trees=used)
     kept = (surface.coefficients * ~surface.shared_with_trees)[: len(basis.terms)]
     target = target - basis.design(points) @ kept
-    weights = np.bincount(points.group)[points.group] ** -float(basis.priors["trees"]["balance"])
+    sizes = np.bincount(points.group)[points.group].astype(float)
+    weights = sizes ** -basis.priors["trees"]["balance"]
     base, values = float(np.average(target, weights=weights)), points.values[:, used]
     signs = {name: axis["sign"] for name, axis in basis.axes.items()}
     signs["water_kg_m3"] = signs["w_b"]
-    signs |= dict.fromkeys(("binder", "portland_kg", "portland_to_water"), -signs["w_b"])
+    signs |= dict.fromkeys(_AGAINST_W_B, -signs["w_b"])
     ordered = [signs.get(name, 0) for name, flag in zip(basis.names, used, strict=True) if flag]
     booster = grow(values, target - base, weights, ordered, basis.priors["trees"])
     surface.trees = boxes_of(booster, values, base)
@@ -115,15 +118,14 @@ def _variance_by_input(surface: Surface, encoded: Encoded, count: int = 96) -> F
     swapped = np.tile(values[rows], (len(basis.names) + 1, 1, 1))
     for j in range(len(basis.names)):
         swapped[j, :, j] = values[others, j]
-    if "w_b" in basis.names:  # at the same water, the inputs that follow from w/b move with it
-        j = basis.names.index("w_b")
-        for k, name in enumerate(basis.names):
-            if name in ("binder", "portland_kg", "portland_to_water"):
-                swapped[j, :, k], swapped[k, :, k] = values[others, k], values[rows, k]
+    for k, name in enumerate(basis.names):
+        if name in _AGAINST_W_B:  # they move with w/b, and are unknown only if it is
+            swapped[basis.names.index("w_b"), :, k] = values[others, k]
+            swapped[k, :, k] = values[rows, k]
     flat = swapped.reshape(-1, len(basis.names))
-    zeros = np.zeros(len(flat), dtype=np.intp)
+    zeros = np.zeros(len(flat))
     points = basis.points(
-        Encoded(flat, flat, zeros * 0.0, zeros * 0.0, zeros > 0), values[0], zeros
+        Encoded(flat, flat, zeros, zeros, zeros > 0), values[0], zeros.astype(int)
     )
     means = surface.mean(points, surface.features(points)).reshape(-1, count)
     variance = ((means[:-1] - means[-1]) ** 2).mean(axis=1) / 2

@@ -95,6 +95,7 @@ INPUTS = (
             _column("w_b", 0.45, 0.12, log=True),
             _column("water_kg_m3", 180, 0.1, log=True),
             ("binder", Input("binder", "kg/m³", 400, 0.15, ("binder_kg_m3",), log=True)),
+            ("dryness", Input("water", "", 0, 0.2, ())),
             ("portland", Input("Portland cement", "% of binder", 100, 15, _SHARES)),
             ("portland_kg", Input("Portland cement", "kg/m³", 300, 60, ("binder_kg_m3",))),
             ("portland_to_water", Input("cement to water", "", 1.7, 0.3, ())),
@@ -118,7 +119,7 @@ INPUTS = (
             _column("chloride_mg_l", 19_000, 3000),
             _column("sulfate_mg_l", 0, 10_000, default=0),
             ("attack_days", Input("exposure", "d", 0, 90, ("exposure_days",), default=0)),
-            ("cube", Input("specimen shape", "", 0, 1, ("specimen",), default=0)),
+            ("cube", Input("cube specimens", "", 0, 1, ("specimen",), default=0)),
             ("splash", Input("zone", "", 0, 0.7, ("zone",))),
             ("submerged", Input("zone", "", 0, 0.7, ("zone",))),
             ("spray", Input("spray zone", "", 0, 0.7, ("zone",), default=0)),
@@ -128,7 +129,8 @@ INPUTS = (
 #: The CO₂ concentration, in %, that a test method prescribes.
 _METHOD_CO2 = {"EN 12390-12": 3.0, "EN 13295": 1.0, "GB/T 50082 carbonation": 20.0}
 _NATURAL_CO2 = 0.1
-_TYPICAL_WATER = 180.0
+#: Water in kg/m³: of a usual mix, and below which one may be too dry to compact.
+_TYPICAL_WATER, _DRY_WATER = 180.0, 120.0
 _TEXT = ("mix", "source", "material", "cement_type", "method", "specimen", "zone", "treatment")
 
 
@@ -148,9 +150,9 @@ class Encoded:
     unrecognised: Flags
 
 
-def complete(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows, numbered from 0, with every column that the predictor reads."""
-    wanted = [*_TEXT, *QUANTITIES]
+def complete(rows: pd.DataFrame, *more: str) -> pd.DataFrame:
+    """Return the rows, numbered from 0, with every column that the predictor reads, and `more`."""
+    wanted = [*_TEXT, *QUANTITIES, *more]
     absent = [name for name in wanted if name not in rows]
     return rows.reindex(columns=[*rows.columns, *absent]).reset_index(drop=True)
 
@@ -241,6 +243,7 @@ def _mix_inputs(rows: pd.DataFrame, shares: pd.DataFrame) -> dict[str, Floats]:
     entrained, air = _numbers(rows, "air_entrained"), _numbers(rows, "air_pct")
     return raw | {
         "water_kg_m3": water,
+        "dryness": np.nan_to_num(np.maximum(np.log(_DRY_WATER / water), 0)),
         "binder": binder,
         "portland": portland,
         "portland_kg": binder * portland / 100,

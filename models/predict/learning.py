@@ -16,7 +16,7 @@ _BLOCK, _MOST_BLOCKS, _EVALUATIONS = 260, 16, 25
 #: A spread between studies keeps its prior until this many studies show the term.
 _STUDIES_FOR_A_SPREAD = 5
 #: Standard deviations of the priors on the logarithms of the scales.
-_SPREAD_SD, _AMPLITUDE_SD, _LENGTH_SD, _NOISE_SD = 0.4, 0.6, 0.5, 0.5
+_SPREAD_SD, _AMPLITUDE_SD, _NOISE_SD = 0.4, 0.6, 0.5
 
 
 def learn_scales(basis: Basis, points: Points, target: Floats) -> Scales:
@@ -25,7 +25,7 @@ def learn_scales(basis: Basis, points: Points, target: Floats) -> Scales:
     start = [basis.spread, basis.amplitudes.ravel(), lengths, np.array([basis.priors["noise"]])]
     sizes = [len(part) for part in start]
     prior = np.concatenate(start)
-    width = np.repeat([_SPREAD_SD, _AMPLITUDE_SD, _LENGTH_SD, _NOISE_SD], sizes)
+    width = np.repeat([_SPREAD_SD, _AMPLITUDE_SD, basis.priors["length_sd"], _NOISE_SD], sizes)
 
     design = basis.design(points)
     studies = np.array([len(np.unique(points.group[column != 0])) for column in design.T])
@@ -54,7 +54,7 @@ def learn_scales(basis: Basis, points: Points, target: Floats) -> Scales:
     def cost(x: Floats) -> tuple[float, Floats]:
         scales, z = scales_at(x), x * stride
         values, gradients = zip(*(block.cost(scales) for block in work), strict=True)
-        return sum(values) + z @ z / 2, (np.sum(gradients, axis=0) * width + z) * stride
+        return float(sum(values) + z @ z / 2), (np.sum(gradients, axis=0) * width + z) * stride
 
     floor = np.log(basis.priors["scatter"] / basis.priors["noise"]) / _NOISE_SD / stride[-1]
     bounds = [(-6.0, 6.0)] * (len(prior) - 1) + [(floor, 20.0)]

@@ -13,17 +13,16 @@ import pandas as pd
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
 from ...kb.vocabulary import find_property
-from .answers import NextTest, Question
+from .answers import Question
 from .basis import Basis, basis_of
 from .calibration import chunks
+from .case import NextTest
 from .covariance import Scales
 from .evidence import Evidence
 from .inputs import INPUTS, Encoded, complete, encode, material_of, source_of
 from .summary import Summary, summarise
 from .surface import Surface
 from .trees import Trees
-
-__all__ = ["Model", "NextTest", "fit_model"]
 
 FORMAT = 1
 #: A material gets a model once it has this many records.
@@ -75,8 +74,8 @@ class Model:
             ``age_days``, ``class``, ``class_chance``, ``outside`` (beyond both records and
             priors), ``assumed`` (an effect rests on a prior), ``reasons``, ``support`` (similar
             records), ``calibrated_on``, ``conflict``, ``specimen`` (the shape that a strength
-            refers to) and ``basis`` (all that in a few words). Where there is no number, ``reasons``
-            says what would help.
+            refers to) and ``basis`` (all that in a few words). Where there is no number,
+            ``reasons`` says what would help.
         """
         return Question(self, rows, known).answers().set_axis(rows.index)
 
@@ -185,8 +184,7 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
         If there are too few records. The message says how to get some.
     """
     quantity = find_property(property_name)
-    basis, records = basis_of(quantity.name), complete(records)
-    records = records.reindex(columns=list(dict.fromkeys([*records, "study", "key", "value"])))
+    basis, records = basis_of(quantity.name), complete(records, "study", "key", "value")
     records = records[_usable(basis, records)]
     counts = pd.Series(material_of(records)).value_counts()
     materials = sorted(counts.index[counts >= LEAST_RECORDS])
@@ -213,8 +211,8 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
         digest.update(np.nan_to_num(content * 1e3, nan=-1).round().astype("<i8").tobytes())
     about = {
         "sources": [name if isinstance(name, str) else "" for name in sources],
-        "mixes": records["mix"].fillna("").astype(str).tolist(),
-        "keys": records["key"].fillna("").astype(str).tolist(),
+        "mixes": list(map(str, records["mix"].to_numpy(object, na_value=""))),
+        "keys": list(map(str, records["key"].to_numpy(object, na_value=""))),
         "studies": len(studies),
         "undated": bool(records["age_days"].isna().mean() > 0.5),
         "hash": digest.hexdigest()[:16],

@@ -87,9 +87,8 @@ def grow(
 def boxes_of(booster: Any, values: Floats, base: float) -> Trees:
     """Turn a booster, trained on `values` about a level of `base`, into `Trees`."""
     found: list[tuple[dict[int, float], dict[int, float], float]] = []
-    for tree in json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"][
-        "trees"
-    ]:
+    learner = json.loads(booster.save_raw("json"))["learner"]
+    for tree in learner["gradient_booster"]["model"]["trees"]:
         pending: list[tuple[int, dict[int, float], dict[int, float]]] = [(0, {}, {})]
         while pending:
             node, low, high = pending.pop()
@@ -103,7 +102,8 @@ def boxes_of(booster: Any, values: Floats, base: float) -> Trees:
     count = len(found) + 8 - len(found) % 8
     lower = np.full((values.shape[1], count), -np.inf, dtype=np.float32)
     upper, leaves = -lower, np.zeros(count, dtype=np.float32)
-    for i, (low, high, leaves[i]) in enumerate(found):  # noqa: B020
+    for i, (low, high, value) in enumerate(found):
+        leaves[i] = value
         for j, split in low.items():
             lower[j, i] = split
         for j, split in high.items():

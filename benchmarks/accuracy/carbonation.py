@@ -1,0 +1,30 @@
+"""Carbonation depth on unseen mixes, and in late years from early ones."""
+
+import numpy as np
+
+from ..common import print_markdown, scratch
+from ._rivals import comparison, cross_validated, default, forest, records_of, scored, tuned_xgboost
+
+LATE_DAYS = 5.5 * 365
+
+
+def on_rate(train, test):
+    """Tuned XGBoost on depth divided by the root of time."""
+    rates = train.assign(value=train["value"] / np.sqrt(train["exposure_days"]))
+    return tuned_xgboost(rates, test) * np.sqrt(test["exposure_days"].to_numpy())
+
+
+if __name__ == "__main__":
+    with scratch():
+        records = records_of("carbonation_depth")
+    rivals = {"default": default, "tuned XGBoost": tuned_xgboost}
+    rivals |= {"tuned XGBoost on depth/√t": on_rate, "forest": forest}
+    print(f"Unseen mixes: {len(records)} records, five folds. RMSE in mm.\n")
+    print_markdown(comparison({n: cross_validated(m, records, "mix") for n, m in rivals.items()}))
+
+    late = records["exposure_days"] > LATE_DAYS
+    early, late = records[~late], records[late]
+    print(f"Years 6 to 11 ({len(late)} records) from the earlier years ({len(early)}).\n")
+    print_markdown(
+        comparison({n: scored(late["value"], m(early, late)) for n, m in rivals.items()})
+    )
