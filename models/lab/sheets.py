@@ -56,7 +56,9 @@ _SHARED_ROLES = {
 }
 _DROPPED = re.compile(r"x+|stop(ped)?|end|off|agg(regate)?|stone|void|blocked")
 #: A line or a column that sums up the others.
-SUMMARY = re.compile(r"(?i)(mean|average|avg|median|st(d|andard)?\.? ?dev\w*)\b.*|sd|cov( ?%)?")
+SUMMARY = re.compile(
+    r"(?i)(mean|average|avg|median|st(d|andard)?\.? ?dev\w*)\b.*|sd|totals?|cov( ?%)?"
+)
 _UNTREATED = re.compile(r"(?i)none|no|-|–|—|control|ctrl|ref(erence)?|untreated")
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d))?")
 _NUMERIC_DATE = re.compile(r"\d{1,2}([./-])\d{1,2}\1\d{2,4}\b")

@@ -32,6 +32,8 @@ def read_worksheet(
     discs: list[Disc] = []
     for sheet in find_sheets(path, encoding, _take_apart, _is_header, _EXAMPLE):
         mix, before = sheet.grid.sheet or "mix", len(discs)
+        if any(entry.text == "t" for entry in sheet.headings):
+            notify(f"{sheet.grid.title}: 't' has no unit, and is read as the duration in hours.")
         for line, cells in sheet.body:
             if sum(cell is not None for cell in cells) == 1 and cells[0] is not None:
                 notify(f"{sheet.place(line)}: '{cells[0]}' has no readings, and is not used.")

@@ -97,6 +97,8 @@ def carbonation_life(
                 f"A depth under {LEAST_DEPTH_MM:g} mm counts as {LEAST_DEPTH_MM:g} mm, so the "
                 "life may be longer than shown: run the test for longer"
             )
+    if bool(project.value("driving_rain")) != bool(project.value("wet_days")):
+        notes.append("Rain counts only with both --driving-rain and --wet-days: this is sheltered")
     return CarbonationLife(
         **service_life(carbonation_cases(project, np.array([resistance])), project),
         assumptions=project.listed(["reliability", "carbonation"]),

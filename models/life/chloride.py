@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb import reading
-from ...kb.messages import MixlifeError
+from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.scales import CLASS_AGE_DAYS
 from ...kb.vocabulary import PROPERTIES
@@ -19,6 +19,7 @@ from .ingress import (
     ageing_candidates,
     chloride_cases,
     dnssm_inputs,
+    foreign_method,
     mean_chloride,
     range_note,
     sampled_curve,
@@ -112,11 +113,11 @@ def chloride_life(
                 f"This mix has no usable prediction: {row['reasons'].iloc[0]}. Measure its Dnssm "
                 "by NT Build 492, and give it with --dnssm."
             )
-        notes += [row["conflict"].iloc[0]]
+        notes += [row["conflict"].iloc[0], foreign_method(row["measured_method"].iloc[0])]
         if inputs[1][0] and row["reasons"].iloc[0]:
-            notes.append(f"The prediction is wider than usual: {row['reasons'].iloc[0]}")
+            notes.append(f"About the prediction: {row['reasons'].iloc[0]}")
     else:
-        dnssm = checked_number("Dnssm", dnssm, *PROPERTIES["dnssm"].possible, "× 10⁻¹² m²/s")
+        dnssm = checked_number("Dnssm, in 10⁻¹² m²/s,", dnssm, *PROPERTIES["dnssm"].possible)
         age = checked_number("The age", 28 if age_days is None else age_days, 1, 40_000, "days")
         inputs = np.array([dnssm]), np.zeros(1), np.array([age])
     value, ln_sd, age = (float(column[0]) for column in inputs)
@@ -166,7 +167,10 @@ def _screened(mix: str | pd.DataFrame | reading.Reading, db: PathLike | None) ->
         if mix.problems:
             raise MixlifeError("\n".join(mix.problem_lines()))
         mix.report()
-    mixes = screen(mix, db=db).mixes
+    found = screen(mix, db=db)
+    mixes, tests = found.mixes, found.results[found.results["property"] == "dnssm"]
+    if ((tests["qualifier"] != "=") | tests["treatment"].notna()).any():
+        notify("A Dnssm that is only a bound, or is of treated specimens, is not used.")
     if len(mixes) != 1:
         raise MixlifeError(f"A service life is for one mix, not {len(mixes)}. Use `screen`.")
     if mixes["material"].iloc[0] in ("mortar", "paste"):

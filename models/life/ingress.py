@@ -13,7 +13,7 @@ from scipy.special import erfc, erfcinv
 from ...kb.cements import UNNAMED, binder_shares, cements_of
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
-from ...kb.vocabulary import ADDITIONS
+from ...kb.vocabulary import ADDITIONS, METHODS
 from .cases import Case
 from .project import Project
 from .reliability import Exposure, Front, Term
@@ -63,6 +63,12 @@ def range_note(w_b: float) -> str:
     if w_b < low or w_b > high:
         return f"fib's ageing exponents are for w/b {low:.2f} to {high:.2f} only"
     return ""
+
+
+def foreign_method(method: object) -> str:
+    """Say so if a Dnssm's method is named, and is not known to be a migration test."""
+    known = not isinstance(method, str) or method in METHODS or "migration" in method.lower()
+    return "" if known else f"{method} is not known to match NT Build 492"
 
 
 def surface_note(project: Project) -> str:

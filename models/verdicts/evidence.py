@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from ...kb.scales import CLASS_AGE_DAYS, scale
-from ...kb.vocabulary import METHODS
 from .findings import REVISE, Finding, Verdict, rows_of
 
 MIGRATION_TEST = "NT Build 492 at 28 d"
@@ -62,12 +61,6 @@ def cross_check(
                 next_test=f"{MIGRATION_TEST}, on a new batch",
             )
     return findings
-
-
-def foreign_method(method: object) -> str:
-    """Say so if a Dnssm's method is named, and is not known to be a migration test."""
-    known = not isinstance(method, str) or method in METHODS or "migration" in method.lower()
-    return "" if known else f"{method} is not known to match NT Build 492"
 
 
 def softened(finding: Finding, doubt: str) -> Finding:

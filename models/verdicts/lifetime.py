@@ -12,11 +12,18 @@ from ...kb.cements import cements_of
 from ...kb.scales import CLASS_AGE_DAYS, scale
 from ..life.carbonation import LEAST_DEPTH_MM, carbonation_cases, co2_doubt, inverse_resistance_of
 from ..life.cases import Case, least_favourable
-from ..life.ingress import MM2_PER_YEAR, ageing_candidates, chloride_cases, dnssm_inputs, range_note
+from ..life.ingress import (
+    MM2_PER_YEAR,
+    ageing_candidates,
+    chloride_cases,
+    dnssm_inputs,
+    foreign_method,
+    range_note,
+)
 from ..life.project import MAX_COVER_MM, Project
 from ..life.reliability import beta_text
 from ..life.variables import Floats
-from .evidence import MIGRATION_TEST, cross_check, foreign_method, softened
+from .evidence import MIGRATION_TEST, cross_check, softened
 from .findings import REVISE, Finding, Verdict, floats, rows_of
 from .ranking import OVERLAP
 from .requirements import HOPELESS, no_prediction

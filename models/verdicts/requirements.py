@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import ndtr
 
 from ...kb.scales import CLASS_AGE_DAYS, scale
+from ..life.ingress import foreign_method
 from ..life.project import Project, StrengthClass
-from .evidence import MIGRATION_TEST, cross_check, foreign_method, softened
+from .evidence import MIGRATION_TEST, cross_check, softened
 from .findings import REVISE, Finding, Verdict, floats, rows_of
 
 #: A prediction fails a mix only where its chance of passing is below this.

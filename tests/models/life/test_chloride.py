@@ -134,7 +134,7 @@ def test_a_binder_without_an_exponent_takes_the_worst_candidate():
         (PIER, {"dnssm": 5}, "--binder"),
         (PIER, {"mix": "w_b=4"}, "w/b|w_b"),
         (PIER, {"dnssm": 5e-12, "binder": "slag"}, "10⁻¹²"),
-        (PIER, {"dnssm": float("nan"), "binder": "slag"}, "Dnssm is nan"),
+        (PIER, {"dnssm": float("nan"), "binder": "slag"}, "is nan"),
         (PIER, {"dnssm": 5, "binder": "silica fume"}, "No ageing exponent"),
         (PIER, {"dnssm": 5, "binder": "other"}, "ageing_other"),
         (PIER, {"mix": "w_b=0.4,metakaolin_pct=30"}, "no usable prediction"),
@@ -144,3 +144,9 @@ def test_a_binder_without_an_exponent_takes_the_worst_candidate():
 def test_refusals(project, arguments, message):
     with pytest.raises(MixlifeError, match=message):
         chloride_life(project, **arguments)
+
+
+def test_a_young_result_of_another_method_is_pointed_out():
+    mix = "w_b=0.4,dnssm=9,age_days=7,method=AASHTO T 357"
+    notes = " ".join(chloride_life(Project("XS3", 75, 100, 10, 3), mix=mix).notes)
+    assert "too young" in notes and "AASHTO T 357 is not known" in notes
