@@ -71,7 +71,10 @@ def binding():
 
 def examples():
     """Paper 5's mixes, and what halving every cell and step does to the 0.4 % depth."""
-    for name, specimen in EXAMPLES.items():
+    better = {"purer": {"purity": 0.95}, "finer": {"metakaolin_fineness_m2_kg": 1800}}
+    mixes = EXAMPLES | {f"MK, {k}": EXAMPLES["MK"].replace(**v) for k, v in better.items()}
+    plain = ingress(EXAMPLES["PC"]).pore_diffusivity
+    for name, specimen in mixes.items():
         result = ingress(specimen)
         paste = result.paste.summary()
         yield {
@@ -79,9 +82,21 @@ def examples():
             **{column: paste[column] for column in ("afm_g", "portlandite_g", "csh_g", "porosity")},
             "peak, %": result.profile()["total_chloride_pct"].max(),
             "0.4 % depth, mm": result.depth(),
+            "at PC's diffusivity": result.scaled(plain / result.pore_diffusivity).depth(),
             "halved, % change": 100
             * (ingress(specimen, resolution=2).depth() / result.depth() - 1),
         }
+
+
+def convergence():
+    """The change of the 0.4 % depth, in %, on halving every cell and step, for 20 random mixes."""
+    random, changes = np.random.default_rng(0), []
+    for _ in range(20):
+        w_b, clay, limestone = random.uniform([0.3, -15, -20], [0.65, 30, 15]).clip(0)
+        mix, nacl = Specimen(w_b, clay, limestone), random.choice([30, 165])
+        coarse, fine = (ingress(mix, 90, nacl, resolution=r).depth() for r in (1, 2))
+        changes.append(100 * abs(fine / coarse - 1))
+    yield {"median": np.median(changes), "largest": max(changes)}
 
 
 def doses():
@@ -130,6 +145,6 @@ def bulk_tests():
 
 
 if __name__ == "__main__":
-    for table in (reaction, pore_solution, binding, examples, doses, bulk_tests):
+    for table in (reaction, pore_solution, binding, examples, convergence, doses, bulk_tests):
         print(f"{table.__doc__}\n")
         print_markdown(list(table()))

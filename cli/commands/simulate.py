@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...kb.messages import require_extra, track
 from .. import output
 from ..figures.options import figure_format_option, figures_option
 from ..inputs import mapping_options, reading_of
@@ -184,7 +185,8 @@ def ingress(
     from ..reports import simulation
 
     results = [
-        physics.ingress(c.specimen, c.days, c.nacl_g_l, resolution=resolution) for c in cases
+        physics.ingress(case.specimen, case.days, case.nacl_g_l, resolution=resolution)
+        for case in (track(cases, "Simulating", len(cases)) if len(cases) > 5 else cases)
     ]
     days = [case.times(times) for case in cases]
     simulation.show_ingress(cases, results, critical, days, fmt)
@@ -264,8 +266,6 @@ def uncertainty(
 
 def _cases(given: dict[str, Any], only_one: bool = False) -> tuple[list[Case], bool]:
     """Return the cases that the options describe, and whether every mix could be one."""
-    from ...kb.messages import require_extra
-
     require_extra("physics", "numba")
     from ...models.physics import EXAMPLES, read_materials
     from ...models.physics.cases import Case, Measurement, cases_of

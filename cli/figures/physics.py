@@ -196,7 +196,7 @@ def _sobol(indices: pd.DataFrame) -> Plot:
         ax.barh(at + 0.2, part["total"], 0.4, label="total")
         ax.set_yticks(at, map(words, part["variable"]))
         ax.set(title=f"depth of {content:g} %", ylim=(len(part) - 0.5, -0.5))
-    axes[0].legend()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower right", ncols=2)
     figure.supxlabel("Sobol index, by XSVR")
     return Plot(figure, indices)
 

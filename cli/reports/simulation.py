@@ -69,7 +69,7 @@ def show_hydration(cases: Sequence[Case], histories: Sequence[pd.DataFrame], fmt
     print_blocks(map(_hydration_block, cases, histories))
     output.paragraphs(
         "Simulated, not measured. Beside published results, a mineral's reaction is off by up to "
-        "50 points, and the alkalis in solution are too low."
+        "60 points, and the alkalis in solution are too low."
     )
 
 
@@ -183,7 +183,10 @@ def _print_basis(cases: Sequence[Case], fmt: str) -> None:
             "Not calibrated: expect the diffusivity to be off by a factor of about two, and depths "
             "by 40 %. Calibrate with --bulk-diffusion or --profile."
         )
-    lines.append("The shape of the simulated profile has not been checked against a measured one.")
+    lines.append(
+        "No measured profile has checked the shape or the height of the simulated one. The values "
+        "in the leached skin are the least sure."
+    )
     lines += dict.fromkeys(text for case in cases for text in case.cautions())
     if fmt == "table":
         output.paragraphs(*lines)

@@ -35,6 +35,8 @@ class Measurement:
     def __post_init__(self) -> None:
         if self.coefficient is not None and self.profile:
             raise MixlifeError("Calibrate to --bulk-diffusion or to --profile, not to both.")
+        if self.profile_days is not None and not self.profile:
+            raise MixlifeError("--profile-days needs --profile.")
 
     def __bool__(self) -> bool:
         return self.coefficient is not None or self.profile is not None
@@ -97,8 +99,8 @@ class Case:
         """Say where this case lies beyond what the model does well."""
         specimen, guessed = self.specimen, self.calibration is None
         doubts = {
-            "Above w/b 0.5 the model's diffusivity is too high, often several times.": guessed
-            and specimen.w_b > 0.5,
+            "From about w/b 0.5 the model's diffusivity is too high, often several times.": guessed
+            and specimen.w_b >= 0.48,
             "Above 20 % metakaolin the model reacts too slowly, and so ranks doses badly.": guessed
             and specimen.metakaolin_pct > 20,
             "Limestone's effect on ingress has not been compared with any measurement.": bool(

@@ -35,7 +35,9 @@ from .transport import Column
 CRITICAL_PCT = (0.001, 0.1, 0.2, 0.4)
 TOTAL = "total_chloride_pct"
 MAX_DAYS = 3650
-_STEPS, _GROWTH, _FINE_DEPTH, _DEPTH = 1600, 0.05, 0.25, 6.5
+#: In scaled depth, cells grow by 5 % each beyond `_FINE_DEPTH`. The leached skin, and the clogged
+#: layer behind it, set the pace of the whole profile, and so need the finest cells.
+_STEPS, _GROWTH, _FINE_DEPTH, _DEPTH = 2400, 0.05, 0.07, 6.5
 _SNAPSHOTS = 32
 _SCALED = np.linspace(0, math.sqrt(_DEPTH), 800) ** 2
 

@@ -52,7 +52,7 @@ def degrees_of_reaction(specimen: Specimen, ages_days: Sequence[float]) -> Array
         raise MixlifeError(
             "The rates of hydration did not converge. Check the constants."
         ) from None
-    states = np.clip(states[1:], 0, 1)
+    states = np.clip(states[1:], 0, [1, 1, 1, 1, bool(specimen.metakaolin_pct)])
     return np.column_stack([states, states[:, :4] @ weights])
 
 

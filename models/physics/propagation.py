@@ -181,8 +181,12 @@ def uncertainty(
         where it stopped.
     """
     variables = list(variables) or paper_variables(specimen)
-    if len({variable.name for variable in variables}) < len(variables):
+    names = {variable.name for variable in variables}
+    if len(names) < len(variables):
         raise MixlifeError("Give each variable once.")
+    idle = sorted(name for name in names if name.startswith(("purity", "metakaolin")))
+    if idle and not specimen.metakaolin_pct and "metakaolin_pct" not in names:
+        raise MixlifeError(f"{specimen.name} holds no metakaolin, so {idle[0]} has no effect.")
     check_range("The number of runs", runs, 2, MAX_RUNS)
     if train is None:
         train = min(100, runs // 2)

@@ -17,9 +17,10 @@ from .gibbs import WORK, ConvergenceError, minimise
 from .species import N_AQUEOUS, N_COMPONENTS, N_PHASES, OH, Array, H, Record
 
 #: A cell is equilibrated once it has gained or lost this share of a species, or of `_DILUTE`.
-_QUIET = 0.01
+_QUIET = 0.03
 _DILUTE = 1e-3
-_TOLERANCE = 3e-3
+#: The last Newton step, in ln activity: along the way, where errors do not add up, and at the end.
+_ROUGH, _FINE = 0.03, 1e-3
 #: The step that exhausts a solid can take a little more than the cell holds, which later steps
 #: repay. More than this many moles means that the scheme has gone unstable.
 _MOST_OVERDRAWN = 0.3
@@ -96,7 +97,7 @@ def _advance(
     """Step through time. Cell 0 is the bath, and face i lies between cells i − 1 and i."""
     n = len(cells)
     for step in range(len(steps)):
-        dt = steps[step]
+        dt, last = steps[step], step == len(steps) - 1
         for i in range(1, n):
             faces[i].resistance = widths[i] / (2 * water * _opening(cells[i], water, porosity))
             conductance = 1 / (faces[i - 1].resistance + faces[i].resistance)
@@ -109,7 +110,7 @@ def _advance(
 
         for i in range(1, n):
             cell, outer, further = cells[i], faces[i], faces[i + 1]
-            disturbed = step == len(steps) - 1
+            disturbed = last
             for j in range(N_AQUEOUS):
                 gain = (outer.flux[j] - further.flux[j]) * dt / widths[i]
                 cell.received[j] += gain
@@ -117,7 +118,7 @@ def _advance(
                 cell.reacting[j] = 0.0
                 limit = _QUIET * cell.water * (cell.molality[j] + _DILUTE)
                 disturbed |= abs(cell.received[j]) > limit
-            if disturbed and not _react(system, cell, work, dt):
+            if disturbed and not _react(system, cell, work, dt, _FINE if last else _ROUGH):
                 return False
     return True
 
@@ -168,7 +169,7 @@ def _damp(cells: Record, faces: Record, widths: Array, dt: float) -> None:
 
 
 @inner
-def _react(system: Record, cell: Record, work: Record, dt: float) -> bool:
+def _react(system: Record, cell: Record, work: Record, dt: float, tolerance: float) -> bool:
     """Add what a cell has received to its totals, equilibrate it, and note the rates."""
     for i in range(N_COMPONENTS):
         gain = 0.0
@@ -182,7 +183,7 @@ def _react(system: Record, cell: Record, work: Record, dt: float) -> bool:
     present = 0
     for p in range(N_PHASES):
         present |= (cell.phases[p] > 0) << p
-    converged = minimise(system, cell, work, _TOLERANCE)
+    converged = minimise(system, cell, work, tolerance)
     # The reactions are expected to go on at this rate, unless something has just run out.
     lasting = True
     for p in range(N_PHASES):

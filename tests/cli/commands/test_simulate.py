@@ -50,7 +50,7 @@ def test_a_file_gives_the_mixes_that_are_covered_and_names_the_rest(run, tmp_pat
     result = run("simulate", "ingress", path, *COARSE)
     assert result.exit_code == 1
     assert "B: the simulation does not cover slag" in result.stderr
-    for text in ("[b]A · w/b 0.40", "C · w/b 0.60", "then 10 days", "Above w/b 0.5"):
+    for text in ("[b]A · w/b 0.40", "C · w/b 0.60", "then 10 days", "about w/b 0.5"):
         assert text in result.stdout
     assert max(map(len, result.stdout.splitlines())) <= 80
 
@@ -110,6 +110,7 @@ def test_uncertainty_with_everything(run, tmp_path, monkeypatch):
         ("hydration", "--example", "PC", "--days", "soon"),
         ("hydration", "--example", "MK", "--purity", 90),
         ("uncertainty", "--example", "PC", "--map"),
+        ("uncertainty", "--example", "PC", "--vary", "purity=normal,sd=0.01"),
         ("uncertainty", "--example", "PC", "--runs", 10**9),
     ],
 )
