@@ -12,9 +12,10 @@ from .surface import Surface
 
 _BLOCK, _CHUNK = 128, 2048
 #: Of a source with more results than this, those nearest in recipe order calibrate each row.
-MOST_RESULTS = 1500
+MOST_RESULTS = 1200
 #: The prior weight, in results, of the fitted scatter against that seen in a source's results.
 _PRIOR_RESULTS = 4
+_SEVERAL = 5
 
 
 @dataclass
@@ -48,13 +49,21 @@ class Update:
         local = surface.local(points, points, features, features)
         noise = np.maximum(surface.noise(results.target), results.variance)
         self.local = local.matrix() + np.diag(noise)
-        self.inverse = np.linalg.inv(self.local + local.same * (self.fresh @ self.fresh.T))
+        correction = local.same * (self.fresh @ self.fresh.T)
+        self.inverse = np.linalg.inv(self.local + correction)
         residual = results.target - surface.mean(points, features)
         self.weights = self.inverse @ residual
         #: How many standard deviations each result lies from what all else would predict.
         self.surprise = self.weights / np.sqrt(np.diag(self.inverse))
         misfit = local.same @ (self.weights * residual)
         self.widening = (_PRIOR_RESULTS + misfit) / (_PRIOR_RESULTS + local.same.sum(axis=1))
+        # Among several results, one that disagrees with the rest counts for less.
+        doubt = np.maximum((3 + self.surprise**2) / 4, 1) ** 2 - 1
+        doubt *= local.same.sum(axis=1) >= _SEVERAL
+        if doubt.any():
+            self.local += np.diag(doubt * noise)
+            self.inverse = np.linalg.inv(self.local + correction)
+            self.weights = self.inverse @ residual
 
     def apply(self, points: Points) -> tuple[Floats, Floats]:
         """Return the rows' modelled values, and the variance of a new result of each."""

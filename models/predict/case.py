@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 Z_90 = 1.6448536269514722
 #: A result this many standard deviations from what all else predicts is pointed out.
 _CONFLICT = 2.4
+#: The next test is chosen among this many rows of a source, spread evenly over its rows.
+_CANDIDATES = 48
 
 
 @dataclass(frozen=True)
@@ -226,7 +228,7 @@ class Case:
         untested = ~np.isin(self.mix[:count], self.mix[count + self.exact])
         for group in pd.Series(points.group[open_ & untested]).value_counts().index[:20]:
             rows = np.flatnonzero(open_ & (points.group == group))
-            rows = rows[:: -(-len(rows) // 300)]
+            rows = rows[:: -(-len(rows) // _CANDIDATES)]
             results = self.results[np.flatnonzero(self.results.points.group == group)]
             found = most_telling(
                 self.surface, points[rows], results, self.mix[rows], untested[rows]

@@ -11,6 +11,9 @@ import numpy as np
 from .basis import Basis, Points
 from .inputs import Floats, Integers
 
+#: A study's own correction takes its extra inputs, which can undo monotonicity, from this size.
+_RESULTS_FOR_OWN_INPUTS = 50
+
 
 @dataclass
 class Scales:
@@ -70,8 +73,10 @@ class Local:
         self.same = a.group[:, None] == b.group
         near = closeness(located(basis, scales, a.values), located(basis, scales, b.values))
         own = near
-        if len(basis.own_smooth) > len(basis.smooth):
-            own = closeness(*(located(basis, scales, p.values, own=True) for p in (a, b)))
+        rich = self.same.sum(axis=1, keepdims=True) >= _RESULTS_FOR_OWN_INPUTS
+        if len(basis.own_smooth) > len(basis.smooth) and rich.any():
+            wider = closeness(*(located(basis, scales, p.values, own=True) for p in (a, b)))
+            own = np.where(rich, wider, near)
         recipe = a.recipe[:, None] == b.recipe
         parts = (near - features_a @ features_b.T, own, a.cement[:, None] == b.cement, recipe)
         #: For each varying curve, the covariance of its slope at `a` with that at `b`.

@@ -96,7 +96,7 @@ def _with_trees(surface: Surface, points: Points, target: Floats) -> Surface:
     if not used.any():
         return surface
     surface = replace(surface, in_trees=used)
-    kept = (surface.coefficients * ~surface.shared_with_trees)[: len(basis.terms)]
+    kept = (surface.coefficients * (1 - surface.shared_with_trees))[: len(basis.terms)]
     target = target - basis.design(points) @ kept
     sizes = np.bincount(points.group)[points.group].astype(float)
     weights = sizes ** -basis.priors["trees"]["balance"]

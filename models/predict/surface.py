@@ -47,13 +47,14 @@ class Surface:
         return np.eye(len(self.basis.shapes))[self.curve_of]
 
     @cached_property
-    def shared_with_trees(self) -> Flags:
-        """Which coefficients describe something that the trees describe too."""
+    def shared_with_trees(self) -> Floats:
+        """How much of each coefficient the trees stand in for. They start from the rest."""
         basis = self.basis
         used = {name for name, flag in zip(basis.names, self.in_trees, strict=True) if flag}
         used |= DESIGNATIONS.keys() if "cement_class" in used else set()
-        terms = [basis.inputs_of(j) <= used for j in range(len(basis.terms))]
-        return np.array(terms + [True] * (len(self.curve_of) - len(terms)))
+        replaced = 1 - basis.priors["trees"]["start"]
+        terms = [replaced * (basis.inputs_of(j) <= used) for j in range(len(basis.terms))]
+        return np.array(terms + [1.0] * (len(self.curve_of) - len(terms)))
 
     def points(self, encoded: Encoded, group: Integers) -> Points:
         """Expand encoded rows, and say how unsure their inputs leave them."""

@@ -73,6 +73,7 @@ def grow(
         "max_depth": settings["depth"],
         "eta": settings["rate"],
         "min_child_weight": settings["least_weight"],
+        "lambda": settings["shrinkage"],
         "subsample": 0.8,
         "colsample_bynode": 0.6,
         "monotone_constraints": tuple(signs),

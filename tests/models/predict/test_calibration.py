@@ -56,6 +56,13 @@ def test_conflicts_are_pointed_out_and_widen_the_range(ask):
     assert clashing["ln_sd"][2] > 1.5 * agreeing["ln_sd"][2]
 
 
+def test_one_slip_among_several_results_does_not_drag_the_rest(ask):
+    sound = [TESTED | {"value": value} for value in (14, 15, 16, 15, 14.5)]
+    with_slip = ask("dnssm", OTHER, *sound, TESTED | {"value": 150})
+    assert with_slip["value"][0] == pytest.approx(ask("dnssm", OTHER, *sound)["value"][0], rel=0.1)
+    assert "150 is higher" in with_slip["conflict"][6]
+
+
 def test_a_bound_conflicts_only_if_the_model_lies_beyond_it(ask):
     low, high = (TESTED | {"qualifier": "<", "value": value} for value in (0.5, 100))
     assert list(ask("dnssm", low, high)["conflict"]) == [

@@ -13,7 +13,7 @@ from mixlife.models.predict.covariance import Scales
 from mixlife.models.predict.inputs import complete, encode
 from mixlife.models.predict.learning import _Block
 
-SETTINGS = {"depth": 4, "rate": 0.2, "least_weight": 1, "rounds": 30}
+SETTINGS = {"depth": 4, "rate": 0.2, "least_weight": 1, "rounds": 30, "shrinkage": 1}
 
 
 def made_up(studies, seed):

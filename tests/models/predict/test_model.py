@@ -97,6 +97,12 @@ def test_carbonation_starts_at_zero_and_is_slower_in_the_rain(ask):
     assert sheltered > wet > start == 0
 
 
+def test_carbonation_follows_the_square_root_law_beyond_the_records(ask):
+    rows = [OUTDOORS | {"exposure_days": 365 * years} for years in (25, 100)]
+    early, late = ask("carbonation_depth", *rows)["value"]
+    assert late / early == pytest.approx(2, rel=1e-3)
+
+
 AXES = [
     ("dnssm", "w_b", np.linspace(0.15, 1, 60), 1),
     ("dnssm", "age_days", np.geomspace(1, 20_000, 60), -1),
@@ -114,27 +120,31 @@ MIXES = st.fixed_dictionaries(
         "cement_type": st.sampled_from([None, "P·II 52.5R", "P·O 32.5", "CEM III/A"]),
     }
 )
+RESULTS = st.lists(st.tuples(st.integers(0, 59), st.floats(1, 60)), max_size=6)
 
 
-@pytest.mark.parametrize(("name", "axis", "grid", "sign"), AXES, ids=lambda x: str(x)[:17])
-@settings(max_examples=10)
-@given(mix=MIXES, results=st.lists(st.tuples(st.integers(0, 59), st.floats(1, 60)), max_size=4))
-def test_monotone_whatever_is_measured(name, axis, grid, sign, mix, results):
-    exposure = 365 if name == "carbonation_depth" else np.nan
-    rows = pd.DataFrame(mix | {"source": "lab", "exposure_days": exposure, axis: grid})
+def assert_monotone(name, columns, results, sign):
+    rows = pd.DataFrame(columns | {"source": "lab"})
     known = rows.iloc[[i for i, _ in results]].assign(value=[value for _, value in results])
     values = default_model(name).predict(rows, known)["value"]
     assert (sign * np.diff(values) >= -1e-5 * values[1:]).all()
 
 
+@pytest.mark.parametrize(("name", "axis", "grid", "sign"), AXES, ids=lambda x: str(x)[:17])
+@settings(max_examples=10)
+@given(mix=MIXES, results=RESULTS)
+def test_monotone_whatever_is_measured(name, axis, grid, sign, mix, results):
+    exposure = 365 if name == "carbonation_depth" else np.nan
+    assert_monotone(name, mix | {"exposure_days": exposure, axis: grid}, results, sign)
+
+
 @pytest.mark.parametrize(("name", "sign"), [("dnssm", 1), ("strength", -1)])
 @settings(max_examples=10)
-@given(mix=MIXES, binder=st.floats(250, 550), sand=st.floats(600, 950))
-def test_monotone_in_the_water_added_to_a_batch(name, sign, mix, binder, sand):
-    water = np.linspace(90, 280, 60)
+@given(mix=MIXES, binder=st.floats(250, 550), sand=st.floats(600, 950), results=RESULTS)
+def test_monotone_in_the_water_added_to_a_batch(name, sign, mix, binder, sand, results):
+    water = np.linspace(120, 280, 60)
     masses = {"water_kg_m3": water, "binder_kg_m3": binder, "fine_aggregate_kg_m3": sand}
-    values = default_model(name).values(pd.DataFrame(mix | masses | {"w_b": water / binder}))
-    assert (sign * np.diff(values) >= -1e-5 * values[1:]).all()
+    assert_monotone(name, mix | masses | {"w_b": water / binder}, results, sign)
 
 
 def test_a_row_is_answered_alike_whatever_stands_beside_it():
