@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,7 +29,9 @@ _IF_TEXT = {
     "cement": "cement_type",
     "binder": "cement_type",
     OTHER: "addition_type",
-} | dict.fromkeys((*AGGREGATES, "aggregate", "superplasticizer", "exposure_days"), "")
+    **dict.fromkeys((*AGGREGATES, "aggregate", "superplasticizer"), ""),
+    **dict.fromkeys(("exposure_days", "chloride_mg_l", "sulfate_mg_l"), ""),
+}
 
 
 def check_content(sheet: Sheet, field: Field) -> None:
@@ -53,6 +56,9 @@ def _by_content(sheet: Sheet, field: Field) -> str | None:
         if name == "exposure_days" and any_cell("submer|tidal|splash"):
             return "zone"
         return _IF_TEXT.get(name, "")
+    if header.bare and header.unit and header.unit.kind == "stress" and not field.column.above:
+        # No other strength of concrete is so high.
+        return "strength" if (field.bare_numbers * header.unit.factor > 15).any() else None
     if name == "specimen" and field.sample and not any_cell(SPECIMEN.pattern, r"\d ?(x|mm)"):
         return "note" if sheet.named("mix", "trial") else "mix"
     if name == "material" and field.sample and not any_cell(*CHOICES[name].values()):
@@ -74,7 +80,9 @@ def choose(sheet: Sheet, field: Field) -> None:
     if any(METHODS.get(method) in names for method in methods):
         return  # each row's method decides
     chosen, why = _only_meaning(sheet, field)
-    if not field.sample or (chosen not in names and "temperature_c" in names):
+    if not (field.values.says == Says.NUMBER).any() or (
+        chosen not in names and "temperature_c" in names
+    ):
         field.header = Header()
     elif chosen in names:
         field.header = replace(field.header, names=(chosen,))
@@ -158,6 +166,11 @@ def numbered_ages(sheet: Sheet) -> None:
 def drop_repeats(sheet: Sheet) -> None:
     """Of two columns that say the same thing keep one, and doubt those that may differ."""
     groups: dict[object, list[Field]] = {}
+    for before, field in pairwise(sheet.named(*PROPERTIES)):
+        # "Cube 3", then "Average": the mean is of those cubes.
+        numbered = any(word.isdecimal() for word in before.header.words)
+        if numbered and before.name == field.name and field.header.says("mean", "average", "avg"):
+            field.header = field.header.filled_from(Header(specimen=before.header.specimen))
     for field in sheet.fields:
         if field.name not in ("", "note", "addition_type") and not field.constant:
             groups.setdefault(_slot(field), []).append(field)
@@ -180,7 +193,7 @@ def _slot(field: Field) -> object:
     header = field.header
     if field.name in PROPERTIES:
         shelter, initial = shelter_of(" ".join(header.words)), header.says("initial", "before")
-        test = header.days, header.method, header.specimen, header.co2_pct
+        test = header.days, header.method, header.specimen, header.co2_pct, header.treatment
         return field.name, test, shelter, initial
     share = field.name in CONSTITUENTS and header.unit and header.unit.kind == "percent"
     return field.name, bool(share)

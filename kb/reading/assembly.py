@@ -144,6 +144,7 @@ def _describe(field: Field) -> tuple[str | None, str | None, str | None]:
         header.co2_pct and f"{header.co2_pct:g} % CO₂",
         header.solids_pct and f"{header.solids_pct:g} % solids",
         header.cement_type,
+        header.treatment,
         header.belongs_to and f"of {header.belongs_to[0]}",
     ]
     text = ", ".join(str(detail) for detail in details if detail)

@@ -192,7 +192,7 @@ def convert(
         refuse(
             torn,
             "could have a decimal mark or a thousands separator",
-            'Write it without the separator, or put decimal = "." or "," in a mapping.',
+            'Write thousands without one, or put decimal = "." (or ",") in a --mapping file.',
         )
 
     low, high = quantity.possible

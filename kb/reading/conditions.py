@@ -7,7 +7,7 @@ import numpy as np
 from ..vocabulary import CONDITION_TEXT, CONDITIONS, PROPERTIES, Quantity
 from .cells import Lines, each_distinct
 from .columns import first_of, read_choice, read_number_column, read_text_column
-from .headers import Header
+from .headers import CONTROL, Header
 from .sheet import Arrays, Field, Sheet
 from .units import known_unit
 from .words import CHOICES, EXPOSED, method_name, shelter_of
@@ -17,6 +17,8 @@ _EXPOSURE = (
     *("exposure_days", "co2_pct", "sheltered", "humidity_pct", "temperature_c", "zone"),
     *("chloride_mg_l", "sulfate_mg_l", "freeze_thaw_cycles", "wet_dry_cycles"),
 )
+#: Air holds less CO₂ than this, in %, even indoors.
+_CO2_IN_AIR = 0.3
 _NUMERIC = CONDITIONS | {
     "n": Quantity("n", "number of specimens", "", (1, 100_000), (1, 100_000)),
     "cov": Quantity("cov", "coefficient of variation", "%", (0, 500), (0, 500)),
@@ -72,9 +74,11 @@ class Conditions:
             and field.header.days in (None, result.header.days)
         ]
         spread = name in ("sd", "cov")
-        if len(owned) == 1 and (owned[0].header.days or not spread):
+        only = sum(other.header.names == result.header.names for other in self.results) == 1
+        if len(owned) == 1 and (owned[0].header.days or only or not spread):
             return owned + constants
-        if len(free) == len(listed) == 1 and not spread and name not in ("unit", "qualifier"):
+        shared = not spread and name not in ("unit", "qualifier")
+        if len(free) == len(listed) == 1 and (shared or len(self.results) == 1):
             return free + constants
         # Each stands after its result, unless the first of them comes before every result.
         candidates = owned or free
@@ -112,6 +116,10 @@ class Conditions:
         for name, value in stated.items():
             if value is not None:
                 found[name][:] = value
+        if header.treatment:
+            found["treatment"][:] = None if header.treatment == CONTROL else header.treatment
+        if field.header.says("natural") and len(self.results) > 1 and not header.co2_pct:
+            found["co2_pct"][found["co2_pct"] > _CO2_IN_AIR] = None  # the chamber's, beside it
         found["method"][:] = header.method
         found[time] = first_of(field.values.days[lines], found[time])
         for name in (time, "co2_pct"):

@@ -185,7 +185,11 @@ def _delimiter(text: str) -> str | None:
             len(row) for row in rows if len(row) > 1 and not (delimiter == "," and _cut_across(row))
         )
         scores[delimiter] = max((n * min(width, 3) for width, n in widths.items()), default=0)
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    if any(scores.values()):
+        return max(scores, key=scores.__getitem__)
+    # Text from a PDF has single spaces, which is safe only if every line has as many words.
+    counts = {len(line.split()) for line in lines} - {0}
+    return " " if len(counts) == 1 and counts.pop() > 2 else ","
 
 
 def _aligned(line: str) -> list[str]:

@@ -23,6 +23,8 @@ from .words import (
 Names = tuple[str, ...]
 #: Columns that may belong to one result: "Dnssm sd", "Strength test age".
 COMPANIONS = ("age_days", "method", "sd", "cov", "n", "unit", "specimen", "qualifier")
+#: The treatment of a column that is said to have none.
+CONTROL = "control"
 USUAL_AGES = frozenset((1, 2, 3, 7, 14, 21, 28, 35, 42, 56, 60, 63, 70, 84, 90, 91, 120, 180, 365))
 
 
@@ -43,6 +45,7 @@ class Header:
     co2_pct: float | None = None
     solids_pct: float | None = None
     cement_type: str | None = None
+    treatment: str | None = None
     belongs_to: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     canonical: bool = False
@@ -102,6 +105,7 @@ _CEMENT = re.compile(
     r"(?![a-z])(?: ?[3-6]2[.,]5(?: ?[NRL]\b)?)?(?:[ -]SR\d?)?",
     re.IGNORECASE,
 )
+_TREATED = re.compile(r"\b(?:(un-?treated|control)|(?:micp[ -]?|bio-?)?treated|micp)\b")
 _GRADING = re.compile(r"\d[\d.,/ -]*(?:mm\b|in\b\.?|\")")
 #: Names of mixes that read like headers: "30% FA", "Slag 50 %", "w/b 0.40".
 _MIX_NAME = re.compile(
@@ -138,6 +142,10 @@ def parse_header(text: str, loose: bool = False) -> Header:
         return Header((stem,), unit, words=tuple(text.split("_")), canonical=True)
     if len(text) > 300 or (_MIX_NAME.fullmatch(text) and not loose):
         return Header()
+    if not loose and (said := _TREATED.search(plain(text))):
+        rest_of = parse_header(_TREATED.sub(" ", plain(text)))
+        if rest_of.bare or rest_of.is_a("sd", "cov", *PROPERTIES):
+            return replace(rest_of, treatment=CONTROL if said[1] else "micp")
     header, rest = _details(text)
     whole = tokens(rest)
     if "".join(whole) in PHRASES:  # "D" and "C" are not units here
@@ -212,7 +220,7 @@ def _subject(header: Header, text: str, loose: bool) -> Header:
         meanings = strong or [names for _, names in telling] or _most_telling(found)
 
     header, meanings = _companion(header, meanings)
-    if meanings in ([("n",)], [("cov",)]) and {*unknown} <= {"%"}:
+    if meanings in ([("n",)], [("cov",)]) and all(map(parse_unit, unknown)):
         return replace(header, names=meanings[0], unit=None)  # the unit is its result's
     if header.method in METHODS and (not meanings or meanings[0][0] in ("value", "method", "mix")):
         meanings = [(METHODS[header.method],)]
@@ -271,6 +279,9 @@ def _agreed(meanings: list[Names], header: Header) -> Names:
     named = {names[0] for names in meanings}
     if named in ({"w_b", "declared_w_b"}, {"w_b", "w_c"}):
         return ("w_b",)
+    # A mass under "S" is sand or slag. "S/a (%)" is neither.
+    if meanings == [PHRASES["s"]] and not (header.unit and header.unit.kind == "percent"):
+        return meanings[0]
     if named and named <= {*AGGREGATES, "aggregate", "limestone"}:
         return _stone(named, header)
     if len(meanings) > 1 and meanings[-1] == ("binder",) and header.unit:  # "Slag in binder (%)"

@@ -4,6 +4,7 @@ import difflib
 import re
 
 import numpy as np
+import pandas as pd
 
 from .cells import Lines, Mask, is_filled
 from .columns import first_of
@@ -45,9 +46,15 @@ def join(parts: list[Part], rows: Arrays, kept: Mask, apart: bool) -> list[Lines
         if tables := [at for at in tables if not hosts[at]]:
             offered = np.concatenate([own[at][parts[at].kept] for at in tables])
             title = " or ".join(dict.fromkeys(parts[at].sheet.table.name for at in tables))
-            target = _match(part, rows, offered, refused, title)
             tested = any(parts[at].measurements for at in tables)
-            _share(part, rows, target, _TREATMENT if tested else CONDITION_COLUMNS)
+            shared = _TREATMENT if tested else CONDITION_COLUMNS
+            # A mix that stands on several rows, one for each age, is still one mix.
+            alike = ("source", "mix", *MIX_COLUMNS, *shared)
+            again = pd.DataFrame({name: rows[name][offered] for name in alike}).duplicated()
+            target = _match(part, rows, offered[~again.to_numpy()], refused, title)
+            _share(part, rows, target, shared)
+        elif part.measurements:
+            _note_namesakes(part, [other for _, other in others if not other.measurements])
         kept[lines] &= ~part.sheet.refused & (not tables)
         targets.append(np.where(part.sheet.refused, -1, target))
     return targets
@@ -57,8 +64,26 @@ def _describes(host: Part, part: Part) -> bool:
     """Whether `host` says what the mixes of `part` are made of."""
     if not (host.sheet.named("mix") and part.sheet.named("mix")):
         return False
-    repeats_a_little = part.measurements and not host.measurements
-    return part.composition < host.composition and bool(not part.composition or repeats_a_little)
+    if not part.composition < host.composition:
+        return False
+    if not (part.composition and part.measurements):
+        return not part.composition
+    # Results may repeat a little, such as w/b. Two tables of results may be of different mixes.
+    sources = {*part.rows["source"]} <= {None, *host.rows["source"]}
+    return not host.measurements or (sources and part.names <= host.names)
+
+
+def _note_namesakes(part: Part, others: list[Part]) -> None:
+    for other in others:
+        if (
+            other.composition - part.composition
+            and other.sheet.named("mix")
+            and (both := part.names & other.names)
+        ):
+            part.sheet.notes.append(
+                f"{min(both)} is in {other.sheet.table.name} too, with other columns, and is read "
+                "as another mix. To join the tables, describe the mixes in only one."
+            )
 
 
 def _match(part: Part, rows: Arrays, offered: Lines, refused: Mask, title: str) -> Lines:

@@ -1,6 +1,5 @@
 """Where the tables lie in a grid: titles, headers on several rows, footnotes, further tables."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,12 +12,22 @@ from .headers import USUAL_AGES, accepts, parse_header
 from .limits import check_headers
 from .mappings import TableMapping
 from .sideways import sideways_tables
-from .table import REMARK, Column, Table, as_header, header_score, is_number, joined, label_of
+from .table import (
+    REMARK,
+    SCATTER,
+    SUMMARY,
+    Column,
+    Table,
+    as_header,
+    header_score,
+    is_number,
+    joined,
+    label_of,
+)
 from .units import parse_unit, plain
 
 #: A header is looked for this far down, and this far along its row or column.
 SEARCH_ROWS, SEARCH_CELLS = 60, 200
-_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|avg|std ?dev|summe|mittel):?", re.I)
 
 
 def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
@@ -46,8 +55,16 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
     down = [header_score(grid.cells[with_values, at], mapped) for at in edges]
     label = int(edges[np.argmax(down)])
     # Mixes may be called "Slag" or "OPC", but their names carry no units.
-    others = [as_header(cell) for cell in np.delete(grid.cells[row], label)[:SEARCH_CELLS]]
-    upright = any(header.telling or (header.name == "value" and across > 3) for header in others)
+    others = {cell: as_header(cell) for cell in np.delete(grid.cells[row], label)[:SEARCH_CELLS]}
+    upright = any(
+        (header.telling and len("".join(header.words)) > 1)  # "B (kg/m³)" may be a mix
+        or (header.name == "value" and across > 3)
+        or (header.name in PROPERTIES and (header.days or len(str(cell)) > 7))
+        for cell, header in others.items()
+    )
+    if not upright and mapping.mixes_in != "rows" and (aged := _with_ages_as_rows(grid, top, row)):
+        yield from sideways_tables(aged, top, int(filled[row].argmax()), int(used[-1]))
+        return
     sideways = max(down) > across and not upright
     if (mapping.mixes_in or ("columns" if sideways else "rows")) == "columns":
         yield from sideways_tables(grid, top, label, int(used[-1]))
@@ -57,6 +74,22 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
         row, score = best_row(start, end)
         if (score or mapping.header_row) and len(table := _table(grid, filled, start, row, end)):
             yield table
+
+
+def _with_ages_as_rows(grid: Grid, top: int, row: int) -> Grid | None:
+    """Spell out the ages of a table of one property with a row for each age, a column a mix."""
+    left = int(is_filled(grid.cells[row]).argmax())
+    header = as_header(grid.cells[row, left])
+    title = parse_header(joined(grid.cells[top:row])[:300], loose=True)
+    timed = header.is_a("age_days", "exposure_days") and header.unit and header.unit.kind == "time"
+    if not (header.unit and timed and title.is_a(*PROPERTIES)):
+        return None
+    cells, unit = grid.cells.copy(), header.unit.text
+    cells[row, left] = "mix"
+    cells[row + 1 :, left] = each_distinct(
+        cells[row + 1 :, left], lambda cell: f"{label_of(cell)} {unit}" if _is_plain(cell) else cell
+    )
+    return replace(grid, cells=cells)
 
 
 def _further_tables(cells: Objects, filled: Mask) -> list[int]:
@@ -162,27 +195,39 @@ def _data_lines(
 ) -> tuple[Lines, list[str]]:
     """Set apart the footnotes, section headings, totals and repeated headers."""
     leading = cells[lines, filled[lines].argmax(axis=1)]
-    marked = each_distinct(leading, lambda c: bool(REMARK.match(str(c)) or _SUMMARY.match(str(c))))
+    marked = each_distinct(leading, lambda cell: bool(REMARK.match(str(cell))), bool)
+    summaries = _summaries(leading)
+    for at in np.flatnonzero(is_filled(headers).any(axis=0)):
+        if at > left and any(as_header(cell).is_a("mix", "specimen") for cell in headers[:, at]):
+            summaries |= _summaries(cells[lines, at])
     has_source = any(as_header(cell).name == "source" for cell in headers[:, left])
     several_columns = is_filled(headers).any(axis=0).sum() > 1
     alone = (filled[lines].sum(axis=1) == 1) & several_columns
     dropped, remarks = [], []
-    for at in np.flatnonzero(
-        marked.astype(bool) | alone | (cells[lines, left] == headers[0, left])
-    ):
+    for at in np.flatnonzero(marked | summaries | alone | (cells[lines, left] == headers[0, left])):
         row, text = cells[lines[at]], label_of(leading[at])
         # A source may stand on a line of its own above its mixes.
         words = 4 if has_source and at < len(lines) - 1 else 1
         if (row == headers).all(axis=1).any():
             dropped.append(at)
         elif (
-            _SUMMARY.fullmatch(text)
+            summaries[at]
             or (REMARK.match(text) and not any(map(is_number, row)))
             or (alone[at] and len(text.split()) > words and not is_number(text))
         ):
             dropped.append(at)
             remarks.append(joined(row, ", "))
     return np.delete(lines, dropped), remarks
+
+
+def _summaries(labels: Objects) -> Mask:
+    """Return which labels are of totals, or of the statistics of other rows."""
+    means = each_distinct(labels, lambda cell: bool(SUMMARY.fullmatch(str(cell))), bool)
+    if not means.any():
+        return means  # "SD" and "Max" are then names
+    scatter = each_distinct(labels, lambda cell: bool(SCATTER.fullmatch(str(cell))), bool)
+    has_single_results = (is_filled(labels) & ~means & ~scatter).any()
+    return scatter | (means & has_single_results)
 
 
 def _columns(block: list[list[str]], data: Objects) -> list[Column]:

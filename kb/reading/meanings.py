@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ..messages import MixlifeError
-from ..vocabulary import ADDITIONS, PROPERTIES
-from . import ambiguity
+from ..vocabulary import PROPERTIES
+from . import ambiguity, context
 from .cells import Cell, Objects, Says, each_distinct, is_filled, text_of
 from .headers import COMPANIONS, USUAL_AGES, Header, accepts, parse_header, suggestion
 from .mappings import IGNORE, TableMapping
@@ -50,13 +49,18 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
     for field in sheet.fields:
         if not field.mapped and not sheet.exact:
             ambiguity.check_content(sheet, field)
-    _split_additions(sheet)
+    context.split_additions(sheet)
     for field in sheet.fields:
         if len(field.header.names) > 1:
             ambiguity.choose(sheet, field)
     ambiguity.check_stones(sheet)
     ambiguity.numbered_ages(sheet)
     ambiguity.drop_repeats(sheet)
+    if not sheet.exact:
+        context.additions_in_words(sheet)
+        context.age_of_carbonation(sheet)
+        context.details_from_title(sheet)
+        context.names_in_first_column(sheet)
     _name_unknown(sheet)
     return sheet
 
@@ -66,7 +70,7 @@ def _header_of(column: Column, titles: str) -> Header:
     header = parse_header(column.own)
     if column.own.isdecimal() and len(column.own) < 5 and int(column.own) in USUAL_AGES - {1, 2}:
         header = replace(header, days=float(column.own))
-    aged = header.bare and header.days is not None
+    aged = header.bare and (header.days is not None or header.treatment is not None)
     if not column.above and not aged:
         return header
     group = parse_header(column.above or titles[:300], loose=True)
@@ -121,34 +125,6 @@ def _add_constant(sheet: Sheet, text: str, value: str | float) -> None:
         if header.name not in COMPANIONS:
             cells[is_filled(field.column.cells)] = None
     sheet.fields.append(Field(Column(text, cells), header, ".", mapped=True))
-
-
-def _split_additions(sheet: Sheet) -> None:
-    """Turn "SCM type" beside "SCM (%)" into one field for each addition that it names."""
-
-    def addition(cell: Cell) -> str:
-        return next((n for n in parse_header(str(cell)).names if n in ADDITIONS), OTHER)
-
-    for kind in sheet.named("addition_type"):
-        after = sheet.fields[sheet.fields.index(kind) + 1 :] + sheet.fields
-        amounts = (f for f in after if f.name == OTHER or (f.header.bare and f.header.words))
-        amount = next((field for field in amounts if not field.split), None)
-        if amount is None:
-            kind.header = Header()
-            continue
-        kinds = each_distinct(kind.column.cells, addition)
-        kinds[~is_filled(kinds)] = OTHER
-        at = sheet.fields.index(amount)
-        sheet.fields[at : at + 1] = [
-            Field(
-                replace(amount.column, cells=np.where(kinds == name, amount.column.cells, 0.0)),
-                replace(amount.header, names=(name,)),
-                amount.decimal,
-                mapped=True,
-                split=True,
-            )
-            for name in pd.unique(kinds)
-        ]
 
 
 def _place_headless(sheet: Sheet, field: Field) -> None:

@@ -15,13 +15,15 @@ from .columns import (
     read_text_column,
     tidy,
 )
-from .sheet import Arrays, Sheet
+from .sheet import Arrays, Sheet, settle
 from .words import ADMIXTURES, BINDER_PARTS, CONSTITUENTS, OTHER, subject_of
 
 #: Shares may miss 100 % by this much, and w/b its declared value by this much, through rounding.
 SHARE_TOLERANCE, W_B_TOLERANCE = 1.5, 0.02
 #: More binder (kg/m³) or a lower w/b than this is rare outside ultra-high-performance concrete.
 _RICH_BINDER, _LOW_W_B = 650, 0.28
+#: A higher w/b than this is rare, and so is a mortar lighter than this (kg/m³).
+_HIGH_W_B, _LIGHT_MORTAR = 0.8, 2000
 
 
 def read_mix_columns(sheet: Sheet) -> Arrays:
@@ -144,17 +146,31 @@ def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask, w_b: Floa
 def _from_w_c(
     sheet: Sheet, amounts: dict[str, Amount], w_c: Floats, binder: Floats, needed: Mask
 ) -> Floats:
-    """Read w/c as w/b, unless the masses show that it is water to cement alone."""
+    """Read w/c as w/b, unless the masses or the header show that it is water to cement alone."""
+    if not (fields := sheet.named("w_c")):
+        return w_c
     water, cement = amounts["water"].kg, amounts["cement"].kg
-    literal = np.abs(water / cement - w_c) < np.abs(water / binder - w_c)
-    blended = np.any([np.fmax(amounts[n].kg, amounts[n].pct) > 0 for n in ADDITIONS], axis=0)
-    unchecked = needed & blended & ~np.isnan(w_c) & np.isnan(water / binder)
+    added = np.sum([amounts[name].pct for name in BINDER_PARTS[1:]], axis=0)
+    share = first_of(cement / binder, 1 - added / 100)
+    alone = tidy(w_c * share)
+    if fields[0].header.says("alone"):
+        return alone
+    unchecked = needed & (share < 1) & ~np.isnan(w_c) & np.isnan(water / binder)
     if unchecked.any():
+        known = ~np.isnan(alone)
+        # A series at one w/b shows itself by a w/c that rises just as the cement falls.
+        series = np.ptp(alone[known]) < 0.01 and np.ptp(w_c[known]) > 2 * W_B_TOLERANCE
+        label, other = fields[0].label, settle(fields[0], "water to cement alone")
+        if series or (w_c[unchecked] > _HIGH_W_B).any():
+            sheet.doubts.append(
+                f"{label} could be water to the whole binder, or to cement alone. "
+                f"Choose with {settle(fields[0], 'w_b')} or {other}."
+            )
         sheet.notes.append(
-            f"{sheet.named('w_c')[0].label} is read as water to the whole binder, additions "
-            f"included ({sheet.some(unchecked)}). If it is to cement alone, give w/b or the water."
+            f"{label} is read as water to the whole binder, additions included "
+            f"({sheet.some(unchecked)}). If it is not, give {other}."
         )
-    return np.where(literal, tidy(w_c * cement / binder), w_c)
+    return np.where(np.abs(water / cement - w_c) < np.abs(water / binder - w_c), alone, w_c)
 
 
 def _shares(sheet: Sheet, amounts: dict[str, Amount], binder: Floats, described: Mask) -> None:
@@ -235,6 +251,10 @@ def _aggregates(sheet: Sheet, amounts: dict[str, Amount], described: Mask) -> np
     stones = coarse.kg + np.nan_to_num(recycled.kg)
     no_stones = (stones == 0) & ~(recycled.pct > 0) & ~recycled.unknown
     kinds = no_stones * ((fine.kg > 0) + 2 * (fine.kg == 0))
+    if not sheet.named("coarse_aggregate", "recycled_aggregate", "aggregate"):
+        title = sheet.table.titles.lower()
+        full = amounts["binder"].kg + amounts["water"].kg + fine.kg > _LIGHT_MORTAR
+        kinds[full | ("mortar" in title and "concrete" not in title)] = MATERIALS.index("mortar")
     stated = read_choice(sheet, "material")
     material = first_of(stated, np.array(MATERIALS, dtype=object)[kinds])
     if (inferred := ~is_filled(stated) & (kinds > 0)).any():

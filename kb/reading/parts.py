@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..vocabulary import MIX_QUANTITIES, MIX_TEXT
+from ..vocabulary import CONDITIONS, MIX_QUANTITIES, MIX_TEXT
 from .cells import Mask, Objects, each_distinct, is_filled
 from .columns import read_text_column
 from .missing_units import supply_units
@@ -14,7 +14,8 @@ from .sheet import Arrays, Field, Sheet
 from .words import CONSTITUENTS
 
 _DITTO = ('"', "''", "〃", "ditto", "ibid", "ibid.")
-_COMPOSITION = (*CONSTITUENTS, "w_b", "w_c", "declared_w_b")
+_RATIOS = {"w_b", "w_c", "declared_w_b"}
+_COMPOSITION = (*CONSTITUENTS, *_RATIOS)
 
 
 @dataclass
@@ -30,8 +31,18 @@ class Part:
 
     @property
     def composition(self) -> set[str]:
-        """The columns that say what the mixes are made of."""
-        return {f.name for f in self.sheet.named(*_COMPOSITION) if not f.constant}
+        """The columns that say what the mixes are made of, and those that follow from them."""
+        names = {f.name for f in self.sheet.named(*_COMPOSITION) if not f.constant}
+        if "cement" in names:
+            names.add("binder")
+        if names & _RATIOS or names >= {"water", "binder"}:
+            names |= _RATIOS
+        return names
+
+    @property
+    def names(self) -> set[str]:
+        """The names of its mixes."""
+        return set(self.rows["mix"][self.kept])
 
 
 def read_part(sheet: Sheet, first_number: int) -> Part:
@@ -92,6 +103,9 @@ def _sources_written_once(sheet: Sheet, source: Objects) -> Objects:
         repeats = ((cells[1:] == cells[:-1]) & ~blank[1:] & ~ditto[1:]).any()
         written = cells[~blank & ~ditto]
         repeats |= len(set(written)) < len(written) > sheet.size / 2
+        # Our own column, after the mix's name, is a detail of each row and heads no group.
+        before = sheet.fields[: sheet.fields.index(field)]
+        repeats |= field.header.canonical and any(other.name == "mix" for other in before)
         gaps = ditto | (blank & (field.mapped or not repeats))
         filled = source[_line_above(~gaps)]
         if is_filled(filled[gaps]).any():
@@ -118,4 +132,8 @@ def _continued_mixes(sheet: Sheet, names: Objects, source: Objects) -> Objects:
         sheet.notes.append("A row that describes no mix of its own continues the mix above it.")
         for field in fields:
             field.repeat(above)
+        # So it is with the test's conditions, such as the CO₂ above a series of depths.
+        for field in [] if sheet.named("property") else sheet.named(*CONDITIONS):
+            stated = is_filled(field.column.cells) | is_filled(names)
+            field.repeat(_line_above(stated | (above == np.arange(sheet.size))))
     return names[above]

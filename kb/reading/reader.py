@@ -114,7 +114,8 @@ def _sheets(
         unread = "".join(f" {note}" for sheet in found for note in sheet.notes)
         raise MixlifeError(
             f"{grids[0].name} has no table of mixes or results. It needs a row of headers, "
-            f"such as mix, w_b, slag_pct, dnssm, with rows of values below it.{unread}"
+            f"such as mix, w_b, slag_pct, dnssm, with rows of values below it. Separate the "
+            f"cells by commas, semicolons, tabs or two spaces.{unread}"
         )
     read = {sheet.table.name for sheet in useful}
     notes += [f"{g.title} holds no table, and is not read." for g in grids if g.title not in read]

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..vocabulary import QUANTITIES
+from ..vocabulary import PROPERTIES, QUANTITIES
 from .cells import Lines, Objects, is_filled
 from .grids import Grid, column_letters
 from .headers import parse_header
 from .limits import check_headers
-from .table import REMARK, Column, Table, as_header, is_number, joined, label_of
+from .table import REMARK, SUMMARY, Column, Table, as_header, is_number, joined, label_of
 from .words import CONSTITUENTS
 
 _NOT_A_MIX = re.compile(
-    r"\b(limits?|spec(ification|ified)?|require(d|ments?)|tolerance|source|supplier)\b", re.I
+    r"\b(limits?|spec(ification|ified|ific)?|require(d|ments?)|tolerance|source|supplier)\b"
+    r"|^(s\.?g\.?|(relative )?density|(abs(olute|\.)? )?volume|absorption)( ?[(,].*)?$",
+    re.IGNORECASE,
 )
 #: Further tables are looked for no more than this many times.
 _MAX_TABLES = 50
@@ -53,8 +55,13 @@ def sideways_tables(grid: Grid, top: int, label: int, last: int) -> Iterator[Tab
             start = grid.title if row is None else f"{grid.title}, row {row + 1}"
             return [f"{start}, column {column_letters(order[mixes[at]])}" for at in chosen]
 
+        # "Mix 1 (lb/yd³)" gives the unit of the masses, as a title may.
+        units = {
+            unit.text for name in names if (unit := as_header(name).unit) and unit.kind == "mass"
+        }
+        titles = " ".join([joined(cells[:first]), *sorted(units)])
         if columns:
-            yield Table(grid.title, columns, places, grid.decimal, joined(cells[:first]), remarks)
+            yield Table(grid.title, columns, places, grid.decimal, titles, remarks)
         top += end
 
 
@@ -79,7 +86,8 @@ def _kinds_of_column(
     cells: Objects, label: int, named: bool
 ) -> tuple[list[int], list[int], list[int]]:
     """Sort the columns into those that add to the headers (units), the mixes, and the others."""
-    details, mixes, others = [], [], []
+    mixes: list[int] = []
+    details, others = [], []
     for at in range(label + 1, cells.shape[1]):
         filled = [cell for cell in cells[:200, at] if label_of(cell)]
         if not filled:
@@ -89,7 +97,11 @@ def _kinds_of_column(
         units = sum(as_header(cell).bare and as_header(cell).unit is not None for cell in filled)
         if meaning in ("unit", "method") or (units and 2 * units >= len(filled)):
             details.append(at)
-        elif meaning == "note" or _NOT_A_MIX.search(heading):
+        elif (
+            meaning == "note"
+            or _NOT_A_MIX.search(heading)
+            or (mixes and SUMMARY.fullmatch(heading))
+        ):
             others.append(at)
         else:
             mixes.append(at)
@@ -115,7 +127,7 @@ def _columns(
             elif own:
                 section = subject = own
             continue
-        if re.fullmatch("total|sum|summe", label_of(line[label]), re.IGNORECASE):
+        if re.fullmatch("totals?|sum|summe", label_of(line[label]), re.IGNORECASE):
             remarks.append(own)
             continue
         if row == 0 and named:
@@ -128,4 +140,6 @@ def _columns(
         continues = (header.bare and header.days is not None) or header.is_a("sd", "cov")
         columns.append(Column(own, line[mixes], offset + row, subject if continues else section))
         subject = subject if continues else own
+        if row == 0 and own == "mix":  # the corner may name the property of the ages below
+            subject = label_of(line[label]) if header.is_a(*PROPERTIES) else section
     return columns, remarks

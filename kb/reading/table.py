@@ -10,7 +10,14 @@ from .units import plain
 
 #: The start of a footnote or a comment.
 REMARK = re.compile(
-    r"#(?!\w{1,3}$)|```|[*†‡]+ ?\w.* |(notes?|source|key)\b ?[:.\d]|[a-c1-3]\) ", re.IGNORECASE
+    r"#(?!\w{1,3}$|\d+$)|```|[*†‡]+ ?\w.* |(notes?|source|key)\b ?[:.\d]|[a-c1-3]\) ", re.IGNORECASE
+)
+#: The label of a row or column that sums others up, and those that may stand beside a mean.
+SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|avg|summe|mittel(wert)?)[.:]?", re.I)
+SCATTER = re.compile(
+    r"(s\.?d|st(d|andard)?\.? ?dev(iation)?|std|c\.?o?\.?v|min(imum)?|max(imum)?|median)\.?"
+    r"( ?\(?%\)?)?:?",
+    re.IGNORECASE,
 )
 _ABBREVIATED = re.compile(r"n[./] ?\w\.?", re.IGNORECASE)  # "n.r." is not "Nr."
 _WORDY = re.compile(r"[^\W\d]|%")

@@ -49,7 +49,7 @@ LABELS = {
 }
 #: Numbers that are read, but stored under another name or with a reported effect.
 _NUMBERS = {
-    "w_c": "water/cement|water to cement|wcr|w/z|e/c|水灰比",
+    "w_c": "water/cement|water to cement|water to cement alone|wcr|w/z|e/c|水灰比",
     "declared_w_b": "",
     "reduction_low_pct": "", "reduction_high_pct": "",
     OTHER: "scm|addition|rice husk ash|rha|glass powder|nano silica|zeolite|palm oil fuel ash|pofa|"
@@ -89,6 +89,7 @@ _NOT_AN_AMOUNT = """
     fineness modulus blaine moisture absorbed absorption cao sio so loi alkali passing retained size
     max maximum min minimum limit required target tolerance reduction demand steel copper
     equivalent eq strength fibre fiber paste volume void loss purity activity lightweight
+    additional extra compensation compensating
 """
 _NOT_A_RESULT = """
     tensile split splitting flexural bond shear characteristic specified required target limit max
@@ -213,7 +214,8 @@ CHOICES: dict[str, dict[str | None, str]] = {
         "surface": "surface|soak|spray|brush|immers|coat|pond",
     },
     "treatment": {
-        None: r"^(un-?treated|not treated|control|ctrl|ctl|ref(erence)?|blank|plain|no treatment)"
+        None: r"^(un-?treated|not treated|control|ctrl|ctl|ref(erence)?|blank|plain|no treatment"
+        r"|no|0|false)"
         r"( \(?(group|specimens?|untreated)\)?)?$",
         "medium": r"^((nutrient|culture|growth|cementation) )?(medi(um|a)|broth)"
         r"([ -](only|alone|control))?$|abiotic|(no|without) bacteria",

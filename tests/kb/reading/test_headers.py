@@ -49,7 +49,7 @@ def test_synonyms_with_units(text, name, unit):
         "Predicted Dnssm",
         "Strength after 300 cycles (MPa)",
         "Strength at 600 °C (MPa)",
-        "Charge passed (treated) (C)",
+        "Charge passed, heat treated (C)",
         "Charge (×10³ C)",
         "Cement price (kg/m3)",
         "Cement density (kg/m3)",
