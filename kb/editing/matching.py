@@ -75,10 +75,15 @@ def point_out_gaps(new: Tables) -> None:
             & results["exposure_days"].isna()
             & results["freeze_thaw_cycles"].isna()
         ),
+        "an age, but a carbonation depth needs its exposure_days": (
+            (results["property"] == "carbonation_depth")
+            & results["age_days"].notna()
+            & results["exposure_days"].isna()
+        ),
     }
     for text, lacking in gaps.items():
-        if lacking.any():
-            notify(f"{lacking.sum():,} of the results have {text}.")
+        if count := lacking.sum():
+            notify(f"{count:,} of the results {'has' if count == 1 else 'have'} {text}.")
 
 
 def point_out_edits(connection: sqlite3.Connection, tables: Tables, new: Tables) -> None:
@@ -93,7 +98,7 @@ def point_out_edits(connection: sqlite3.Connection, tables: Tables, new: Tables)
     if len(renamed):
         first = renamed.iloc[0]
         notify(
-            f"{len(renamed):,} of the mixes are held with another composition "
+            f"{len(renamed):,} of the mixes {_is(renamed)} held with another composition "
             f"(first: {first['name']} of {first['source']}). {advice}"
         )
     fresh = new["measurement"]
@@ -104,9 +109,13 @@ def point_out_edits(connection: sqlite3.Connection, tables: Tables, new: Tables)
         again = fresh[content_keys("", fresh, TEST).isin(content_keys("", earlier, TEST))]
         if len(again):
             notify(
-                f"{len(again):,} of the results are held with another value "
+                f"{len(again):,} of the results {_is(again)} held with another value "
                 f"(first: {again['place'].iloc[0]}). {advice}"
             )
+
+
+def _is(rows: pd.DataFrame) -> str:
+    return "is" if len(rows) == 1 else "are"
 
 
 def _undescribed(mixes: pd.DataFrame) -> pd.Series:

@@ -16,7 +16,8 @@ from ..messages import track
 Tables = dict[str, pd.DataFrame]
 
 BUNDLED = 0
-_CHUNK_ROWS = 200
+#: With every column filled, this stays under SQLite's limit of 32,766 parameters.
+_CHUNK_ROWS = 700
 
 
 class Change(NamedTuple):
@@ -66,7 +67,7 @@ def insert(connection: sqlite3.Connection, tables: Tables, batch: int) -> None:
             starts = range(0, len(cells), _CHUNK_ROWS)
             chunks += [(table, names, cells[start : start + _CHUNK_ROWS]) for start in starts]
     verb = "REPLACE" if batch == BUNDLED else "INSERT"
-    for table, names, cells in track(chunks, "Storing") if len(chunks) > 50 else chunks:
+    for table, names, cells in track(chunks, "Storing") if len(chunks) > 15 else chunks:
         # One statement for many rows is quicker than executemany. SQLite stores NaN as NULL.
         rows = ", ".join([f"({'?, ' * len(names)}{batch})"] * len(cells))
         sql = f"{verb} INTO {table} ({', '.join(names)}, batch) VALUES {rows}"

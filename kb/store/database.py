@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -43,11 +43,19 @@ def connect(db: PathLike | None = None) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def transaction(db: PathLike | None = None, *, keep: bool = True) -> Iterator[sqlite3.Connection]:
-    """Yield a connection whose changes are kept together, or not at all if the block fails."""
-    with _opened(database_path(db)) as connection:
+    """Yield a connection whose changes are kept together, or not at all if the block fails.
+
+    Unless `keep`, it is to a copy in memory, so that a trial needs no right to write.
+    """
+    with _opened(database_path(db)) as connection, ExitStack() as stack:
+        if not keep:
+            copy = stack.enter_context(closing(sqlite3.connect(":memory:", isolation_level=None)))
+            connection.backup(copy)
+            copy.execute("PRAGMA foreign_keys = ON")
+            connection = copy
         connection.execute("BEGIN IMMEDIATE")
         yield connection
-        connection.execute("COMMIT" if keep else "ROLLBACK")
+        connection.execute("COMMIT")
 
 
 @cache

@@ -101,7 +101,7 @@ def test_an_edited_copy_is_pointed_out(caplog):
     kb.add(ROWS, source_key="Lab")
     kb.add(ROWS.assign(w_b=[0.42, 0.52], dnssm=[7.77, 13.21]), source_key="Lab")
     assert "another composition (first: A of Lab)" in caplog.text
-    assert "1 of the results are held with another value" in caplog.text
+    assert "1 of the results is held with another value" in caplog.text
 
 
 def test_the_fingerprint_follows_one_propertys_records():

@@ -138,11 +138,18 @@ def test_a_read_only_folder_can_be_read_and_not_written(db):
     db.parent.chmod(0o555)
     try:
         assert len(kb.query("dnssm")) == 898
+        assert len(kb.add(ROWS, source_key="Lab", dry_run=True).records) == len(ROWS)
         for path in (db, db.with_name("new.sqlite")):
             with pytest.raises(MixlifeError, match="read-only"):
                 kb.add(ROWS, source_key="Lab", db=path)
     finally:
         db.parent.chmod(0o755)
+
+
+def test_a_dry_run_waits_for_no_writer(db, monkeypatch):
+    monkeypatch.setattr(database, "WAIT_SECONDS", 0)
+    with database.transaction():
+        assert len(kb.add(ROWS, source_key="Lab", dry_run=True).records) == len(ROWS)
 
 
 def test_two_first_runs_that_add_at_once_both_succeed(tmp_path):
