@@ -16,7 +16,7 @@ import pandas as pd
 from ..messages import MixlifeError, notify
 from ..paths import PathLike
 from ..reading import Problem, read_grids, read_text
-from ..reading.cells import each_distinct, text_of
+from ..reading.cells import decimal_of, each_distinct, parse_number, text_of
 from ..store.batches import Change, Tables
 from ..store.columns import (
     CITATION,
@@ -150,8 +150,11 @@ def read_export(source: object, encoding: str | None = None) -> Export | None:
     frame = frame.dropna(how="all")
     frame = frame.loc[:, ~frame.columns.duplicated()]
 
+    # The values as reported keep their source's decimal mark, whatever this file's is.
+    mark = decimal_of([frame[name].to_numpy() for name in frame if name in NUMBERS], grid.decimal)
+
     def number(cell: str | float) -> str | float:
-        value = grid.number(cell)
+        value = parse_number(cell, mark)
         return cell if value is None else value
 
     for name in frame:

@@ -169,7 +169,6 @@ def _pinned(fields: list[Field]) -> dict[str, str]:
 
 
 def _meaning(field: Field) -> str:
-    unit = field.header.unit
-    if not field.name:
-        return IGNORE
-    return f"{without_unit(field.name)}, {unit.text}" if unit else without_unit(field.name)
+    unit, specimen = field.header.unit, field.name in PROPERTIES and field.header.specimen
+    parts = without_unit(field.name), unit and unit.text, specimen
+    return ", ".join(part for part in parts if part) if field.name else IGNORE

@@ -104,6 +104,12 @@ def decimal_mark(cells: Iterable[Cell], default: str | None) -> str | None:
     return default if not marks else marks.pop() if len(marks) == 1 else None
 
 
+def decimal_of(columns: Iterable[Objects], default: str | None) -> str | None:
+    """Return the decimal mark that a sample from these columns shows, as `decimal_mark` does."""
+    sample = {cell for cells in columns for cell in cells[:: len(cells) // 500 + 1]}
+    return decimal_mark(sample, default)
+
+
 def parse_value(cell: Cell, decimal: str | None = ".") -> Value:
     """Take a cell apart. With `decimal` None, "1,180" keeps both of its readings."""
     if cell is None:

@@ -13,7 +13,7 @@ import numpy as np
 from ..messages import MixlifeError
 from ..paths import PathLike
 from ..spreadsheet import unguard
-from .cells import Cell, Objects, decimal_mark, parse_number
+from .cells import Cell, Objects, decimal_of, parse_number
 from .limits import MAX_BYTES, MAX_CELLS, check_size
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -80,7 +80,7 @@ def read_grids(path: PathLike, *, encoding: str | None = None) -> list[Grid]:
         from .workbooks import read_sheets
 
         grids = [
-            Grid(path.name, cells, _decimal(cells, None), sheet)
+            Grid(path.name, cells, decimal_of(cells.T, None), sheet)
             for sheet, cells in read_sheets(data, path.name)
         ]
     else:
@@ -171,7 +171,7 @@ def _text_grid(text: str, name: str) -> Grid:
     cells[np.arange(width) < np.c_[widths]] = np.fromiter(flat, dtype=object, count=len(flat))
     if cells.size and re.fullmatch("sep=.?", cells[0, 0] or "", re.IGNORECASE):
         cells[0] = None
-    return Grid(name, cells, _decimal(cells, "." if delimiter == "," else None))
+    return Grid(name, cells, decimal_of(cells.T, "." if delimiter == "," else None))
 
 
 def _delimiter(text: str) -> str | None:
@@ -198,7 +198,3 @@ def _aligned(line: str) -> list[str]:
 
 def _cut_across(row: list[str]) -> bool:
     return 2 * sum(bool(re.search(r"\S([;\t|]|  +)\s*\S", cell)) for cell in row) > len(row)
-
-
-def _decimal(cells: Objects, default: str | None) -> str | None:
-    return decimal_mark(set(cells[:: len(cells) // 500 + 1].ravel()), default)

@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from ..messages import MixlifeError
-from ..vocabulary import PROPERTIES
+from ..vocabulary import PROPERTIES, QUANTITIES
 from . import ambiguity, context
-from .cells import Cell, Objects, Says, each_distinct, is_filled, text_of
+from .cells import Cell, Objects, Says, decimal_of, each_distinct, is_filled, text_of
 from .headers import COMPANIONS, USUAL_AGES, Header, accepts, parse_header, suggestion
 from .mappings import IGNORE, TableMapping
 from .sheet import Field, Sheet, settle
 from .table import Column, Table
 from .units import parse_unit, plain
 from .words import CONSTITUENTS, DERIVED, LABELS, NOT_AN_AMOUNT, OTHER
+
+_NUMERIC = (*QUANTITIES, *CONSTITUENTS, "w_c", "value", "sd")
 
 
 def identify(table: Table, mapping: TableMapping) -> Sheet:
@@ -34,6 +36,11 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
             sheet.fields.append(field)
         elif not meaning and is_filled(column.cells).any():
             headless.append(field)
+    if not table.decimal:  # names, notes and values as reported may have the other mark
+        numeric = [field for field in sheet.fields if field.header.is_a(*_NUMERIC)]
+        mark = decimal_of((field.column.cells for field in numeric), None)
+        for field in sheet.fields:
+            field.decimal = mark
     canonical = {field.name for field in sheet.fields if field.header.canonical}
     sheet.exact = "reported_value" in canonical or (
         "place" in canonical and bool(canonical & {"key", "declared_w_b"})

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..messages import MixlifeError
-from .cells import Lines, decimal_mark, to_cell
+from .cells import Lines, decimal_of, to_cell
 from .limits import MAX_MIX_CHARACTERS, check_headers, check_size
 from .table import Column, Table
 from .units import plain
@@ -42,8 +42,7 @@ def frame_table(frame: pd.DataFrame) -> Table:
         end = "" if position is None else f", column {columns[position].own}"
         return [f"{title}, row {label}{end}" for label in labels[lines].tolist()]
 
-    sample = {cell for column in columns for cell in column.cells[:500]}
-    return Table(title, columns, places, decimal_mark(sample, "."))
+    return Table(title, columns, places, decimal_of((column.cells for column in columns), "."))
 
 
 def typed_table(text: str) -> Table:
@@ -61,5 +60,5 @@ def typed_table(text: str) -> Table:
         if any(plain(key) == plain(column.own) for column in columns):
             raise MixlifeError(f"{name}: {key} is given twice.")
         columns.append(Column(key, np.array([value], dtype=object), position))
-    mark = decimal_mark([column.cells[0] for column in columns], ".")
+    mark = decimal_of((column.cells for column in columns), ".")
     return Table(name, columns, lambda lines, _: [name] * len(lines), mark)

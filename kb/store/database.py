@@ -83,7 +83,8 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         ) from None
     try:
         # An absolute path, so that ":memory:" is a file like any other.
-        with closing(sqlite3.connect(path.absolute(), WAIT_SECONDS, isolation_level=None)) as link:
+        link = sqlite3.connect(path.absolute(), timeout=WAIT_SECONDS, isolation_level=None)
+        with closing(link):
             link.execute("PRAGMA cache_size = -65536")
             link.execute("PRAGMA temp_store = MEMORY")
             _bring_up_to_date(link, path)

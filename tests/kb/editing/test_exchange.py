@@ -36,6 +36,16 @@ def same(first, second):
     pd.testing.assert_frame_equal(first, second, check_exact=True)
 
 
+@pytest.mark.parametrize("dropped", [[], ["key", "mix_key"]])
+def test_values_reported_with_a_decimal_comma_read_back(db, other, tmp_path, dropped):
+    (file := tmp_path / "lab.csv").write_text("mix;w_b;age_days;dnssm\nA;0,4;28;12,5")
+    kb.add(file)
+    kb.add(pd.DataFrame({"w_b": [0.5], "age_days": 28, "dnssm": 2.592}), source_key="Lab")
+    kb.add(pd.DataFrame({"w_b": [0.5], "superplasticizer_kg_m3": 0.05}), source_key="Lab")
+    file.write_text(to_csv(kb.export(mine=True).drop(columns=dropped)), encoding="utf-8")
+    assert kb.add(file, db=other).records["value"].tolist() == [12.5, 2.592]
+
+
 @pytest.mark.parametrize("options", [[], ["--mine"]])
 def test_an_export_reads_back_without_loss(run, samples, other, tmp_path, options):
     files = ("02_phd_mixes.csv", "03_phd_results.csv", "05_phd_refs.bib")
