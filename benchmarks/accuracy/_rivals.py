@@ -114,7 +114,7 @@ def comparison(scores, by="rmse"):
     return [
         {
             "Model": name,
-            "RMSE": score["rmse"],
+            "RMSE": f"{score['rmse']:.3f}",
             "RMSE of ln": score["rmse_ln"],
             "R²": score["r2"],
             "Default ÷ this": ours / score[by],

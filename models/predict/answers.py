@@ -28,9 +28,9 @@ class Question:
         self.known = known[known["value"].notna() & ~treated(known)]
 
     def _cases(self) -> Iterator[tuple[Integers, Case]]:
-        materials, of_known = material_of(self.rows), material_of(self.known)
+        parts, of_known = self.model.part_of(self.rows), self.model.part_of(self.known)
         for name in self.model.parts:
-            own = np.flatnonzero(materials == name)
+            own = np.flatnonzero(parts == name)
             for start in range(0, len(own), _BATCH):
                 batch = own[start : start + _BATCH]
                 case = Case(self.model, name, self.rows.iloc[batch], self.known[of_known == name])

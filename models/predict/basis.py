@@ -150,8 +150,9 @@ class Basis:
         return np.log(np.maximum(values, self.priors["resolution"]) + self.shift)
 
     def restore(self, modelled: Floats) -> Floats:
-        """Undo `transform`."""
-        return np.maximum(np.exp(modelled) - self.shift, 0)
+        """Undo `transform`. Far below the shift, values tend to zero instead of crossing it."""
+        shifted = np.exp(modelled)
+        return np.maximum(shifted - self.shift, 0.1 * shifted)
 
     def reading_variance(self, modelled: Floats) -> Floats:
         """Return the variance that the test's resolution adds, which matters for small values."""

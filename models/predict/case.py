@@ -112,7 +112,7 @@ class Case:
         mean, variance, surprise = estimate(self.surface, points, self.results)
         sd, value = np.sqrt(variance), basis.restore(mean)
         low, high = basis.restore(mean - Z_90 * sd), basis.restore(mean + Z_90 * sd)
-        ln_sd = sd * (value + basis.shift) / np.maximum(value, 0.1 * basis.shift + 1e-12)
+        ln_sd = sd * np.exp(mean) / value
         numbers = np.array([value, low, high, ln_sd])
         if "exposure_days" in basis.priors["required"]:
             numbers[:, (self.rows["exposure_days"] == 0).to_numpy()] = 0

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -27,6 +28,9 @@ from .trees import Trees
 FORMAT = 1
 #: A material gets a model once it has this many records.
 LEAST_RECORDS = 8
+#: The few largest sources with this many records get a surface of their own, so that other
+#: collections' scatter does not blur theirs, unless they hold most of the records anyway.
+_OWN_RECORDS, _OWN_SURFACES, _MOST = 150, 4, 0.85
 
 
 @dataclass
@@ -39,6 +43,7 @@ class Model:
 
     property_name: str
     basis: Basis
+    #: By material, and by "material/number" for a large source with a surface of its own.
     parts: dict[str, tuple[Surface, Evidence]]
     #: The records' ``sources``, ``mixes`` and ``keys``, and what `summary` reports.
     about: dict[str, Any]
@@ -53,6 +58,18 @@ class Model:
     def inputs(self) -> list[str]:
         """The record columns that the model reads."""
         return list(dict.fromkeys(c for name in self.basis.names for c in INPUTS[name].columns))
+
+    def part_of(self, rows: pd.DataFrame) -> np.ndarray:
+        """Name the part that answers each complete row; `parts` may lack it."""
+        names = material_of(rows).copy()
+        for name, (_, evidence) in self.parts.items():
+            material, _, source = name.partition("/")
+            if source:
+                own = source_of(rows) == self.about["sources"][int(source)]
+                own = np.flatnonzero(own & (names == material))
+                lacking = evidence.unsupported(encode(rows.iloc[own], self.basis.names).values)
+                names[own[sum(lacking.values(), np.zeros(len(own))) == 0]] = name
+        return names
 
     def predict(self, rows: pd.DataFrame, known: pd.DataFrame | None = None) -> pd.DataFrame:
         """Predict each row, with a 90 % range for a new test result.
@@ -106,7 +123,7 @@ class Model:
         rows, found = complete(rows), []
         shown = [name for name in self.basis.names if INPUTS[name].columns == (name,)]
         for material, (surface, evidence) in self.parts.items():
-            own = np.flatnonzero(material_of(rows) == material)
+            own = np.flatnonzero(material_of(rows) == material)  # none, for a source's own part
             points = surface.points(encode(rows.iloc[own], self.basis.names), own)
             chosen, distance = evidence.nearest(points, k)
             row, record = np.repeat(own, chosen.shape[1]), chosen.ravel()
@@ -202,11 +219,10 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
     source, sources = pd.factorize(source_of(records), use_na_sentinel=False)
     measured, parts = records["value"].to_numpy(dtype=float), {}
     digest = hashlib.sha256(json.dumps(basis.priors).encode())
-    for material in materials:
-        own = np.flatnonzero(material_of(records) == material)
+    for name, own in _parts(material_of(records), np.where(pd.isna(sources)[source], -1, source)):
         encoded = encode(records.iloc[own], basis.names)
         surface = fit_surface(basis, encoded, study[own], basis.transform(measured[own]))
-        parts[material] = surface, Evidence(basis, encoded, measured[own], source[own], own)
+        parts[name] = surface, Evidence(basis, encoded, measured[own], source[own], own)
         content = np.column_stack([encoded.values, measured[own], study[own]])
         digest.update(np.nan_to_num(content * 1e3, nan=-1).round().astype("<i8").tobytes())
     about = {
@@ -218,6 +234,16 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
         "hash": digest.hexdigest()[:16],
     }
     return Model(quantity.name, basis, parts, about)
+
+
+def _parts(materials: np.ndarray, source: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield the name and the records of each surface. An unknown source is numbered -1."""
+    for material in sorted(set(materials)):
+        own = np.flatnonzero(materials == material)
+        yield material, own
+        sizes = pd.Series(source[own]).value_counts().drop(-1, errors="ignore")
+        for number in sizes.index[sizes.between(_OWN_RECORDS, _MOST * len(own))][:_OWN_SURFACES]:
+            yield f"{material}/{number}", own[source[own] == number]
 
 
 def _usable(basis: Basis, records: pd.DataFrame) -> np.ndarray:

@@ -7,7 +7,7 @@ import xgboost
 from scipy.optimize import approx_fprime
 from sklearn.base import clone
 
-from mixlife.models.predict import DefaultRegressor, fit_model, trees
+from mixlife.models.predict import DefaultRegressor, Model, fit_model, trees
 from mixlife.models.predict.basis import basis_of
 from mixlife.models.predict.covariance import Scales
 from mixlife.models.predict.inputs import complete, encode
@@ -52,6 +52,18 @@ def test_a_study_that_was_fitted_keeps_its_effect(fitted):
         np.log(fitted.predict(f) / seen["value"]).std() for f in (seen, seen.assign(study=""))
     ]
     assert errors[0] < 0.17 < 0.24 < errors[1]
+
+
+def test_other_collections_do_not_blur_a_large_source():
+    large = made_up(30, 0).assign(study="large", source="large")
+    rough = made_up(20, 1).assign(value=lambda frame: frame["value"].to_numpy()[::-1])
+    rows = pd.DataFrame({"w_b": 0.35, "source": ["large", None]})
+    alone = fit_model("bulk_diffusion", large).predict(rows)
+    pooled = Model.from_bytes(fit_model("bulk_diffusion", pd.concat([rough, large])).to_bytes())
+    ratio = pooled.predict(rows)["high"] / alone["high"]
+    assert ratio[0] == pytest.approx(1)
+    assert ratio[1] != pytest.approx(1, rel=0.02)
+    assert list(pooled.nearest(rows, 1)["row"]) == [0, 1]
 
 
 def test_mortar_records_leave_concrete_alone():
