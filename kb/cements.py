@@ -76,8 +76,8 @@ _NAMED: list[tuple[str, str, dict[str, Range]]] = [
     (r"(PSC|PORTLAND SLAG)\b", "PSC", {"slag": (25, 70)}),
     (r"(PLC|GUL|PORTLAND LIMESTONE)\b", "Type IL", {"limestone": (5, 15)}),
     (
-        r"((ORDINARY )?PORTLAND|OPC|SRPC|GU|(PORTLAND )?(TYPE |T )?(I{1,3}|IV|V|[1-5])A?"
-        r"( (II|V|2))?)( (CEMENT|GRADE|[345]3|MH|LA))* *$",
+        r"((ORDINARY )?PORTLAND|O?PC|SRPC|GU|(PORTLAND )?(TYPE |T )?(I{1,3}|IV|V|[1-5])A?"
+        r"( (II|V|2))?)( (PORTLAND|CEMENT|GRADE|[345]3|MH|LA))* *$",
         "Portland",
         {},
     ),
@@ -95,7 +95,7 @@ def parse_cement(text: object) -> Cement:
 
     Anything else, a missing value included, gives a `Cement` whose ``family`` is None.
     """
-    if not isinstance(text, str):
+    if not isinstance(text, str) or "+" in text:  # "CEM I + 50 % slag" is no one cement
         return Cement()
     name = unicodedata.normalize("NFKC", text).upper()  # also turns the numeral Ⅱ into II
     grade = _CLASS.search(name)

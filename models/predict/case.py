@@ -14,7 +14,7 @@ from ...kb.vocabulary import QUANTITIES
 from .basis import Points
 from .calibration import Results, estimate, most_telling
 from .evidence import Findings, worded
-from .inputs import Encoded, Flags, Floats, Integers, encode, source_of
+from .inputs import Encoded, Flags, Floats, Integers, encode, folded, source_of
 
 if TYPE_CHECKING:
     from .model import Model
@@ -52,7 +52,7 @@ class Case:
         asked, given = (encode(frame, self.basis.names) for frame in (rows, known))
 
         # Sources are numbered as in the model, new ones after those, and lone mixes after all.
-        stored = np.array([name or "\0" for name in model.about["sources"]], dtype=object)
+        stored = np.array([folded(name) or "\0" for name in model.about["sources"]], dtype=object)
         codes, self.sources = pd.factorize(np.concatenate([stored, *map(source_of, (rows, known))]))
         codes = codes[len(stored) :]
         self.sourced = codes[: len(rows)] >= 0

@@ -1,5 +1,6 @@
 """The predictor's inputs: what is taken from a row, and on what scale."""
 
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -163,9 +164,14 @@ def material_of(rows: pd.DataFrame) -> NDArray[np.object_]:
 
 
 def source_of(rows: pd.DataFrame) -> NDArray[np.object_]:
-    """Return each row's source, whatever its letter case, or None."""
+    """Return each row's source as `folded`, or None."""
     codes, names = pd.factorize(rows["source"])
-    return np.array([*(str(name).strip().lower() or None for name in names), None], object)[codes]
+    return np.array([*(folded(name) or None for name in names), None], dtype=object)[codes]
+
+
+def folded(name: object) -> str:
+    """Return a source's name without what typing varies: case, width, spaces and a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().rstrip(". ").split())
 
 
 def encode(rows: pd.DataFrame, names: list[str]) -> Encoded:

@@ -20,7 +20,7 @@ from .calibration import chunks
 from .case import NextTest
 from .covariance import Scales
 from .evidence import Evidence
-from .inputs import INPUTS, Encoded, complete, encode, material_of, source_of
+from .inputs import INPUTS, Encoded, complete, encode, folded, material_of, source_of
 from .summary import Summary, summarise
 from .surface import Surface
 from .trees import Trees
@@ -65,7 +65,7 @@ class Model:
         for name, (_, evidence) in self.parts.items():
             material, _, source = name.partition("/")
             if source:
-                own = source_of(rows) == self.about["sources"][int(source)]
+                own = source_of(rows) == folded(self.about["sources"][int(source)])
                 own = np.flatnonzero(own & (names == material))
                 lacking = evidence.unsupported(encode(rows.iloc[own], self.basis.names).values)
                 names[own[sum(lacking.values(), np.zeros(len(own))) == 0]] = name
@@ -226,14 +226,18 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
         content = np.column_stack([encoded.values, measured[own], study[own]])
         digest.update(np.nan_to_num(content * 1e3, nan=-1).round().astype("<i8").tobytes())
     about = {
-        "sources": [name if isinstance(name, str) else "" for name in sources],
-        "mixes": list(map(str, records["mix"].to_numpy(object, na_value=""))),
-        "keys": list(map(str, records["key"].to_numpy(object, na_value=""))),
+        "sources": _texts(records["source"].iloc[np.unique(source, return_index=True)[1]]),
+        "mixes": _texts(records["mix"]),
+        "keys": _texts(records["key"]),
         "studies": len(studies),
         "undated": bool(records["age_days"].isna().mean() > 0.5),
         "hash": digest.hexdigest()[:16],
     }
     return Model(quantity.name, basis, parts, about)
+
+
+def _texts(column: pd.Series) -> list[str]:
+    return list(map(str, column.to_numpy(dtype=object, na_value="")))
 
 
 def _parts(materials: np.ndarray, source: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:

@@ -35,11 +35,13 @@ class Summary:
         if self.score is None:
             changed = "The records differ from those that were scored; for" if earned else "For"
             return f"{text}. {changed} a held-out score, run: mixlife evaluate {self.property}"
-        unseen = "studies" if self.score["split"] == "study" else "mixes of the same studies"
+        by_study = self.score["split"] == "study"
+        unseen = "studies" if by_study else "mixes of the same studies"
         return (
             f"{text}, {constants('priors')[self.property]['bundled']}. On unseen {unseen} the "
             f"median error is {self.score['median_error_pct']:.0f} %, and the 90 % range holds "
             f"{100 * self.score['coverage']:.0f} % of results."
+            f"{'' if by_study else ' Expect larger errors in another laboratory.'}"
         )
 
 

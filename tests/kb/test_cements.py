@@ -39,6 +39,8 @@ from mixlife.kb.vocabulary import BINDERS
         ("PⅡ42∙5", "P·II", 42.5, False, {}),
         ("P I 52.5", "P·I", 52.5, False, {}),
         ("P·S·A 32.5", "P·S·A", 32.5, False, {"slag": (20, 50)}),
+        ("Type I Portland cement", "Portland", None, False, {}),
+        ("CEM I + 50% GGBS", None, None, False, {}),
         ("Portland composite", None, None, False, {}),
         ("calcium sulfoaluminate 42.5", None, 42.5, False, {}),
         (float("nan"), None, None, False, {}),

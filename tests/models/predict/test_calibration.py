@@ -15,7 +15,7 @@ TESTED = {"w_b": 0.40, "fly_ash_pct": 20, "source": "lab", "value": 15.0}
 def test_a_result_moves_and_narrows_its_own_source_alone(ask):
     alone = ask("dnssm", OTHER).iloc[0]
     elsewhere, nowhere = OTHER | {"source": "elsewhere"}, OTHER | {"source": None}
-    answers = ask("dnssm", TESTED, OTHER | {"source": "LAB"}, elsewhere, nowhere)
+    answers = ask("dnssm", TESTED, OTHER | {"source": "LAB."}, elsewhere, nowhere)
     assert answers["value"][1] > 1.4 * alone["value"]
     assert answers["ln_sd"][1] < 0.6 * alone["ln_sd"]
     assert list(answers["calibrated_on"]) == ["M0", "M0", "", ""]
