@@ -148,8 +148,9 @@ METHODS = {
 
 
 def find_property(name: str) -> Quantity:
-    """Return the property of that name, whatever its letter case or word separator."""
-    key = name.strip().lower().replace("-", "_").replace(" ", "_")
-    if key not in PROPERTIES:
-        raise MixlifeError(f"No property is called '{name}'. Choose from: {', '.join(PROPERTIES)}.")
-    return PROPERTIES[key]
+    """Return the property of that name or synonym, whatever its letter case or word separator."""
+    words = name.strip().lower().replace("-", " ").replace("_", " ")
+    for quantity in PROPERTIES.values():
+        if words in (quantity.name.replace("_", " "), quantity.label, *quantity.synonyms):
+            return quantity
+    raise MixlifeError(f"No property is called '{name}'. Choose from: {', '.join(PROPERTIES)}.")
