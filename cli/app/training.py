@@ -11,7 +11,7 @@ from ...models.research.catalogue import CATALOGUE, DEFAULT
 from ...models.research.settings import Settings
 from ..model_options import TUNERS
 from ..reports.blocks import Block
-from ..scores import card_blocks, evaluation_blocks, evaluation_plots, models_block
+from ..reports.scores import card_blocks, evaluation_blocks, evaluation_plots, models_block
 from . import display
 from .fields import conditions_field, lines, property_field
 from .work import announce, announced, perform, records_state, reported

@@ -47,7 +47,7 @@ def evaluate(
     mixlife evaluate strength --model kelm --tune sparrow --split mix
     """
     from ...models import evaluation
-    from ..scores import save_figures, show_evaluation
+    from ..reports.scores import save_figures, show_evaluation
 
     if figures:  # a folder that cannot be made should not cost the whole run
         figures.mkdir(parents=True, exist_ok=True)

@@ -72,7 +72,7 @@ def paper(
     minutes.
     """
     from ...models.research.presets import paper_preset
-    from ..scores import save_figures, show_evaluation
+    from ..reports.scores import save_figures, show_evaluation
 
     preset = paper_preset(**options)
     if fmt == "table":

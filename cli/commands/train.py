@@ -48,7 +48,7 @@ def models(name: str | None, remove: bool, fmt: str, db: str | None) -> None:
     """
     from ...models import saved
     from ..reports.blocks import print_blocks
-    from ..scores import models_block
+    from ..reports.scores import models_block
 
     if remove:
         if name is None:
@@ -69,7 +69,7 @@ def _show_card(card: dict[str, Any], fmt: str) -> None:
     import pandas as pd
 
     from ..reports.blocks import print_blocks
-    from ..scores import card_blocks
+    from ..reports.scores import card_blocks
 
     if fmt == "json":
         output.print_json(card)

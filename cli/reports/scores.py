@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..kb.scales import scale_of
-from ..kb.spreadsheet import to_csv
-from ..kb.vocabulary import PROPERTIES
-from ..models.evaluation.splits import SPLITS
-from .output import cell, number, print_frame
-from .reports.blocks import Block, print_blocks
+from ...kb.scales import scale_of
+from ...kb.spreadsheet import to_csv
+from ...kb.vocabulary import PROPERTIES
+from ...models.evaluation.splits import SPLITS
+from ..output import cell, number, print_frame
+from .blocks import Block, print_blocks
 
 if TYPE_CHECKING:
-    from ..models.evaluation import Evaluation
-    from .figures.canvas import Plot
+    from ...models.evaluation import Evaluation
+    from ..figures.canvas import Plot
 
 _SHOWN_CITATIONS = 5
 _HEADINGS = {
@@ -83,7 +83,7 @@ def evaluation_blocks(evaluation: Evaluation, details: bool = False) -> list[Blo
 
 def evaluation_plots(evaluation: Evaluation) -> dict[str, Plot]:
     """Draw every figure that the evaluation supports."""
-    from .figures.scores import convergence, score_plots
+    from ..figures.scores import convergence, score_plots
 
     held_out = evaluation.predictions
     plots = score_plots(held_out, evaluation.property)
@@ -101,7 +101,7 @@ def save_figures(
     evaluation: Evaluation, folder: Path, kind: str, extra: Mapping[str, Plot] | None = None
 ) -> None:
     """Write the evaluation's figures, any `extra` ones, and its tables as CSV."""
-    from .figures.canvas import save_all
+    from ..figures.canvas import save_all
 
     save_all({**evaluation_plots(evaluation), **(extra or {})}, folder, kind)
     for name in ("scores", "classes", "importance", "chosen"):
