@@ -37,7 +37,12 @@ def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[fl
 _age_option = click.option(
     "--age", type=click.FloatRange(0, min_open=True), metavar="DAYS", help="Age at the test."
 )
-_name_option = click.option("--name", help="The mix's name, for all of the specimens.")
+_name_option = click.option(
+    "--name",
+    type=click.format_filename,
+    metavar="TEXT",
+    help="The mix's name, for all of the specimens.",
+)
 
 
 @click.group()
@@ -83,6 +88,8 @@ def migration(
     from ...models.lab import Disc, migration_test, read_worksheet
     from ..reports.laboratory import print_migration
 
+    if options["depths"] and options["mean_depth"] is not None:
+        raise click.UsageError("Give either --depths or --mean-depth.")
     names = ("voltage", "hours", "thickness", "temperature", "depths", "mean_depth", "current")
     typed = [options.pop(name) for name in names]
     _either(
