@@ -130,11 +130,13 @@ class Case:
         least, most = quantity.plausible
         implausible = (numbers[0] < least) | (numbers[0] > most)
         outside[f"the prediction (plausible: {least:g} to {most:,g})"] = implausible
+        strange = points.unrecognised & ~np.isin(points.cement, self.evidence.encoded.cement)
+        outside["cement type (not recognised, and taken as Portland)"] = strange & ~calibrated
         sections = {
             "outside the data: ": outside,
             "effect assumed: ": assumed,
             "not given: ": self.evidence.not_given(self.surface, points, calibrated),
-            "": self._remarks(calibrated, disputed),
+            "": self._remarks(calibrated, disputed, strange),
         }
         reasons = worded(sections, count)
         reasons[blank] = worded({"no number: ": refused}, count)[blank]
@@ -142,21 +144,24 @@ class Case:
             "outside": np.any([blank, *outside.values(), *self.lacking.values()], axis=0),
             "assumed": np.any([np.zeros(count, dtype=bool), *assumed.values()], axis=0) & ~blank,
             "reasons": reasons,
-            "support": self.evidence.support(points) * ~blank,
+            "support": self.evidence.support(points) * ~(blank | strange),
             "calibrated_on": self._calibrated_on(),
             "conflict": conflict,
             "specimen": self._specimens(),
         }
 
-    def _remarks(self, calibrated: Flags, disputed: Flags) -> Findings:
+    def _remarks(self, calibrated: Flags, disputed: Flags, strange: Flags) -> Findings:
         points, names, about = self.points, self.basis.names, self.model.about
         everywhere = np.ones(len(points), dtype=bool)
         remarks = {
-            "cement type not recognised, and taken as Portland": points.unrecognised,
+            "cement type not recognised, and taken as Portland": strange & calibrated,
             "results of this source conflict": disputed,
             "the treatment is ignored: this is for untreated specimens": treated(self.rows),
             "the records are of one study": everywhere & (about["studies"] == 1) & ~calibrated,
         }
+        if "air_pct" not in names:
+            air = self.rows["air_pct"].to_numpy(float, na_value=np.nan)
+            remarks["the high air content is ignored: the records do not show it"] = air > 7
         if "other_region" in names:
             other = points.values[:, names.index("other_region")] > 0
             remarks["range widened, as the cement is not of the records' Chinese types"] = (
@@ -173,21 +178,18 @@ class Case:
         return np.where(cube, "cube", "cylinder")
 
     @cached_property
-    def _names(self) -> list[str]:
-        """What to call each measured result."""
-        known = self.known
-        days = known["exposure_days" if "exposure_days" in self.basis.axes else "age_days"]
-        names = known["mix"].astype(object).where(pd.notna(source_of(known)), "its own result")
-        return [
-            f"{name} at {day:g} d" if day == day else str(name)
-            for name, day in zip(names.fillna("a result"), days.astype(float), strict=True)
-        ]
+    def _ages(self) -> list[str]:
+        """When each result was measured, in words."""
+        days = self.known["exposure_days" if "exposure_days" in self.basis.axes else "age_days"]
+        return [f" at {day:g} d" if day == day else "" for day in days.astype(float)]
 
     def _calibrated_on(self) -> np.ndarray:
         members: dict[int, list[str]] = {}
+        mixes = self.known["mix"].to_numpy(dtype=object, na_value="a result")
+        mixes = np.where(pd.isna(source_of(self.known)), "its own result", mixes)
         groups = self.results.points.group.tolist()
         for group, result in zip(groups, self.exact, strict=False):
-            members.setdefault(group, []).append(self._names[result])
+            members.setdefault(group, []).append(f"{mixes[result]}{self._ages[result]}")
         for names in members.values():
             names[3:] = [f"{len(names) - 3} more"] if len(names) > 4 else names[3:]
         for group, stored in Counter(groups[len(self.exact) :]).items():
@@ -210,8 +212,9 @@ class Case:
             group, bound = self.given.group[i], self.bounded[i]
             others = (self.results.points.group == group).sum() > (not bound)
             text = (
-                f"{self._names[i]}: {self.known['qualifier'].iloc[i] if bound else ''}"
-                f"{self.measured[i]:g}{f' {unit}' if unit[0].isalpha() else ''} is "
+                f"the measured {self.known['qualifier'].iloc[i] if bound else ''}"
+                f"{self.measured[i]:g}{f' {unit}' if unit[0].isalpha() else ''}"
+                f"{self._ages[i]} is "
                 f"{'higher' if odd[i] > 0 else 'lower'} than the model"
                 f"{' and the other results allow' if others else ' expects'}"
             )

@@ -84,7 +84,7 @@ class Evidence:
             if name in _SETTLED_BY_A_TEST:
                 beyond &= ~calibrated
             if beyond.any() or far.any():
-                text = f"{entry.label} (records: {self._held(j)})"
+                text = f"{entry.label} ({self._held(j)})"
                 assumed[text], outside[text] = beyond & ~far, far
         return assumed, outside
 
@@ -96,9 +96,10 @@ class Evidence:
         if name in (*_SHARES, "cube"):
             shown &= values != 0
         if shown.sum() < ENOUGH:
-            return f"only {shown.sum()}" if shown.any() else "none"
+            return f"records: only {shown.sum()}" if shown.any() else "records: none"
         span = " to ".join(dict.fromkeys([entry.text(low), entry.text(high)]))
-        return f"{span} {entry.unit}".strip()
+        most = "most " * bool(((values < low) | (values > high)).any())
+        return f"{most}records: {span} {entry.unit}".strip()
 
     def not_given(self, surface: Surface, points: Points, calibrated: Flags) -> Findings:
         """Find the inputs that were averaged over, where that matters."""

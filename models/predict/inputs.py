@@ -130,6 +130,8 @@ INPUTS = (
 #: The CO₂ concentration, in %, that a test method prescribes.
 _METHOD_CO2 = {"EN 12390-12": 3.0, "EN 13295": 1.0, "GB/T 50082 carbonation": 20.0}
 _NATURAL_CO2 = 0.1
+#: The air content, in %, of a mix that is only said to be air-entrained.
+_ENTRAINED_AIR = 5.0
 #: Water in kg/m³: of a usual mix, and below which one may be too dry to compact.
 _TYPICAL_WATER, _DRY_WATER = 180.0, 120.0
 _TEXT = ("mix", "source", "material", "cement_type", "method", "specimen", "zone", "treatment")
@@ -254,6 +256,7 @@ def _mix_inputs(rows: pd.DataFrame, shares: pd.DataFrame) -> dict[str, Floats]:
         "portland": portland,
         "portland_kg": binder * portland / 100,
         "portland_to_water": portland / 100 / w_b,
+        "air_pct": np.where(np.isnan(air) & (entrained == 1), _ENTRAINED_AIR, air),
         "coarse": natural + np.nan_to_num(recycled),
         "air_entrained": np.where(np.isnan(entrained) & ~np.isnan(air), air >= 4, entrained),
     }

@@ -66,7 +66,7 @@ def test_one_slip_among_several_results_does_not_drag_the_rest(ask):
 def test_a_bound_conflicts_only_if_the_model_lies_beyond_it(ask):
     low, high = (TESTED | {"qualifier": "<", "value": value} for value in (0.5, 100))
     assert list(ask("dnssm", low, high)["conflict"]) == [
-        "M0: <0.5 is lower than the model expects",
+        "the measured <0.5 is lower than the model expects",
         "",
     ]
 

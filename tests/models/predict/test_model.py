@@ -41,7 +41,7 @@ def test_slag_inside_a_cement_predicts_as_slag_beside_it(ask):
         ({"w_b": np.nan}, "not given: w/b", False),
         ({"recycled_aggregate_pct": 50}, "recycled", True),
         ({"cement_type": None}, "Chinese", False),
-        ({"cement_type": "Supercem X"}, "not recognised", False),
+        ({"cement_type": "Supercem X"}, "not recognised", True),
     ],
 )
 def test_a_mix_beyond_the_records_gets_a_wider_range_and_a_reason(ask, change, word, outside):
@@ -89,6 +89,12 @@ def test_inputs_not_given_are_averaged_over(ask):
     assert bare.ln_sd > known.ln_sd
     assert "not given" in bare.reasons
     assert bare.value == pytest.approx(known.value, rel=0.15)
+
+
+def test_air_lowers_strength_and_is_not_silently_ignored_elsewhere(ask):
+    plain, entrained = ask("strength", {"w_b": 0.45}, {"w_b": 0.45, "air_entrained": 1})["value"]
+    assert 0.8 < entrained / plain < 0.92
+    assert "air content is ignored" in ask("dnssm", PLAIN | {"air_pct": 12})["reasons"][0]
 
 
 def test_carbonation_starts_at_zero_and_is_slower_in_the_rain(ask):
