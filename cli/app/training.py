@@ -71,7 +71,7 @@ def _hyperparameters(model: str) -> dict[str, Any]:
             continue
         st.markdown(f"**{model}**" + f", its {member}" * bool(prefix))
         row = st.container(horizontal=True)
-        for name, space in entry.space.items():
+        for name, space in entry.usual_space().items():
             usual = str(entry.params.get(name, "usual"))
             field: dict[str, Any] = {"placeholder": usual, "width": 150}
             field["key"] = f"train-{model}-{prefix}{name}"

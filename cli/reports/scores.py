@@ -130,7 +130,10 @@ def card_blocks(card: Mapping[str, Any]) -> list[Block]:
         "Versions": ", ".join(f"{name} {version}" for name, version in card["versions"].items()),
     }
     stated = pd.DataFrame([row for row in facts.items() if row[1]], columns=["Name", card["name"]])
-    cited = [(f"{c['records']:,}", c["citation"] or c["source"]) for c in card["citations"]]
+    cited = [
+        (f"{c['records']:,}", f"{c['source']}: {c['citation'] or 'no citation given'}")
+        for c in card["citations"]
+    ]
     rest = f"All {len(cited):,} sources: mixlife models {card['name']} --format json"
     return [
         Block("Model card", stated),
@@ -172,11 +175,17 @@ def _scores_block(title: str, scores: pd.DataFrame, columns: Sequence[str]) -> B
         for row in scores.to_dict("records")
     ]
     notes = [text for key, text in _LEGEND.items() if key in (*shown, *scores["model"])]
-    notes += [
-        f"{row.model} is scored on {row.n:,} records; it does not cover the others."
-        for row in scores[scores["unanswered"] > 0].drop_duplicates("model").itertuples()
-    ]
+    partial = scores[scores["unanswered"] > 0].drop_duplicates("model")
+    notes += map(_partial_note, partial.to_dict("records"))
     return Block(title, pd.DataFrame(rows, columns=["Model", "Split", *headings]), headings, notes)
+
+
+def _partial_note(row: Mapping[Any, Any]) -> str:
+    text = f"{row['model']} is scored on the {row['n']:,} records that it covers."
+    if pd.isna(row.get("rival")):
+        return text
+    rmse = number(row["rival_rmse"])
+    return f"{text} On those, {row['rival']} has an RMSE of {rmse} by {row['split']}."
 
 
 def _score(column: str, value: Any) -> str:

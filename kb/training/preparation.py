@@ -84,8 +84,11 @@ class Preparation(TransformerMixin, BaseEstimator):
             return SimpleImputer(strategy=self.impute)
         if self.impute == "knn":
             return KNNImputer()
-        from sklearn.experimental import enable_iterative_imputer  # noqa: F401  # isort: skip
-        from sklearn.impute import IterativeImputer
+        try:
+            from sklearn.impute import IterativeImputer
+        except ImportError:  # experimental before scikit-learn 1.10
+            from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+            from sklearn.impute import IterativeImputer
         from sklearn.neural_network import MLPRegressor
 
         if self.impute != "neural":

@@ -33,8 +33,10 @@ class Evaluation:
     ----------
     scores : DataFrame
         The columns of `metrics`, pooled over the folds; the mean over the classes of
-        ``precision``, ``recall``, ``f1`` and ``specificity``; ``rank_score`` within the split;
-        and ``groups``, the number of studies, mixes or rows that the split dealt out.
+        ``precision``, ``recall``, ``f1`` and ``specificity``; ``rank_score`` within the split,
+        on the records that every ranked model answers; and ``groups``, the number of studies,
+        mixes or rows that the split dealt out. A model that leaves records unanswered has the
+        best ``rival`` that answers all of the rest, and ``rival_rmse`` on those.
     predictions : DataFrame
         ``fold``, ``key``, ``source``, ``study``, ``mix``, ``observed``, ``predicted``, ``low``,
         ``high``, ``observed_class`` and ``predicted_class`` for each held-out record.
@@ -120,7 +122,7 @@ def evaluate(
         for kind in _splits(records, split, 2 if holdout else k, group)
     }
     for train, test in chain(*splits.values()):
-        require_records(len(train))
+        require_records(len(train), len(test))
         if holdout and len(test) < _LEAST_TESTED:
             raise MixlifeError(f"Too few records: {len(test)} would be tested. Hold out more.")
     wanted = _feasible(fitter, wanted, skip=group)
@@ -146,10 +148,15 @@ def evaluate(
     held_out = pd.concat(predictions, ignore_index=True)
     scores, classes, confusion = _scored(held_out, scale_of(name))
     groups = {kind: groups_of(records, kind).max() + 1 for kind in splits}
+    scores["groups"] = scores["split"].map(groups)
+    ranked = [
+        _ranked(scores[scores["split"] == kind], held_out[held_out["split"] == kind], group)
+        for kind in splits
+    ]
     losses = pd.DataFrame(importance, columns=["model", "split", "input", "importance"])
     return Evaluation(
         name,
-        _ranked(scores.assign(groups=scores["split"].map(groups)), list(splits), group),
+        _stacked(ranked),
         held_out,
         _stacked(history),
         pd.DataFrame(chosen),
@@ -243,19 +250,34 @@ def _scored(
     return pd.DataFrame(scores), _stacked(classes), _stacked(confusions)
 
 
-def _ranked(scores: pd.DataFrame, splits: list[str], best_first: bool) -> pd.DataFrame:
-    parts = []
-    for split in splits:
-        part = scores[scores["split"] == split]
-        # Life-365 answers for only some of the records, so its scores do not compare.
-        rivals = part[part["rmse"].notna() & (part["model"] != LIFE_365)]
-        part = part.assign(rank_score=rank_scores(rivals).astype("Int64"))
-        if best_first:
-            merit = "rank_score" if part["rmse"].notna().all() else "f1"
-            merit = merit if merit in part else "rank_score"
-            part = part.sort_values([merit, "r2"], ascending=False, kind="stable")
-        parts.append(part)
-    return _stacked(parts)
+def _ranked(scores: pd.DataFrame, held_out: pd.DataFrame, best_first: bool) -> pd.DataFrame:
+    """Compare the models of one split, always on records that all of those compared answer."""
+    parts = dict(list(held_out.groupby("model", sort=False)))
+    observed = next(iter(parts.values()))["observed"].to_numpy()
+    answers = pd.DataFrame({model: part["predicted"].to_numpy() for model, part in parts.items()})
+    answers = answers.dropna(axis=1, how="all")
+
+    # Life-365 leaves out whole kinds of mix, which the others would then not be ranked on.
+    shared = answers.drop(columns=LIFE_365, errors="ignore").dropna()
+    merits = pd.DataFrame({m: metrics(observed[shared.index], shared[m]) for m in shared}).T
+    points = rank_scores(merits) if shared.size else {}
+    errors = {
+        model: (answers.sub(observed, axis=0)[answers[model].notna()] ** 2)
+        .drop(columns=model)
+        .mean(skipna=False)
+        .dropna()
+        for model in answers.columns[answers.isna().any()]
+    }
+    errors = {model: others for model, others in errors.items() if len(others)}
+    scores = scores.assign(
+        rank_score=scores["model"].map(points).astype("Int64"),
+        rival=scores["model"].map({m: others.idxmin() for m, others in errors.items()}),
+        rival_rmse=scores["model"].map({m: others.min() ** 0.5 for m, others in errors.items()}),
+    )
+    if not best_first:
+        return scores
+    merit = "f1" if "f1" in scores and scores["rmse"].isna().any() else "rank_score"
+    return scores.sort_values([merit, "r2"], ascending=False, kind="stable")
 
 
 def _tagged(frame: pd.DataFrame, tags: Mapping[str, Any]) -> pd.DataFrame:

@@ -54,14 +54,27 @@ class Entry:
         """Return the unfitted estimator, with `params` laid over the catalogue's."""
         module, name = self.estimator.split(":")
         estimator = getattr(importlib.import_module(module, __package__), name)(**self.params)
-        known = estimator.get_params()
-        if unknown := [key for key in params or {} if key not in known]:
+        known, params = _current(estimator), dict(params or {})
+        if self.name == "logistic":  # scikit-learn 1.10 replaced C by alpha = 1 / C
+            other, own = ("C", "alpha") if "alpha" in known else ("alpha", "C")
+            if isinstance(params.get(other), int | float) and params[other]:
+                params[own] = 1 / params.pop(other)
+        if unknown := [key for key in params if key not in known]:
             raise MixlifeError(
                 f"{self.name} has no hyperparameter '{unknown[0]}'. "
                 f"Choose from: {', '.join(known)}."
             )
         seeded = {"random_state": seed} if "random_state" in known else {}
-        return estimator.set_params(**{**seeded, **(params or {})})
+        return estimator.set_params(**seeded | params)
+
+    def usual_space(self) -> dict[str, Any]:
+        """Return the ranges of `space` that the installed library has a hyperparameter for."""
+        known = _current(self.build())
+        return {key: bounds for key, bounds in self.space.items() if key in known}
+
+
+def _current(estimator: Any) -> list[str]:
+    return [key for key, value in estimator.get_params().items() if value != "deprecated"]
 
 
 _LINEAR, _MLP = "sklearn.linear_model:", "sklearn.neural_network:MLPRegressor"
@@ -123,9 +136,9 @@ _ENTRIES = (
           members=_MEMBERS, max_records=40_000),
     Entry("stack", "ensemble stacked by a 10–5 network", _MLP,
           {"hidden_layer_sizes": (10, 5), "batch_size": 32, "max_iter": 100},
-          members=_MEMBERS, cost=0.15, max_records=40_000),
+          members=_MEMBERS, cost=0.1, max_records=40_000),
     Entry("logistic", "logistic regression", _LINEAR + "LogisticRegression", {"max_iter": 500},
-          {"C": (1e-3, 1e3, "log")}, classifier=True, cost=0.005),
+          dict.fromkeys(("C", "alpha"), (1e-3, 1e3, "log")), classifier=True, cost=0.005),
     Entry("knn-classifier", "nearest neighbours", "sklearn.neighbors:KNeighborsClassifier",
           {"algorithm": "brute"}, _KNN, classifier=True, cost=0.005),
     Entry("tree-classifier", "decision tree", "sklearn.tree:DecisionTreeClassifier",

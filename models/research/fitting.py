@@ -23,6 +23,8 @@ from .settings import Settings
 
 #: With fewer, held-out errors cannot bound a 90 % range.
 MIN_RECORDS = 10
+#: From this many records, a combiner of three predictions fits them no better than new ones.
+_NO_OVERFIT = 500
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,11 @@ class Fitter:
             return
         if entry.classifier and not scale_of(self.property):
             raise MixlifeError(f"{self.property} has no classes. Choose a regression model.")
+        if not entry.classifier and self.numbers[self.property].nunique() == 1:
+            raise MixlifeError(
+                f"Every one of these records has the same {self.property}, so there is nothing "
+                "to learn and no range to measure. Check them, or choose more."
+            )
         if len(self.records) > entry.max_records:
             raise MixlifeError(
                 f"{entry.name} takes at most {entry.max_records:,} records, and there are "
@@ -133,8 +140,11 @@ class Fitter:
     def choose(self, settings: Settings, name: str, train: Positions, split: str) -> Choice:
         """Select a member's columns and tune it, on inner folds of the training rows."""
         entry, params = CATALOGUE[name], settings.part(settings.params, name)
-        space = entry.space if settings.space is None else settings.part(settings.space, name)
-        space = {key: space[key] for key in space if settings.tune and key not in params}
+        space: dict[str, Any] = {}
+        if settings.tune:
+            given = settings.space
+            space = entry.usual_space() if given is None else settings.part(given, name)
+            space = {key: space[key] for key in space if key not in params}
         if not (space or settings.select):
             return Choice(params)
         key = (repr((shared(settings), name, params, space, split)), train.tobytes())
@@ -190,14 +200,16 @@ class Fitter:
             return Calibration(observed, members[:, 0])
         target = Target.above_least(observed)
         x, y = target.encode(members), target.encode(observed)
+        combiner = _combiner(settings, x, y)
+        if len(y) >= _NO_OVERFIT:
+            return Calibration(observed, target.restore(combiner.predict(x)), combiner)
         # The combiner's errors must be held-out ones too, so each half predicts the other.
         half = sum(len(test) for _, test in inner[: len(inner) // 2])
         crossed = [
             _combiner(settings, x[half:], y[half:]).predict(x[:half]),
             _combiner(settings, x[:half], y[:half]).predict(x[half:]),
         ]
-        predicted = target.restore(np.concatenate(crossed))
-        return Calibration(observed, predicted, _combiner(settings, x, y))
+        return Calibration(observed, target.restore(np.concatenate(crossed)), combiner)
 
     def _prepared(self, settings: Settings, train: Positions) -> _Prepared:
         key = (repr(shared(settings)), train.tobytes())
@@ -304,11 +316,12 @@ def fit_pipeline(
     )
 
 
-def require_records(count: int) -> None:
-    """Refuse to train on too few records."""
+def require_records(count: int, held_out: int = 0) -> None:
+    """Refuse to train on too few records, when a fold holds out `held_out` more."""
     if count < MIN_RECORDS:
+        left = f"holding out {held_out} of {count + held_out} leaves" if held_out else "there are"
         raise MixlifeError(
-            f"Too few records: there are {count} to train on, and a model needs {MIN_RECORDS}. "
+            f"Too few records: {left} {count} to train on, and a model needs {MIN_RECORDS}. "
             "Choose or add more."
         )
 

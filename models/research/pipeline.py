@@ -115,10 +115,10 @@ class Calibration:
         errors = np.sort(np.abs(self.observed - self.predicted))
         return float(errors[min(math.ceil(LEVEL * (len(errors) + 1)), len(errors)) - 1])
 
-    def chance(self, modelled: Array, lower: Array, upper: Array) -> Array:
-        """Return the chance that a result lies between two limits, from the held-out errors."""
+    def chance(self, lower: Array, upper: Array) -> Array:
+        """Return the chance of an error between two limits, from the held-out ones."""
         errors = np.sort(self.observed - self.predicted)
-        below, above = (np.searchsorted(errors, x - modelled, "right") for x in (lower, upper))
+        below, above = (np.searchsorted(errors, x, "right") for x in (lower, upper))
         return (above - below) / (len(errors) + 1)
 
     def precision(self, bands: Array) -> Array:

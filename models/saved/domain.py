@@ -19,10 +19,13 @@ from ..research.pipeline import Pipeline
 # fmt: off
 _WATCHED = (
     "w_b", *SHARES, "additions_pct", "recycled_aggregate_pct", "age_days", *EXPOSURES, "co2_pct",
-    "accelerated", "sheltered", "chinese_cement", "mortar", "paste", *ENCODED["zone"],
-    "temperature_c",
+    "accelerated", "sheltered", "mortar", "paste", *ENCODED["zone"], "temperature_c", "air_pct",
 )
 # fmt: on
+#: What changes it less, so that it is only pointed out when the model passes over it.
+_NOTED = ("cement_type", "air_pct", "air_entrained", "humidity_pct")
+#: Inputs that carry another quantity with them.
+_STANDS_FOR = {"water": "w_b", "accelerated": "co2"}
 #: The columns that a user gives, for those derived from them.
 _GIVEN_AS = {
     **{column: name for name, columns in ENCODED.items() for column in columns},
@@ -41,21 +44,29 @@ _KINDS = {
     "cylinder": ("cubes", "cylinders"),
     **{c: ("other zones", f"the {c.removeprefix('zone_')} zone") for c in ENCODED["zone"]},
 }
-_WORDS = {"additions_pct": "share of additions", "unnamed_pct": "addition of unstated kind"}
+_WORDS = {
+    "additions_pct": "share of additions",
+    "unnamed_pct": "addition of unstated kind",
+    "cement_type": "cement type",
+    "specimen": "specimen shape",
+}
 #: What records that never state a quantity are taken to have had.
-_ORDINARY = {**dict.fromkeys(SHARES, (0, 0)), "temperature_c": (15, 30)}
+_ORDINARY = {**dict.fromkeys(SHARES, (0, 0)), "temperature_c": (15, 30), "air_pct": (0, 8)}
 _TOLERANCE = 0.05
 #: A range measured on all the records says little about a kind of mix with fewer than this.
 _FEW = 10
 #: With this share of gaps in training, the range already allows for a filled-in value.
 _USUAL_GAPS = 0.05
+#: The sd of the logarithm that the default predictor assumes for another laboratory or region.
+_ASSUMED_SD = 0.3
 
 
 class Doubts(NamedTuple):
-    """For each mix: whether it is outside the data, whether it gets no number, and why."""
+    """For each mix: is it outside the data, does it get no number, how much wider, and why."""
 
     outside: NDArray[np.bool_]
     refused: NDArray[np.bool_]
+    variance: NDArray[np.float64]
     reasons: NDArray[np.object_]
 
     def add(self, rows: object, text: str, *, outside: bool = True, refuse: bool = False) -> None:
@@ -65,29 +76,37 @@ class Doubts(NamedTuple):
         self.refused[mask] |= refuse
         self.reasons[mask] = [f"{old}; {text}" if old else text for old in self.reasons[mask]]
 
+    def widen(self, rows: pd.Series, text: str) -> None:
+        """Add the assumed spread to the rows that a mask marks."""
+        self.variance[rows.to_numpy()] += _ASSUMED_SD**2
+        self.add(rows & ~self.outside, f"less sure, as {text}", outside=False)
+
 
 def doubts_about(
-    rows: pd.DataFrame, numbers: pd.DataFrame, pipeline: Pipeline, cements: set[str]
+    rows: pd.DataFrame,
+    numbers: pd.DataFrame,
+    pipeline: Pipeline,
+    records: pd.DataFrame,
+    seen: pd.DataFrame,
 ) -> Doubts:
-    """Compare mixes, and their `numeric_columns`, with a pipeline's records and their cements."""
-    count = len(rows)
-    doubts = Doubts(np.zeros(count, bool), np.zeros(count, bool), np.full(count, "", object))
-    text = rows.reindex(columns=["treatment", "cement_type"]).astype(object).fillna("")
-    doubts.add(text["treatment"] != "", "no treated specimen was trained on", refuse=True)
-    strange = [c for c in set(text["cement_type"]) - cements if c and not parse_cement(c).family]
+    """Compare `rows` with a pipeline's `records`; `numbers` and `seen` are their numbers."""
+    no = np.zeros(len(rows), dtype=bool)
+    doubts = Doubts(no, no.copy(), np.zeros(len(rows)), np.full(len(rows), "", dtype=object))
+    text = rows.reindex(columns=["source", "treatment", "cement_type", "specimen"]).astype(object)
+    doubts.add(text["treatment"].notna(), "no treated specimen was trained on", refuse=True)
+    cements = set(text["cement_type"].dropna()) - set(records["cement_type"])
+    strange = [name for name in cements if not parse_cement(name).family]
     doubts.add(text["cement_type"].isin(strange), "the cement type is not recognised")
     _check_ranges(doubts, numbers, pipeline)
     _check_gaps(doubts, numbers, pipeline)
-    for name in (*SHARES, *EXPOSURES, "recycled_aggregate_pct"):
-        seen, stem = pipeline.seen[name], name.removesuffix("_pct")
-        if seen.high > seen.low and not any(stem in column for column in pipeline.inputs):
-            doubts.add(numbers[name] > 0, f"the model has no input for {_words(name)}")
+    given = pd.concat([numbers, text], axis=1)
+    _check_unread(doubts, given, seen, pipeline)
+    _check_origin(doubts, given, records, seen, pipeline.split)
     return doubts
 
 
-def support(pipeline: Pipeline, records: pd.DataFrame, matrix: pd.DataFrame) -> NDArray[np.intp]:
+def support(known: pd.DataFrame, matrix: pd.DataFrame) -> NDArray[np.intp]:
     """Count the records within one standard deviation of each mix on every input that it gives."""
-    known = pipeline.matrix(records)
     spread = known.std().fillna(0).to_numpy()
     distinct, copies = np.unique(known.fillna(known.median()), axis=0, return_counts=True)
     counts = np.zeros(len(matrix), dtype=np.intp)
@@ -118,13 +137,17 @@ def _check_ranges(doubts: Doubts, numbers: pd.DataFrame, pipeline: Pipeline) -> 
             doubts.add(values > 0, f"records with {what} trained on: only {seen.positive}")
         if name in _KINDS:
             doubts.add(below, f"not trained on {_KINDS[name][0]}")
-            doubts.add(above, f"not trained on {_KINDS[name][1]}")
+            doubts.add(above, f"not trained on {_KINDS[name][1]}", refuse=name == "accelerated")
         elif high == 0:
             doubts.add(below | above, f"trained on no {_words(name)}")
         else:
-            span = f"{low:,.4g} only" if low == high else f"{low:,.4g} to {high:,.4g}"
+            span = f"only {low:,.4g}" if low == high else f"{low:,.4g} to {high:,.4g}"
             unit = QUANTITIES[name].unit if name in QUANTITIES else ""
-            doubts.add(below | above, f"{_words(name)} trained on: {span} {unit}".strip())
+            held = "of the records taken as" if np.isnan(seen.low) else "trained on:"
+            doubts.add(below | above, f"{_words(name)} {held} {span} {unit}".strip())
+    if pipeline.link.property == "carbonation_depth":  # it outgrows every training result
+        late = numbers["exposure_days"] > 2 * pipeline.seen["exposure_days"].high
+        doubts.add(late, "only the default predictor reaches that far in time", refuse=True)
 
 
 def _check_gaps(doubts: Doubts, numbers: pd.DataFrame, pipeline: Pipeline) -> None:
@@ -133,14 +156,60 @@ def _check_gaps(doubts: Doubts, numbers: pd.DataFrame, pipeline: Pipeline) -> No
     for column in pipeline.inputs:
         groups.setdefault(_GIVEN_AS.get(column, column), []).append(column)
     imputes = next(iter(pipeline.members.values())).steps[0].impute != "none"
+    absent = np.full(len(numbers), "", dtype=object)
     for name, columns in groups.items():
-        missing = gaps[columns].any(axis=1)
+        missing = gaps[columns].any(axis=1).to_numpy()
         usual = max(pipeline.seen[column].gaps for column in columns) >= _USUAL_GAPS
         if name in ("w_b", "exposure_days") or not (imputes or usual):
             doubts.add(missing, f"needs {name}", refuse=True)
         else:
-            doubts.add(missing, f"{name} not given", outside=not usual)
+            absent[missing] += f", {name}"
+            doubts.outside[missing] |= not (usual or name == "cement_type")
+    for names in set(absent) - {""}:
+        doubts.add(absent == names, f"not given: {names[2:]}", outside=False)
     doubts.add(gaps.all(axis=1) & ~doubts.refused, "none of its inputs is given", refuse=True)
+
+
+def _check_unread(
+    doubts: Doubts, given: pd.DataFrame, seen: pd.DataFrame, pipeline: Pipeline
+) -> None:
+    """Point out what a mix states, and the model gives the same answer without."""
+    members = pipeline.members.values()
+    clustered = any(len(member.steps) > 1 for member in members)
+    read = {
+        _stem(c) for member in members for c in (pipeline.inputs if clustered else member.names)
+    }
+    read |= {_STANDS_FOR.get(stem, stem) for stem in read}
+    noted = (*_NOTED, "specimen") if pipeline.link.property == "strength" else _NOTED
+    for name in dict.fromkeys([*_WATCHED, *noted]):
+        if _stem(name) in read or name in ("additions_pct", "accelerated"):
+            continue
+        unusual = np.zeros(len(given), dtype=bool)
+        if name in _WATCHED and seen[name].nunique() > 1:
+            amount = name in (*SHARES, *EXPOSURES, "recycled_aggregate_pct")
+            usual = 0 if amount else seen[name].median()
+            unusual = ((given[name] - usual).abs() > 2 * _TOLERANCE * abs(usual)).to_numpy()
+        doubts.outside[unusual] = True
+        said = given[name].notna() if name in noted else unusual
+        doubts.add(said, f"the model has no input for {_words(name)}", outside=False)
+
+
+def _check_origin(
+    doubts: Doubts, given: pd.DataFrame, records: pd.DataFrame, seen: pd.DataFrame, split: str
+) -> None:
+    """Widen the range for what the held-out errors cannot show: other laboratories and cements."""
+    new = ~given["source"].isin(records["source"].dropna())
+    if split != "study" or records["has_study"].mean() < 0.5:
+        doubts.widen(new, "the source is new, and the errors were not measured by study")
+    chinese = seen["chinese_cement"]
+    if (chinese == 0).sum() < _FEW <= (chinese == 1).sum():
+        doubts.widen(
+            new & (given["chinese_cement"] != 1), "the cement is not of the records' Chinese types"
+        )
+
+
+def _stem(column: str) -> str:
+    return _GIVEN_AS.get(column, column).removesuffix("_pct").removesuffix("_kg_m3")
 
 
 def _words(name: str) -> str:

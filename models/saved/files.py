@@ -67,13 +67,13 @@ def saved_names(db: PathLike | None = None) -> list[str]:
 
 def model_path(name: str, db: PathLike | None = None) -> Path:
     """Return the file of the model of that name, in any letter case, whether or not it exists."""
-    if not _NAME.fullmatch(name):
+    held = [stem for stem in saved_names(db) if stem.lower() == name.lower()]
+    if not (held or _NAME.fullmatch(name)):  # a copied file may be called "mine (1)"
         raise MixlifeError(
             f"'{name}' cannot name a model. Use up to 64 letters, digits and . _ + -, "
             "beginning with a letter or a digit."
         )
-    stem = next((held for held in saved_names(db) if held.lower() == name.lower()), name)
-    return saved_folder(db) / f"{stem}.zip"
+    return saved_folder(db) / f"{held[0] if held else name}.zip"
 
 
 def existing_path(name: str, db: PathLike | None = None) -> Path:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...kb.messages import MixlifeError, listening, notify
+from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.scales import scale_of
 from ...kb.training.inputs import COMPANIONS, numeric_columns, with_companion
@@ -18,11 +18,12 @@ from ..research.pipeline import LEVEL, Array, Pipeline
 from ..research.settings import Settings
 from . import files
 from .cards import data_hash, library_versions
-from .domain import doubts_about, support
+from .domain import Doubts, doubts_about, support
 
 #: Properties that develop in an exposure. The others are for 28 days unless an age is given.
 _EXPOSED = ("carbonation_depth", "surface_chloride", "bulk_diffusion")
 _SAMPLE = 10
+_Z = NormalDist().inv_cdf(0.5 + LEVEL / 2)
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class SavedModel:
         """Predict for rows as the reader gives them. For a file, use `predict(model=name)`.
 
         A model of the catalogue marks a mix unlike its records as ``outside``, gives it no class
-        and widens its range to take in every training result. It gives no number where an
+        and widens its range to take in every training result. It adds an assumed spread for a
+        laboratory or a cement that its records say nothing of, and gives no number where an
         essential input is missing. ``reasons`` says why.
 
         Parameters
@@ -85,27 +87,25 @@ class SavedModel:
         pipeline, property = self.fitted, self.card["property"]
         if known is not None and len(known):
             notify(f"Measured results do not calibrate a {self.card['model']} model.")
-        if pipeline.split != "study":
-            notify(
-                f"This model's range was measured by {pipeline.split}, not by study. "
-                "Another laboratory's results may lie further off."
-            )
         rows = self.completed(rows, measurements)
-        numbers = numeric_columns(rows, property)
-        doubts = doubts_about(rows, numbers, pipeline, set(self.table["cement_type"]))
+        numbers, seen = numeric_columns(rows, property), numeric_columns(self.table, property)
+        doubts = doubts_about(rows, numbers, pipeline, self.table, seen)
         modelled = np.full(len(rows), np.nan)
         matrix = numbers.reindex(columns=pipeline.inputs)
         if not doubts.refused.all():
             modelled[~doubts.refused] = pipeline.modelled(matrix[~doubts.refused])
+        counts = support(seen.reindex(columns=pipeline.inputs), matrix)
+        near = [f"{n:,} record{'s' * (n > 1)}" if n else "no close record" for n in counts.tolist()]
         result = {
             "mix": rows.get("mix"),
-            **_range(pipeline, modelled, doubts.outside),
+            **_range(pipeline, modelled, doubts),
             "age_days": rows["age_days"],
-            **_classes(pipeline, np.where(doubts.outside, np.nan, modelled)),
+            **_classes(pipeline, np.where(doubts.outside, np.nan, modelled), doubts.variance),
             "outside": doubts.outside,
             "assumed": False,
             "reasons": doubts.reasons,
-            "support": support(pipeline, self.table, matrix),
+            "support": counts,
+            "basis": np.where(doubts.outside, "outside the data", near),
             "calibrated_on": "",
             "conflict": "",
         }
@@ -113,9 +113,10 @@ class SavedModel:
 
     def sample_answers(self) -> list[list[float]]:
         """Predict some of its own records. The card keeps the answers, to check later loads."""
-        rows = self.table.iloc[:: max(len(self.table) // _SAMPLE, 1)]
-        with listening(lambda _: None):
-            answers = self.predict(rows.drop(columns="value").assign(source=None))
+        rows = self.table.iloc[:: max(len(self.table) // _SAMPLE, 1)].drop(columns="value")
+        answers = self.predict(
+            rows if isinstance(self.fitted, Pipeline) else rows.assign(source=None)
+        )
         numbers = answers.reindex(columns=["value", "low", "high", "class_chance"])
         return numbers.astype(float).fillna(-1).to_numpy().tolist()
 
@@ -202,32 +203,40 @@ def _with_measured_inputs(
     return rows
 
 
-def _range(pipeline: Pipeline, modelled: Array, outside: Any) -> dict[str, Array]:
+def _margins(pipeline: Pipeline, modelled: Array, variance: Array) -> Array:
+    """Return the range's reach down and up: the conformal margin with the assumed spread."""
+    link, factor = pipeline.link, np.exp(_Z * np.sqrt(variance))
+    value = link.back(modelled)
+    assumed = link.forward([value / factor, value * factor]) - link.forward(value)
+    return np.hypot(pipeline.calibration.margin(), assumed)
+
+
+def _range(pipeline: Pipeline, modelled: Array, doubts: Doubts) -> dict[str, Array]:
     if pipeline.classifier:
         return dict.fromkeys(("value", "low", "high", "ln_sd"), np.full(len(modelled), np.nan))
-    link, margin = pipeline.link, pipeline.calibration.margin()
-    low, high, seen = link.back(modelled - margin), link.back(modelled + margin), pipeline.seen
+    link, seen, outside = pipeline.link, pipeline.seen, doubts.outside
+    down, up = _margins(pipeline, modelled, doubts.variance)
+    low, high = link.back(modelled - down), link.back(modelled + up)
     low = np.where(outside, np.minimum(low, seen[link.property].low), low)
     high = np.where(outside, np.maximum(high, seen[link.property].high), high)
-    ln_sd = np.log(high / np.where(low > 0, low, np.nan)) / (
-        2 * NormalDist().inv_cdf(0.5 + LEVEL / 2)
-    )
+    ln_sd = np.log(high / np.where(low > 0, low, np.nan)) / (2 * _Z)
     return {"value": link.back(modelled), "low": low, "high": high, "ln_sd": ln_sd}
 
 
-def _classes(pipeline: Pipeline, modelled: Array) -> dict[str, Any]:
+def _classes(pipeline: Pipeline, modelled: Array, variance: Array) -> dict[str, Any]:
     scale, missing = scale_of(pipeline.link.property), np.isnan(modelled)
     if scale is None:
         return {}
     if pipeline.classifier:
-        bands, chance = (
-            np.nan_to_num(modelled).astype(int),
-            pipeline.calibration.precision(modelled),
-        )
+        bands = np.nan_to_num(modelled).astype(int)
+        chance = np.where(variance > 0, np.nan, pipeline.calibration.precision(modelled))
     else:
         bands = scale.band(pipeline.link.back(modelled))
         edges = np.array([-np.inf, *pipeline.link.forward(scale.limits), np.inf])
-        chance = pipeline.calibration.chance(modelled, edges[bands], edges[bands + 1])
+        with np.errstate(invalid="ignore"):  # the errors stretch with the range
+            shrink = pipeline.calibration.margin() / _margins(pipeline, modelled, variance)
+            limits = (edges[np.array([bands, bands + 1])] - modelled) * shrink
+        chance = pipeline.calibration.chance(*limits)
     names = np.array(scale.names, dtype=object)[bands]
     return {
         "class": np.where(missing, None, names),

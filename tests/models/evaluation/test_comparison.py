@@ -149,7 +149,8 @@ def test_records_without_studies_are_never_scored_by_study():
     ("change", "models", "options", "message"),
     [
         (lambda r: r, "forrest", {}, "No model is called 'forrest'.*forest, svr"),
-        (lambda r: r[:8], "ridge", {"split": "row"}, "Too few records"),
+        (lambda r: r[:8], "ridge", {"split": "row"}, "Too few records: holding out 2 of 8"),
+        (lambda r: r.assign(value=7.0), "ridge", {}, "has the same dnssm"),
         (lambda r: r.assign(value=7.0), "logistic", {"smote": False}, "Too few classes"),
         (lambda r: r, "ridge", {"params": {"depth": 3}}, "no hyperparameter 'depth'.*alpha"),
         (lambda r: r, "ridge", {"params": {"alpha": "big"}}, "could not be fitted.*alpha"),
@@ -165,3 +166,21 @@ def test_records_without_studies_are_never_scored_by_study():
 def test_mistakes_get_a_message(records, change, models, options, message):
     with pytest.raises(MixlifeError, match=message):
         scored(change(records), models, **options)
+
+
+def test_models_are_ranked_and_compared_on_the_records_that_they_share(records, monkeypatch):
+    def choosy(fitter, train, test):
+        """Answers for the low results only, and worse than ridge does there."""
+        y = fitter.records["value"].to_numpy()[test]
+        return trials.Outcome({"predicted": np.where(y < 5, y + 2.5, np.nan)})
+
+    monkeypatch.setattr(trials, "_by_default", choosy)
+    result = scored(records, ["default", "ridge"])
+    default, ridge = (row for _, row in result.scores.iterrows())
+    low = result.predictions.query("model == 'ridge' and observed < 5")
+    assert default["rmse"] < ridge["rmse"]
+    assert default["rank_score"] < ridge["rank_score"]
+    assert default["rival"] == "ridge"
+    assert default["rival_rmse"] == pytest.approx(
+        np.sqrt(np.mean((low["predicted"] - low["observed"]) ** 2))
+    )

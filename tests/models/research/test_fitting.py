@@ -66,3 +66,25 @@ def test_the_corners_of_each_search_space_can_be_fitted(name):
 
 def test_names_as_people_type_them():
     assert {find_model(n).name for n in ("Forest", "random_forest", "Random Forest")} == {"forest"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_logistic_penalty_takes_either_of_its_names_in_any_scikit_learn():
+    records, options = made_up(0, 12), {"smote": False, "impute": "regression"}
+
+    def weights(**params):
+        fitted = fit_pipeline("dnssm", Settings("logistic", params, **options), records)
+        return fitted.members["logistic"].estimator.coef_
+
+    np.testing.assert_allclose(weights(C=0.1), weights(alpha=10))
+    assert np.abs(weights(C=0.1)).sum() < np.abs(weights()).sum()
+    tuned = Settings("logistic", tune="random", budget=2, **options)
+    assert len(fit_pipeline("dnssm", tuned, records).chosen) == 1
+
+
+def test_a_stack_on_many_records_has_a_range_that_holds_for_new_studies():
+    params = {"forest.n_estimators": 5, "neural.max_iter": 20, "stack.max_iter": 20}
+    pipeline = fit_pipeline("dnssm", Settings("stack", params), made_up(0, 120))
+    new = made_up(1, 400)
+    errors = np.abs(pipeline.modelled(pipeline.matrix(new)) - np.log(new["value"]))
+    assert 0.85 < (errors < pipeline.calibration.margin()).mean() < 0.95

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -225,14 +226,13 @@ def test_a_model_is_replaced_only_on_request_and_serves_only_its_property(ridge)
 def test_a_mix_unlike_the_records_gets_no_confident_number(ridge):
     doubted = {
         f"{MIX},silica_fume_pct=8": "trained on no silica fume",
-        f"{MIX},age_days=90": "age trained on: 28 only",
+        f"{MIX},age_days=90": "age trained on: only 28 d",
         f"{MIX},material=mortar": "records with mortar trained on: only",
-        f"{MIX},temperature_c=5": "temperature trained on",
+        f"{MIX},temperature_c=5": "temperature of the records taken as 15 to 30",
+        f"{MIX},air_pct=12": "air of the records taken as",
         f"{MIX},material=paste": "not trained on paste",
         "w_b=0.95,cement_type=P·O 42.5": "w/b trained on: 0.",
-        "w_b=0.4,cement_type=CEM I 42.5N": "other than Chinese",
         "w_b=0.4,cement_type=calcium aluminate": "not recognised",
-        "w_b=0.4": "cement_type not given",
     }
     result = predicted(ridge, MIX, *doubted)
     usual, others = result.iloc[0], result[1:]
@@ -243,16 +243,50 @@ def test_a_mix_unlike_the_records_gets_no_confident_number(ridge):
     assert result["support"][list(doubted).index("w_b=0.95,cement_type=P·O 42.5") + 1] == 0
     assert others["outside"].all()
     assert others["class"].isna().all()
+    assert (others["basis"] == "outside the data").all()
     assert (others["high"] / others["low"] > 3 * usual["high"] / usual["low"]).all()
     for reasons, expected in zip(others["reasons"], doubted.values(), strict=True):
         assert expected in reasons
 
 
+def assumed_sd(wide, narrow):
+    return np.sqrt(wide["ln_sd"] ** 2 - narrow["ln_sd"] ** 2)
+
+
+def test_a_cement_of_another_region_or_none_widens_the_range(ridge):
+    result = predicted(ridge, MIX, "w_b=0.4,slag_pct=30", "w_b=0.4,cement_type=CEM I 42.5N")
+    assert not result["outside"].any()
+    np.testing.assert_allclose(assumed_sd(result[1:], result.iloc[0]), 0.3)
+    assert result["reasons"][1:].str.contains("Chinese types").all()
+
+
+def test_one_laboratorys_model_is_sure_only_of_that_laboratory(db):
+    w_b = np.linspace(0.35, 0.55, 20)
+    made_up = pd.DataFrame({"w_b": w_b, "dnssm": 30 * w_b + np.resize([0.2, -0.3, 0.1], 20)})
+    kb.add(made_up.assign(age_days=28), source_key="made-up")
+    model = train("dnssm", "ridge", source="made-up")
+    own, other = (predicted(model, mix).iloc[0] for mix in ("w_b=0.42,source=made-up", "w_b=0.42"))
+    assert own["value"] == other["value"] == pytest.approx(12.6, rel=0.03)
+    assert own["ln_sd"] < 0.05
+    assert assumed_sd(other, own) == pytest.approx(0.3)
+    assert own["class_chance"] > 0.9 > 0.7 > other["class_chance"]
+    assert (own["reasons"], "source is new" in other["reasons"]) == ("", True)
+
+
+def test_a_copy_under_any_file_name_opens_and_can_be_removed(ridge):
+    shutil.copy(files.model_path("mine"), files.saved_folder() / "mine (1).zip")
+    assert list(list_models()["status"]) == ["current", "current"]
+    remove_model("mine (1)")
+    assert list(list_models()["name"]) == ["mine"]
+
+
 def test_carbonation_needs_its_time_and_its_kind_of_exposure(db):
     model = train("carbonation_depth", "ridge")
     mix = "w_b=0.55,binder_kg_m3=340,sheltered=1"
-    result = predicted(model, mix, f"{mix},exposure_days=1000,co2_pct=3")
-    assert np.isnan(result["value"][0])
+    times = ("1000,co2_pct=3", "36500", "1000")
+    result = predicted(model, mix, *(f"{mix},exposure_days={time}" for time in times))
+    assert list(result["value"].isna()) == [True, True, True, False]
+    assert "only the default predictor" in result["reasons"][2]
     assert "needs exposure_days" in result["reasons"][0]
     assert "not trained on accelerated carbonation" in result["reasons"][1]
 
@@ -262,13 +296,29 @@ def test_a_measured_strength_in_the_users_file_is_an_input(db):
     reading = checked(pd.DataFrame({"mix": list("ABC"), "w_b": 0.45, "strength": [30, 60, None]}))
     result = model.predict(reading.rows, reading.measurements)
     assert result["value"].nunique() == 3
-    assert list(result["reasons"].str.contains("strength not given")) == [False, False, True]
+    assert list(result["reasons"].str.contains("not given: strength")) == [False, False, True]
 
 
-def test_an_addition_that_the_model_cannot_see_is_pointed_out(db):
-    result = predicted(train("dnssm", "ridge", inputs=["w_b"]), "w_b=0.4", "w_b=0.4,slag_pct=60")
-    assert list(result["reasons"]) == ["", "the model has no input for slag"]
-    assert list(result["outside"]) == [False, True]
+@pytest.mark.parametrize(
+    ("property", "inputs", "usual", "unusual", "unread"),
+    [
+        ("dnssm", ["w_b"], "w_b=0.4", "w_b=0.4,slag_pct=60", "slag"),
+        ("dnssm", ["slag_pct"], "w_b=0.37,slag_pct=30", "w_b=0.6,slag_pct=30", "w/b"),
+        ("strength", ["w_b"], "w_b=0.45", "w_b=0.45,age_days=3", "age"),
+    ],
+)
+def test_what_the_model_cannot_see_is_pointed_out(db, property, inputs, usual, unusual, unread):
+    result = predicted(train(property, "ridge", inputs=inputs), usual, unusual)
+    said = result["reasons"].str.contains(f"the model has no input for {unread}")
+    assert list(said) == list(result["outside"]) == [False, True]
+
+
+def test_an_input_that_selection_dropped_is_pointed_out(ridge):
+    member = ridge.fitted.members["ridge"]
+    model = load_model("mine")
+    names = [name.replace("slag", "other") for name in member.names]
+    model.fitted.members["ridge"] = replace(member, names=names)
+    assert predicted(model, MIX)["reasons"][0] == "the model has no input for slag"
 
 
 def test_a_classifier_gives_a_class_with_its_held_out_precision(db):
