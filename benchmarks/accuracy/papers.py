@@ -1,6 +1,6 @@
 """The scores in docs/papers.md: the catalogue, the four presets, and their leak test.
 
-Takes about 25 minutes of CPU. Name parts to run only those: catalogue 1 2 3 4 leak.
+Takes about 15 minutes of CPU. Name parts to run only those: catalogue rival 1 2 3 3-all 4 leak.
 """
 
 import sys
@@ -21,7 +21,7 @@ CATALOGUE = {
     "Liu": ("carbonation_depth", "liu2025"),
     "Yeh": ("strength", "yeh1998"),
 }
-HEADINGS = {"rmse": "RMSE", "r2": "R²", "class_accuracy": "right class", "f1": "F1"}
+HEADINGS = {"rmse": "RMSE", "r2": "R²", "class_accuracy": "Right class"}
 
 
 def wide(scores, metrics, prefix=""):
@@ -48,6 +48,14 @@ def catalogue():
     show("The catalogue, untuned", pd.concat(tables, axis=1))
 
 
+def closest_rival():
+    """One deal of Liu's studies puts an ensemble ahead of the default, so deal them again."""
+    models, options = ["default", "inverse-mse"], {"split": "study", "source": "liu2025"}
+    runs = [evaluate("carbonation_depth", models, seed=seed, **options) for seed in range(5)]
+    means = pd.concat(run.scores for run in runs).groupby("model")[["rmse", "mae"]].mean()
+    show("Liu by study, mean of five seeds", means.loc[models])
+
+
 def preset(number, **options):
     chosen = paper_preset(number, **options)
     scores = chosen.run().scores
@@ -70,9 +78,11 @@ def leak(number):
 
 PARTS = {
     "catalogue": catalogue,
+    "rival": closest_rival,
     "1": lambda: preset(1),
     "2": lambda: preset(2),
-    "3": lambda: (preset(3), preset(3, all_inputs=True)),
+    "3": lambda: preset(3),
+    "3-all": lambda: preset(3, all_inputs=True),
     "4": lambda: preset(4),
     "leak": lambda: print_markdown([leak(number) for number in (1, 2, 3, 4)]),
 }

@@ -36,7 +36,7 @@ _NAMED = 6
     metavar="N",
     help="Candidates in each search. 0: no tuning, and any published values.",
 )
-@click.option("--full", is_flag=True, help="Search as long as the paper did. Takes hours.")
+@click.option("--full", is_flag=True, help="The full search, which can take hours.")
 @click.option("--dry-run", is_flag=True, help="Show the records and settings, and fit nothing.")
 @click.option("--details", is_flag=True, help="Show every metric, class and tuned setting.")
 @where_option

@@ -106,7 +106,7 @@ def paper_preset(
     models : sequence of str
         Only these of the paper's models.
     full : bool
-        Search as long as the paper did, which takes hours.
+        Run the full search, which can take hours.
     budget : int, optional
         Candidates in each search. 0 turns tuning off, and takes any values that were published.
     all_inputs : bool
