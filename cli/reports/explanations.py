@@ -147,7 +147,7 @@ def _sensitivity(about: Explanation, curves: pd.DataFrame) -> Written:
                     label(str(name)),
                     setting_text(ends[0].held_at),
                     " → ".join(setting_text(end.setting, end.text) for end in ends),
-                    " → ".join(number(end.value) + "*" * end.outside for end in ends),
+                    " → ".join(number(end.value) + "*" * bool(end.outside) for end in ends),
                     "".join(_LEVELS[round(7 * step)] for step in steps),
                 ]
             )

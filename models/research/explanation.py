@@ -90,7 +90,11 @@ class Explanation:
             if values[name].abs().max() > _NOTHING
         )
         long = pd.concat([pd.DataFrame(columns=["input", "setting", "text", "shap"]), *parts])
-        long = about[["mix"]].join(long, how="inner").join(about.drop(columns="mix"))
+        long = (
+            about[["mix"]]
+            .join(long, how="inner")
+            .join(about.drop(columns=["mix", "value"], errors="ignore"))
+        )
         if mixes is not None:  # one mix's list need not hold what only matters to another
             long = long[long["shap"].abs() > _NOTHING]
         return long.astype({"setting": float, "shap": float}).reset_index(names="row")
@@ -147,7 +151,8 @@ class Explanation:
         curves.insert(1, "mix", names[curves["row"]].to_numpy())
         moved = pd.concat(points, ignore_index=True)
         possible = moved.filter(SHARES).sum(axis=1) <= 100
-        curves = curves.join(self.subject.ranges(moved[possible]), how="inner")
+        origins = None if mixes is None else about.loc[curves["row"][possible]]
+        curves = curves.join(self.subject.ranges(moved[possible], origins), how="inner")
         curves = curves.dropna(subset="value")
         moves = curves.groupby("input")["value"].transform("nunique") > 1
         curves = curves[moves | curves["text"].isna()]
@@ -193,7 +198,7 @@ class Explanation:
             raise MixlifeError(why[0] if why else "There are no mixes to explain.")
         for text in why:
             notify(text)
-        about = answers.loc[~refused, ["mix", "low", "high", "outside", "reasons"]]
+        about = answers.loc[~refused, ["mix", "value", "low", "high", "outside", "reasons"]]
         return self.subject.inputs(rows[~refused]), about
 
 

@@ -47,8 +47,8 @@ class DefaultSubject:
         inputs.loc[stated, SHARES] = inputs.loc[stated, SHARES].fillna(0)
         return inputs.assign(unnamed_pct=(100 - rows["cement_pct"] - named).round(1).fillna(0))
 
-    def ranges(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        """Return ``value``, ``low``, ``high`` and ``outside``."""
+    def ranges(self, inputs: pd.DataFrame, held: pd.DataFrame | None) -> pd.DataFrame:
+        """Return ``value``, ``low``, ``high`` and ``outside``, which the inputs alone settle."""
         return self.saved.fitted.predict(self._rows(inputs))[["value", "low", "high", "outside"]]
 
     def values(self, inputs: pd.DataFrame) -> Array:
@@ -72,16 +72,25 @@ class PipelineSubject:
         numbers = numeric_columns(rows, self.saved.card["property"])
         return numbers.reindex(columns=list(dict.fromkeys(names)))
 
-    def ranges(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        """Return ``value``, ``low``, ``high`` and ``outside``. A class has no range."""
+    def ranges(self, inputs: pd.DataFrame, held: pd.DataFrame | None) -> pd.DataFrame:
+        """Return ``value``, ``low``, ``high`` and ``outside``. A class has no range.
+
+        `held` has the same for the mix that each row was moved from, whose doubts carry over.
+        """
         pipeline, matrix = self.saved.fitted, self._matrix(inputs)
         if pipeline.classifier:
             low = high = np.nan
         else:
-            modelled, margin = pipeline.modelled(matrix), pipeline.calibration.margin()
-            low, high = (pipeline.link.back(modelled + shift) for shift in (-margin, margin))
+            link, modelled = pipeline.link, pipeline.modelled(matrix)
+            down = up = pipeline.calibration.margin()
+            if held is not None:
+                ends = link.forward(held[["low", "value", "high"]])
+                down, up = np.fmax(np.diff(ends), down).T
+            low, high = link.back(modelled - down), link.back(modelled + up)
         seen = pipeline.matrix(self.saved.table)
         outside = (matrix.lt(seen.min() - 1e-9) | matrix.gt(seen.max() + 1e-9)).any(axis=1)
+        if held is not None:
+            outside |= held["outside"].to_numpy()
         columns = {"value": pipeline.values(matrix), "low": low, "high": high, "outside": outside}
         return pd.DataFrame(columns)
 

@@ -90,3 +90,15 @@ def test_mistakes_are_named(dnssm):
         explain("carbonation_depth").shap(read_mixes(["w_b=0.5"]))
     with pytest.raises(MixlifeError, match="forest"):
         explain("dnssm", model="florist")
+
+
+def test_a_catalogue_models_curves_keep_the_doubts_about_the_mix():
+    about = explain("dnssm", model="ridge")
+    mixes = read_mixes(["w_b=0.4,cement_type=CEM I 42.5", "w_b=0.4,silica_fume_pct=10"])
+    answers = about.subject.saved.predict(mixes.rows)
+    curves = about.sensitivity(mixes).query("input == 'w_b'")
+    first = curves[curves["row"] == 0]
+    np.testing.assert_allclose(
+        first["high"] / first["value"], answers["high"][0] / answers["value"][0]
+    )
+    assert curves.loc[curves["row"] == 1, "outside"].all()
