@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 #: A table for people stops here; JSON and CSV hold every row.
 MAX_TABLE_ROWS = 200
+_MINUS = re.compile(r"^-(?=\d)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -61,11 +62,8 @@ def number(value: float, digits: int = 3) -> str:
         return f"{value:.{digits}g}"
     decimals = digits - 1 - math.floor(math.log10(abs(value))) if value else 0
     text = f"{value:,.{max(decimals, 0)}f}"
-    return (
-        text.rstrip("0").rstrip(".")
-        if float(text.replace(",", "")) == value and "." in text
-        else text
-    )
+    exact = "." in text and float(text.replace(",", "")) == value
+    return text.rstrip("0").rstrip(".") if exact else text
 
 
 def percent(share: float) -> str:
@@ -88,7 +86,7 @@ def cell(value: Any) -> str:
 def table(
     headers: Sequence[str], rows: Iterable[Sequence[Any]], right: Iterable[str] = ()
 ) -> Table:
-    """Build a table in the house style. Long text folds and is never cut."""
+    """Build a table in the house style. Numbers go in `right`; long text folds, uncut."""
     from rich import box
     from rich.cells import cell_len
     from rich.table import Table
@@ -106,7 +104,8 @@ def table(
         justify: Any = "right" if header in aligned else "left"
         result.add_column(text, justify=justify, overflow="fold")
     for row in cells[1:]:
-        result.add_row(*row)
+        pairs = zip(headers, row, strict=True)
+        result.add_row(*(_MINUS.sub("−", text) if h in aligned else text for h, text in pairs))
     return result
 
 

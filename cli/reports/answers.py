@@ -20,7 +20,7 @@ def rounded(value: float) -> str:
 
 def span(low: float, high: float) -> str:
     """Write a range."""
-    return f"{rounded(low)} – {rounded(high)}" if low == low else "–"
+    return f"{rounded(low)}–{rounded(high)}" if low == low else "–"
 
 
 def grade(name: Any, chance: float, outside: bool) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from ...kb.scales import scale_of
 from ..figures.labels import label, setting_text
 from ..output import cell, number
+from .answers import span
 from .blocks import Block
 
 if TYPE_CHECKING:
@@ -126,7 +127,7 @@ def _shap(about: Explanation, shap: pd.DataFrame) -> Written:
         rows = [["Mean for the records", "", f"{mix['base']:,.2f}"], *steps]
         rows.append(["Prediction", "", f"{mix['prediction']:,.2f}"])
         if math.isfinite(mix["low"]):
-            rows.append(["90 % range", "", f"{number(mix['low'])} – {number(mix['high'])}"])
+            rows.append(["90 % range", "", span(mix["low"], mix["high"])])
         table = pd.DataFrame(rows, columns=["Input", "Value", about.unit])
         title = mix["mix"] + " · outside the data" * bool(mix["outside"])
         blocks.append(Block(title, table, ["Value", about.unit], remarks=[mix["reasons"]]))

@@ -65,7 +65,7 @@ def _chloride(found: Screening, shown: pd.DataFrame) -> Block:
             "w/b": "–" if pd.isna(row["w_b"]) else f"{row['w_b']:.2f}",
             "Binder": binder,
             "Dnssm": _value(row["dnssm"], row["basis"] == "measured"),
-            "90 % range": span(row["dnssm_low"], row["dnssm_high"]).replace(" ", ""),
+            "90 % range": span(row["dnssm_low"], row["dnssm_high"]),
             "Resistance": row["class"] if _has_class(row) else "cannot tell",
             "Chance": output.percent(row["class_chance"]) if _has_class(row) else "",
             "Basis": row["basis"],
@@ -165,7 +165,7 @@ def _with_range(row: Row, name: str) -> str:
         return f"{output.number(row[name])} measured"
     if pd.isna(row[name]):
         return "–"
-    bounds = span(row[f"{name}_low"], row[f"{name}_high"]).replace(" ", "")
+    bounds = span(row[f"{name}_low"], row[f"{name}_high"])
     return f"~{rounded(row[name])} ({bounds})" + " †" * row[f"{name}_outside"]
 
 
