@@ -49,12 +49,9 @@ def describe(specimen: Specimen) -> str:
     """Return a specimen's name and its mix, in one line."""
     shares = {"metakaolin": specimen.metakaolin_pct, "limestone": specimen.limestone_pct}
     binder = ", ".join(f"{pct:.3g} % {name}" for name, pct in shares.items() if pct)
-    parts = [
-        f"w/b {specimen.w_b:.2f}",
-        binder or "Portland cement",
-        f"{specimen.temperature_c:g} °C",
-    ]
-    return output.printable(f"{specimen.name} · {', '.join(parts)}")
+    material = "" if specimen.material == "concrete" else f"{specimen.material}, "
+    mix = f"{material}w/b {specimen.w_b:.2f}, {binder or 'Portland cement'}"
+    return output.printable(f"{specimen.name} · {mix}, {specimen.temperature_c:g} °C")
 
 
 def _block(title: str, headers: Sequence[str], rows: Iterable[Any], left: int = 0) -> Block:
@@ -173,10 +170,10 @@ def _ingress_blocks(
 def _print_basis(cases: Sequence[Case], fmt: str) -> None:
     """Say what the results rest on: under a table, or else as notices."""
     lines = [
-        f"{c.specimen.name}: diffusivity × {c.specimen.diffusivity_factor:.3g}, fitted to "
-        f"{c.calibration.basis}."
+        f"{c.specimen.name}: diffusivity × {c.specimen.diffusivity_factor:.3g}, "
+        + (f"fitted to {c.calibration.basis}." if c.calibration else "as given.")
         for c in cases
-        if c.calibration
+        if c.calibration or c.specimen.diffusivity_factor != 1
     ]
     if len(lines) < len(cases):
         lines.append(

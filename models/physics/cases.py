@@ -106,6 +106,7 @@ class Case:
             "Limestone's effect on ingress has not been compared with any measurement.": bool(
                 specimen.limestone_pct
             ),
+            "Only concrete has been compared with measurements.": specimen.material != "concrete",
             "Above 60 g/L the activity model and the binding isotherm are extrapolated.": (
                 self.nacl_g_l > 60
             ),

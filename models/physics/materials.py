@@ -30,6 +30,8 @@ def read_materials(path: PathLike) -> Materials:
         given = tomllib.loads(decode(read_bytes(Path(path)), Path(path).name))
     except tomllib.TOMLDecodeError as error:
         raise MixlifeError(f"{path} is not valid TOML: {error}") from None
+    if not given:
+        raise MixlifeError(f"{path} is empty. It needs a table such as [cement].")
     merged(given)
     return given
 

@@ -17,7 +17,7 @@ from .gibbs import WORK, ConvergenceError, minimise
 from .species import N_AQUEOUS, N_COMPONENTS, N_PHASES, OH, Array, H, Record
 
 #: A cell is equilibrated once it has gained or lost this share of a species, or of `_DILUTE`.
-_QUIET = 0.03
+_QUIET = 0.01
 _DILUTE = 1e-3
 #: The last Newton step, in ln activity: along the way, where errors do not add up, and at the end.
 _ROUGH, _FINE = 0.03, 1e-3

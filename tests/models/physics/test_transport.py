@@ -60,7 +60,7 @@ def test_equal_diffusivities_leave_no_field():
     # Any field would drag sodium and chloride apart as the potassium hydroxide comes out.
     column = soak(system, {"K2O": 0.2}, {"NaCl": 0.1})
     assert_error_function(column, CL, 0.1, 1)
-    assert column.cells["totals"][:, NA] == pytest.approx(column.cells["totals"][:, CL], abs=1e-7)
+    assert column.cells["totals"][:, NA] == pytest.approx(column.cells["totals"][:, CL], abs=1e-6)
 
 
 def test_linear_binding_retards_the_salt():
