@@ -27,7 +27,7 @@ def grade(name: Any, chance: float, outside: bool) -> str:
     """Write a class with its chance. Outside the data, no class is given."""
     if outside or pd.isna(name):
         return "cannot tell"
-    return f"{name} {output.percent(chance)}" if chance == chance else name
+    return f"{name} ({output.percent(chance)})" if chance == chance else name
 
 
 def answer_notes(row: Mapping[Any, Any], prefix: str = "") -> list[str]:

@@ -10,7 +10,7 @@ from ...kb.scales import scale
 from ...kb.vocabulary import ADDITIONS, PROPERTIES, QUANTITIES
 from ...models.screening import CARBONATION_YEARS, Screening
 from .. import output
-from .answers import answer_notes, remarks, rounded, span
+from .answers import answer_notes, grade, remarks, rounded, span
 from .blocks import Block
 from .treatment import change, evidence_note, treatment_blocks
 
@@ -62,12 +62,13 @@ def _chloride(found: Screening, shown: pd.DataFrame) -> Block:
     table = pd.DataFrame(
         {
             "Mix": row["mix"],
-            "w/b": "–" if pd.isna(row["w_b"]) else f"{row['w_b']:.2f}",
             "Binder": binder,
+            "w/b": "–" if pd.isna(row["w_b"]) else f"{row['w_b']:.2f}",
             "Dnssm": _value(row["dnssm"], row["basis"] == "measured"),
             "90 % range": span(row["dnssm_low"], row["dnssm_high"]),
-            "Resistance": row["class"] if _has_class(row) else "cannot tell",
-            "Chance": output.percent(row["class_chance"]) if _has_class(row) else "",
+            "Resistance (chance)": grade(
+                row["class"], row["class_chance"], row["outside"] and row["basis"] != "measured"
+            ),
             "Basis": row["basis"],
         }
         for row, binder in zip(rows, _binders(shown), strict=True)
@@ -88,11 +89,7 @@ def _chloride(found: Screening, shown: pd.DataFrame) -> Block:
         "492 results; the standard itself sets none."
     )
     title = "Chloride resistance at 28 days · NT Build 492 classes"
-    return Block(title, table, ("w/b", "Dnssm", "90 % range", "Chance"), [note], lines)
-
-
-def _has_class(row: Row) -> bool:
-    return row["basis"] == "measured" or not row["outside"]
+    return Block(title, table, ("w/b", "Dnssm", "90 % range"), [note], lines)
 
 
 def _value(value: float, measured: bool) -> str:

@@ -102,7 +102,7 @@ INPUTS = (
             ("portland_to_water", Input("cement to water", "", 1.7, 0.3, ())),
             ("fly_ash_level", Input("fly ash", "", 0, 1, ())),
             ("slag_level", Input("slag", "", 0, 1, ())),
-            ("cement_class", Input("cement strength class", "", 42.5, 8, _CEMENT)),
+            ("cement_class", Input("the Portland cement's class", "", 42.5, 8, _CEMENT)),
             ("rapid", Input("cement type", "", 0, 1, _CEMENT)),
             ("type_p_o", Input("cement type", "", 0, 1, _CEMENT)),
             ("type_p_i", Input("cement type", "", 0, 1, _CEMENT)),
