@@ -21,6 +21,8 @@ _SILENT = (*_DERIVED, "accelerated", "other_region", "rapid", "type_p_o", "type_
 _SETTLED_BY_A_TEST = ("cube", "cement_class")
 #: An input that is not given is named if it adds at least this standard deviation.
 _WORTH_NAMING = 0.015
+#: An accelerated test is outside the data past this many times the records' CO₂ × exposure.
+_DOSE_MARGIN = 2
 
 #: Each text, with the rows that it applies to.
 Findings = dict[str, Flags]
@@ -43,11 +45,15 @@ class Evidence:
         values = self.encoded.values
         return np.where(np.isnan(values), np.nan_to_num(values).mean(axis=0), values)
 
+    @property
+    def _spare(self) -> int:
+        """How many of the most extreme records are passed over."""
+        return min(ENOUGH, (len(self.filled) + 3) // 4) - 1
+
     @cached_property
     def covered(self) -> Floats:
         """The lowest and highest value of each input that `ENOUGH` records reach."""
-        rank = min(ENOUGH, (len(self.filled) + 3) // 4) - 1
-        return np.sort(self.filled, axis=0)[[rank, -1 - rank]]
+        return np.sort(self.filled, axis=0)[[self._spare, -1 - self._spare]]
 
     def unsupported(self, values: Floats) -> Findings:
         """Find the conditions that have neither records nor a prior, and say what would help."""
@@ -86,7 +92,20 @@ class Evidence:
             if beyond.any() or far.any():
                 text = f"{entry.label} ({self._held(j)})"
                 assumed[text], outside[text] = beyond & ~far, far
-        return assumed, outside
+        return assumed, outside | self._overdosed(points)
+
+    def _overdosed(self, points: Points) -> Findings:
+        """Records hold long exposures and high CO₂ apart, so their product has its own reach."""
+        if "co2_pct" not in self.basis.names:
+            return {}
+        names = ("co2_pct", "exposure_days")
+        both = self.basis.positions(names)
+        # Both are logarithms, so their sum stands for the product.
+        most = np.sort(self.filled[:, both].sum(axis=1))[-1 - self._spare]
+        beyond = points.values[:, both].sum(axis=1) > most + np.log(_DOSE_MARGIN)
+        accelerated = points.values[:, self.basis.names.index("accelerated")] > 0
+        held = np.exp(most) * np.prod([INPUTS[name].centre for name in names])
+        return {f"CO₂ × exposure (most records: up to {held:,.0f} % × d)": beyond & accelerated}
 
     def _held(self, j: int) -> str:
         """Say what the records hold of an input."""

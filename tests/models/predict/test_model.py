@@ -198,3 +198,13 @@ def test_bytes_hold_the_whole_model_and_nothing_else_is_read():
 def test_the_stored_score_was_earned_on_the_bundled_records(name):
     rerun = "run: python -m benchmarks.accuracy.bundled --write"
     assert default_model(name).summary.score is not None, rerun
+
+
+def test_long_exposure_to_much_co2_is_outside_records_that_hold_each_apart():
+    natural = kb.training_records("carbonation_depth")
+    fast = natural.head(40).assign(co2_pct=20.0, exposure_days=56.0, source="made-up")
+    model = fit_model("carbonation_depth", pd.concat([natural, fast], ignore_index=True))
+    rows = pd.DataFrame({"co2_pct": [20, 20, 0.04], "exposure_days": [90, 1000, 3650]})
+    short, long, outdoors = model.predict(rows.assign(mix="A", w_b=0.55)).itertuples()
+    assert long.outside and "CO₂ × exposure (most records: up to 1,120 % × d)" in long.reasons
+    assert not short.outside and not outdoors.outside
