@@ -49,6 +49,8 @@ def export(
             f"An export is CSV, which spreadsheets open. Name it {file and file.stem}.csv."
         )
     table = kb.export(kb.query(**chosen, db=db) if any(chosen.values()) else None, mine=mine, db=db)
+    if table.empty and file and file.is_file():
+        raise MixlifeError(f"No record meets these conditions, so {file} is left as it is.")
     if fmt == "json" or (not fmt and suffix == ".json"):
         rows = table.astype(object).where(table.notna(), None).to_dict("records")
         text = json.dumps(rows, ensure_ascii=False) + "\n"

@@ -13,6 +13,7 @@ from .blocks import Block, print_blocks
 
 #: A table shows this much of a key made from a hash, which is enough for every command.
 _KEY_LENGTH = 9
+_OTHER_AGE = "The classes are meant for 28 days; a result at another age is classed as it stands."
 
 
 def short_key(key: str) -> str:
@@ -90,7 +91,9 @@ def _listing(records: pd.DataFrame) -> Block:
     quantity = PROPERTIES[records["property"].iloc[0]]
     headers = ["Key", "Source", "Mix", "w/b", heading, "Value", "Remark"]
     title = f"{quantity.label.capitalize()}, {quantity.unit}"
-    return Block(title, as_text(headers, rows), headers[3:6])
+    other_age = records["class"].notna() & ((records["age_days"] - 28).abs() > 4)
+    notes = [_OTHER_AGE] if quantity.name == "dnssm" and other_age.any() else []
+    return Block(title, as_text(headers, rows), headers[3:6], notes)
 
 
 def _value(record: dict[Any, Any]) -> str:

@@ -112,3 +112,16 @@ def test_cite_takes_the_records_of_a_saved_model(run, db):
 
 def test_export_spares_the_database(run, db):
     assert run("export", db).exit_code == 1 and len(kb.query("dnssm")) == 898
+
+
+def test_an_empty_export_replaces_no_file(run, tmp_path):
+    backup = tmp_path / "backup.csv"
+    backup.write_text("kept")
+    assert run("export", backup, "--source", "mistyped").exit_code == 1
+    assert backup.read_text() == "kept"
+
+
+def test_query_says_that_a_late_result_is_on_a_28_day_scale(run, db):
+    run("add", "--source", "Lab", "--mix", "mix=A,w_b=0.4,age_days=365,dnssm=1.7")
+    assert "meant for 28 days" in run("query", "--source", "Lab").stdout
+    assert "meant for 28 days" not in run("query", "--source", "rcm-ma2017").stdout
