@@ -6,8 +6,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...kb.scales import Scale
 
-METRICS = ("rmse", "r2", "r", "mse", "mae", "mbe", "mape", "vaf", "a10", "rmse_ln")
-
 
 def metrics(
     measured: ArrayLike,
