@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import sys
 from typing import Any
 
@@ -94,6 +95,9 @@ def run() -> None:
     """Run as a process of its own."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # See models/threads.py. Set before NumPy loads, this also saves starting the threads.
+    for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(pool, "1")
     # Imports make many objects that never die; scanning them takes a third of a short command.
     gc.set_threshold(200_000, 20, 100)
     try:

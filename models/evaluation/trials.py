@@ -15,6 +15,7 @@ from ..research.catalogue import CATALOGUE, DEFAULT
 from ..research.fitting import Choice, Fitter, shared, tuned_params
 from ..research.pipeline import Array
 from ..research.settings import Settings
+from ..threads import one_thread
 from .splits import Fold, Positions
 
 #: About the seconds that a worker process takes to import the libraries.
@@ -46,6 +47,7 @@ class Outcome:
     importance: dict[str, float] = field(default_factory=dict)
 
 
+@one_thread
 def run_trials(fitter: Fitter, trials: Sequence[Trial], jobs: int) -> list[Outcome]:
     """Run the trials, keeping those that share fits in one process. The order is kept."""
     batches: dict[str, Batch] = {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..threads import one_thread
 from .basis import Points
 from .covariance import blocks, local_variance
 from .inputs import Flags, Floats, Integers
@@ -100,6 +101,7 @@ class Update:
         return gain, shared - gain @ self.shared
 
 
+@one_thread
 def estimate(surface: Surface, points: Points, results: Results) -> tuple[Floats, Floats, Floats]:
     """Return the rows' modelled values, a new result's variance, and each result's surprise."""
     mean, variance = np.empty((2, len(points)))
@@ -137,6 +139,7 @@ def _assigned(points: Points, known: Points) -> Iterator[tuple[Integers, Integer
         yield block, np.flatnonzero(served)
 
 
+@one_thread
 def most_telling(
     surface: Surface, points: Points, results: Results, mix: Integers, untested: Flags
 ) -> tuple[int, float] | None:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
 from ...kb.vocabulary import ADDITIONS
+from ..threads import one_thread
 from .basis import Basis, Points
 from .covariance import blocks, closeness, located
 from .inputs import Encoded, Floats, Integers
@@ -23,6 +24,7 @@ _AGAINST_W_B = ("binder", "portland_kg", "portland_to_water")
 _UNKNOWN_SHARE_SD = 0.15
 
 
+@one_thread
 def fit_surface(basis: Basis, encoded: Encoded, study: Integers, target: Floats) -> Surface:
     """Fit records, given as their inputs, study numbers and values on the modelled scale."""
     fill = np.nan_to_num(encoded.values).mean(axis=0)

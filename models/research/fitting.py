@@ -17,6 +17,7 @@ from ...kb.training.inputs import choose_inputs, numeric_columns
 from ...kb.training.preparation import Preparation
 from ...kb.vocabulary import PROPERTIES
 from ..evaluation.splits import SPLITS, Fold, Positions, folds, groups_of, strictest_split
+from ..threads import one_thread
 from .catalogue import CATALOGUE, DEFAULT
 from .pipeline import Array, Calibration, Link, Member, Pipeline, Seen, Target, through
 from .settings import Settings
@@ -282,6 +283,7 @@ class Fitter:
         return Choice(params | search.best, columns, search.best, search.history)
 
 
+@one_thread
 def fit_pipeline(
     property: str, settings: Settings, records: pd.DataFrame, *, jobs: int = 1
 ) -> Pipeline:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ....kb.messages import track
+from ...threads import one_thread
 from .objective import Fold, objective
 from .optimisers import Array, minimise
 
@@ -29,6 +30,7 @@ class Search:
     history: pd.DataFrame
 
 
+@one_thread
 def tune(
     estimator: Any,
     space: Space,
