@@ -88,7 +88,7 @@ def test_typed_and_pasted_mixes_agree():
     app = choose(opened("screening"), "screen", "Text")
     typed = pieces(ran(app.text_area("screen-text").input("mix=A, w_b=0.4, slag_pct=50\n")), "td")
     pasted = pieces(ran(app.text_area("screen-text").input("Mix\tw/b\tGGBS %\nA\t0,4\t50")), "td")
-    assert typed == pasted and typed[:2] == ["A", "0.40"]
+    assert typed == pasted and typed[:3] == ["A", "50 % slag", "0.40"]
 
 
 def test_names_come_out_as_typed_and_never_meet_markdown(names, named_mixes):
@@ -126,7 +126,7 @@ def test_a_doubtful_header_can_be_settled():
     assert "--column" in messages(app, "error")
     assert "HEADER=MEANING" in messages(ran(app.text_area("screen-columns").input("FA")), "error")
     ran(app.text_area("screen-columns").input('--column "FA=fly_ash, kg/m3"'))
-    assert pieces(app, "td")[2].split() == ["54", "%", "fly", "ash"]
+    assert pieces(app, "td")[1].split() == ["54", "%", "fly", "ash"]
 
 
 def test_the_typed_table_names_its_own_rows():
