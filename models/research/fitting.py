@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import get_tags
@@ -168,7 +169,9 @@ class Fitter:
         estimator = CATALOGUE[name].build(choice.params, settings.seed)
         if isinstance(getattr(estimator, "n_neighbors", None), int):
             estimator.n_neighbors = min(estimator.n_neighbors, len(prepared.y))
-        _fit(name, estimator, prepared.x[:, columns], prepared.y, tried=bool(choice.params))
+        # A forest grows the same trees on any number of threads, and gains once it is large.
+        with parallel_config("threading", n_jobs=self.jobs if len(prepared.y) > 2000 else 1):
+            _fit(name, estimator, prepared.x[:, columns], prepared.y, tried=bool(choice.params))
         names = [prepared.names[column] for column in columns]
         return Member(prepared.steps, columns, names, prepared.target, estimator)
 
