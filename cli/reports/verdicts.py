@@ -15,11 +15,11 @@ def verdict_block(mixes: pd.DataFrame, project: Project, limit: int) -> Block:
     rows = mixes.sort_values("rank", kind="stable").head(limit).to_dict("records")
     table = pd.DataFrame(_row(row, project) for row in rows)
     table = table.loc[:, (table != "–").any()]
-    lines = [
+    said = [
         " ".join(
             f"{text.rstrip('.')}."
             for text in (
-                f"{row['mix']}: {row['reason']}",
+                row["reason"],
                 row["next_test"] and f"Next: {row['next_test']}",
                 row["tied_with"] and f"Cannot be separated from {row['tied_with']}",
                 row["notes"],
@@ -28,8 +28,10 @@ def verdict_block(mixes: pd.DataFrame, project: Project, limit: int) -> Block:
         )
         for row in rows
     ]
+    names = [row["mix"] for row in rows]
+    lines = remarks(names, ([text] for text in said))
     carbon = ([f"CO₂e: {row['co2_note']}"] * bool(row["co2_note"]) for row in rows)
-    notes = remarks([row["mix"] for row in rows], carbon)
+    notes = remarks(names, carbon)
     recalled = {text: None for row in rows for text in row["unconfirmed"].split("; ") if text}
     if recalled:
         notes.append(f"* Rests on unconfirmed figures: {'; '.join(recalled)}.")
