@@ -59,7 +59,7 @@ CASES = {
     "micp": (False, "micp trials.csv", 'lab.compare_trials("trials.csv")'),
     "simulate hydration": (False, "simulate hydration --example MK --days {days}", 'physics.hydrate(physics.EXAMPLES["MK"], [{days}])'),
     "simulate ingress": (False, "simulate ingress --example MK --days {days}", 'physics.ingress(physics.EXAMPLES["MK"], {days})'),
-    "simulate uncertainty": (False, "simulate uncertainty --example MK --runs {runs}", 'physics.uncertainty(physics.EXAMPLES["MK"], runs={runs})'),
+    "simulate uncertainty": (False, "simulate uncertainty --example MK --runs {runs} --runs-file ../work/runs.jsonl", 'physics.uncertainty(physics.EXAMPLES["MK"], runs={runs}, file=os.environ["MIXLIFE_DB"] + ".jsonl")'),
 }
 # fmt: on
 # The call is timed after one on the small input, so that imports are not counted.

@@ -3,8 +3,8 @@
 rational-rc is GPL and pins NumPy, so it runs in an environment of its own, and takes minutes.
 To include it, name that environment's interpreter:
 
-    python -m venv /tmp/rc && /tmp/rc/bin/pip install rational-rc==0.2.4 "numpy<2.4"
-    RATIONAL_RC_PYTHON=/tmp/rc/bin/python python -m benchmarks speed service_life
+    python -m venv .venv/rc && .venv/rc/bin/pip install rational-rc==0.2.4 "numpy<2.4"
+    RATIONAL_RC_PYTHON=.venv/rc/bin/python python -m benchmarks speed service_life
 """
 
 import json
