@@ -14,6 +14,7 @@ from sklearn.svm import SVR
 from ..evaluation import metrics
 from ..research.tuning import Fold, Space, tune
 from ..research.xsvr import XSVR
+from ..threads import one_thread
 from .species import Array
 
 SURROGATES = ("XSVR", "SVR", "Gaussian process", "kriging")
@@ -39,6 +40,7 @@ _SEARCHES: dict[str, tuple[Any, Space]] = {
 }
 
 
+@one_thread
 def fit_surrogate(name: str, x: Array, y: Array, seed: int = 0) -> Callable[[Array], Array]:
     """Tune and fit one of `SURROGATES`, and return its prediction function.
 
