@@ -84,9 +84,9 @@ def _chloride(found: Screening, shown: pd.DataFrame) -> Block:
     if advice := found.next_test:
         lines.append(advice.describe())
     note = (
-        "Dnssm in 10⁻¹² m²/s; ~ marks a prediction, and the chance is that of a test "
-        "giving that class. The limits (2.5, 5, 10, 15) are Nilsson and Gjørv's for 28-day NT Build "
-        "492 results; the standard itself sets none."
+        "Dnssm in 10⁻¹² m²/s; ~ marks a prediction, and the chance is that of a test giving that "
+        "class. The limits (2.5, 5, 10, 15) are Nilsson and Gjørv's for 28-day NT Build 492 "
+        "results; the standard itself sets none."
     )
     title = "Chloride resistance at 28 days · NT Build 492 classes"
     return Block(title, table, ("w/b", "Dnssm", "90 % range"), [note], lines)
