@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -91,7 +92,7 @@ class Case:
 
         def identity(points: Points, value: Floats) -> Floats:
             axes = points.values[:, self.basis.positions(self.basis.axes)].round(2)
-            return (points.group * np.e + np.log1p(value) + axes.sum(axis=1) * np.pi).round(6)
+            return (points.group * math.e + np.log1p(value) + axes.sum(axis=1) * math.pi).round(6)
 
         # A result that is both in the file and on record counts once.
         twins = identity(new, measured), identity(old, values)
