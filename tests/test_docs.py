@@ -64,6 +64,10 @@ def commands(names):
         yield from ((f"{name} {word}".strip(), found) for word, found in inner.items())
 
 
+def options_of(command):
+    return [p for p in command.params if isinstance(p, click.Option) and not p.hidden]
+
+
 def entry(name, command):
     arguments = [p for p in command.params if isinstance(p, click.Argument)]
     usage = [(p.metavar or p.name.upper()).strip("[].") + "…" * (p.nargs < 0) for p in arguments]
@@ -74,7 +78,7 @@ def entry(name, command):
             lines += ["```text", paragraph.removeprefix("\b\n"), "```", ""]
         else:
             lines += [" ".join(paragraph.split()).replace("<", "\\<"), ""]
-    options = [p for p in command.params if isinstance(p, click.Option)]
+    options = options_of(command)
     rows = []
     for option in options:
         if option.opts[0] not in SHARED:
@@ -104,8 +108,8 @@ def test_the_command_reference_is_current():
 def test_every_command_has_an_example_and_every_option_a_meaning():
     for name, command in commands(name for names in JOBS.values() for name in names):
         assert f"mixlife {name}" in command.help, name
-        for option in command.params:
-            assert isinstance(option, click.Argument) or option.help, (name, option.name)
+        for option in options_of(command):
+            assert option.help, (name, option.name)
 
 
 if __name__ == "__main__":

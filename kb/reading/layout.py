@@ -224,9 +224,9 @@ def _summaries(labels: Objects) -> Mask:
     """Return which labels are of totals, or of the statistics of other rows."""
     means = each_distinct(labels, lambda cell: bool(SUMMARY.fullmatch(str(cell))), bool)
     scatter = each_distinct(labels, lambda cell: bool(SCATTER.fullmatch(str(cell))), bool)
-    if not means.any() and len(set(labels[scatter])) < 2:
-        return means  # a lone "SD" or "Max" is a name
     has_single_results = (is_filled(labels) & ~means & ~scatter).any()
+    if not means.any() and not (has_single_results and len(set(labels[scatter])) > 1):
+        return means  # "SD" and "Max" are then names
     return scatter | (means & has_single_results)
 
 

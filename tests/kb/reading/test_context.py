@@ -90,6 +90,7 @@ def test_control_and_treated_side_by_side(read, results, headers):
         ("Mix,Specimen,Strength\nA,1,50\n,2,52\n,Mean,51\n,CoV (%),2.8", [50, 52]),
         ("Mix,Specimen,Strength\nA,Mean,51\nA,SD,1.4", [51]),
         ("Mix,Strength\nMin,30\nMax,52", [30, 52]),
+        ("Mix,Strength\nA,30\nB,52\nMin,30\nMax,52", [30, 52]),
         ("Mix,Strength (MPa),,\n,Cube 1,Cube 2,Average\nA,50,52,51", [51]),
         ("Item,SG,A,B,Average\nCement (kg/m3),3.1,400,300,350\nStrength (MPa),,50,40,45", [50, 40]),
         ("Mix,Strength 28d\nSlag,50\nFly ash,45\nSilica fume,60\nOPC,52", [50, 45, 60, 52]),
