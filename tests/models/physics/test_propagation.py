@@ -20,7 +20,7 @@ def test_the_papers_variables_have_the_moments_of_its_table():
     )
     cov = [0.05, 0.05, 0.1 / 12**0.5 / 0.9, 0.1, 0.1]
     assert (values.std() / values.mean()).tolist() == pytest.approx(cov, rel=1e-3)
-    assert values["metakaolin_reaction_cm_h"].skew() == pytest.approx(1.14, abs=0.01)
+    assert (1e8 * values["metakaolin_reaction_cm_h"]).skew() == pytest.approx(1.14, abs=0.01)
     assert [variable.name for variable in paper_variables(PC)] == ["cement_fineness_m2_kg"]
 
 
