@@ -41,6 +41,8 @@ AGGREGATES = ("fine_aggregate", "coarse_aggregate", "recycled_aggregate")
 MATERIALS = ("concrete", "mortar", "paste")
 APPLICATIONS = ("surface", "mixed-in")
 ZONES = ("submerged", "tidal", "splash", "spray")
+#: The CO₂ in air, and the most at which carbonation still counts as natural.
+AIR_CO2_PCT, NATURAL_CO2_PCT = 0.04, 0.1
 
 _KG, _SHARE, _D = "kg/m³", "% of binder", "10⁻¹² m²/s"
 

@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 from ..cements import binder_shares, cements_of
 from ..lookup.conditions import suggestion
 from ..messages import MixlifeError
-from ..vocabulary import ADDITIONS, BINDERS, CONDITIONS, METHODS, MIX_QUANTITIES, PROPERTIES, ZONES
+from ..vocabulary import (
+    ADDITIONS,
+    AIR_CO2_PCT,
+    BINDERS,
+    CONDITIONS,
+    METHODS,
+    MIX_QUANTITIES,
+    NATURAL_CO2_PCT,
+    PROPERTIES,
+    ZONES,
+)
 
 #: Columns worked out from a record, with their meanings.
 DERIVED = {
@@ -57,9 +67,6 @@ _USUAL = (
     "chloride_mg_l", "sulfate_mg_l",
 )
 # fmt: on
-#: Up to this much CO₂, carbonation counts as natural.
-NATURAL_CO2_PCT = 0.1
-_AIR_CO2_PCT = 0.04
 _LEAST_KNOWN = 0.5
 _FILLER_PCT = {"P·O": 12.5, "P·II": 2.5}
 _RECORDED = [*MIX_QUANTITIES, *CONDITIONS]
@@ -82,7 +89,7 @@ def numeric_columns(rows: pd.DataFrame, property: str) -> pd.DataFrame:
     shape = text["specimen"].fillna("").astype(str).str.lower()
     method = text["method"].where(text["method"].map(METHODS) == "carbonation_depth")
     outdoors = method == "natural carbonation"
-    co2 = numbers["co2_pct"].mask(outdoors & numbers["co2_pct"].isna(), _AIR_CO2_PCT)
+    co2 = numbers["co2_pct"].mask(outdoors & numbers["co2_pct"].isna(), AIR_CO2_PCT)
     columns |= {
         "co2_pct": co2,
         "accelerated": (~(co2 <= NATURAL_CO2_PCT)).where(co2.notna() | method.notna()),

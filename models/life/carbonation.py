@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
+from ...kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
 from .cases import Case, ServiceLife, service_life
 from .project import Project
 from .reliability import Exposure, Front, Term
@@ -83,7 +84,7 @@ def carbonation_life(
     else:
         if rate is not None:
             rate = checked_number("The rate", rate, 0.01, 50, "mm/√year")
-            depth_mm, days, co2_pct = rate, 365, constants("fib34")["co2_pct"]["air"]
+            depth_mm, days, co2_pct = rate, 365, AIR_CO2_PCT
         depth = checked_number("The depth", depth_mm, 0, 200, "mm")
         length = checked_number("The test's length", days, 1, 40_000, "days")
         co2 = checked_number("The test's CO₂", co2_pct, 0.02, 100, "%")
@@ -111,8 +112,7 @@ def carbonation_life(
 
 def natural_rate(depth_mm: ArrayLike, days: ArrayLike, co2_pct: ArrayLike) -> Floats:
     """Scale a test's depth to air by the square-root rule. Returns mm/√year."""
-    air = constants("fib34")["co2_pct"]["air"]
-    return np.multiply(depth_mm, np.sqrt(365 * air / np.multiply(days, co2_pct)))
+    return np.multiply(depth_mm, np.sqrt(365 * AIR_CO2_PCT / np.multiply(days, co2_pct)))
 
 
 def inverse_resistance_of(
@@ -127,7 +127,7 @@ def inverse_resistance_of(
     # A natural rate needs no transfer, so take the R⁻¹ that gives it back in today's air.
     natural = rate**2 / (2 * Project().value("air_co2_kg_m3")) - project.value("test_offset")
     natural /= project.value("test_factor") * _UNIT
-    found = np.where(co2 <= limits["natural_up_to"], natural, accelerated)
+    found = np.where(co2 <= NATURAL_CO2_PCT, natural, accelerated)
     return np.where(co2 < limits["refused_from"], found.clip(_LEAST_INVERSE_RESISTANCE), np.nan)
 
 

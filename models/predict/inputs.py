@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ...kb.cements import UNNAMED, Cement, binder_shares, cements_of
-from ...kb.vocabulary import ADDITIONS, QUANTITIES
+from ...kb.vocabulary import ADDITIONS, AIR_CO2_PCT, NATURAL_CO2_PCT, QUANTITIES
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
@@ -109,7 +109,7 @@ INPUTS = (
             ("other_region", Input("cement type", "", 0, 1, _CEMENT)),
             _column("age_days", 28, 0.5, log=True, default=28),
             _column("exposure_days", 365, 0.7, log=True),
-            _column("co2_pct", 0.04, 1, log=True, default=0.04),
+            _column("co2_pct", AIR_CO2_PCT, 1, log=True, default=AIR_CO2_PCT),
             ("accelerated", Input("CO₂", "", 0, 0.5, ("co2_pct",))),
             _column("sheltered", 1, 0.7),
             _column("humidity_pct", 65, 10),
@@ -129,7 +129,6 @@ INPUTS = (
 )
 #: The CO₂ concentration, in %, that a test method prescribes.
 _METHOD_CO2 = {"EN 12390-12": 3.0, "EN 13295": 1.0, "GB/T 50082 carbonation": 20.0}
-_NATURAL_CO2 = 0.1
 #: The air content, in %, of a mix that is only said to be air-entrained.
 _ENTRAINED_AIR = 5.0
 #: Water in kg/m³: of a usual mix, and below which one may be too dry to compact.
@@ -263,11 +262,11 @@ def _mix_inputs(rows: pd.DataFrame, shares: pd.DataFrame) -> dict[str, Floats]:
 
 
 def _test_inputs(rows: pd.DataFrame) -> dict[str, Floats]:
-    by_method = _coded(rows["method"], _METHOD_CO2 | {"accelerated": 0.0}, 0.04)
-    by_method = np.where(by_method == 0, np.nan, np.nan_to_num(by_method, nan=0.04))
+    by_method = _coded(rows["method"], _METHOD_CO2 | {"accelerated": 0.0}, AIR_CO2_PCT)
+    by_method = np.where(by_method == 0, np.nan, np.nan_to_num(by_method, nan=AIR_CO2_PCT))
     co2 = _numbers(rows, "co2_pct")
     co2 = np.where(np.isnan(co2), by_method, co2)
-    accelerated = ~(co2 <= _NATURAL_CO2)
+    accelerated = ~(co2 <= NATURAL_CO2_PCT)
     cycled = ~np.isnan(_numbers(rows, "freeze_thaw_cycles"))  # then the temperature is the frost's
     frost = cycled & (_numbers(rows, "temperature_c") < 0)
     return {

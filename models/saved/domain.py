@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...kb.cements import parse_cement
-from ...kb.training.inputs import ENCODED, EXPOSURES, NATURAL_CO2_PCT, SHARES
-from ...kb.vocabulary import QUANTITIES
+from ...kb.training.inputs import ENCODED, EXPOSURES, SHARES
+from ...kb.vocabulary import NATURAL_CO2_PCT, QUANTITIES
 from ..research.pipeline import Pipeline
 
 #: What changes a result, whether or not the model takes it as an input.

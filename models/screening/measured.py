@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ...kb.paths import constants
 from ...kb.reading import MIX_COLUMNS, Reading
 from ...kb.scales import CLASS_AGE_DAYS
+from ...kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
 
 _EXPOSURES = ["exposure_days", "freeze_thaw_cycles", "wet_dry_cycles"]
-#: Natural carbonation has no more CO₂ than this, and the square-root rule holds up to the second.
-_NATURAL_CO2_PCT, _MILD_CO2_PCT = 0.1, 4.0
 
 
 def distinct_mixes(reading: Reading) -> tuple[pd.DataFrame, np.ndarray]:
@@ -44,9 +44,10 @@ def carbonation_test(results: pd.DataFrame) -> pd.DataFrame:
     own = results[(results["property"] == "carbonation_depth") & (results["exposure_days"] > 0)]
     own = own[own["sheltered"] != 0]  # rain slows carbonation, so such a depth understates the rate
     co2 = own["co2_pct"].astype(float)
-    natural = (co2 <= _NATURAL_CO2_PCT) | (co2.isna() & (own["method"] == "natural carbonation"))
-    kind = np.select([natural, co2 <= _MILD_CO2_PCT], [0, 1], 2)
-    own = own.assign(co2_pct=co2.mask(natural & co2.isna(), 0.04))
+    natural = (co2 <= NATURAL_CO2_PCT) | (co2.isna() & (own["method"] == "natural carbonation"))
+    mild = co2 <= constants("fib34")["co2_pct"]["doubtful_above"]
+    kind = np.select([natural, mild], [0, 1], 2)
+    own = own.assign(co2_pct=co2.mask(natural & co2.isna(), AIR_CO2_PCT))
     alike = ["exposure_days", "co2_pct", "method"]
     return _best(own, kind * 1e6 - own["exposure_days"].astype(float), alike)
 
