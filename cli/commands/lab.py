@@ -98,7 +98,7 @@ def migration(
     discs = (
         read_worksheet(file, encoding=encoding, age_days=age)
         if file
-        else [Disc(*typed, age_days=age, place="typed readings")]  # type: ignore[misc]
+        else [Disc(*typed, age_days=age, place="typed readings")]
     )
     outcome = migration_test(_named(discs, options.pop("name")), method)
     _finish(outcome, lambda: print_migration(outcome, method), **options)

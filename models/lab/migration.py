@@ -1,7 +1,7 @@
 """Migration coefficients from the raw readings of each disc, and their statistics by mix."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import inf
 from statistics import fmean, median
 from typing import Any
@@ -13,7 +13,7 @@ from ...kb.paths import constants
 from ...kb.scales import CLASS_AGE_DAYS, scale
 from ...kb.vocabulary import PROPERTIES
 from . import formulas
-from .outcome import Outcome, assess, required
+from .outcome import Outcome, Tested, assess, required
 
 #: Each equation, with the test method under which its results are stored.
 EQUATIONS = {
@@ -24,13 +24,12 @@ EQUATIONS = {
 
 
 @dataclass
-class Disc:
+class Disc(Tested):
     """One specimen's readings. None stands for a reading that was not taken.
 
     `temperatures_c` holds the anolyte's first and last temperature, or their mean. A depth of
-    infinity is a breakthrough. `mean_depth_mm` serves only where `depths_mm` is empty. `faults`
-    lists cells that could not be read, and refuses the disc. Discs of different `treatment` are
-    never averaged together.
+    infinity is a breakthrough. `mean_depth_mm` serves only where `depths_mm` is empty. Discs of
+    different `treatment` are never averaged together.
     """
 
     voltage: float | None
@@ -40,12 +39,6 @@ class Disc:
     depths_mm: list[float | None]
     mean_depth_mm: float | None = None
     trial_current_ma: float | None = None
-    specimen: str = "disc"
-    mix: str = "mix"
-    age_days: float | None = None
-    place: str = ""
-    faults: list[str] = field(default_factory=list)
-    treatment: str | None = None
     remark: str = ""
 
 

@@ -1,14 +1,32 @@
 """What a laboratory calculation returns. One bad specimen never blocks the rest."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import nan
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from ...kb.messages import MixlifeError
 from ...kb.vocabulary import PROPERTIES
+
+
+@dataclass(kw_only=True)
+class Tested:
+    """What any specimen has besides its readings.
+
+    `faults` lists cells that could not be read, and refuses the specimen.
+    """
+
+    specimen: str = "disc"
+    mix: str = "mix"
+    age_days: float | None = None
+    place: str = ""
+    faults: list[str] = field(default_factory=list)
+    treatment: str | None = None
+
+
+T = TypeVar("T", bound=Tested)
 
 
 @dataclass(frozen=True)
@@ -56,9 +74,9 @@ def required(name: str, value: float | None, low: float, high: float, unit: str)
 
 
 def assess(
-    specimens: Iterable[Any],
-    work_out: Callable[[Any], dict[str, Any]],
-    deviations: Callable[[Any], list[str]],
+    specimens: Iterable[T],
+    work_out: Callable[[T], dict[str, Any]],
+    deviations: Callable[[T], list[str]],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Work out each specimen by itself. Returns the accepted and the refused ones."""
     accepted, refused = [], []

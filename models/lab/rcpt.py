@@ -1,7 +1,7 @@
 """Charge passed (ASTM C1202) from logs of the current."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +11,7 @@ from ...kb.messages import MixlifeError
 from ...kb.paths import constants
 from ...kb.scales import scale
 from .formulas import charge_passed, diameter_factor
-from .outcome import Outcome, assess, required
+from .outcome import Outcome, Tested, assess, required
 
 # In minutes: how far the first and last reading may lie from the ends of the test, the longest
 # step that the standard allows (with some slack), and the longest that is still bridged.
@@ -22,11 +22,8 @@ _LEAST_CURRENT_MA = 0.5
 
 
 @dataclass
-class CurrentLog:
-    """One specimen's log. None stands for a reading that was not taken.
-
-    `faults` lists cells that could not be read, and refuses the specimen.
-    """
+class CurrentLog(Tested):
+    """One specimen's log. None stands for a reading that was not taken."""
 
     minutes: list[float]
     current_ma: list[float | None]
@@ -34,12 +31,6 @@ class CurrentLog:
     peak_temperature_c: float | None = None
     voltage: float | None = None
     thickness_mm: float | None = None
-    specimen: str = "disc"
-    mix: str = "mix"
-    age_days: float | None = None
-    place: str = ""
-    faults: list[str] = field(default_factory=list)
-    treatment: str | None = None
 
 
 def charge_test(logs: Iterable[CurrentLog]) -> Outcome:
