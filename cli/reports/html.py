@@ -14,10 +14,10 @@ import pandas as pd
 from ...kb.lookup.citations import cited_sources
 from ...kb.scales import scale
 from ...kb.vocabulary import MIX_QUANTITIES, MIX_TEXT, PROPERTIES
-from ...models.screening import Screening
+from ...models.screening import Screening, distinct_names
 from .. import output
 from .blocks import Block
-from .screening import NEAREST_FOR, distinct_names, screening_blocks
+from .screening import NEAREST_FOR, screening_blocks
 
 #: The page holds this many mixes, and draws this many ranges and curves.
 MAX_MIXES, MAX_RANGES, MAX_CURVES = 1000, 40, 8
@@ -121,7 +121,7 @@ def _curves(found: Screening) -> dict[str, Any] | None:
 def _inputs(found: Screening) -> Block:
     """List each mix as it was read, so that the page can be checked against the file."""
     rows = []
-    mixes = found.mixes.head(MAX_MIXES)
+    mixes = found.mixes.assign(mix=distinct_names(found.mixes)).head(MAX_MIXES)
     results = dict(list(found.results[found.results["number"] < MAX_MIXES].groupby("number")))
     for number, mix in enumerate(mixes.to_dict("records")):
         parts = [str(mix[name]) for name in MIX_TEXT if pd.notna(mix[name])]

@@ -8,7 +8,7 @@ import pandas as pd
 from ...kb.cements import binder_shares, parse_cement
 from ...kb.scales import scale
 from ...kb.vocabulary import ADDITIONS, PROPERTIES, QUANTITIES
-from ...models.screening import CARBONATION_YEARS, Screening
+from ...models.screening import CARBONATION_YEARS, Screening, distinct_names
 from .. import output
 from .answers import answer_notes, grade, remarks, rounded, span
 from .blocks import Block
@@ -21,24 +21,15 @@ Row = dict[Any, Any]
 
 def screening_blocks(found: Screening, limit: int = output.MAX_TABLE_ROWS) -> list[Block]:
     """Return the report on the first `limit` mixes, and the verdicts on the `limit` best."""
-    shown = found.mixes.head(limit)
-    if shown["mix"].duplicated().any():
-        shown = shown.assign(mix=distinct_names(shown))
+    named = found.mixes.assign(mix=distinct_names(found.mixes))
+    shown = named.head(limit)
     blocks = [_chloride(found, shown), _other_properties(shown), *_nearest(found, shown)]
     blocks += [*_treatment(found), *_what_if(found, limit), _foundation(found)]
     if found.project:
         from .verdicts import verdict_block
 
-        blocks.insert(0, verdict_block(found.mixes, found.project, limit))
+        blocks.insert(0, verdict_block(named, found.project, limit))
     return blocks
-
-
-def distinct_names(mixes: pd.DataFrame) -> pd.Series:
-    """Tell mixes of one name apart by their source, or else by their position."""
-    names = mixes["mix"].astype(str)
-    for extra in (mixes["source"].fillna("no source"), (mixes.index + 1).astype(str)):
-        names = names.mask(names.duplicated(keep=False), names + " (" + extra + ")")
-    return names
 
 
 def _binders(mixes: pd.DataFrame) -> list[str]:
@@ -127,7 +118,7 @@ def _left_out(found: Screening) -> list[str]:
     lines = []
     for reason, rows in reasons.items():
         for name, left in results[rows].groupby("property", sort=False):
-            mixes = found.mixes["mix"].iloc[left["number"]].tolist()
+            mixes = distinct_names(found.mixes).iloc[left["number"]].tolist()
             text = f"{PROPERTIES[str(name)].label} not used, since it is {reason}"
             lines += remarks([*mixes, None], [*[[text]] * len(mixes), []])
     return lines

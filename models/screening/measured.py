@@ -25,6 +25,14 @@ def distinct_mixes(reading: Reading) -> tuple[pd.DataFrame, np.ndarray]:
     return first[columns].reset_index(drop=True), np.asarray(number)
 
 
+def distinct_names(mixes: pd.DataFrame) -> pd.Series:
+    """Tell mixes of one name apart by their source, or else by their position."""
+    names = mixes["mix"].astype(str)
+    for extra in (mixes["source"].fillna("no source"), (mixes.index + 1).astype(str)):
+        names = names.mask(names.duplicated(keep=False), names + " (" + extra + ")")
+    return names
+
+
 def at_class_age(age_days: pd.Series) -> pd.Series:
     """Say which tests count as 28-day ones. An undated test does."""
     return age_days.astype(float).fillna(28).between(*CLASS_AGE_DAYS)

@@ -16,7 +16,13 @@ from ...kb.reading import Reading, TableLike, checked
 from ...kb.scales import scale
 from ..lab.micp import micp_evidence
 from ..predict import Model, NextTest, default_models, known_results
-from .measured import at_class_age, carbonation_test, distinct_mixes, nearest_28_days
+from .measured import (
+    at_class_age,
+    carbonation_test,
+    distinct_mixes,
+    distinct_names,
+    nearest_28_days,
+)
 from .what_if import what_if
 
 if TYPE_CHECKING:
@@ -64,7 +70,10 @@ class Screening:
     @cached_property
     def what_if(self) -> pd.DataFrame | None:
         """The classes that each mix could reach with the treatment asked for, if any."""
-        return what_if(self.mixes, self.micp, self.application) if self.application else None
+        if not self.application:
+            return None
+        named = self.mixes.assign(mix=distinct_names(self.mixes))
+        return what_if(named, self.micp, self.application)
 
     @cached_property
     def next_test(self) -> NextTest | None:
@@ -133,7 +142,8 @@ def screen(
     if project:
         from ..verdicts import judge
 
-        found = pd.concat([found, judge(found, project, results)], axis=1)
+        named = found.assign(mix=distinct_names(found))  # for the names in ``tied_with``
+        found = pd.concat([found, judge(named, project, results)], axis=1)
     return Screening(found, results, models, reading, project, micp, db)
 
 

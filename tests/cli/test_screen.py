@@ -4,6 +4,7 @@ import csv
 import html
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -69,6 +70,17 @@ def test_names_come_out_as_typed(run, hostile, tmp_path):
     for text in ("Verdicts", "<polyline", "<circle", "Assumptions", "Citations", "Versions"):
         assert text in source
     assert "\n'=1+1," in run("screen", hostile, "--format", "csv").stdout
+
+
+def test_mixes_of_one_name_are_told_apart_in_every_table(run):
+    north, south = (
+        f"mix=REF,source={source},w_b=0.4,age_days=28,dnssm={value}"
+        for source, value in (("North", 4), ("South", 18))
+    )
+    done = run("screen", "--mix", north, "--mix", south, "--class", "high", "--micp", "surface")
+    assert re.search(r"REF \(North\) +meets", done.stdout)
+    assert re.search(r"REF \(South\) +fails", done.stdout)
+    assert not re.search(r"REF(?! \((North|South)\))", done.stdout)
 
 
 def test_the_report_never_overwrites_the_input(run, hostile):
