@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
-from ..kb.messages import MixlifeError, listening
+from ..kb.messages import MixlifeError, listening, naming
 from . import output
+from .options import as_option
 
 #: The commands of each job, with the module in ``commands/`` that defines them.
 JOBS = {
@@ -70,7 +71,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with listening(output.notice, output.progress):
+            with listening(output.notice, output.progress), naming(as_option):
                 return super().invoke(ctx)
         except MixlifeError as error:
             raise click.ClickException(output.printable(str(error))) from None

@@ -1,7 +1,9 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -44,3 +46,31 @@ def saving_options(command: Callable[..., None]) -> Callable[..., None]:
     skip = click.option("--skip-invalid", is_flag=True, help="Store the rest if some are refused.")
     save = click.option("--save", metavar="SOURCE", help="Store the results under this source.")
     return save(skip(command))
+
+
+#: The library's arguments whose option is more than their name with dashes.
+_FLAGS = {
+    "age_days": "--age",
+    "cover_mm": "--cover",
+    "life_years": "--life",
+    "temperature_c": "--temperature",
+    "surface_chloride_pct": "--surface-chloride",
+    "resistance_class": "--class",
+    "min_cement_kg_m3": "--min-cement",
+    "source_key": "--source",
+    # The tables of a mapping.
+    "columns": "--column",
+    "constants": "--set",
+}
+
+
+def as_option(name: str, value: Any = None) -> str:
+    """Word an argument of the library, and its value, as the option that gives it."""
+    if name == "mapping" and isinstance(value, dict):
+        ((name, entries),) = value.items()
+        value = ",".join(f"{key}={entry}" for key, entry in entries.items())
+    flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+    if value is None or value is True:
+        return flag
+    plain = name != "columns" and re.fullmatch(r"[\w./=-]+", str(value))
+    return f"{flag} {value}" if plain else f'{flag} "{value}"'

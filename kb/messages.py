@@ -12,12 +12,20 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 Notifier = Callable[[str], None]
+Namer = Callable[[str, Any], str]
 Tracker = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
 _notifier: ContextVar[Notifier] = ContextVar(
     "notifier", default=logging.getLogger("mixlife").warning
 )
 _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
+
+
+def _as_keyword(name: str, value: object) -> str:
+    return name if value is None else f"{name}={value!r}"
+
+
+_namer: ContextVar[Namer] = ContextVar("namer", default=_as_keyword)
 
 
 class MixlifeError(ValueError):
@@ -44,6 +52,25 @@ def listening(notifier: Notifier, tracker: Tracker | None = None) -> Iterator[No
     finally:
         _notifier.reset(notifier_token)
         _tracker.reset(tracker_token)
+
+
+def argument(name: str, value: object = None) -> str:
+    """Name a function's argument in a message, as the caller knows it.
+
+    That is ``cover_mm`` or ``cover_mm=75`` in Python. A front end gives its own words, such as
+    an option's, through `naming`.
+    """
+    return _namer.get()(name, value)
+
+
+@contextmanager
+def naming(namer: Namer) -> Iterator[None]:
+    """Choose how `argument` words an argument and its value, inside the block."""
+    token = _namer.set(namer)
+    try:
+        yield
+    finally:
+        _namer.reset(token)
 
 
 def require_extra(extra: str, *modules: str) -> None:

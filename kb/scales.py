@@ -10,6 +10,9 @@ from .paths import constants
 
 #: The scale of Dnssm is for 28 days. A test within these ages counts as one at 28.
 CLASS_AGE_DAYS = (26, 32)
+#: A normal variable lies within this many standard deviations of its mean 90 % of the time.
+Z_90 = 1.6448536269514722
+
 _Z = np.linspace(-6, 6, 1201)
 _NORMAL = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in _Z])
 

@@ -56,3 +56,9 @@ def reference():
     if not folder.is_dir():
         pytest.skip("the reference data are not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """The folder of made-up files that each stand for a kind of fault."""
+    return ROOT / "tests" / "cases"

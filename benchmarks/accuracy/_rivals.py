@@ -9,7 +9,7 @@ from mixlife import kb
 from mixlife.kb.cements import parse_cement
 from mixlife.kb.vocabulary import CONDITIONS, MIX_QUANTITIES, PROPERTIES
 from mixlife.models.evaluation import folds, metrics, strictest_split
-from mixlife.models.predict import DefaultRegressor
+from mixlife.models.predictor.regressor import DefaultRegressor
 
 SEEDS = range(5)
 USUAL = {"n_estimators": 200, "learning_rate": 0.08, "max_depth": 4}

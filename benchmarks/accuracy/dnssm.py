@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from mixlife.models.evaluation import folds
-from mixlife.models.predict import default_model, fit_model
+from mixlife.models.predict import default_model
+from mixlife.models.predictor.model import fit_model
 
 from ..common import print_markdown, scratch
 from ._public import add_public

@@ -20,7 +20,7 @@ def plain_loop(property):
     from mixlife.kb import training_records
     from mixlife.kb.training import choose_inputs, numeric_columns
     from mixlife.models.evaluation import folds
-    from mixlife.models.predict import DefaultRegressor
+    from mixlife.models.predictor.regressor import DefaultRegressor
     from mixlife.models.research.catalogue import CATALOGUE, GROUPS
 
     warnings.simplefilter("ignore")

@@ -7,7 +7,8 @@ import sys
 
 import numpy as np
 
-from mixlife.models.predict import default_model, fit_model
+from mixlife.models.predict import default_model
+from mixlife.models.predictor.model import fit_model
 
 from ..accuracy._rivals import matrices, paper_1_forest, records_of
 from ..common import print_markdown, process_cost, scratch, side_by_side

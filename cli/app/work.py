@@ -8,9 +8,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import streamlit as st
 
 from ... import kb
-from ...kb.messages import MixlifeError, listening
+from ...kb.messages import MixlifeError, listening, naming
 from ...kb.vocabulary import PROPERTIES
 from ...models import saved
+from ..options import as_option
 from .display import message, note
 
 T = TypeVar("T")
@@ -51,7 +52,7 @@ def perform(call: Callable[[], T], inputs: Any = None) -> Done[T]:
                 bar.progress(min(number / count, 1.0))
 
     try:
-        with listening(notices.append, tracker), st.spinner("Working…"):
+        with listening(notices.append, tracker), naming(as_option), st.spinner("Working…"):
             return Done(call(), inputs, [*dict.fromkeys(notices)])
     except MixlifeError:
         message("notice", *dict.fromkeys(notices))  # they often hold the cause

@@ -4,7 +4,7 @@ import sqlite3
 
 import pandas as pd
 
-from ..lookup.conditions import suggestion
+from ..checks import suggestion
 from ..messages import notify
 from ..reading import Problem, Reading
 from ..store.batches import Tables, held_keys

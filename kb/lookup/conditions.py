@@ -1,12 +1,12 @@
 """Turning a selection, such as ``--where "w_b<0.45"``, into SQL with bound values."""
 
-import difflib
 import math
 import re
 import sqlite3
 from collections.abc import Iterable
 from typing import Any
 
+from ..checks import suggestion
 from ..messages import MixlifeError
 from ..scales import scale_of
 from ..store.columns import BOOLEANS, NUMBERS, RECORD
@@ -101,14 +101,6 @@ def column_named(text: str, columns: list[str]) -> str:
             "docs/data.md lists the columns."
         )
     return name
-
-
-def suggestion(text: str, choices: Iterable[str]) -> str:
-    """Return " Did you mean …?" with the closest choices, or nothing."""
-    names = {choice.lower(): choice for choice in choices}
-    close = [name for name in names if name.startswith(text.lower())][:3]
-    close = close or difflib.get_close_matches(text.lower(), names, 2)
-    return f" Did you mean {' or '.join(names[name] for name in close)}?" if close else ""
 
 
 def storable(text: str) -> str:

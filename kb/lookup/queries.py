@@ -10,13 +10,14 @@ from typing import Any
 
 import pandas as pd
 
+from ..checks import suggestion
 from ..messages import MixlifeError, notify
 from ..paths import PathLike
 from ..store.columns import CITATION, TABLES, select
 from ..store.database import connect
 from ..vocabulary import find_property
 from .citations import citation
-from .conditions import selection, storable, suggestion
+from .conditions import selection, storable
 
 #: `sql` gives up on a statement after this long, or this many rows.
 SQL_SECONDS, SQL_ROWS = 60, 2_000_000

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..cements import binder_shares, cements_of
-from ..lookup.conditions import suggestion
+from ..checks import suggestion
 from ..messages import MixlifeError
 from ..vocabulary import (
     ADDITIONS,

@@ -155,7 +155,7 @@ def _outcome(fitter: Fitter, trial: Trial) -> Outcome:
 
 
 def _by_default(fitter: Fitter, train: Positions, test: Positions) -> Outcome:
-    from ..predict import DefaultRegressor
+    from ..predictor.regressor import DefaultRegressor
 
     known = fitter.records.iloc[train]
     rows = fitter.records.iloc[test].drop(columns=_RESULTS, errors="ignore")

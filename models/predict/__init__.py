@@ -1,5 +1,14 @@
-"""The default predictor: a value, a range and the reasons for it. Names load on first use."""
+"""Predictions for mixes: a value, a range and the reasons for it."""
 
-import lazy_loader
+from ..predictor.model import Model
+from .cache import default_model, default_models
+from .predicting import known_results, predict, rows_and_results
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Model",
+    "default_model",
+    "default_models",
+    "known_results",
+    "predict",
+    "rows_and_results",
+]

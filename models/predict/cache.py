@@ -12,7 +12,7 @@ from ... import kb
 from ...kb.messages import MixlifeError, notify, track
 from ...kb.paths import SEEDS, PathLike, models_folder
 from ...kb.vocabulary import PROPERTIES, find_property
-from .model import Model, fit_model
+from ..predictor.model import Model, fit_model
 
 
 def default_model(property_name: str, db: PathLike | None = None) -> Model:
@@ -48,7 +48,10 @@ def default_models(properties: Iterable[str], db: PathLike | None = None) -> dic
 @cache
 def _recipe() -> bytes:
     """Identify the code and the priors, so that an upgrade refits."""
-    files = [*sorted(Path(__file__).parent.glob("*.py")), SEEDS / "constants" / "priors.toml"]
+    files = [
+        *sorted(Path(__file__).parent.with_name("predictor").glob("*.py")),
+        SEEDS / "constants" / "priors.toml",
+    ]
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
 

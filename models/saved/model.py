@@ -12,7 +12,7 @@ from ...kb.paths import PathLike
 from ...kb.scales import scale_of
 from ...kb.training.inputs import COMPANIONS, numeric_columns, with_companion
 from ...kb.vocabulary import find_property
-from ..predict import Model, fit_model
+from ..predictor.model import Model, fit_model
 from ..research.catalogue import DEFAULT
 from ..research.pipeline import LEVEL, Array, Pipeline
 from ..research.settings import Settings

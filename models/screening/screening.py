@@ -15,7 +15,8 @@ from ...kb.paths import SEEDS, PathLike
 from ...kb.reading import Reading, TableLike, checked
 from ...kb.scales import scale
 from ..lab.micp import micp_evidence
-from ..predict import Model, NextTest, default_models, known_results
+from ..predict import Model, default_models, known_results
+from ..predictor.case import NextTest
 from .measured import (
     at_class_age,
     carbonation_test,

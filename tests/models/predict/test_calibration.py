@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from mixlife import kb
-from mixlife.models.predict import calibration, default_model
-from mixlife.models.predict.inputs import complete, encode
+from mixlife.models.predict import default_model
+from mixlife.models.predictor import calibration
+from mixlife.models.predictor.inputs import complete, encode
 
 OTHER = {"w_b": 0.45, "fly_ash_pct": 20, "source": "lab"}
 TESTED = {"w_b": 0.40, "fly_ash_pct": 20, "source": "lab", "value": 15.0}

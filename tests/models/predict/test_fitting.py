@@ -7,11 +7,14 @@ import xgboost
 from scipy.optimize import approx_fprime
 from sklearn.base import clone
 
-from mixlife.models.predict import DefaultRegressor, Model, fit_model, trees
-from mixlife.models.predict.basis import basis_of
-from mixlife.models.predict.covariance import Scales
-from mixlife.models.predict.inputs import complete, encode
-from mixlife.models.predict.learning import _Block
+from mixlife.models.predict import Model
+from mixlife.models.predictor import trees
+from mixlife.models.predictor.basis import basis_of
+from mixlife.models.predictor.covariance import Scales
+from mixlife.models.predictor.inputs import complete, encode
+from mixlife.models.predictor.learning import _Block
+from mixlife.models.predictor.model import fit_model
+from mixlife.models.predictor.regressor import DefaultRegressor
 
 SETTINGS = {"depth": 4, "rate": 0.2, "least_weight": 1, "rounds": 30, "shrinkage": 1}
 

@@ -1,0 +1,25 @@
+"""Durability answers for concrete mixes, each with a range, a source and an earned score.
+
+>>> import mixlife
+>>> mixlife.predict("dnssm", {"w_b": 0.4, "slag_pct": 50})  # doctest: +SKIP
+>>> mixlife.screen("mixes.xlsx", exposure="XS3", resistance_class="very high")  # doctest: +SKIP
+
+screen, predict, design
+    Judge mixes against a requirement, predict one property, or propose trial mixes.
+Project, chloride_life, carbonation_life
+    A requirement with its site, and the service life of one concrete there.
+query, add, cite, training_table
+    Look up the records, add your own, cite them, or build a table to train on.
+train, evaluate, explain
+    Fit and save a model, score it on studies that it never saw, or see what drives it.
+
+Wherever a function takes mixes, it takes a path, a DataFrame, a dict, a list of dicts, or text
+such as ``"w_b=0.4,slag_pct=50"``. A mistake in the input raises `MixlifeError`. Names load on
+first use, so importing opens no database and loads no machine-learning library.
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

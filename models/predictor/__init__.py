@@ -1,0 +1,1 @@
+"""The default predictor's mathematics. It is given records, and opens no database."""
