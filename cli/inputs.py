@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+#: A table of records to fill in.
+TEMPLATE = """\
+# One row for each mix and age. Delete the columns that you do not need. Write n.r. if unknown.
+# A result may be 8.2 or 8.2 ± 0.6 or <0.5. Units are 1e-12 m2/s and coulombs and MPa.
+source,mix,cement_type,w_b,binder_kg_m3,fly_ash_pct,slag_pct,silica_fume_pct,\
+fine_aggregate_kg_m3,coarse_aggregate_kg_m3,age_days,method,dnssm,charge_passed,strength,note
+"""
+
 
 def _collect(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> None:
     entries = {}

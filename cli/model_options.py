@@ -8,7 +8,7 @@ import click
 
 from ..kb.messages import MixlifeError
 from ..kb.training.choices import FILTERS, IMPUTERS, SCALERS
-from ..models.research.catalogue import CATALOGUE
+from ..models.estimators.catalogue import CATALOGUE
 from .options import db_option, format_option, seed_option, where_option
 
 Command = Callable[..., Any]

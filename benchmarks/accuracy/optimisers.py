@@ -6,7 +6,7 @@ Each seed moves the optimum to another place, so that no optimiser gains from a 
 import numpy as np
 from scipy.stats import wilcoxon
 
-from mixlife.models.research.tuning import METHODS, minimise
+from mixlife.models.estimators.optimisers import METHODS, minimise
 
 from ..common import print_markdown
 

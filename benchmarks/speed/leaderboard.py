@@ -19,9 +19,9 @@ def plain_loop(property):
 
     from mixlife.kb import training_records
     from mixlife.kb.training import choose_inputs, numeric_columns
+    from mixlife.models.estimators.catalogue import CATALOGUE, GROUPS
     from mixlife.models.evaluation import folds
     from mixlife.models.predictor.regressor import DefaultRegressor
-    from mixlife.models.research.catalogue import CATALOGUE, GROUPS
 
     warnings.simplefilter("ignore")
     records = training_records(property)

@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from mixlife.kb.paths import SEEDS
-from mixlife.models.research.catalogue import CATALOGUE
-from mixlife.models.research.tuning import Fold, tune
+from mixlife.models.estimators.catalogue import CATALOGUE
+from mixlife.models.estimators.tuning import Fold, tune
 
 from ..common import print_markdown, side_by_side
 

@@ -7,7 +7,7 @@ import streamlit as st
 from ... import kb
 from ...kb.reading import Reading
 from ...kb.reading.outcome import MAX_REPORTED
-from ..commands.add import TEMPLATE
+from ..inputs import TEMPLATE
 from ..reports.adding import addition_blocks, outcome, understood_blocks, undone_text
 from ..reports.blocks import Block
 from . import display

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ...models import research
-from ...models.research.catalogue import CATALOGUE, DEFAULT
+from ...models.estimators.catalogue import CATALOGUE, DEFAULT
 from ..reports.blocks import Block
 from ..reports.explanations import Views
 from . import display
@@ -57,4 +57,6 @@ def _open(name: str, model: str, mixes: Mixes | None) -> Views:
 
 
 def _view(views: Views, view: str) -> tuple[list[Block], display.Figures]:
-    return views.blocks(view), display.drawn(lambda: views.plots(view))
+    from ..figures.explanations import view_plots  # the app starts without matplotlib
+
+    return views.blocks(view), display.drawn(lambda: view_plots(views, view))

@@ -15,8 +15,8 @@ from ...kb.messages import MixlifeError, notify
 from ...kb.reading import Reading, read_mixes, read_table
 from ...kb.vocabulary import PROPERTIES
 from ...models.screening import EXAMPLE
-from ..figures.labels import label
 from ..inputs import mapping_options
+from ..reports.labels import label
 from .display import note
 
 _SHARE = "% of the binder."

@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from ...models.estimators.catalogue import DEFAULT
 from ...models.predict import predict
-from ...models.research.catalogue import DEFAULT
 from .. import output
 from ..reports.blocks import Block
 from ..reports.predictions import prediction_blocks

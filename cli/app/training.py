@@ -7,11 +7,11 @@ import streamlit as st
 
 from ...kb.training.choices import FILTERS, IMPUTERS, SCALERS
 from ...models import evaluation, saved
-from ...models.research.catalogue import CATALOGUE, DEFAULT
-from ...models.research.settings import Settings
+from ...models.estimators.catalogue import CATALOGUE, DEFAULT
+from ...models.estimators.settings import Settings
 from ..model_options import TUNERS
 from ..reports.blocks import Block
-from ..reports.scores import card_blocks, evaluation_blocks, evaluation_plots, models_block
+from ..reports.scores import card_blocks, evaluation_blocks, models_block
 from . import display
 from .fields import conditions_field, lines, property_field
 from .work import announce, announced, perform, records_state, reported
@@ -152,6 +152,8 @@ def _show_comparison(name: str, models: list[Settings], query: dict[str, Any], s
 
 
 def _compare(name: str, models: list[Settings], options: dict[str, Any]) -> _Comparison:
+    from ..figures.scores import evaluation_plots  # the app starts without matplotlib
+
     result = evaluation.evaluate(name, models, **options)
     figures = display.drawn(lambda: evaluation_plots(result))
     return _Comparison(result.scores, evaluation_blocks(result, False), figures)

@@ -9,7 +9,7 @@ import click
 
 from ...kb.messages import MixlifeError
 from .. import output
-from ..inputs import mapping_options
+from ..inputs import TEMPLATE, mapping_options
 from ..options import (
     INPUT_FILE,
     OUTPUT_FILE,
@@ -22,13 +22,6 @@ from ..options import (
 if TYPE_CHECKING:
     from ...kb import Addition
     from ...kb.reading import MappingLike, Reading
-
-TEMPLATE = """\
-# One row for each mix and age. Delete the columns that you do not need. Write n.r. if unknown.
-# A result may be 8.2 or 8.2 ± 0.6 or <0.5. Units are 1e-12 m2/s and coulombs and MPa.
-source,mix,cement_type,w_b,binder_kg_m3,fly_ash_pct,slag_pct,silica_fume_pct,\
-fine_aggregate_kg_m3,coarse_aggregate_kg_m3,age_days,method,dnssm,charge_passed,strength,note
-"""
 
 
 @click.command()

@@ -47,11 +47,13 @@ def evaluate(
     mixlife evaluate strength --model kelm --tune sparrow --split mix
     """
     from ...models import evaluation
-    from ..reports.scores import save_figures, show_evaluation
+    from ..reports.scores import show_evaluation
 
     if figures:  # a folder that cannot be made should not cost the whole run
         figures.mkdir(parents=True, exist_ok=True)
     result = evaluation.evaluate(**options)
     show_evaluation(result, fmt, details)
     if figures:
+        from ..figures.scores import save_figures
+
         save_figures(result, figures, figure_format)

@@ -77,8 +77,11 @@ def explain(
         print_frame(views.frame(view), fmt)
     if figures:
         from ..figures.canvas import save_all
+        from ..figures.explanations import view_plots
 
-        plots = {name: p for each in views.available() for name, p in views.plots(each).items()}
-        save_all(plots, figures, figure_format)
+        drawn = [view_plots(views, each) for each in views.available()]
+        save_all(
+            {name: plot for plots in drawn for name, plot in plots.items()}, figures, figure_format
+        )
     if mixes is not None and mixes.problems:
         raise SystemExit(1)

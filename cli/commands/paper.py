@@ -72,7 +72,7 @@ def paper(
     minutes.
     """
     from ...models.research.presets import paper_preset
-    from ..reports.scores import save_figures, show_evaluation
+    from ..reports.scores import show_evaluation
 
     preset = paper_preset(**options)
     if fmt == "table":
@@ -95,6 +95,7 @@ def paper(
         paragraphs(f"The paper reports {preset.reported}. Its table is not bundled.")
     if figures:
         from ..figures.data import data_plots
+        from ..figures.scores import save_figures
 
         data = data_plots(preset.table(), preset.property, options["seed"])
         save_figures(evaluation, figures, figure_format, data)

@@ -4,4 +4,3 @@ from .canvas import new_figure as new_figure
 from .canvas import save as save
 from .canvas import save_all as save_all
 from .canvas import styled as styled
-from .labels import label as label

@@ -6,8 +6,8 @@ from matplotlib.ticker import MaxNLocator
 
 from ...kb.messages import MixlifeError, notify
 from ...models.research.patterns import associations, cluster_view, varying
+from ..reports.labels import label
 from .canvas import COLOURS, Plot, new_figure, panels, styled
-from .labels import label
 
 #: A pair plot shows the target and the inputs that tell most about it.
 MOST_PAIRED = 6

@@ -7,15 +7,25 @@ from matplotlib.ticker import NullFormatter
 from ...kb.messages import notify
 from ...models.research.explanation import Explanation
 from ..output import number
+from ..reports.explanations import Views
+from ..reports.labels import label, setting_text
 from .canvas import COLOURS, Plot, new_figure, panels, styled
-from .labels import label, setting_text
 
 #: Mixes past this many get no figure of their own.
 MOST_MIXES = 12
 
 
-def mix_plots(about: Explanation, view: str, frame: pd.DataFrame) -> dict[str, Plot]:
-    """Draw the "shap" or "sensitivity" view of each mix, named by its row from 1."""
+def view_plots(views: Views, view: str) -> dict[str, Plot]:
+    """Draw one view, by file name. Mixes get a figure each, named by their row from 1."""
+    about, frame = views.about, getattr(views, view)
+    if views.mixes is None:
+        name, draw = {
+            "shap": ("shap", shap_summary),
+            "sensitivity": ("sensitivity", sensitivity),
+            "correlation": ("associations", association_bars),
+            "tree": ("tree", tree),
+        }[view]
+        return {name: draw(about, frame)} if len(frame) else {}
     draw, mixes = waterfall if view == "shap" else sensitivity, list(frame.groupby("row"))
     if len(mixes) > MOST_MIXES:
         notify(f"Only the first {MOST_MIXES} of the {len(mixes)} mixes get a {view} figure.")

@@ -3,7 +3,8 @@
 `predictions` holds one held-out prediction a row: model, split, observed and predicted.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,39 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from ...kb.scales import scale_of
+from ...kb.spreadsheet import to_csv
 from ...kb.vocabulary import PROPERTIES
-from ...models.evaluation import metrics
+from ...models.evaluation import Evaluation, metrics
 from ..output import number
-from .canvas import COLOURS, Plot, new_figure, panels, styled
-from .labels import label
+from ..reports.labels import label
+from .canvas import COLOURS, Plot, new_figure, panels, save_all, styled
 
 _MARKERS = "os^Dv"
 _CORRELATIONS = np.array([0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1])
+
+
+def evaluation_plots(evaluation: Evaluation) -> dict[str, Plot]:
+    """Draw every figure that the evaluation supports."""
+    held_out = evaluation.predictions
+    plots = score_plots(held_out, evaluation.property)
+    if "observed_class" in held_out:
+        classes = held_out[["model", "split"]].assign(
+            observed=held_out["observed_class"], predicted=held_out["predicted_class"]
+        )
+        plots |= score_plots(classes, evaluation.property)
+    if not evaluation.history.empty:
+        plots["convergence"] = convergence(evaluation.history)
+    return plots
+
+
+def save_figures(
+    evaluation: Evaluation, folder: Path, kind: str, extra: Mapping[str, Plot] | None = None
+) -> None:
+    """Write the evaluation's figures, any `extra` ones, and its tables as CSV."""
+    save_all({**evaluation_plots(evaluation), **(extra or {})}, folder, kind)
+    for name in ("scores", "classes", "importance", "chosen"):
+        if not (frame := getattr(evaluation, name)).empty:
+            (folder / f"{name}.csv").write_text(to_csv(frame), encoding="utf-8")
 
 
 def score_plots(predictions: pd.DataFrame, property: str) -> dict[str, Plot]:

@@ -1,4 +1,4 @@
-"""The views of an explanation, as blocks of text and as figures."""
+"""The views of an explanation, as frames and as blocks of text."""
 
 from __future__ import annotations
 
@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ...kb.scales import scale_of
-from ..figures.labels import label, setting_text
 from ..output import cell, number
 from .answers import span
 from .blocks import Block
+from .labels import label, setting_text
 
 if TYPE_CHECKING:
     from ...kb.reading import Reading
     from ...models.research.explanation import Explanation
-    from ..figures.canvas import Plot
 
 _BAR = 12
 _LEVELS = "▁▂▃▄▅▆▇█"
@@ -75,21 +74,6 @@ class Views:
             notes.append(f"Classes of {scale.noun}: {names}.")
         blocks = blocks or [Block("No input moves this model's prediction.")]
         return [Block(title), *blocks[:-1], replace(blocks[-1], notes=notes)]
-
-    def plots(self, view: str) -> dict[str, Plot]:
-        """Return a view's figures, by file name."""
-        from ..figures import explanations as draw
-
-        frame = getattr(self, view)
-        if self.mixes is not None:
-            return draw.mix_plots(self.about, view, frame)
-        name, drawing = {
-            "shap": ("shap", draw.shap_summary),
-            "sensitivity": ("sensitivity", draw.sensitivity),
-            "correlation": ("associations", draw.association_bars),
-            "tree": ("tree", draw.tree),
-        }[view]
-        return {name: drawing(self.about, frame)} if len(frame) else {}
 
 
 Written = tuple[list[Block], list[str]]

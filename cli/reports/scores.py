@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ...kb.scales import scale_of
-from ...kb.spreadsheet import to_csv
 from ...kb.vocabulary import PROPERTIES
-from ...models.evaluation.splits import SPLITS
+from ...models.estimators.splits import SPLITS
 from ..output import cell, number, print_frame
 from .blocks import Block, print_blocks
 
 if TYPE_CHECKING:
     from ...models.evaluation import Evaluation
-    from ..figures.canvas import Plot
 
 _SHOWN_CITATIONS = 5
 _HEADINGS = {
@@ -79,34 +76,6 @@ def evaluation_blocks(evaluation: Evaluation, details: bool = False) -> list[Blo
     if details and evaluation.chosen["features"].map(bool).any():
         blocks.append(_chosen_block(evaluation.chosen))
     return blocks
-
-
-def evaluation_plots(evaluation: Evaluation) -> dict[str, Plot]:
-    """Draw every figure that the evaluation supports."""
-    from ..figures.scores import convergence, score_plots
-
-    held_out = evaluation.predictions
-    plots = score_plots(held_out, evaluation.property)
-    if "observed_class" in held_out:
-        classes = held_out[["model", "split"]].assign(
-            observed=held_out["observed_class"], predicted=held_out["predicted_class"]
-        )
-        plots |= score_plots(classes, evaluation.property)
-    if not evaluation.history.empty:
-        plots["convergence"] = convergence(evaluation.history)
-    return plots
-
-
-def save_figures(
-    evaluation: Evaluation, folder: Path, kind: str, extra: Mapping[str, Plot] | None = None
-) -> None:
-    """Write the evaluation's figures, any `extra` ones, and its tables as CSV."""
-    from ..figures.canvas import save_all
-
-    save_all({**evaluation_plots(evaluation), **(extra or {})}, folder, kind)
-    for name in ("scores", "classes", "importance", "chosen"):
-        if not (frame := getattr(evaluation, name)).empty:
-            (folder / f"{name}.csv").write_text(to_csv(frame), encoding="utf-8")
 
 
 def card_blocks(card: Mapping[str, Any]) -> list[Block]:

@@ -1,5 +1,15 @@
-"""Scores on records that a model never saw. Names load on first use."""
+"""Scores on records that a model never saw."""
 
-import lazy_loader
+from ..estimators.splits import folds, groups_of, strictest_split
+from .comparison import Evaluation, evaluate
+from .scores import metrics, rank_scores
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Evaluation",
+    "evaluate",
+    "folds",
+    "groups_of",
+    "metrics",
+    "rank_scores",
+    "strictest_split",
+]

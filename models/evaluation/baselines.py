@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...kb.paths import constants
+from ..estimators.pipeline import Array
+from ..estimators.splits import Positions
 from ..life.life365 import life365_diffusion
-from ..research.pipeline import Array
-from .splits import Positions
 
 BASELINE, LIFE_365 = "baseline", "life-365"
 

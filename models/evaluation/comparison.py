@@ -13,13 +13,13 @@ from ...kb.paths import PathLike
 from ...kb.scales import Scale, scale_of
 from ...kb.training.records import model_records
 from ...kb.vocabulary import find_property
-from ..research.catalogue import DEFAULT, GROUPS
-from ..research.fitting import Fitter, require_records
-from ..research.settings import Settings, settings_for
+from ..estimators.catalogue import DEFAULT, GROUPS
+from ..estimators.fitting import Fitter, require_records
+from ..estimators.settings import Settings, settings_for
+from ..estimators.splits import SPLITS, Fold, folds, groups_of, strictest_split
 from .baselines import LIFE_365, baseline_predictions
 from .classes import CLASS_METRICS, class_scores, confusion_matrix
 from .scores import metrics, rank_scores
-from .splits import SPLITS, Fold, folds, groups_of, strictest_split
 from .trials import Trial, run_trials
 
 _LEAST_TESTED = 3

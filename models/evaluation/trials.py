@@ -11,12 +11,12 @@ import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
 
 from ...kb.messages import listening, notify, track
-from ..research.catalogue import CATALOGUE, DEFAULT
-from ..research.fitting import Choice, Fitter, shared, tuned_params
-from ..research.pipeline import Array
-from ..research.settings import Settings
+from ..estimators.catalogue import CATALOGUE, DEFAULT
+from ..estimators.fitting import Choice, Fitter, shared, tuned_params
+from ..estimators.pipeline import Array
+from ..estimators.settings import Settings
+from ..estimators.splits import Fold, Positions
 from ..threads import one_thread
-from .splits import Fold, Positions
 
 #: About the seconds that a worker process takes to import the libraries.
 WORKER_START = 1.5

@@ -11,9 +11,9 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, Ma
 from sklearn.model_selection import KFold
 from sklearn.svm import SVR
 
+from ..estimators.regressors import XSVR
+from ..estimators.tuning import Fold, Space, tune
 from ..evaluation import metrics
-from ..research.tuning import Fold, Space, tune
-from ..research.xsvr import XSVR
 from ..threads import one_thread
 from .species import Array
 

@@ -1,4 +1,4 @@
-"""The papers' methods: their models, tuning, features and explanations, and a preset for each.
+"""Explanations of a model, and a preset for each paper's pipeline.
 
 Names load on first use, so that none of this slows a command that does not need it.
 """

@@ -1,10 +1,5 @@
-from .catalogue import CATALOGUE as CATALOGUE
-from .clusters import ClusterFeatures as ClusterFeatures
 from .explanation import Explanation as Explanation
 from .explanation import explain as explain
-from .kelm import KELM as KELM
 from .presets import Preset as Preset
+from .presets import Settings as Settings
 from .presets import paper_preset as paper_preset
-from .selection import backward_selection as backward_selection
-from .settings import Settings as Settings
-from .tuning import tune as tune

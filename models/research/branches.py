@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...kb.messages import MixlifeError
 from ...kb.scales import scale_of
-from .pipeline import Member, Pipeline
+from ..estimators.pipeline import Member, Pipeline
 from .subjects import TRANSFORMED
 
 #: For each node that splits: its column, its threshold, and the nodes below and above that.

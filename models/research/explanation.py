@@ -10,8 +10,8 @@ from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.reading import checked
 from ...kb.vocabulary import PROPERTIES, find_property
+from ..estimators.catalogue import DEFAULT
 from .branches import branches, first_tree
-from .catalogue import DEFAULT
 from .shapley import shapley_values
 from .subjects import SHARES, Subject, subject_of
 

@@ -7,7 +7,7 @@ from sklearn.feature_selection import mutual_info_regression
 from sklearn.manifold import TSNE
 
 from ...kb.messages import MixlifeError
-from .clusters import elbow
+from ..estimators.clusters import elbow
 
 #: Fewer rows than this give no mutual information and no t-SNE view.
 FEWEST_ROWS = 10

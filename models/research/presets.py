@@ -12,11 +12,11 @@ from ...kb.scales import scale_of
 from ...kb.training import choose_inputs, model_records, numeric_columns
 from ...kb.training.inputs import COMPANIONS
 from ...kb.vocabulary import find_property
+from ..estimators.catalogue import CATALOGUE
+from ..estimators.fitting import MIN_RECORDS, require_records
+from ..estimators.settings import Settings as Settings
 from ..evaluation import strictest_split
 from ..evaluation.comparison import Evaluation, evaluate
-from .catalogue import CATALOGUE
-from .fitting import MIN_RECORDS, require_records
-from .settings import Settings
 
 #: An input of the paper is used if it varies, and this share of the records give it.
 LEAST_KNOWN = 0.2

@@ -11,12 +11,12 @@ from ...kb.messages import MixlifeError
 from ...kb.paths import PathLike
 from ...kb.training import model_records, numeric_columns
 from ...kb.vocabulary import ADDITIONS
+from ..estimators.catalogue import DEFAULT
+from ..estimators.pipeline import Array, Pipeline
+from ..estimators.settings import Settings
 from ..predict import default_model
 from ..saved import SavedModel, load_model
 from ..saved.files import saved_names
-from .catalogue import DEFAULT
-from .pipeline import Array, Pipeline
-from .settings import Settings
 
 #: A pipeline's inputs that are functions of one recorded column: that column, there and back.
 TRANSFORMED: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -113,7 +113,7 @@ def subject_of(property: str, model: str, seed: int, db: PathLike | None) -> Sub
     if model.lower() == DEFAULT:
         records, fitted = model_records(property, db=db), default_model(property, db)
     elif not saved:
-        from .fitting import fit_pipeline
+        from ..estimators.fitting import fit_pipeline
 
         try:
             settings = Settings(model, seed=seed)

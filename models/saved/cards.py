@@ -10,8 +10,8 @@ from ...kb.paths import PathLike
 from ...kb.training.inputs import COMPANIONS
 from ...kb.training.records import model_records
 from ...kb.vocabulary import CONDITION_TEXT, MIX_TEXT, QUANTITIES
-from ..research.catalogue import DEFAULT, find_model
-from ..research.settings import Settings
+from ..estimators.catalogue import DEFAULT, find_model
+from ..estimators.settings import Settings
 from .files import (
     Card,
     existing_path,

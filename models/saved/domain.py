@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...kb.cements import parse_cement
 from ...kb.training.inputs import ENCODED, EXPOSURES, SHARES
 from ...kb.vocabulary import NATURAL_CO2_PCT, QUANTITIES
-from ..research.pipeline import Pipeline
+from ..estimators.pipeline import Pipeline
 
 #: What changes a result, whether or not the model takes it as an input.
 # fmt: off

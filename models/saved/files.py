@@ -18,7 +18,7 @@ from ...kb.vocabulary import PROPERTIES, QUANTITIES
 
 Card = dict[str, Any]
 
-FORMAT, VERSION = "mixlife model", 1
+FORMAT, VERSION = "mixlife model", 2
 CARD, RECORDS, FIT = "card.json", "records.json", "fit"
 #: The most that an archive may unpack to. A forest on 30,000 records takes a quarter of it.
 MAX_BYTES = 2**30
@@ -30,17 +30,16 @@ _FIELDS = {
     **dict.fromkeys(("query", "settings", "tuned", "inputs", "versions"), dict),
     **dict.fromkeys(("scores", "citations"), list),
 }
+#: The module of `mixlife.models.estimators` that holds each class of a fit.
+_MODULES = {
+    "ClusterFeatures": "clusters",
+    **dict.fromkeys(("InverseErrorWeights", "KELM", "XSVR"), "regressors"),
+    **dict.fromkeys(("Calibration", "Link", "Member", "Pipeline", "Seen", "Target"), "pipeline"),
+}
 #: Beyond scikit-learn's estimators and NumPy's arrays, a fit may hold these types and no other.
 TRUSTED = (
     "mixlife.kb.training.preparation.Preparation",
-    "mixlife.models.research.clusters.ClusterFeatures",
-    "mixlife.models.research.ensembles.InverseErrorWeights",
-    "mixlife.models.research.kelm.KELM",
-    "mixlife.models.research.xsvr.XSVR",
-    *(
-        f"mixlife.models.research.pipeline.{name}"
-        for name in ("Calibration", "Link", "Member", "Pipeline", "Seen", "Target")
-    ),
+    *(f"mixlife.models.estimators.{module}.{name}" for name, module in _MODULES.items()),
     "collections.OrderedDict",
     "numpy.dtype",
     "sklearn.impute._iterative.IterativeImputer",
@@ -149,12 +148,35 @@ def pipeline_bytes(pipeline: object) -> bytes:
     return dumps(pipeline)
 
 
-def pipeline_from(data: bytes) -> Any:
+def pipeline_from(data: bytes, version: int = VERSION) -> Any:
     """Undo `pipeline_bytes`, refusing any type that is not on the list."""
     from skops.io import loads
 
-    _opened(io.BytesIO(data)).close()
+    with _opened(io.BytesIO(data)) as archive:
+        if version == 1:
+            data = _upgraded(archive)
     return loads(data, trusted=list(TRUSTED))
+
+
+def _upgraded(archive: zipfile.ZipFile) -> bytes:
+    """Rewrite the skops file of a version 1 model with today's names for modules and arrays."""
+
+    def renamed(node: dict[str, Any]) -> dict[str, Any]:
+        if str(node.get("__module__")).startswith("mixlife.models.research."):
+            node["__module__"] = f"mixlife.models.estimators.{_MODULES[node['__class__']]}"
+            if node["__class__"] == "KELM":
+                names, state = {"centres_": "X_fit_", "weights_": "dual_coef_"}, node["content"]
+                state["content"] = {names.get(k, k): v for k, v in state["content"].items()}
+        return node
+
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as upgraded:
+        for name in archive.namelist():
+            part = archive.read(name)
+            if name == "schema.json":
+                part = json.dumps(json.loads(part, object_hook=renamed)).encode()
+            upgraded.writestr(name, part)
+    return data.getvalue()
 
 
 @contextmanager

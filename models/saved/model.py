@@ -12,10 +12,10 @@ from ...kb.paths import PathLike
 from ...kb.scales import scale_of
 from ...kb.training.inputs import COMPANIONS, numeric_columns, with_companion
 from ...kb.vocabulary import find_property
+from ..estimators.catalogue import DEFAULT
+from ..estimators.pipeline import LEVEL, Array, Pipeline
+from ..estimators.settings import Settings
 from ..predictor.model import Model, fit_model
-from ..research.catalogue import DEFAULT
-from ..research.pipeline import LEVEL, Array, Pipeline
-from ..research.settings import Settings
 from . import files
 from .cards import data_hash, library_versions
 from .domain import Doubts, doubts_about, support
@@ -146,15 +146,16 @@ def load_model(name: str, db: PathLike | None = None, *, property: str | None = 
         then, now = card["versions"], library_versions(settings.model)
         # What tuning chose is kept, so that a refit takes one fit and not a search.
         settings = replace(settings, params={**settings.params, **card["tuned"]}, tune=None)
-        if then == now:
-            model = SavedModel(card, records, _restored(settings, stored, card["property"]))
+        # A change in mixlife itself shows in the sample answers, whatever its version says.
+        moved = [
+            f"{key} {then.get(key, '–')} → {now.get(key, '–')}"
+            for key in then | now
+            if key != "mixlife" and then.get(key) != now.get(key)
+        ]
+        if not moved:
+            model = SavedModel(card, records, _restored(settings, stored, card))
             if _unchanged(model):
                 return model
-    moved = [
-        f"{key} {then.get(key, '–')} → {now.get(key, '–')}"
-        for key in then | now
-        if then.get(key) != now.get(key)
-    ]
     cause = f"other library versions ({', '.join(moved)})" if moved else "another build of mixlife"
     notify(
         f"The model '{name}' was saved under {cause}, so it is refitted from its stored records. "
@@ -165,7 +166,7 @@ def load_model(name: str, db: PathLike | None = None, *, property: str | None = 
 
 def fit(property: str, settings: Settings, records: pd.DataFrame, jobs: int = 1) -> Any:
     """Fit the default predictor, or a pipeline, to all the records."""
-    from ..research.fitting import Fitter, fit_pipeline  # a default predictor loads without it
+    from ..estimators.fitting import Fitter, fit_pipeline  # a default predictor loads without it
 
     if settings.model != DEFAULT:
         return fit_pipeline(property, settings, records, jobs=jobs)
@@ -173,11 +174,11 @@ def fit(property: str, settings: Settings, records: pd.DataFrame, jobs: int = 1)
     return fit_model(property, records.iloc[kept])
 
 
-def _restored(settings: Settings, stored: bytes, property: str) -> Any:
+def _restored(settings: Settings, stored: bytes, card: files.Card) -> Any:
     if settings.model == DEFAULT:
         return Model.from_bytes(stored)
-    pipeline = files.pipeline_from(stored)
-    if not isinstance(pipeline, Pipeline) or pipeline.link.property != property:
+    pipeline = files.pipeline_from(stored, card["version"])
+    if not isinstance(pipeline, Pipeline) or pipeline.link.property != card["property"]:
         raise ValueError("its fit does not match its card")
     return pipeline
 

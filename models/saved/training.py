@@ -14,12 +14,12 @@ from ...kb.messages import MixlifeError
 from ...kb.paths import PathLike
 from ...kb.training.records import model_records
 from ...kb.vocabulary import find_property
+from ..estimators.catalogue import DEFAULT
+from ..estimators.fitting import require_records
+from ..estimators.pipeline import Pipeline
+from ..estimators.settings import Settings
+from ..estimators.splits import strictest_split
 from ..evaluation.comparison import evaluate
-from ..evaluation.splits import strictest_split
-from ..research.catalogue import DEFAULT
-from ..research.fitting import require_records
-from ..research.pipeline import Pipeline
-from ..research.settings import Settings
 from .cards import data_hash, library_versions
 from .files import FORMAT, VERSION, model_path, pipeline_bytes, write_model
 from .model import SavedModel, fit

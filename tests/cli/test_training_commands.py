@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mixlife.cli.model_options import TUNERS
-from mixlife.models.research.tuning import METHODS
+from mixlife.models.estimators.optimisers import METHODS
 
 
 def fits(result):

@@ -11,9 +11,9 @@ from sklearn.preprocessing import StandardScaler
 
 from mixlife.kb import MixlifeError, training_records
 from mixlife.kb.messages import listening
+from mixlife.models.estimators.catalogue import CATALOGUE, GROUPS
+from mixlife.models.estimators.settings import Settings
 from mixlife.models.evaluation import evaluate, folds, trials
-from mixlife.models.research import CATALOGUE, Settings
-from mixlife.models.research.catalogue import GROUPS
 
 SMALL = {"forest.n_estimators": 5, "neural.max_iter": 20}
 INPUTS = ["w_b", "fly_ash_pct", "slag_pct"]

@@ -16,9 +16,11 @@ import pytest
 from mixlife import kb
 from mixlife.kb.messages import listening
 from mixlife.kb.reading import checked, read_mixes
-from mixlife.models.research import CATALOGUE, Settings
-from mixlife.models.research.fitting import fit_pipeline
+from mixlife.models.estimators.catalogue import CATALOGUE
+from mixlife.models.estimators.fitting import fit_pipeline
+from mixlife.models.estimators.settings import Settings
 from mixlife.models.saved import files, list_models, load_model, model_card, remove_model, train
+from mixlife.models.saved.cards import library_versions
 
 MIX = "w_b=0.4,slag_pct=30,cement_type=P·O 42.5"
 FEW = {"where": "w_b>0.48", "jobs": 1}
@@ -137,6 +139,21 @@ def test_a_file_of_the_first_format_still_opens(db):
     model = load_model("format1")
     np.testing.assert_allclose(model.sample_answers(), model.card["sample_answers"], rtol=0.05)
     assert model_card("format1")["records"] == len(model.table)
+
+
+@pytest.mark.parametrize("name", ["format1-kelm", "format1-default", "format1-inverse-mse"])
+def test_a_fit_saved_by_the_first_release_opens_whole(db, name):
+    files.saved_folder().mkdir(parents=True)
+    shutil.copy(Path(__file__).with_name(f"{name}.zip"), files.saved_folder())
+    card = model_card(name)
+    now = library_versions(card["model"]) | {"mixlife": card["versions"]["mixlife"]}
+    rewrite(files.model_path(name), card={"versions": card["versions"] | {"mixlife": "0.0.1"}})
+    notices = []
+    with listening(notices.append):
+        answers = load_model(name).sample_answers()
+    whole = now == card["versions"]  # under other libraries, any model is refitted
+    assert (notices == []) == whole
+    np.testing.assert_allclose(answers, card["sample_answers"], rtol=1e-9 if whole else 0.2)
 
 
 def test_a_fit_that_no_longer_gives_its_stored_answers_is_refitted(ridge):

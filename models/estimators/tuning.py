@@ -1,10 +1,13 @@
-"""The cross-validated error of candidate settings, with short cuts for ridge and KELM."""
+"""Choosing an estimator's hyperparameters and columns by their error on inner folds."""
 
+import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from scipy.linalg import lapack
@@ -13,11 +16,17 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 
-from ..kelm import KELM
+from ...kb.messages import track
+from ..threads import one_thread
+from .optimisers import minimise
+from .regressors import KELM
 
 Array = NDArray[Any]
 Params = Mapping[str, Any]
 Predictor = Callable[[Params], Array]
+#: For each parameter, ``(low, high)``, ``(low, high, "log")`` or a list of choices.
+#: Integer bounds give integers.
+Space = Mapping[str, Sequence[Any]]
 
 #: Distances that the KELM short cut may hold: 400 MB.
 _MOST_CACHED = 50_000_000
@@ -30,6 +39,127 @@ class Fold(NamedTuple):
     y_train: Array
     x_test: Array
     y_test: Array
+
+
+@dataclass(frozen=True)
+class Search:
+    """The best parameters found, their inner error, and every candidate in the order tried.
+
+    `history` has the columns ``evaluation``, ``error``, ``best_error`` and one for each parameter.
+    """
+
+    best: dict[str, Any]
+    error: float
+    history: pd.DataFrame
+
+
+@one_thread
+def tune(
+    estimator: Any,
+    space: Space,
+    folds: Sequence[Fold],
+    *,
+    method: str = "optuna",
+    budget: int = 30,
+    population: int | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    progress: bool = False,
+) -> Search:
+    """Find the parameters with the least cross-validated error.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator
+        Left unchanged. Its error is the mean squared error, or a classifier's share of misses.
+    space : Space
+        What to search.
+    folds : sequence of Fold
+        Inner splits of the training rows, so that the outer test rows stay unseen.
+    method, budget, population, seed
+        As in `minimise`. The budget counts candidates.
+    jobs : int
+        joblib's workers. The result does not depend on their number.
+    progress : bool
+        Whether to report progress. Off inside a loop that reports its own.
+
+    Returns
+    -------
+    Search
+    """
+    errors_of = objective(estimator, set(space), folds, jobs)
+    known: dict[str, float] = {}
+
+    def candidate(point: Array) -> dict[str, Any]:
+        return {name: value_at(space[name], at) for name, at in zip(space, point, strict=True)}
+
+    def score(points: Array) -> Array:
+        # Optimisers come back to the same candidate at a bound and on integer parameters.
+        batch = [(repr(params), params) for params in map(candidate, points)]
+        new = {key: params for key, params in batch if key not in known}
+        known.update(zip(new, errors_of(list(new.values())), strict=True))
+        return np.array([known[key] for key, _ in batch])
+
+    steps = minimise(
+        score, len(space), method=method, budget=budget, population=population, seed=seed
+    )
+    points, errors = zip(*(track(steps, "Tuning", budget) if progress else steps), strict=True)
+    history = pd.DataFrame(map(candidate, points))
+    history.insert(0, "evaluation", np.arange(1, budget + 1))
+    history.insert(1, "error", errors)
+    history.insert(2, "best_error", np.minimum.accumulate(errors))
+    return Search(candidate(points[int(np.argmin(errors))]), min(errors), history)
+
+
+def value_at(axis: Sequence[Any], position: float) -> Any:
+    """Return the value at a position from 0 to 1 along one axis of a `Space`."""
+    if isinstance(axis, list):
+        return axis[min(int(position * len(axis)), len(axis) - 1)]
+    low, high, *scale = axis
+    whole = isinstance(low, int) and isinstance(high, int)
+    top = high + whole
+    value = low * (top / low) ** position if scale else low + (top - low) * position
+    return min(math.floor(value) if whole else float(value), high)
+
+
+def backward_selection(estimator: Any, folds: Sequence[Fold], *, jobs: int = 1) -> list[int]:
+    """Drop columns one at a time, for as long as that does not raise the cross-validated error.
+
+    scikit-learn's selector cannot serve: it takes one matrix, while features made from the
+    target must be made afresh for each inner fold.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator
+        The model that the columns are chosen for. Left unchanged.
+    folds : sequence of Fold
+        Inner splits of the training rows, all with the same columns.
+    jobs : int
+        joblib's workers.
+
+    Returns
+    -------
+    list of int
+        Positions of the columns kept: at least one, in order.
+    """
+
+    def errors(choices: list[list[int]]) -> Any:
+        cuts = (
+            fold._replace(x_train=fold.x_train[:, columns], x_test=fold.x_test[:, columns])
+            for columns in choices
+            for fold in folds
+        )
+        return mean_errors(Parallel(jobs)(delayed(fold_loss)(estimator, c) for c in cuts), folds)
+
+    kept = list(range(folds[0].x_train.shape[1]))
+    least = errors([kept])[0]
+    while len(kept) > 1:
+        choices = [[column for column in kept if column != dropped] for dropped in kept]
+        tried = errors(choices)
+        if tried.min() > least:
+            break
+        kept, least = choices[int(np.argmin(tried))], tried.min()
+    return kept
 
 
 def fold_loss(estimator: Any, fold: Fold) -> float:

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import nnls
 from scipy.special import eval_gegenbauer
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.utils.estimator_checks import check_estimator
 
-from mixlife.models.research.xsvr import XSVR, gegenbauer_kernel, solve_programme
+from mixlife.models.estimators.regressors import KELM, XSVR, gegenbauer_kernel, solve_programme
 
 
 def test_in_one_dimension_the_kernel_sums_gegenbauer_polynomials():
@@ -47,3 +48,11 @@ def test_it_learns_a_smooth_function_of_five_inputs():
 @pytest.mark.filterwarnings("ignore")
 def test_it_is_a_scikit_learn_estimator():
     assert all(check["status"] != "failed" for check in check_estimator(XSVR(), on_fail=None))
+
+
+@given(st.integers(0, 99), st.floats(0.01, 1e4), st.none() | st.floats(1e-3, 3))
+def test_kelm_is_kernel_ridge_regression(seed, c, gamma):
+    rng = np.random.default_rng(seed)
+    x, y, new = rng.normal(size=(40, 3)), rng.normal(size=40), rng.normal(size=(2100, 3))
+    expected = KernelRidge(alpha=1 / c, kernel="rbf", gamma=gamma).fit(x, y).predict(new)
+    np.testing.assert_allclose(KELM(c, gamma).fit(x, y).predict(new), expected, atol=1e-6)

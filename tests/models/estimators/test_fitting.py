@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mixlife.models.research import CATALOGUE, Settings
-from mixlife.models.research.catalogue import find_model
-from mixlife.models.research.ensembles import InverseErrorWeights
-from mixlife.models.research.fitting import fit_pipeline
-from mixlife.models.research.pipeline import Calibration, Link
-from mixlife.models.research.tuning.search import value_at
+from mixlife.models.estimators.catalogue import CATALOGUE, find_model
+from mixlife.models.estimators.fitting import fit_pipeline
+from mixlife.models.estimators.pipeline import Calibration, Link
+from mixlife.models.estimators.regressors import InverseErrorWeights
+from mixlife.models.estimators.settings import Settings
+from mixlife.models.estimators.tuning import value_at
 
 
 def made_up(seed, studies):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import rosen
 
 from mixlife.kb import MixlifeError
-from mixlife.models.research.tuning import METHODS, minimise
+from mixlife.models.estimators.optimisers import METHODS, minimise
 
 SWARMS = [method for method in METHODS if method not in ("optuna", "random")]
 

@@ -3,16 +3,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from mixlife.kb.messages import listening
-from mixlife.models.research.kelm import KELM
-from mixlife.models.research.tuning import METHODS, Fold, tune
-from mixlife.models.research.tuning.search import value_at
+from mixlife.models.estimators.optimisers import METHODS
+from mixlife.models.estimators.regressors import KELM
+from mixlife.models.estimators.tuning import Fold, backward_selection, tune, value_at
 
 rng = np.random.default_rng(0)
 X = rng.integers(0, 4, (60, 3)).astype(float)  # many rows repeat
@@ -83,3 +84,20 @@ def test_values_stay_on_their_axis(position):
     assert isinstance(value_at((1, 100, "log"), position), int)
     assert value_at(["a", None], position) in ("a", None)
     assert value_at((0.01, 100.0, "log"), position) == pytest.approx(10 ** (4 * position - 2))
+
+
+def test_keeps_the_columns_that_matter_as_scikit_learn_does():
+    x = np.random.default_rng(0).normal(size=(90, 5))
+    y = x[:, 1] - 2 * x[:, 3]
+    model = KNeighborsRegressor(3)
+    folds = [Fold(x[a], y[a], x[b], y[b]) for a, b in KFold(3).split(x)]
+    reference = SequentialFeatureSelector(
+        model, tol=0, direction="backward", scoring="neg_mean_squared_error", cv=KFold(3)
+    )
+    assert backward_selection(model, folds) == [1, 3]
+    assert reference.fit(x, y).get_support(indices=True).tolist() == [1, 3]
+
+
+def test_one_column_always_stays():
+    x, y = np.zeros((8, 3)), np.arange(8.0)
+    assert len(backward_selection(KNeighborsRegressor(2), [Fold(x[:6], y[:6], x[6:], y[6:])])) == 1

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ....kb.messages import MixlifeError, require_extra
+from ...kb.messages import MixlifeError, require_extra
 
 Array = NDArray[np.float64]
 Steps = Generator[Array, Array, None]

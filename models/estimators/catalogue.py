@@ -78,7 +78,7 @@ def _current(estimator: Any) -> list[str]:
 
 
 _LINEAR, _MLP = "sklearn.linear_model:", "sklearn.neural_network:MLPRegressor"
-_WEIGHTS, _MEMBERS = ".ensembles:InverseErrorWeights", ("forest", "svr", "neural")
+_WEIGHTS, _MEMBERS = ".regressors:InverseErrorWeights", ("forest", "svr", "neural")
 _L1 = {"alpha": 0.01, "max_iter": 5000}
 _KNN = {"n_neighbors": (1, 30), "weights": ["uniform", "distance"], "p": (1, 2)}
 _TREE = {"max_depth": (2, 20), "min_samples_leaf": (1, 20)}
@@ -126,9 +126,9 @@ _ENTRIES = (
            "activation": ["relu", "tanh"]}),
     Entry("xgboost", "XGBoost", "xgboost:XGBRegressor", _XGB, _XGB_SPACE),
     Entry("lightgbm", "LightGBM", "lightgbm:LGBMRegressor", _LGBM, _LGBM_SPACE),
-    Entry("kelm", "kernel extreme learning machine", ".kelm:KELM", {"C": 3.0},
+    Entry("kelm", "kernel extreme learning machine", ".regressors:KELM", {"C": 3.0},
           {**_KERNEL, "C": (0.01, 1e4, "log")}, max_records=8000),
-    Entry("xsvr", "extended support vector regression", ".xsvr:XSVR", space=_XSVR_SPACE,
+    Entry("xsvr", "extended support vector regression", ".regressors:XSVR", space=_XSVR_SPACE,
           cost=0.14, max_records=5000),
     Entry("inverse-rmse", "ensemble weighted by 1/RMSE", _WEIGHTS, {"power": 1},
           members=_MEMBERS, max_records=40_000),

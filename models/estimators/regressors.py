@@ -1,4 +1,4 @@
-"""Extended support vector regression with the generalised Gegenbauer kernel (paper 5)."""
+"""The papers' regressors that scikit-learn lacks, or knows by other parameters."""
 
 from typing import Self
 
@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -14,12 +15,70 @@ from ...kb.messages import MixlifeError
 
 Array = NDArray[np.float64]
 
-#: The work grows with the cube of the rows.
+#: XSVR's work grows with the cube of the rows.
 MAX_ROWS = 5000
+#: Rows predicted at a time, so that the kernel matrix stays small.
+_BLOCK = 2000
+
+
+class InverseErrorWeights(RegressorMixin, BaseEstimator):
+    """A weighted mean of models' predictions, each weight proportional to 1 / RMSE ** `power`.
+
+    Paper 1's equation 6 has a power of 1, and its text a power of 2.
+    """
+
+    def __init__(self, power: float = 1) -> None:
+        self.power = power
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Set the weights from out-of-fold predictions `X`, one column for each model."""
+        errors = np.asarray(X) - np.asarray(y)[:, None]
+        weights = np.maximum(np.sqrt(np.mean(errors**2, axis=0)), 1e-12) ** -self.power
+        self.weights_ = weights / weights.sum()
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Combine the models' predictions."""
+        return np.asarray(X) @ self.weights_
+
+
+class KELM(KernelRidge):
+    """Paper 3's kernel extreme learning machine (Huang et al. 2012).
+
+    Its output weights β = (I/C + Ω)⁻¹ y, on the Gaussian kernel matrix Ω, are those of kernel
+    ridge regression with a penalty of 1/C.
+
+    Parameters
+    ----------
+    C : float
+        Weight of the training error against the size of the weights.
+    gamma : float, optional
+        The kernel is exp(−gamma·distance²). Default: one over the number of inputs.
+    """
+
+    kernel, degree, coef0, kernel_params = "rbf", None, None, None
+
+    def __init__(self, C: float = 1.0, gamma: float | None = None) -> None:
+        self.C = C
+        self.gamma = gamma
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Solve for the output weights."""
+        if self.C <= 0 or (self.gamma is not None and self.gamma <= 0):
+            raise ValueError("C and gamma must be above zero")
+        self.alpha = 1 / self.C
+        return super().fit(X, y)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Predict, a block of rows at a time."""
+        rows, predict = np.asarray(X), super().predict
+        return np.concatenate([predict(rows[block]) for block in gen_batches(len(rows), _BLOCK)])
 
 
 class XSVR(RegressorMixin, BaseEstimator):
-    """Predicts k(x)·w − γ, where w and γ minimise paper 5's equation 22:
+    """Extended support vector regression with the generalised Gegenbauer kernel (paper 5).
+
+    It predicts k(x)·w − γ, where w and γ minimise the paper's equation 22:
 
         λ₁/2 |w|² + λ₂ |w|₁ + γ²/2 + C/2 Σ max(|Kw − γ − y| − ε, 0)².
 
@@ -80,10 +139,12 @@ class XSVR(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Array:
-        """Predict, a block of rows at a time, so that memory stays small."""
+        """Predict, a block of rows at a time."""
         check_is_fitted(self)
         rows = (validate_data(self, X, reset=False, dtype=np.float64) - self.centre_) / self.radius_
-        sums = [self._kernel(rows[block]) @ self.weights_ for block in gen_batches(len(rows), 2000)]
+        sums = [
+            self._kernel(rows[block]) @ self.weights_ for block in gen_batches(len(rows), _BLOCK)
+        ]
         return self.mean_ + self.scale_ * (np.concatenate(sums) - self.bias_)
 
     def _kernel(self, rows: Array) -> Array:

@@ -17,11 +17,11 @@ from ...kb.training.filters import outliers
 from ...kb.training.inputs import choose_inputs, numeric_columns
 from ...kb.training.preparation import Preparation
 from ...kb.vocabulary import PROPERTIES
-from ..evaluation.splits import SPLITS, Fold, Positions, folds, groups_of, strictest_split
 from ..threads import one_thread
 from .catalogue import CATALOGUE, DEFAULT
 from .pipeline import Array, Calibration, Link, Member, Pipeline, Seen, Target, through
 from .settings import Settings
+from .splits import SPLITS, Fold, Positions, folds, groups_of, strictest_split
 
 #: With fewer, held-out errors cannot bound a 90 % range.
 MIN_RECORDS = 10
@@ -253,7 +253,6 @@ class Fitter:
         split: str,
     ) -> Choice:
         from . import tuning
-        from .selection import backward_selection
 
         estimator, arrays = CATALOGUE[name].build(params, settings.seed), []
         for fit, test in self.inner(settings, train, split, settings.validation):
@@ -265,7 +264,7 @@ class Fitter:
             self.member(settings, name, Choice(params), fit)
         columns = None
         if settings.select:
-            columns = backward_selection(estimator, arrays, jobs=self.jobs)
+            columns = tuning.backward_selection(estimator, arrays, jobs=self.jobs)
             arrays = [
                 fold._replace(x_train=fold.x_train[:, columns], x_test=fold.x_test[:, columns])
                 for fold in arrays

@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsRegressor
 
-from mixlife.models.research.clusters import FEATURES, ClusterFeatures, elbow
+from mixlife.models.estimators.clusters import FEATURES, ClusterFeatures, elbow
 
 CORNERS = [(0, 0), (0, 10), (10, 0), (10, 10)]
 X, BLOB = make_blobs(120, centers=CORNERS, cluster_std=0.6, random_state=0)
