@@ -51,7 +51,9 @@ def saving_options(command: Callable[..., None]) -> Callable[..., None]:
 #: The library's arguments whose option is more than their name with dashes.
 _FLAGS = {
     "age_days": "--age",
+    "co2_pct": "--co2",
     "cover_mm": "--cover",
+    "depth_mm": "--depth",
     "life_years": "--life",
     "temperature_c": "--temperature",
     "surface_chloride_pct": "--surface-chloride",

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from .paths import constants
 
+Floats = NDArray[np.float64]
+
 #: The scale of Dnssm is for 28 days. A test within these ages counts as one at 28.
 CLASS_AGE_DAYS = (26, 32)
 #: A normal variable lies within this many standard deviations of its mean 90 % of the time.
@@ -42,7 +44,7 @@ class Scale:
         bands = np.where(np.isnan(numbers), len(self.names), self.band(numbers))
         return np.array([*self.names, None], dtype=object)[bands]
 
-    def chance(self, medians: ArrayLike, ln_sd: ArrayLike) -> NDArray[np.float64]:
+    def chance(self, medians: ArrayLike, ln_sd: ArrayLike) -> Floats:
         """Return the chance that a lognormal result falls in the class of its median."""
         edges, band = np.array([-np.inf, *np.log(self.limits), np.inf]), self.band(medians)
         lower, upper = (

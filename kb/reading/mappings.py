@@ -2,17 +2,16 @@
 
 import json
 import os
-import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..checks import check_keys
 from ..messages import MixlifeError
 from ..paths import PathLike
-from .grids import read_text
+from .toml_files import VERSION, read_toml, without_version
 
-VERSION = 1
 IGNORE = "ignore"
 
 
@@ -61,10 +60,19 @@ class TableMapping:
 
 MappingLike = PathLike | dict[str, Any] | Sequence[PathLike | dict[str, Any]]
 
-_CHOICES = {
-    "decimal": (".", ","),
-    "mixes_in": ("rows", "columns"),
-    "other_columns": ("read", IGNORE),
+#: For each key: the test of its value, and what the value must be.
+_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "sheet": (lambda value: isinstance(value, str), "be a sheet's name, in quotes"),
+    "header_row": (lambda value: type(value) is int and value > 0, "be a row number, from 1"),
+    "columns": (lambda value: _is_table(value, str), 'hold lines such as "FA" = "fly_ash"'),
+    "constants": (lambda value: _is_table(value), "hold lines such as age_days = 28"),
+    "values": (
+        lambda value: _is_table(value, dict) and all(map(_is_table, value.values())),
+        'hold tables such as [values.Mix], with lines such as "S65-SF5" = "S65SF5"',
+    ),
+    "decimal": (lambda value: value in (".", ","), 'be "." or ","'),
+    "mixes_in": (lambda value: value in ("rows", "columns"), 'be "rows" or "columns"'),
+    "other_columns": (lambda value: value in ("read", IGNORE), 'be "read" or "ignore"'),
 }
 
 
@@ -77,47 +85,27 @@ def load_mapping(source: MappingLike | None) -> TableMapping:
     """Read a mapping from a file, a dict of the same shape, or several, of which the last wins."""
     mapping = TableMapping()
     for part in [source] if isinstance(source, str | os.PathLike | dict) else source or ():
-        name = "The mapping" if isinstance(part, dict) else Path(part).name
-        try:
-            content = part if isinstance(part, dict) else tomllib.loads(read_text(part))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise MixlifeError(
-                f'{name} is not valid TOML: {error}. Text needs quotes, as in "FA" = "fly_ash".'
-            ) from None
+        if isinstance(part, dict):
+            name, content = "The mapping", without_version("The mapping", part)
+        else:
+            name, content = (
+                Path(part).name,
+                read_toml(part, 'Write lines such as "FA" = "fly_ash".'),
+            )
+        advice = f"Choose from {', '.join(_RULES)}; a header goes under [columns]."
+        check_keys(name, content, _RULES, advice)
         for key, value in content.items():
-            if wanted := _fault(key, value):
-                raise MixlifeError(f"{name}: {wanted}.")
+            is_valid, wanted = _RULES[key]
+            if not is_valid(value):
+                raise MixlifeError(f"{name}: {key} must {wanted}.")
             if isinstance(value, dict):
                 getattr(mapping, key).update(value)
-            elif key != "version":
+            else:
                 setattr(mapping, key, value)
     return mapping
 
 
-def _fault(key: str, value: Any) -> str | None:
-    """Say what is wrong with one entry, if anything."""
-
-    def table_of(entries: Any, kinds: Any) -> bool:
-        return isinstance(entries, dict) and all(
-            isinstance(name, str) and isinstance(entry, kinds) for name, entry in entries.items()
-        )
-
-    cell = str | int | float
-    if key in _CHOICES:
-        choices = " or ".join(map(quoted, _CHOICES[key]))
-        return None if value in _CHOICES[key] else f"{key} must be {choices}"
-    rules = {
-        "version": (value == VERSION, f"be {VERSION}; a later one needs a newer mixlife"),
-        "sheet": (isinstance(value, str), "be a sheet's name, in quotes"),
-        "header_row": (type(value) is int and value > 0, "be a row number, from 1"),
-        "columns": (table_of(value, str), 'hold lines such as "FA" = "fly_ash"'),
-        "constants": (table_of(value, cell), "hold lines such as age_days = 28"),
-        "values": (
-            table_of(value, dict) and all(table_of(entry, cell) for entry in value.values()),
-            'hold tables such as [values.Mix], with lines such as "S65-SF5" = "S65SF5"',
-        ),
-    }
-    if key not in rules:
-        known = ", ".join([*rules, *_CHOICES])
-        return f"'{key}' is not a setting. Choose from {known}; a header goes under [columns]"
-    return None if rules[key][0] else f"{key} must {rules[key][1]}"
+def _is_table(entries: Any, kinds: Any = str | int | float) -> bool:
+    return isinstance(entries, dict) and all(
+        isinstance(name, str) and isinstance(entry, kinds) for name, entry in entries.items()
+    )

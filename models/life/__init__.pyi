@@ -1,9 +1,10 @@
+from . import fib34 as fib34
 from .carbonation import CarbonationLife as CarbonationLife
 from .carbonation import carbonation_life as carbonation_life
-from .cases import ServiceLife as ServiceLife
 from .chloride import ChlorideLife as ChlorideLife
 from .chloride import chloride_life as chloride_life
 from .life365 import life365_diffusion as life365_diffusion
+from .outcomes import ServiceLife as ServiceLife
 from .project import Project as Project
 from .project import project_template as project_template
 from .project import years_text as years_text

@@ -1,6 +1,4 @@
-"""fib Bulletin 34's carbonation model, from a measured depth or resistance.
-
-    x(t) = √(2 · ke · kc · (kt·R⁻¹ + εt) · Cs) · √t · (t0 / t)^w
+"""The service life of one concrete under carbonation, from a measured depth or resistance.
 
 R⁻¹ is the inverse carbonation resistance, in 10⁻¹¹ (m²/s)/(kg/m³) throughout.
 """
@@ -10,23 +8,23 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...kb.messages import MixlifeError
+from ...kb.checks import checked_number
+from ...kb.messages import MixlifeError, argument
 from ...kb.paths import constants
+from ...kb.scales import Floats
 from ...kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
-from .cases import Case, ServiceLife, service_life
+from . import fib34
+from .assumptions import Distribution, RandomVariable, joint
+from .outcomes import MixGroup, ServiceLife, life_fields
 from .project import Project
-from .reliability import Exposure, Front, Term
-from .settings import checked_number
-from .variables import Floats, Variable, joint
+from .reliability import LimitState, Site
 
-#: One unit of R⁻¹ in (mm²/year)/(kg/m³).
-_UNIT = 315.36
 _LEAST_INVERSE_RESISTANCE = 0.01
 #: An indicator shows no less than this, so a short test with no depth proves no resistance.
 LEAST_DEPTH_MM = 0.5
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class CarbonationLife(ServiceLife):
     """A `ServiceLife` under carbonation.
 
@@ -71,12 +69,13 @@ def carbonation_life(
         reference conditions: sheltered, at 65 % humidity, after 7 days of curing.
     """
     project.require("carbonation")
-    test = (depth_mm, days, co2_pct)
-    ways = (inverse_resistance is not None) + (rate is not None) + (test != (None,) * 3)
-    if ways != 1 or 0 < test.count(None) < 3:
+    test = [value for value in (depth_mm, days, co2_pct) if value is not None]
+    others = [value for value in (inverse_resistance, rate) if value is not None]
+    if (len(test), len(others)) not in ((3, 0), (0, 1)):
         raise MixlifeError(
-            "A carbonation life needs one measured result: --depth with --days and --co2, "
-            "or --rate, or --inverse-resistance."
+            f"A carbonation life needs one measured result: {argument('depth_mm')} with "
+            f"{argument('days')} and {argument('co2_pct')}, or {argument('rate')}, or "
+            f"{argument('inverse_resistance')}."
         )
     notes, natural = [], np.nan
     if inverse_resistance is not None:
@@ -92,21 +91,31 @@ def carbonation_life(
         doubt = co2_doubt(co2)
         if np.isnan(resistance):
             raise MixlifeError(f"{doubt}. Test at 1 to 3 %, as EN 12390-12 does, or in air.")
-        notes, natural = [doubt] * bool(doubt), float(natural_rate(depth, length, co2))
+        natural = float(natural_rate(depth, length, co2))
+        if doubt:
+            notes.append(doubt)
         if depth < LEAST_DEPTH_MM:
             notes.append(
                 f"A depth under {LEAST_DEPTH_MM:g} mm counts as {LEAST_DEPTH_MM:g} mm, so the "
                 "life may be longer than shown: run the test for longer"
             )
-    if bool(project.value("driving_rain")) != bool(project.value("wet_days")):
-        notes.append("Rain counts only with both --driving-rain and --wet-days: this is sheltered")
+    rain, years = (
+        (project.value("driving_rain"), project.value("wet_days")),
+        project.site("life_years"),
+    )
+    if any(rain) and not all(rain):
+        notes.append(
+            f"Rain counts only with both {argument('driving_rain')} and {argument('wet_days')}: "
+            "this is sheltered"
+        )
+    weather = fib34.weather_function(years, *rain, project.value("rain_exponent"))
     return CarbonationLife(
-        **service_life(carbonation_cases(project, np.array([resistance])), project),
+        **life_fields(carbonation_groups(project, np.array([resistance])), project),
         assumptions=project.listed(["reliability", "carbonation"]),
         notes=notes,
         inverse_resistance=resistance,
         natural_rate=natural,
-        depth_mm=_mean_depth(project, resistance),
+        depth_mm=float(_sheltered_depth(project, resistance, years) * weather),
     )
 
 
@@ -126,7 +135,7 @@ def inverse_resistance_of(
     accelerated = 1e11 * (standard_depth_m / test["constant"]) ** 2
     # A natural rate needs no transfer, so take the R⁻¹ that gives it back in today's air.
     natural = rate**2 / (2 * Project().value("air_co2_kg_m3")) - project.value("test_offset")
-    natural /= project.value("test_factor") * _UNIT
+    natural /= project.value("test_factor") * fib34.RESISTANCE_UNIT
     found = np.where(co2 <= NATURAL_CO2_PCT, natural, accelerated)
     return np.where(co2 < limits["refused_from"], found.clip(_LEAST_INVERSE_RESISTANCE), np.nan)
 
@@ -141,56 +150,42 @@ def co2_doubt(co2_pct: float) -> str:
     return ""
 
 
-def carbonation_cases(project: Project, inverse_resistances: Floats) -> list[Case]:
+def carbonation_groups(project: Project, inverse_resistances: Floats) -> list[MixGroup]:
     """Group mixes by the relative scatter of their R⁻¹, which changes slowly. NaN is left out."""
-    model = constants("fib34")["carbonation"]
     names = ("curing_exponent", "air_co2_kg_m3", "test_factor", "test_offset", "rain_exponent")
     curing, air, factor, offset, rain = map(project.variable, names)
-    (exponent, co2), weights = joint(curing, air)
-    site = Term(_curing(project, exponent - curing.mean) * co2 / air.mean, weights)
-    exponents, weights = rain.nodes(401)
-    ageing = Term(_slowing(project, exponents), weights)
-    bands, cases = np.exp(np.round(np.log(inverse_resistances), 1)), []
-    for band in np.unique(bands[~np.isnan(bands)]):
-        sd = model["scatter"]["factor"] * band ** model["scatter"]["power"]
-        (r, kt, et), weights = joint(Variable(mean=band, sd=sd), factor, offset)
-        relative = (kt.clip(0) * r.clip(0) * _UNIT + et) / _natural(project, band)
-        exposure = Exposure(project, Variable(mean=0), (site, Term(relative, weights)))
-        front = Front(exposure, ageing, constants("fib34")["reference"]["age_years"])
-        rows = np.flatnonzero(bands == band)
-        rates = _mean_rate(project, inverse_resistances[rows])
-        cases.append(Case("carbonation", front, rows, rates, np.zeros(len(rows))))
-    return cases
-
-
-def _mean_depth(project: Project, inverse_resistance: float) -> float:
-    life, age = project.site("life_years"), constants("fib34")["reference"]["age_years"]
-    weather = (age / life) ** _slowing(project, project.value("rain_exponent"))
-    return float(np.sqrt(_mean_rate(project, inverse_resistance) * life * weather))
-
-
-def _mean_rate(project: Project, inverse_resistance: Floats | float) -> Floats:
-    """Return 2 · ke · kc · (kt·R⁻¹ + εt) · Cs at the means, in mm²/year."""
-    rule = constants("fib34")["carbonation"]["humidity"]
-    site, reference = (
-        1 - (humidity / 100) ** rule["inner"]
-        for humidity in (project.value("humidity_pct"), rule["reference_pct"])
+    # Each factor of the scatter is relative to its value at the means.
+    (bc, co2), weights = joint(curing, air)
+    kc = fib34.curing_factor(project.value("curing_days"), bc - curing.mean)
+    climate = Distribution(kc * co2 / air.mean, weights)
+    bw, weights = rain.distribution()
+    w = fib34.weather_exponent(
+        project.value("driving_rain"), project.value("wet_days"), bw.clip(1e-15)
     )
-    climate = (site / reference) ** rule["outer"] * project.value("air_co2_kg_m3")
-    curing = _curing(project, project.value("curing_exponent"))
-    return 2 * climate * curing * _natural(project, inverse_resistance)
+    ageing = Distribution(2 * w, weights)  # of the depth's square
+    rule = constants("fib34")["carbonation"]["scatter"]
+    bands, groups = np.exp(np.round(np.log(inverse_resistances), 1)), []
+    for band in np.unique(bands[~np.isnan(bands)]):
+        resistance = RandomVariable(mean=band, sd=rule["factor"] * band ** rule["power"])
+        (r, kt, et), weights = joint(resistance, factor, offset)
+        in_air = fib34.natural_inverse_resistance(r.clip(0), kt.clip(0), et)
+        at_means = fib34.natural_inverse_resistance(band, factor.mean, offset.mean)
+        site = Site(
+            project, RandomVariable(mean=0), (climate, Distribution(in_air / at_means, weights))
+        )
+        state = LimitState(site, ageing, float(fib34.reference_years()))
+        rows = np.flatnonzero(bands == band)
+        coefficients = _sheltered_depth(project, inverse_resistances[rows], years=1) ** 2
+        groups.append(MixGroup("carbonation", state, rows, coefficients, np.zeros(len(rows))))
+    return groups
 
 
-def _natural(project: Project, inverse_resistance: Floats | float) -> Floats | float:
-    return project.value("test_factor") * inverse_resistance * _UNIT + project.value("test_offset")
-
-
-def _curing(project: Project, exponent: Floats | float) -> Floats:
-    reference = constants("fib34")["carbonation"]["curing_days"]
-    return np.power(project.value("curing_days") / reference, exponent)
-
-
-def _slowing(project: Project, exponent: Floats | float) -> Floats:
-    """Return 2w, by which rain slows the square of the depth."""
-    wetting = project.value("driving_rain") * project.value("wet_days")
-    return np.power(wetting, exponent) if wetting else np.zeros_like(exponent)
+def _sheltered_depth(project: Project, inverse_resistance: ArrayLike, years: float) -> Floats:
+    """Return the depth in mm without rain, with every input at its mean."""
+    transfer = project.value("test_factor"), project.value("test_offset")
+    names = ("humidity_pct", "curing_days", "air_co2_kg_m3", "curing_exponent")
+    return fib34.carbonation_depth(
+        years,
+        fib34.natural_inverse_resistance(inverse_resistance, *transfer),
+        **{name: project.value(name) for name in names},
+    )

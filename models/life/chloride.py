@@ -8,31 +8,31 @@ import numpy as np
 import pandas as pd
 
 from ...kb import reading
-from ...kb.messages import MixlifeError, notify
+from ...kb.checks import checked_number
+from ...kb.messages import MixlifeError, argument, notify
 from ...kb.paths import PathLike
 from ...kb.scales import CLASS_AGE_DAYS
 from ...kb.vocabulary import PROPERTIES
-from .cases import ServiceLife, service_life
+from .fib34 import MM2_PER_YEAR
 from .ingress import (
     BINDERS,
-    MM2_PER_YEAR,
     ageing_candidates,
-    chloride_cases,
+    chloride_groups,
     dnssm_inputs,
     foreign_method,
     mean_chloride,
     range_note,
-    sampled_curve,
+    sampled_lives,
     surface_note,
 )
 from .life365 import Life365, life365_life
+from .outcomes import ServiceLife, life_fields
 from .project import Project
-from .settings import checked_number
 
 MAX_SAMPLES = 5_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class ChlorideLife(ServiceLife):
     """A `ServiceLife` in chloride, under the least favourable of its ageing exponents.
 
@@ -99,11 +99,14 @@ def chloride_life(
     project.require("chloride")
     if mix is None and (dnssm is None or binder is None):
         raise MixlifeError(
-            "Give --dnssm with --binder portland, fly-ash or slag, or describe the concrete, as "
-            '--mix "w_b=0.4,fly_ash_pct=25".'
+            f"Give {argument('dnssm')} with {argument('binder')} portland, fly-ash or slag, or "
+            f"describe the concrete, as {argument('mix', 'w_b=0.4,fly_ash_pct=25')}."
         )
     if dnssm is None and age_days is not None:
-        raise MixlifeError("--age is that of --dnssm. In a mix, write dnssm=3.1,age_days=91.")
+        raise MixlifeError(
+            f"{argument('age_days')} is that of {argument('dnssm')}. In a mix, write "
+            "dnssm=3.1,age_days=91."
+        )
     row = None if mix is None else _screened(mix, db)
     notes = [] if row is None else [range_note(row["w_b"].iloc[0])]
     if row is not None and dnssm is None:
@@ -124,26 +127,26 @@ def chloride_life(
     if age < CLASS_AGE_DAYS[0]:
         notes.append(f"A test at {age:g} d is too young: the ageing exponents hold from 28 d on")
     candidates = (
-        _named(str(binder), project) if binder or row is None else ageing_candidates(row, project)
+        _named_binder(str(binder), project)
+        if binder or row is None
+        else ageing_candidates(row, project)
     )
-    cases = chloride_cases(project, *inputs, candidates)
+    groups = chloride_groups(project, *inputs, candidates)
     if not candidates[["published", "other"]].any(axis=None):
         notes.append("fib gives no ageing exponent for this binder: the worst candidate is used")
-    betas = {case.name: float(case.front.beta(case.rates, case.ln_sd)[0]) for case in cases}
+    betas = {g.name: float(g.limit_state.beta(g.coefficients, g.ln_sd)[0]) for g in groups}
     worst = min(betas, key=betas.__getitem__)
-    fields = service_life(cases, project)
+    fields = life_fields(groups, project)
     if samples is not None:
-        count, years = (
-            int(checked_number("Samples", samples, 100, MAX_SAMPLES)),
-            fields["curve"]["year"],
-        )
-        curves = [sampled_curve(project, case, years, count, seed) for case in cases]
-        fields["curve"]["pf_sampled"] = np.max(curves, axis=0)
+        count = int(checked_number("Samples", samples, 100, MAX_SAMPLES))
+        lives = [sampled_lives(project, value, ln_sd, name, age, count, seed) for name in betas]
+        failed = [each.searchsorted(fields["curve"]["year"], side="right") for each in lives]
+        fields["curve"]["pf_sampled"] = np.max(failed, axis=0) / count
     compared = row is not None and row["w_b"].notna().all()
     return ChlorideLife(
         **fields,
         assumptions=project.listed(
-            ["reliability", "chloride", *["life365"] * bool(compared)],
+            ["reliability", "chloride", "life365"] if compared else ["reliability", "chloride"],
             without=[f"ageing_{name}" for name in BINDERS if name not in betas],
         ),
         notes=list(filter(None, [surface_note(project), *notes])),
@@ -153,7 +156,7 @@ def chloride_life(
         dnssm_ln_sd=ln_sd,
         ageing=worst,
         candidates=betas,
-        dnssm_needed=min(case.front.rate_needed for case in cases) / MM2_PER_YEAR,
+        dnssm_needed=min(g.limit_state.coefficient_needed for g in groups) / MM2_PER_YEAR,
         mean_chloride_pct=mean_chloride(project, value, worst, age),
         life365=life365_life(project, row) if row is not None and compared else None,
     )
@@ -178,12 +181,12 @@ def _screened(mix: str | pd.DataFrame | reading.Reading, db: PathLike | None) ->
     return mixes
 
 
-def _named(binder: str, project: Project) -> pd.DataFrame:
+def _named_binder(binder: str, project: Project) -> pd.DataFrame:
     name = binder.strip().lower().replace("-", "_").replace(" ", "_")
     if name not in BINDERS:
         raise MixlifeError(
             f"No ageing exponent is published for '{binder}'. Choose portland, fly-ash, slag or "
-            "other, or describe the binder with --mix."
+            f"other, or describe the binder with {argument('mix')}."
         )
     if project.get(f"ageing_{name}") is None:
         raise MixlifeError(

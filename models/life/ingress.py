@@ -1,26 +1,20 @@
-"""fib Bulletin 34's chloride model, and the choice of a binder's ageing exponent.
-
-    C(x, t) = C0 + (Cs − C0) · erfc((x − Δx) / (2·√(Dapp·t))),   Dapp = ke · Dnssm · (t0 / t)^a
-
-The steel depassivates when C at the cover exceeds the critical content.
-"""
+"""Chloride's limit state on a project's site, and the choice of a binder's ageing exponent."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import erfc, erfcinv
+from numpy.typing import NDArray
 
 from ...kb.cements import UNNAMED, binder_shares, cements_of
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
+from ...kb.scales import Floats
 from ...kb.vocabulary import ADDITIONS, METHODS
-from .cases import Case
+from . import fib34
+from .assumptions import Distribution, RandomVariable, joint
+from .outcomes import MixGroup
 from .project import Project
-from .reliability import Exposure, Front, Term
-from .variables import Floats, Variable, joint
+from .reliability import LimitState, Site
 
-#: 10⁻¹² m²/s in mm²/year.
-MM2_PER_YEAR = 31.536
 #: The binders that have an ageing exponent; "other" has one if the project gives it.
 BINDERS = ("portland", "fly_ash", "slag", "other")
 
@@ -95,96 +89,104 @@ def dnssm_inputs(mixes: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
     return np.where(tested, measured, predicted), np.where(tested, 0, ln_sd), age
 
 
-def chloride_cases(
+def chloride_groups(
     project: Project, dnssm: Floats, ln_sd: Floats, age_days: Floats, candidates: pd.DataFrame
-) -> list[Case]:
+) -> list[MixGroup]:
     """Group mixes by candidate exponent and by the age of their Dnssm. NaN is left out."""
-    surface, critical = _surface(project), project.variable("critical_chloride_pct")
-    contents, content_weights = joint(surface, critical)
-    reach = _reach(project, *contents)
-    (coefficient, spread), weights = joint(*_material(project))
-    scatter = (
-        Term(reach[reach > 0], content_weights[reach > 0]),
-        Term(_warmth(project, coefficient) * spread, weights),
+    (surface, critical), weights = joint(
+        _surface(project), project.variable("critical_chloride_pct")
     )
-    exposure = Exposure(project, _convection(project), scatter)
-    cases = []
+    xi = fib34.critical_depth_factor(
+        surface, critical.clip(0), project.value("initial_chloride_pct")
+    )
+    contents = Distribution(xi[xi > 0] ** 2, weights[xi > 0])
+    (be, scatter), weights = joint(
+        project.variable("temperature_factor_k"), _dnssm_scatter(project)
+    )
+    ke = fib34.temperature_factor(project.site("temperature_c"), be)
+    site = Site(project, _convection(project), (contents, Distribution(ke * scatter, weights)))
+    groups = []
     for binder in BINDERS:
         applies = candidates[binder].to_numpy() & ~np.isnan(dnssm)
         if applies.any():
-            ageing = Term(*project.variable(f"ageing_{binder}").nodes(401))
+            ageing = project.variable(f"ageing_{binder}").distribution()
             for age in np.unique(age_days[applies]):
                 rows = np.flatnonzero(applies & (age_days == age))
-                front = Front(exposure, ageing, _years(age))
-                cases.append(Case(binder, front, rows, dnssm[rows] * MM2_PER_YEAR, ln_sd[rows]))
-    return cases
+                state = LimitState(site, ageing, float(fib34.reference_years(age)))
+                coefficients = dnssm[rows] * fib34.MM2_PER_YEAR
+                groups.append(MixGroup(binder, state, rows, coefficients, ln_sd[rows]))
+    return groups
 
 
-def mean_chloride(project: Project, dnssm: float, binder: str, age_days: float = 28) -> float:
+def mean_chloride(project: Project, dnssm: float, binder: str, age_days: float) -> float:
     """Return the chloride at the steel at the end of the life, with every input at its mean."""
-    life, cover, age = project.site("life_years"), project.site("cover_mm"), _years(age_days)
-    diffusion = dnssm * MM2_PER_YEAR * _warmth(project, project.value("temperature_factor_k"))
-    diffusion *= (age / life) ** project.value(f"ageing_{binder}")
-    depth = max(cover - _convection(project).mean, 0)
-    initial = project.value("initial_chloride_pct")
-    share = erfc(depth / (2 * np.sqrt(diffusion * life)))
-    return float(initial + (_surface(project).mean - initial) * share)
+    diffusion = fib34.apparent_diffusion(
+        dnssm,
+        project.site("life_years"),
+        project.value(f"ageing_{binder}"),
+        project.site("temperature_c"),
+        test_age_days=age_days,
+        temperature_factor_k=project.value("temperature_factor_k"),
+    )
+    content = fib34.chloride_content(
+        project.site("cover_mm"),
+        project.site("life_years"),
+        diffusion,
+        project.site("surface_chloride_pct"),
+        initial_chloride_pct=project.value("initial_chloride_pct"),
+        convection_mm=_convection(project).mean,
+    )
+    return float(content)
 
 
-def sampled_curve(project: Project, case: Case, years: ArrayLike, count: int, seed: int) -> Floats:
-    """Return one mix's failure probabilities by Monte Carlo, as a check on the integration.
-
-    Each sample's time to depassivation has a closed form, so one draw gives the whole curve.
-    """
+def sampled_lives(
+    project: Project,
+    dnssm: float,
+    ln_sd: float,
+    binder: str,
+    age_days: float,
+    count: int,
+    seed: int,
+) -> Floats:
+    """Return the years to depassivation of `count` random structures, in rising order."""
     generator = np.random.default_rng(seed)
-    variables = (
-        *(_surface(project), project.variable("critical_chloride_pct"), *_material(project)),
-        Variable(mean=project.site("cover_mm"), sd=project.value("cover_sd_mm")),
-        *(_convection(project), project.variable(f"ageing_{case.name}")),
+
+    def draw(variable: RandomVariable) -> Floats:
+        return variable.sample(generator, count)
+
+    surface, critical = draw(_surface(project)), draw(project.variable("critical_chloride_pct"))
+    be, scatter = draw(project.variable("temperature_factor_k")), draw(_dnssm_scatter(project))
+    cover = draw(RandomVariable(mean=project.site("cover_mm"), sd=project.value("cover_sd_mm")))
+    convection, ageing = draw(_convection(project)), draw(project.variable(f"ageing_{binder}"))
+    uncertainty = np.exp(draw(RandomVariable(mean=0, sd=ln_sd)))
+    years = fib34.depassivation_years(
+        (cover - convection).clip(0),
+        dnssm * uncertainty * scatter.clip(0),
+        ageing.clip(0, 1),
+        surface,
+        project.site("temperature_c"),
+        critical_chloride_pct=critical.clip(0),
+        initial_chloride_pct=project.value("initial_chloride_pct"),
+        test_age_days=age_days,
+        temperature_factor_k=be,
     )
-    surface, critical, coefficient, spread, cover, convection, ageing = (
-        variable.sample(generator, count) for variable in variables
-    )
-    rate = case.rates[0] * np.exp(case.ln_sd[0] * generator.standard_normal(count))
-    rate *= _reach(project, surface, critical) * _warmth(project, coefficient) * spread.clip(0)
-    age = case.front.age_years
-    with np.errstate(divide="ignore", over="ignore"):
-        needed = np.maximum(cover - convection, 1e-9) ** 2 / (rate * age)
-        times = age * needed ** (1 / np.clip(1 - ageing, 1e-9, 1))
-    return np.searchsorted(np.sort(times), np.asarray(years), side="right") / count
+    return np.sort(years)
 
 
-def _reach(project: Project, surface: Floats, critical: Floats) -> Floats:
-    """Return x² / (Dapp·t) where the content is critical; 0 if it never gets there."""
-    initial = project.value("initial_chloride_pct")
-    share = np.clip((critical - initial) / np.maximum(surface - initial, 1e-12), 1e-12, 1)
-    return np.where(critical <= initial, 1e12, 4 * erfcinv(share) ** 2)
-
-
-def _warmth(project: Project, coefficient_k: Floats | float) -> Floats:
-    reference = constants("fib34")["reference"]["temperature_k"]
-    # The bulletin takes 293 K as 20 °C.
-    return np.exp(coefficient_k * (1 / reference - 1 / (273 + project.site("temperature_c"))))
-
-
-def _years(age_days: float) -> float:
-    return constants("fib34")["reference"]["age_years"] * age_days / 28
-
-
-def _surface(project: Project) -> Variable:
+def _surface(project: Project) -> RandomVariable:
     mean, initial = project.site("surface_chloride_pct"), project.value("initial_chloride_pct")
     if mean <= initial:
         raise MixlifeError(
             f"The surface chloride, {mean:g} %, must be above the initial chloride, {initial:g} %. "
             "Both are in % of binder, which is about six times the % of concrete."
         )
-    return Variable(mean=mean, sd=project.value("surface_chloride_sd_pct"), lognormal=True)
+    return RandomVariable(mean=mean, sd=project.value("surface_chloride_sd_pct"), lognormal=True)
 
 
-def _material(project: Project) -> tuple[Variable, Variable]:
-    return project.variable("temperature_factor_k"), Variable(mean=1, sd=project.value("dnssm_cov"))
+def _dnssm_scatter(project: Project) -> RandomVariable:
+    return RandomVariable(mean=1, sd=project.value("dnssm_cov"))
 
 
-def _convection(project: Project) -> Variable:
+def _convection(project: Project) -> RandomVariable:
     wetted = project.get("zone") in ("splash", "tidal")
-    return project.variable("convection_mm") if wetted else Variable(mean=0)
+    return project.variable("convection_mm") if wetted else RandomVariable(mean=0)

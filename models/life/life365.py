@@ -9,9 +9,9 @@ from scipy.special import erfc
 
 from ...kb.cements import binder_shares
 from ...kb.paths import constants
-from .ingress import MM2_PER_YEAR
+from ...kb.scales import Floats
+from .fib34 import MM2_PER_YEAR, temperature_factor
 from .project import HORIZON_YEARS, Project
-from .variables import Floats
 
 
 @dataclass(frozen=True)
@@ -73,20 +73,20 @@ def life365_life(project: Project, mix: pd.DataFrame) -> Life365:
     w_b, limit = float(mix["w_b"].iloc[0]), model["range"]
     names = ("fly_ash_pct", "slag_pct", "silica_fume_pct")
     d28, m = map(float, life365_diffusion(w_b, *shares[list(names)]))
-    warmth = 1 / 293 - 1 / (273 + project.site("temperature_c"))
-    rate = d28 * MM2_PER_YEAR * np.exp(project.value("life365_activation_j_mol") / 8.314 * warmth)
+    activation_k = project.value("life365_activation_j_mol") / 8.314
+    diffusion = d28 * MM2_PER_YEAR * temperature_factor(project.site("temperature_c"), activation_k)
     start, stop = 28 / 365, model["ageing"]["stops_years"]
 
-    def spread(exposed: Floats) -> Floats:
+    def integral(exposed: Floats) -> Floats:
         """Return ∫D dt, mm²."""
         age = start + exposed
         ageing = start**m * (np.minimum(age, stop) ** (1 - m) - start ** (1 - m)) / (1 - m)
-        return rate * (ageing + (start / stop) ** m * np.maximum(age - stop, 0))
+        return diffusion * (ageing + (start / stop) ** m * np.maximum(age - stop, 0))
 
     # The surface chloride builds up in small steps, each of which then diffuses on its own.
     years = np.geomspace(0.01, HORIZON_YEARS, 400)
     steps = (np.arange(400) + 0.5) / 400 * project.value("life365_build_up_years")
-    since = np.maximum(spread(years)[:, None] - spread(steps), 1e-12)
+    since = np.maximum(integral(years)[:, None] - integral(steps), 1e-12)
     shares_at_steel = erfc(project.site("cover_mm") / (2 * np.sqrt(since))).mean(axis=1)
     critical = project.value("life365_threshold_pct") / project.value("life365_surface_pct")
     initiation = float(np.interp(critical, shares_at_steel, years))

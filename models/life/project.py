@@ -1,40 +1,38 @@
 """A project: what a structure asks of its concrete, and the assumptions that it changes."""
 
+import math
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ...kb.messages import MixlifeError
+from ...kb.checks import check_keys, checked_number
+from ...kb.messages import MixlifeError, argument
 from ...kb.paths import PathLike, constants
+from ...kb.reading.toml_files import VERSION, read_toml
 from ...kb.scales import scale
-from .settings import Setting, checked_number, checked_setting, default, entries
-from .variables import Variable
+from .assumptions import RandomVariable, Setting, assumption_table, checked_setting, default
 
-#: The version of the project file's format.
-VERSION = 1
 #: No life is asked for, or reported, beyond this.
 HORIZON_YEARS = 500.0
 MAX_COVER_MM = 200.0
-_MAX_FILE_BYTES = 1_000_000
-#: Each number of the site: its words, range, unit, and how to ask for it.
-_SITE = {
-    "cover_mm": ("cover", 10, MAX_COVER_MM, "mm", "--cover, the mean cover in mm"),
-    "life_years": ("life", 1, HORIZON_YEARS, "years", "--life, in years (usually 50 or 100)"),
-    "temperature_c": (
-        *("temperature", -20, 50, "°C"),
-        "--temperature, the yearly mean in °C (about 10 by the North Sea, 18 by the "
-        "Mediterranean, 27 in the tropics)",
-    ),
-    "surface_chloride_pct": (
-        *("surface chloride", 0.05, 15, "% of binder"),
-        "--surface-chloride, in % of binder (about 2 to 5 in marine splash; unconfirmed)",
-    ),
+#: Each number of the site: its label, range and unit.
+_SITE_RANGES = {
+    "cover_mm": ("The cover", 10, MAX_COVER_MM, "mm"),
+    "life_years": ("The life", 1, HORIZON_YEARS, "years"),
+    "temperature_c": ("The temperature", -20, 50, "°C"),
+    "surface_chloride_pct": ("The surface chloride", 0.05, 15, "% of binder"),
 }
+#: What every service life needs, and what one in chloride needs besides, with typical values.
+_ALWAYS_NEEDED = {"cover_mm": "the mean cover in mm", "life_years": "in years (usually 50 or 100)"}
+_NEEDED_IN_CHLORIDE = {
+    "temperature_c": "the yearly mean in °C (about 10 by the North Sea, 18 by the Mediterranean, "
+    "27 in the tropics)",
+    "surface_chloride_pct": "in % of binder (about 2 to 5 in marine splash; unconfirmed)",
+}
+_SEE_TEMPLATE = "`mixlife life template` prints a file with every setting."
 
 
 class StrengthClass(NamedTuple):
@@ -80,18 +78,23 @@ class Project:
 
     def __post_init__(self) -> None:
         tidy: dict[str, Any] = {"exposure": _exposure(self.exposure)}
-        for name, (words, low, high, unit, _) in _SITE.items():
+        for name, (label, low, high, unit) in _SITE_RANGES.items():
             if getattr(self, name) is not None:
-                tidy[name] = checked_number(f"The {words}", getattr(self, name), low, high, unit)
+                tidy[name] = checked_number(label, getattr(self, name), low, high, unit)
         if self.resistance_class is not None:
             tidy["resistance_class"] = _resistance_class(self.resistance_class)
         if self.strength is not None:
             tidy["strength"] = _strength(self.strength)
+        check_keys("A project", self.settings, assumption_table(), _SEE_TEMPLATE)
         tidy["settings"] = {
-            name: checked_setting(name, value, _FIELDS) for name, value in self.settings.items()
+            name: checked_setting(name, value) for name, value in self.settings.items()
         }
         for name, value in tidy.items():
             object.__setattr__(self, name, value)
+
+    def __repr__(self) -> str:
+        given = [f"{k}={v!r}" for k, v in vars(self).items() if v not in (None, (), {})]
+        return f"Project({', '.join(given)})"
 
     @classmethod
     def read(cls, path: PathLike | None = None, **overrides: Any) -> "Project":
@@ -100,8 +103,12 @@ class Project:
         Keywords are the file's keys: the attributes above and the settings' names. They
         override the file, and those that are None are ignored.
         """
-        values = _read_file(Path(path)) if path is not None else {}
+        values = {} if path is None else read_toml(path, _SEE_TEMPLATE)
+        for name, value in values.items():
+            if isinstance(value, dict) and name not in assumption_table():
+                raise MixlifeError(f"{path}: a project file has no sections. Remove [{name}].")
         values |= {name: value for name, value in overrides.items() if value is not None}
+        check_keys("A project", values, [*_FIELDS, *assumption_table()], _SEE_TEMPLATE)
         return cls(
             **{name: values.pop(name) for name in _FIELDS if name in values}, settings=values
         )
@@ -116,26 +123,29 @@ class Project:
         if name == "surface_chloride_sd_pct" and self.surface_chloride_pct:
             return self.surface_chloride_pct / 3
         if name in ("life365_surface_pct", "life365_build_up_years") and self.get("zone"):
-            return constants("life365")["surface"][self.get("zone")][name.endswith("years")]
-        if name in ("max_w_c", "min_cement_kg_m3", "min_air_pct") and self.get("limits") != "own":
-            return (min if name == "max_w_c" else max)(self.table_f1(name).values(), default=None)
+            surface_pct, build_up_years = constants("life365")["surface"][self.get("zone")]
+            return surface_pct if name == "life365_surface_pct" else build_up_years
+        if name == "max_w_c" and self.get("limits") != "own":
+            return min(self.table_f1(name).values(), default=None)
+        if name in ("min_cement_kg_m3", "min_air_pct") and self.get("limits") != "own":
+            return max(self.table_f1(name).values(), default=None)
         return default(name)
 
     def value(self, name: str) -> float:
         """Return a numeric assumption: its mean if it is random, and NaN if it has no value."""
         found = self.get(name)
-        return (
-            found.mean if isinstance(found, Variable) else float("nan" if found is None else found)
-        )
+        if isinstance(found, RandomVariable):
+            return found.mean
+        return math.nan if found is None else float(found)
 
     def site(self, name: str) -> float:
         """Return the cover, life, temperature or surface chloride, which `require` has checked."""
         return float(getattr(self, name))
 
-    def variable(self, name: str) -> Variable:
+    def variable(self, name: str) -> RandomVariable:
         """Return a numeric assumption as a random variable."""
         found = self.get(name)
-        return found if isinstance(found, Variable) else Variable(mean=self.value(name))
+        return found if isinstance(found, RandomVariable) else RandomVariable(mean=self.value(name))
 
     def table_f1(self, column: str) -> dict[str, Any]:
         """Return a column of EN 206 Table F.1, for those of the project's classes that have it."""
@@ -153,15 +163,21 @@ class Project:
     @property
     def mechanisms(self) -> list[str]:
         """Which of "chloride" and "carbonation" the exposure brings."""
-        carbonation = any(name.startswith("XC") for name in self.exposure)
-        return ["chloride"] * bool(self.get("zone")) + ["carbonation"] * carbonation
+        found = ["chloride"] if self.get("zone") else []
+        if any(name.startswith("XC") for name in self.exposure):
+            found.append("carbonation")
+        return found
 
     def require(self, mechanism: str) -> None:
         """Refuse, with typical values, unless the site is known well enough for a service life."""
-        names = list(_SITE)[: 4 if mechanism == "chloride" else 2]
-        missing = [_SITE[name][-1] for name in names if getattr(self, name) is None]
+        needed = _ALWAYS_NEEDED | _NEEDED_IN_CHLORIDE if mechanism == "chloride" else _ALWAYS_NEEDED
+        missing = [
+            f"{argument(k)}, {hint}" for k, hint in needed.items() if getattr(self, k) is None
+        ]
         if mechanism == "chloride" and not self.get("zone"):
-            missing.append("--zone, or a chloride class such as --exposure XS3")
+            missing.append(
+                f"{argument('zone')}, or a chloride class such as {argument('exposure', 'XS3')}"
+            )
         if missing:
             lines = "".join(f"\n  {line}" for line in missing)
             raise MixlifeError(f"A {mechanism} life has no default for these. Give:{lines}")
@@ -170,7 +186,7 @@ class Project:
         """Name the recalled or assumed figures of some groups that the project has not set."""
         return [
             entry["label"]
-            for name, entry in entries().items()
+            for name, entry in assumption_table().items()
             if entry["group"] in groups and not entry["confirmed"] and name not in self.settings
         ]
 
@@ -193,7 +209,7 @@ class Project:
         wanted, skipped, rows = set(groups), set(without), []
         if self.get("zone") not in ("splash", "tidal"):
             skipped.add("convection_mm")
-        for name, entry in entries().items():
+        for name, entry in assumption_table().items():
             value, own = self.get(name), name in self.settings
             if entry["group"] in wanted and name not in skipped and value is not None:
                 text = f"{value:.4g}" if isinstance(value, float) and abs(value) < 1e4 else value
@@ -224,42 +240,22 @@ def project_template() -> str:
         '# strength = "C40/50"  # or a mean in MPa',
     ]
     group = None
-    for name, entry in entries().items():
+    for name, entry in assumption_table().items():
         if entry["group"] != group:
             group = entry["group"]
             lines.append(f"\n## {group.replace('_', '-').capitalize()}")
         value = default(name)
-        if isinstance(value, Variable):
+        if isinstance(value, RandomVariable):
             moments = (f"{key} = {entry[key]}" for key in vars(value) if key in entry)
             text = f"{{ {', '.join(moments)} }}"
+        elif isinstance(value, str):
+            text = f'"{value}"'
         else:
-            text = "…" if value is None else f'"{value}"' if isinstance(value, str) else str(value)
+            text = "…" if value is None else str(value)
         about = [entry["label"], entry["unit"], " | ".join(entry.get("choices", ()))]
         about.append("" if entry["confirmed"] else "unconfirmed")
         lines.append(f"# {name} = {text}  # {', '.join(filter(None, about))}")
     return "\n".join(lines) + "\n"
-
-
-def _read_file(path: Path) -> dict[str, Any]:
-    from ...kb.reading.grids import decode, read_bytes
-
-    try:
-        values = tomllib.loads(decode(read_bytes(path, _MAX_FILE_BYTES), path.name))
-    except tomllib.TOMLDecodeError as error:
-        raise MixlifeError(
-            f"{path} is not valid TOML: {error}. Text needs quotes, and numbers a decimal point "
-            "and no unit. `mixlife life template` prints a file to start from."
-        ) from None
-    version = values.pop("version", VERSION)
-    if str(version) != str(VERSION):
-        raise MixlifeError(
-            f"{path} has version {version!r}, and this mixlife reads version {VERSION}. "
-            "Upgrade mixlife if a newer one wrote it."
-        )
-    for name, value in values.items():
-        if isinstance(value, dict) and name not in entries():
-            raise MixlifeError(f"{path}: a project file has no sections. Remove [{name}].")
-    return values
 
 
 def _exposure(given: object) -> tuple[str, ...]:
@@ -271,7 +267,8 @@ def _exposure(given: object) -> tuple[str, ...]:
         if name not in known:
             raise MixlifeError(
                 f"mixlife has no limits for exposure '{name}'. Choose from {', '.join(known)}; "
-                "set any other class's limits with --max-w-c, --min-cement and --strength."
+                f"set any other class's limits with {argument('max_w_c')}, "
+                f"{argument('min_cement_kg_m3')} and {argument('strength')}."
             )
     return names
 

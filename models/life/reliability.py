@@ -1,27 +1,28 @@
-"""The probability that a front has reached the steel, by numerical integration.
+"""The probability that the steel has depassivated, by numerical integration.
 
 Both of fib Bulletin 34's models put the front, after t years, at a depth x with
 
-    x² = rate · scatter · t0 · (t / t0)^(1 − a)
+    x² = coefficient · scatter · t0 · (t / t0)^(1 − a)
 
-where only the rate and its age t0 belong to the mix. In logarithms this is a sum of independent
-terms, so its distribution is a convolution, done here on a grid by FFT. One table then serves
-every mix, and no answer has a sampling error.
+Only the coefficient and its age t0 belong to the mix. The coefficient, in mm²/year, is Dnssm or
+the square of the carbonation rate. In logarithms this is a sum of independent terms, so its
+distribution is a convolution, done here on a grid by FFT. One table then serves every mix, and no
+answer has a sampling error.
 """
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
+from ...kb.scales import Z_90, Floats
+from .assumptions import Distribution, RandomVariable, joint
 from .project import HORIZON_YEARS, MAX_COVER_MM, Project
-from .variables import Floats, Variable, joint
 
-# Each term is clipped to ±_REACH, far beyond any real value, so that sums stay on the grid.
-_SIZE, _STEP, _REACH = 2560, 1 / 32, 13.0
+# Each term is clipped to ±_LN_LIMIT, far beyond any real value, so that sums stay on the grid.
+_SIZE, _STEP, _LN_LIMIT = 2560, 1 / 32, 13.0
 _GRID = (np.arange(_SIZE) - _SIZE // 2) * _STEP
 _YEARS = np.geomspace(0.1, HORIZON_YEARS, 56)
 _COVERS = np.geomspace(5, MAX_COVER_MM, 48)
@@ -32,32 +33,28 @@ MAX_BETA = 6.0
 Spectra = NDArray[np.complex128]
 
 
-class Term(NamedTuple):
-    """Values of a random factor and their weights. Weight that is missing never fails."""
-
-    factors: Floats
-    weights: Floats
-
-
 @dataclass(frozen=True)
-class Exposure:
-    """What all mixes on a site share: the cover, the convection depth and the scatter."""
+class Site:
+    """What all mixes on a site share: the cover, the convection depth and the scatter.
+
+    The scatter is a product of independent factors. Weight that one of them lacks never fails.
+    """
 
     project: Project
-    convection_mm: Variable
-    scatter: tuple[Term, ...]
+    convection_mm: RandomVariable
+    scatter: tuple[Distribution, ...]
 
     @cached_property
     def at_cover(self) -> Spectra:
         """The transform of ln(depth² / scatter) at the project's cover."""
-        return self._at((self.project.cover_mm,))
+        return self._at_covers((self.project.cover_mm,))
 
     @cached_property
     def at_all_covers(self) -> Spectra:
         """The same over the range in which a cover is looked for."""
-        return self._at(tuple(_COVERS))
+        return self._at_covers(tuple(_COVERS))
 
-    def _at(self, covers_mm: tuple[float | None, ...]) -> Spectra:
+    def _at_covers(self, covers_mm: tuple[float | None, ...]) -> Spectra:
         sd = self.project.value("cover_sd_mm")
         return _depth_spectra(covers_mm, sd, self.convection_mm) * self._scatter
 
@@ -68,38 +65,39 @@ class Exposure:
 
 
 @dataclass(frozen=True)
-class Front:
-    """A front on a site, slowing by exponents `ageing` from the age at which its rate holds.
+class LimitState:
+    """Depassivation on a site, with the exponents a and the age t0 of the mixes' coefficients.
 
-    In the methods, `rates` are in mm²/year, one for each mix, and `ln_sd` is the standard
-    deviation of their logarithms.
+    The methods take a coefficient for each mix, and `ln_sd`, the sd of its logarithm.
     """
 
-    exposure: Exposure
-    ageing: Term
+    site: Site
+    ageing: Distribution
     age_years: float
 
-    def curves(self, rates: ArrayLike, ln_sd: ArrayLike, years: ArrayLike) -> Floats:
+    def curves(self, coefficients: ArrayLike, ln_sd: ArrayLike, years: ArrayLike) -> Floats:
         """Return the failure probability of each mix (rows) in each of the rising years."""
-        table = _cumulative(self.exposure.at_cover * self._growth(years))
+        table = _cumulative(self.site.at_cover * self._growth(years))
         # The accumulation only removes rounding noise, near 1e-16.
-        return np.maximum.accumulate(_average(table, rates, ln_sd), axis=1)
+        return np.maximum.accumulate(_average(table, coefficients, ln_sd), axis=1)
 
-    def beta(self, rates: ArrayLike, ln_sd: ArrayLike = 0.0) -> Floats:
+    def beta(self, coefficients: ArrayLike, ln_sd: ArrayLike = 0.0) -> Floats:
         """Return each mix's reliability index at the end of the required life."""
-        return beta_of(_average(self._at_life, rates, ln_sd)[:, 0])
+        return beta_of(_average(self._at_life, coefficients, ln_sd)[:, 0])
 
-    def outcomes(self, rates: ArrayLike, ln_sd: ArrayLike) -> dict[str, Floats]:
+    def outcomes(self, coefficients: ArrayLike, ln_sd: ArrayLike) -> dict[str, Floats]:
         """Return each mix's reliability, its life as a range, and the cover for the target.
 
         Lives stop at `HORIZON_YEARS`. The cover is inf where even `MAX_COVER_MM` is too little.
         """
-        target = self.exposure.project.value("target_beta")
-        by_year = _cumulative(self.exposure.at_cover * self._growth(_YEARS))
-        by_cover = _cumulative(self.exposure.at_all_covers * self._growth_at_life)
-        betas = beta_of(_average(np.vstack([self._at_life, by_year, by_cover]), rates, ln_sd))
+        target = self.site.project.value("target_beta")
+        by_year = _cumulative(self.site.at_cover * self._growth(_YEARS))
+        by_cover = _cumulative(self.site.at_all_covers * self._growth_at_life)
+        betas = beta_of(
+            _average(np.vstack([self._at_life, by_year, by_cover]), coefficients, ln_sd)
+        )
         beta, by_year, by_cover = np.split(betas, [1, 1 + len(_YEARS)], axis=1)
-        levels = {"at_target": target, "low": ndtri(0.95), "median": 0.0, "high": ndtri(0.05)}
+        levels = {"at_target": target, "low": Z_90, "median": 0.0, "high": -Z_90}
         lives = {
             f"life_{name}": np.minimum(_crossing(-by_year, -level, _YEARS), HORIZON_YEARS)
             for name, level in levels.items()
@@ -108,25 +106,25 @@ class Front:
         return {"beta": beta[:, 0], **lives, "cover_needed_mm": cover}
 
     @cached_property
-    def rate_needed(self) -> float:
-        """The greatest known rate that reaches the target: 0 if none does, inf if all do."""
-        allowed = ndtr(-self.exposure.project.value("target_beta"))
+    def coefficient_needed(self) -> float:
+        """The greatest known coefficient that reaches the target: 0 if none does, inf if all do."""
+        allowed = ndtr(-self.site.project.value("target_beta"))
         table = self._at_life[0]
         return float(np.exp(np.interp(allowed, table, _GRID, left=-np.inf, right=np.inf)))
 
     @cached_property
     def _growth_at_life(self) -> Spectra:
-        return self._growth(np.array([self.exposure.project.life_years]))
+        return self._growth(np.array([self.site.project.life_years]))
 
     @cached_property
     def _at_life(self) -> Floats:
-        return _cumulative(self.exposure.at_cover * self._growth_at_life)
+        return _cumulative(self.site.at_cover * self._growth_at_life)
 
     def _growth(self, years: ArrayLike) -> Spectra:
         """Return the transform of −ln(t0 · (t / t0)^(1 − a)) for each year."""
         elapsed = np.log(np.asarray(years, dtype=float) / self.age_years)[:, None]
-        slowing = np.clip(self.ageing.factors, 0, 1)  # above 1 the front would go back
-        return _spectrum(-np.log(self.age_years) - (1 - slowing) * elapsed, self.ageing.weights)
+        exponents = np.clip(self.ageing.values, 0, 1)  # above 1 the front would go back
+        return _spectrum(-np.log(self.age_years) - (1 - exponents) * elapsed, self.ageing.weights)
 
 
 def beta_of(pf: ArrayLike) -> Floats:
@@ -142,15 +140,17 @@ def beta_text(beta: float, target: float) -> str:
 
 
 @lru_cache(maxsize=4)
-def _depth_spectra(covers_mm: tuple[float, ...], sd_mm: float, convection_mm: Variable) -> Spectra:
-    (error, convection), weights = joint(Variable(mean=0, sd=sd_mm), convection_mm)
+def _depth_spectra(
+    covers_mm: tuple[float, ...], sd_mm: float, convection_mm: RandomVariable
+) -> Spectra:
+    (error, convection), weights = joint(RandomVariable(mean=0, sd=sd_mm), convection_mm)
     depths = np.array(covers_mm)[:, None] + error - convection
     return _spectrum(2 * np.log(np.maximum(depths, 1e-9)), weights)
 
 
 def _spectrum(values: Floats, weights: Floats) -> Spectra:
     """Share each row's weights between the two nearest grid points, and transform the row."""
-    position = np.clip(values, -_REACH, _REACH) / _STEP
+    position = np.clip(values, -_LN_LIMIT, _LN_LIMIT) / _STEP
     lower = np.floor(position)
     upper_weights = (position - lower) * weights
     first = np.arange(len(values))[:, None] * _SIZE
@@ -162,15 +162,15 @@ def _spectrum(values: Floats, weights: Floats) -> Spectra:
 
 
 def _cumulative(spectra: Spectra) -> Floats:
-    """Return, for each row, the failure probability at each ln(rate) of the grid."""
+    """Return, for each row, the failure probability at each ln(coefficient) of the grid."""
     mass = np.maximum(np.fft.fftshift(np.fft.irfft(spectra), axes=1), 0)
     return np.minimum(np.cumsum(mass, axis=1) - mass / 2, 1)
 
 
-def _average(table: Floats, rates: ArrayLike, ln_sd: ArrayLike) -> Floats:
-    """Average each row of the table over each mix's lognormal rate. Returns mixes × rows."""
-    centres, spreads = np.broadcast_arrays(np.log(np.atleast_1d(rates)), ln_sd)
-    spreads = np.maximum(spreads, 0.7 * _STEP)  # a known rate is interpolated by a narrow bell
+def _average(table: Floats, coefficients: ArrayLike, ln_sd: ArrayLike) -> Floats:
+    """Average the table's rows over each mix's lognormal coefficient. Returns mixes × rows."""
+    centres, spreads = np.broadcast_arrays(np.log(np.atleast_1d(coefficients)), ln_sd)
+    spreads = np.maximum(spreads, 0.7 * _STEP)  # a narrow bell interpolates a known value
     result = np.empty((len(centres), len(table)))
     for start in range(0, len(centres), _MIXES_AT_ONCE):
         part = slice(start, start + _MIXES_AT_ONCE)

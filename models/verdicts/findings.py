@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...kb.scales import Floats
 from ...kb.vocabulary import MIX_QUANTITIES
-from ..life.variables import Floats
 
 REVISE = "Ask for a revised mix"
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ...kb.messages import MixlifeError, notify
-from ..life.cases import LIVES, worst_curves
+from ...kb.scales import Floats
 from ..life.ingress import surface_note, unknown_cements
+from ..life.outcomes import LIVES, worst_curves
 from ..life.project import Project as Project
 from ..life.project import StrengthClass
 from ..life.project import years_text as years_text
-from ..life.variables import Floats
 from .carbon import embodied_carbon
 from .evidence import NO_RESULTS, late_strengths, rival_tests, unused_results
 from .findings import Finding, Verdict, floats, rows_of

@@ -9,20 +9,19 @@ import pandas as pd
 from scipy.special import ndtri
 
 from ...kb.cements import cements_of
-from ...kb.scales import CLASS_AGE_DAYS, scale
-from ..life.carbonation import LEAST_DEPTH_MM, carbonation_cases, co2_doubt, inverse_resistance_of
-from ..life.cases import Case, least_favourable
+from ...kb.scales import CLASS_AGE_DAYS, Floats, scale
+from ..life.carbonation import LEAST_DEPTH_MM, carbonation_groups, co2_doubt, inverse_resistance_of
+from ..life.fib34 import MM2_PER_YEAR
 from ..life.ingress import (
-    MM2_PER_YEAR,
     ageing_candidates,
-    chloride_cases,
+    chloride_groups,
     dnssm_inputs,
     foreign_method,
     range_note,
 )
+from ..life.outcomes import MixGroup, least_favourable
 from ..life.project import MAX_COVER_MM, Project
 from ..life.reliability import beta_text
-from ..life.variables import Floats
 from .evidence import MIGRATION_TEST, cross_check, softened
 from .findings import REVISE, Finding, Verdict, floats, rows_of
 from .ranking import OVERLAP
@@ -33,17 +32,17 @@ _NO_EXPONENT = "fib has no ageing exponent for this binder"
 _CARBONATION_TEST = "EN 12390-12 carbonation test"
 
 
-def cases_of(mixes: pd.DataFrame, project: Project, mechanism: str) -> list[Case]:
+def cases_of(mixes: pd.DataFrame, project: Project, mechanism: str) -> list[MixGroup]:
     """Return the cases of the mixes that have a result, or a prediction inside the data."""
     if mechanism == "carbonation":
         test = ("measured_carbonation_mm", "carbonation_days", "carbonation_co2_pct")
         depth, days, co2 = (floats(mixes, name) for name in test)
         days = np.where(days > 0, days, np.nan)
-        return carbonation_cases(project, inverse_resistance_of(project, depth, days, co2))
-    return chloride_cases(project, *dnssm_inputs(mixes), ageing_candidates(mixes, project))
+        return carbonation_groups(project, inverse_resistance_of(project, depth, days, co2))
+    return chloride_groups(project, *dnssm_inputs(mixes), ageing_candidates(mixes, project))
 
 
-def outcomes_of(cases: Sequence[Case], count: int) -> pd.DataFrame:
+def outcomes_of(cases: Sequence[MixGroup], count: int) -> pd.DataFrame:
     """Return `least_favourable`, with what a further test could make of each mix.
 
     ``beta_hope`` is the index if the test came out at the good end of the prediction.
@@ -57,7 +56,7 @@ def outcomes_of(cases: Sequence[Case], count: int) -> pd.DataFrame:
         np.fmax.at(found["beta_hope"], rows, front.beta(rates * np.exp(ndtri(HOPELESS) * ln_sd)))
         np.fmax.at(found["score_high"], rows, front.beta(rates / doubt, ln_sd))
         np.fmin.at(found["score_low"], rows, front.beta(rates * doubt, ln_sd))
-        np.fmin.at(found["dnssm_needed"], rows, front.rate_needed / MM2_PER_YEAR)
+        np.fmin.at(found["dnssm_needed"], rows, front.coefficient_needed / MM2_PER_YEAR)
     return least_favourable(cases, count).assign(**found)
 
 
@@ -76,7 +75,7 @@ def governing(outcomes: Mapping[str, pd.DataFrame], count: int) -> pd.DataFrame:
             life = other
     return life.assign(
         mechanism=life["mechanism"].where(life["beta"].notna()),
-        ageing=chloride["case"],
+        ageing=chloride["group"],
         dnssm_needed=chloride["dnssm_needed"],
     )
 
@@ -111,7 +110,7 @@ def check_chloride(
     if rivals.empty:
         return findings
     values, ages = floats(rivals, "value"), floats(rivals, "age_days")
-    cases = chloride_cases(project, values, 0 * values, ages, candidates.iloc[rivals["number"]])
+    cases = chloride_groups(project, values, 0 * values, ages, candidates.iloc[rivals["number"]])
     each = least_favourable(cases, len(rivals)).set_axis(rivals.index)
     each = each.where(rivals["age_days"] >= CLASS_AGE_DAYS[0], axis=0)
     short = each["beta"].where(rivals["qualifier"] == "=", each["beta_best"]) < target

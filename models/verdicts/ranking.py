@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..life.variables import Floats
+from ...kb.scales import Floats
 
 #: Two ranges of ± this many standard deviations overlap unless they differ at the 90 % level.
 OVERLAP = 1.645 / 2**0.5

@@ -68,4 +68,4 @@ def test_exactly_one_result_is_needed(given):
 def test_half_a_description_of_the_rain_and_a_depth_of_zero_are_pointed_out():
     project = Project(cover_mm=35, life_years=50, settings={"driving_rain": 0.3})
     notes = carbonation_life(project, depth_mm=0, days=7, co2_pct=0.04).notes
-    assert "counts as 0.5 mm" in notes[0] and "--wet-days" in notes[1]
+    assert "counts as 0.5 mm" in notes[0] and "wet_days" in notes[1]

@@ -131,7 +131,7 @@ def test_a_binder_without_an_exponent_takes_the_worst_candidate():
     ("project", "arguments", "message"),
     [
         (replace(PIER, temperature_c=None), {"dnssm": 5, "binder": "slag"}, "North Sea"),
-        (PIER, {"dnssm": 5}, "--binder"),
+        (PIER, {"dnssm": 5}, "dnssm with binder"),
         (PIER, {"mix": "w_b=4"}, "w/b|w_b"),
         (PIER, {"dnssm": 5e-12, "binder": "slag"}, "10⁻¹²"),
         (PIER, {"dnssm": float("nan"), "binder": "slag"}, "is nan"),
@@ -150,3 +150,10 @@ def test_a_young_result_of_another_method_is_pointed_out():
     mix = "w_b=0.4,dnssm=9,age_days=7,method=AASHTO T 357"
     notes = " ".join(chloride_life(Project("XS3", 75, 100, 10, 3), mix=mix).notes)
     assert "too young" in notes and "AASHTO T 357 is not known" in notes
+
+
+def test_a_project_and_its_life_display_in_a_few_lines():
+    assert repr(Project("XS3", temperature_c=0)) == "Project(exposure=('XS3',), temperature_c=0.0)"
+    first, second = repr(chloride_life(PIER, 7, "fly-ash")).splitlines()
+    assert first.startswith("ChlorideLife: β 1.61 after 100 years") and "reaches" in first
+    assert "cover needed" in second

@@ -4,7 +4,7 @@ import pytest
 
 from mixlife.kb.messages import MixlifeError
 from mixlife.models.life import Project, project_template
-from mixlife.models.life.settings import default, entries
+from mixlife.models.life.assumptions import assumption_table, default
 
 #: The first format. Every later version has to read it.
 VERSION_1 = """\
@@ -31,12 +31,16 @@ def test_reads_a_file_and_lets_options_override_it(tmp_path, encoding):
 def test_every_line_of_the_template_can_be_set(tmp_path):
     path = tmp_path / "all.toml"
     path.write_text(re.sub(r"(?m)^# (\w+ = [^…])", r"\1", project_template()), encoding="utf-8")
-    defaults = {name: default(name) for name in entries() if default(name) is not None}
+    defaults = {name: default(name) for name in assumption_table() if default(name) is not None}
     assert Project.read(path).settings == defaults
 
 
 def test_every_default_has_a_source():
-    assert all(entries()[name]["source"] for name in entries() if default(name) is not None)
+    assert all(
+        assumption_table()[name]["source"]
+        for name in assumption_table()
+        if default(name) is not None
+    )
 
 
 @pytest.mark.parametrize("text", ["XS1/XF4", "xs1, xf4", "XS 1 + XF 4", ("XS1", "XF4")])

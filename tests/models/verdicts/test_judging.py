@@ -211,7 +211,7 @@ def test_the_worse_mechanism_governs():
 
 def test_limits_alone_show_no_life_and_half_a_site_is_refused():
     assert one(fly_ash(tested=1), Project("XS3"))["verdict"] == "cannot tell"
-    with pytest.raises(MixlifeError, match=r"--temperature(?s:.*)--surface-chloride"):
+    with pytest.raises(MixlifeError, match=r"temperature_c(?s:.*)surface_chloride_pct"):
         one(fly_ash(), Project("XS3", 75, 100))
     with pytest.raises(MixlifeError, match="asks for nothing"):
         one(fly_ash(), Project(temperature_c=10))

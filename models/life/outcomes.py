@@ -1,4 +1,4 @@
-"""Mixes grouped by the front that they share, and each mix's least favourable outcome."""
+"""Each mix's service life, under the least favourable of the limit states that may apply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,24 +9,24 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from .project import Project
-from .reliability import Front, beta_of
-from .variables import Floats
+from ...kb.scales import Floats
+from .project import MAX_COVER_MM, Project, years_text
+from .reliability import LimitState, beta_of, beta_text
 
 LIVES = ["life_at_target", "life_low", "life_median", "life_high"]
 
 
-class Case(NamedTuple):
-    """Some mixes, by position, under one front. A mix is in one case for each candidate."""
+class MixGroup(NamedTuple):
+    """Mixes, by position, that share a limit state. A mix has a group for each candidate binder."""
 
     name: str
-    front: Front
+    limit_state: LimitState
     rows: NDArray[np.intp]
-    rates: Floats
+    coefficients: Floats
     ln_sd: Floats
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class ServiceLife:
     """The reliability of one concrete against depassivation of its steel.
 
@@ -64,47 +64,58 @@ class ServiceLife:
     assumptions: pd.DataFrame
     notes: list[str]
 
+    def __repr__(self) -> str:
+        outcome = "reaches" if self.reaches_target else "misses"
+        cover = f"{self.cover_needed_mm:.0f}" if self.cover_needed_mm > 0 else f"> {MAX_COVER_MM:g}"
+        lines = [
+            f"{type(self).__name__}: {beta_text(self.beta, self.target_beta)} after "
+            f"{self.years:g} years (pf {self.pf:.3g}) {outcome} the target of {self.target_beta:g}",
+            f"Life at the target {years_text(self.life_at_target)} years, cover needed {cover} mm",
+        ]
+        return "\n  ".join(lines + self.notes)
 
-def least_favourable(cases: Sequence[Case], count: int) -> pd.DataFrame:
-    """Return the outcome of each of `count` mixes, at the worst of its cases; NaN if it has none.
 
-    ``case`` names the worst, and ``beta_best`` is the index at the best.
+def least_favourable(groups: Sequence[MixGroup], count: int) -> pd.DataFrame:
+    """Return the outcome of each of `count` mixes, at the worst of its groups; NaN if it has none.
+
+    ``group`` names the worst, and ``beta_best`` is the index at the best.
     """
     found = {name: np.full(count, np.nan) for name in ["beta", "beta_best", *LIVES]}
     cover, names = np.full(count, np.nan), np.full(count, None, dtype=object)
-    for name, front, rows, rates, ln_sd in cases:
-        outcome = front.outcomes(rates, ln_sd)
-        names[rows[~(outcome["beta"] >= found["beta"][rows])]] = name
+    for name, limit_state, rows, coefficients, ln_sd in groups:
+        outcome = limit_state.outcomes(coefficients, ln_sd)
+        worst_so_far = np.isnan(found["beta"][rows]) | (outcome["beta"] < found["beta"][rows])
+        names[rows[worst_so_far]] = name
         for column in ("beta", *LIVES):
             np.fmin.at(found[column], rows, outcome[column])
         np.fmax.at(found["beta_best"], rows, outcome["beta"])
         np.fmax.at(cover, rows, outcome["cover_needed_mm"])
     cover[np.isinf(cover)] = np.nan
     return pd.DataFrame(
-        {"pf": ndtr(-found["beta"]), **found, "cover_needed_mm": cover, "case": names}
+        {"pf": ndtr(-found["beta"]), **found, "cover_needed_mm": cover, "group": names}
     )
 
 
-def worst_curves(cases: Sequence[Case], count: int, project: Project) -> pd.DataFrame:
-    """Return ``row``, ``year``, ``pf`` and ``beta`` for each year of each mix that has a case."""
+def worst_curves(groups: Sequence[MixGroup], count: int, project: Project) -> pd.DataFrame:
+    """Return ``row``, ``year``, ``pf`` and ``beta`` for each year of each mix that has a group."""
     life = project.site("life_years")
     years = np.append(np.arange(1.0, life), life)
     pf = np.full((count, len(years)), np.nan)
-    for _, front, rows, rates, ln_sd in cases:
-        pf[rows] = np.fmax(pf[rows], front.curves(rates, ln_sd, years))
+    for _, limit_state, rows, coefficients, ln_sd in groups:
+        pf[rows] = np.fmax(pf[rows], limit_state.curves(coefficients, ln_sd, years))
     rows = np.flatnonzero(~np.isnan(pf[:, 0]))
     beta = beta_of(pf[rows].ravel())
     places = {"row": rows.repeat(len(years)), "year": np.tile(years, len(rows))}
     return pd.DataFrame({**places, "pf": ndtr(-beta), "beta": beta})
 
 
-def service_life(cases: Sequence[Case], project: Project) -> dict[str, Any]:
-    """Return the fields of a `ServiceLife` that follow from one mix's cases."""
-    outcome = least_favourable(cases, 1).iloc[0]
+def life_fields(groups: Sequence[MixGroup], project: Project) -> dict[str, Any]:
+    """Return the fields of a `ServiceLife` that follow from one mix's groups."""
+    outcome = least_favourable(groups, 1).iloc[0]
     target = project.value("target_beta")
     return {name: float(outcome[name]) for name in ("pf", "beta", *LIVES, "cover_needed_mm")} | {
         "years": project.life_years,
         "target_beta": target,
         "reaches_target": bool(outcome["beta"] >= target),
-        "curve": worst_curves(cases, 1, project).drop(columns="row"),
+        "curve": worst_curves(groups, 1, project).drop(columns="row"),
     }
