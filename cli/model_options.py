@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ..kb.messages import MixlifeError
-from ..kb.training.choices import FILTERS, IMPUTERS, SCALERS
+from ..kb.training import FILTERS, IMPUTERS, SCALERS
 from ..models.estimators.catalogue import CATALOGUE
 from .options import db_option, format_option, seed_option, where_option
 
@@ -63,7 +63,7 @@ def table_options(scale: str) -> Command:
     """Add the options that choose and prepare records, with `scale` as the default scaler."""
     return _together(
         where_option,
-        click.option("--source", metavar="KEY", help="Only this source or collection."),
+        source_option,
         click.option("--include-flagged", "flagged", is_flag=True, help="Use flagged records too."),
         click.option(
             "--inputs",
@@ -81,6 +81,10 @@ def table_options(scale: str) -> Command:
     )
 
 
+source_option = click.option("--source", metavar="KEY", help="Only this source or collection.")
+details_option = click.option(
+    "--details", is_flag=True, help="Show every metric, class and tuned setting."
+)
 jobs_option = click.option(
     "--jobs",
     type=click.IntRange(1, 256),

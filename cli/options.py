@@ -9,6 +9,7 @@ import click
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+FIGURE_KINDS = ("png", "svg", "pdf")
 
 db_option = click.option(
     "--db",
@@ -38,6 +39,18 @@ where_option = click.option(
 )
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31), default=0, help="Random seed. Default: 0."
+)
+figures_option = click.option(
+    "--figures",
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
+    metavar="FOLDER",
+    help="Write figures into this folder, each with its numbers as CSV.",
+)
+figure_format_option = click.option(
+    "--figure-format",
+    type=click.Choice(FIGURE_KINDS, case_sensitive=False),
+    default="png",
+    help="File type of the figures. Default: png.",
 )
 
 

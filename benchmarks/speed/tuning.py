@@ -1,4 +1,4 @@
-"""Tuning KELM and ridge, against a plain cross_val_score loop over the very same candidates.
+"""Tuning KELM, against a plain cross_val_score loop over the very same candidates.
 
 Both sides scale inside each fold, on one core. mixlife's time includes the optimiser's own.
 """
@@ -6,7 +6,6 @@ Both sides scale inside each fold, on one core. mixlife's time includes the opti
 import numpy as np
 import pandas as pd
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -14,11 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from mixlife.kb.paths import SEEDS
 from mixlife.models.estimators.catalogue import CATALOGUE
-from mixlife.models.estimators.tuning import Fold, tune
+from mixlife.models.estimators.tuning import FoldArrays, tune
 
 from ..common import print_markdown, side_by_side
-
-RIVALS = {"ridge": Ridge, "kelm": lambda C, gamma: KernelRidge(1 / C, kernel="rbf", gamma=gamma)}
 
 
 def tables():
@@ -32,22 +29,23 @@ def tables():
     yield "made up, 2,500", x, np.sin(3 * x).sum(axis=1), np.arange(2500) // 10, 12
 
 
-def compare(name, method, x, y, groups, budget):
+def compare(method, x, y, groups, budget):
     splits = list(GroupKFold(5).split(x, groups=groups))
-    entry = CATALOGUE[name]
+    entry = CATALOGUE["kelm"]
 
     def ours():
         folds = []
         for train, test in splits:
             scale = StandardScaler().fit(x[train]).transform
-            folds.append(Fold(scale(x[train]), y[train], scale(x[test]), y[test]))
+            folds.append(FoldArrays(scale(x[train]), y[train], scale(x[test]), y[test]))
         return tune(entry.build(), entry.space, folds, method=method, budget=budget)
 
     candidates = ours().history[list(entry.space)].to_dict("records")
 
     def loop():
         for params in candidates:
-            model = make_pipeline(StandardScaler(), RIVALS[name](**params))
+            kelm = KernelRidge(1 / params["C"], kernel="rbf", gamma=params["gamma"])
+            model = make_pipeline(StandardScaler(), kelm)
             cross_val_score(model, x, y, cv=splits, scoring="neg_mean_squared_error")
 
     seconds = side_by_side({"mixlife, s": ours, "Loop, s": loop}, repeats=1 + (len(y) < 500))
@@ -58,10 +56,9 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         print_markdown(
             [
-                {"Records": title, "Model": name, "Optimiser": method, "Candidates": table[-1]}
-                | compare(name, method, *table)
+                {"Records": title, "Optimiser": method, "Candidates": table[-1]}
+                | compare(method, *table)
                 for title, *table in tables()
-                for name in RIVALS
                 for method in ("optuna", "genetic")
             ]
         )

@@ -25,7 +25,7 @@ from ..reports.blocks import Block
 from ..reports.html import blocks_html
 
 if TYPE_CHECKING:
-    from ..figures import Plot
+    from ..figures.canvas import Plot
 
 _REPORT_STYLE = Path(reports.__file__).with_name("report.css")
 # Matplotlib's style is shared by all threads, and each browser tab has its own thread.
@@ -78,7 +78,7 @@ def chart(figure: str) -> None:
 
 def drawn(plots: Callable[[], Mapping[str, "Plot"]]) -> Figures:
     """Draw figures, and keep the files that ``--figures`` would write."""
-    from ..figures import save
+    from ..figures.canvas import save
 
     content = io.BytesIO()
     with _DRAWING, tempfile.TemporaryDirectory() as folder:

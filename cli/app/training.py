@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from ...kb.training.choices import FILTERS, IMPUTERS, SCALERS
+from ...kb.training import FILTERS, IMPUTERS, SCALERS
 from ...models import evaluation, saved
 from ...models.estimators.catalogue import CATALOGUE, DEFAULT
 from ...models.estimators.settings import Settings
@@ -69,7 +69,7 @@ def _hyperparameters(model: str) -> dict[str, Any]:
         entry, prefix = CATALOGUE[member], "" if member == model else f"{member}."
         if not entry.space:
             continue
-        st.markdown(f"**{model}**" + f", its {member}" * bool(prefix))
+        st.markdown(f"**{model}**, its {member}" if prefix else f"**{model}**")
         row = st.container(horizontal=True)
         for name, space in entry.usual_space().items():
             usual = str(entry.params.get(name, "usual"))

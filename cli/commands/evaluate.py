@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from ..figures.options import figure_format_option, figures_option
-from ..model_options import MODEL_NAMES, fitting_options, listed, table_options
+from ..model_options import MODEL_NAMES, details_option, fitting_options, listed, table_options
+from ..options import figure_format_option, figures_option
 
 
 @click.command(epilog=MODEL_NAMES)
@@ -31,7 +31,7 @@ from ..model_options import MODEL_NAMES, fitting_options, listed, table_options
     "--folds", "k", type=click.IntRange(2), default=5, metavar="N", help="Folds. Default: 5."
 )
 @click.option("--holdout", type=float, metavar="SHARE", help="One test set instead, such as 0.2.")
-@click.option("--details", is_flag=True, help="Show every metric, class and tuned setting.")
+@details_option
 @figures_option
 @figure_format_option
 @fitting_options

@@ -5,9 +5,17 @@ from typing import Any
 
 import click
 
-from ..figures.options import figure_format_option, figures_option
 from ..inputs import mapping_options, reading_of
-from ..options import INPUT_FILE, db_option, encoding_option, format_option, mix_option, seed_option
+from ..options import (
+    INPUT_FILE,
+    db_option,
+    encoding_option,
+    figure_format_option,
+    figures_option,
+    format_option,
+    mix_option,
+    seed_option,
+)
 
 VIEWS = ("shap", "sensitivity", "correlation", "tree")
 

@@ -7,9 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..figures.options import figure_format_option, figures_option
-from ..model_options import jobs_option, listed
-from ..options import db_option, format_option, seed_option, where_option
+from ..model_options import details_option, jobs_option, listed, source_option
+from ..options import (
+    db_option,
+    figure_format_option,
+    figures_option,
+    format_option,
+    seed_option,
+    where_option,
+)
 from ..output import console, notice, paragraphs, print_frame
 
 if TYPE_CHECKING:
@@ -38,9 +44,9 @@ _NAMED = 6
 )
 @click.option("--full", is_flag=True, help="The full search, which can take hours.")
 @click.option("--dry-run", is_flag=True, help="Show the records and settings, and fit nothing.")
-@click.option("--details", is_flag=True, help="Show every metric, class and tuned setting.")
+@details_option
 @where_option
-@click.option("--source", metavar="KEY", help="Only this source or collection.")
+@source_option
 @figures_option
 @figure_format_option
 @jobs_option
@@ -105,11 +111,9 @@ def _records_used(preset: Preset) -> list[str]:
     records = preset.records
     counts = records["collection"].fillna(records["source"]).value_counts()
     held = [f"{name} ({count:,})" for name, count in counts.head(_NAMED).items()]
-    held += [f"{len(counts) - _NAMED} more"] * (len(counts) > _NAMED)
-    lines = [
-        f"Records: {', '.join(held)}",
-        f"Inputs: {', '.join(preset.inputs)}",
-    ]
+    if len(counts) > _NAMED:
+        held.append(f"{len(counts) - _NAMED} more")
+    lines = [f"Records: {', '.join(held)}", f"Inputs: {', '.join(preset.inputs)}"]
     if preset.missing:
         lines.append(
             f"Its inputs that these records lack or keep fixed: {', '.join(preset.missing)}"

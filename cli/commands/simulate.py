@@ -10,12 +10,13 @@ import click
 
 from ...kb.messages import require_extra, track
 from .. import output
-from ..figures.options import figure_format_option, figures_option
 from ..inputs import mapping_options, reading_of
 from ..options import (
     INPUT_FILE,
     OUTPUT_FILE,
     encoding_option,
+    figure_format_option,
+    figures_option,
     format_option,
     mix_option,
     seed_option,
@@ -146,7 +147,8 @@ def hydration(
     histories = [hydrate(case.specimen, case.ages(ages)) for case in cases]
     simulation.show_hydration(cases, histories, fmt)
     if figures:
-        from ..figures import physics, save_all
+        from ..figures import physics
+        from ..figures.canvas import save_all
 
         plots = [physics.hydration_plots(c.specimen, max(c.ages(ages))) for c in cases]
         save_all(physics.numbered(plots), figures, figure_format)
@@ -192,7 +194,7 @@ def ingress(
     simulation.show_ingress(cases, results, critical, days, fmt)
     if figures:
         from ..figures import physics as drawings
-        from ..figures import save_all
+        from ..figures.canvas import save_all
 
         plots = list(map(drawings.ingress_plots, results, days, [c.calibration for c in cases]))
         save_all(drawings.numbered(plots), figures, figure_format)
@@ -259,7 +261,7 @@ def uncertainty(
     simulation.show_study(case, study, scores, quality, fmt)
     if figures:
         from ..figures import physics as drawings
-        from ..figures import save_all
+        from ..figures.canvas import save_all
 
         save_all(drawings.study_plots(study, scores, quality), figures, figure_format)
 

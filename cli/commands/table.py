@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .. import output
-from ..figures.options import figure_format_option, figures_option
 from ..model_options import table_options
+from ..options import figure_format_option, figures_option
 
 if TYPE_CHECKING:
     from ...kb.training import TrainingTable

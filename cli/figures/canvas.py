@@ -14,7 +14,7 @@ from matplotlib.rcsetup import cycler
 from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.spreadsheet import to_csv
-from .options import KINDS
+from ..options import FIGURE_KINDS
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -92,7 +92,7 @@ def save(plot: Plot, path: PathLike) -> Path:
     """Write a figure as PNG, SVG or PDF, by the path's suffix, and its numbers as CSV beside it."""
     path = Path(path)
     kind = path.suffix.lower().lstrip(".")
-    if kind not in KINDS:
+    if kind not in FIGURE_KINDS:
         raise MixlifeError(f"A figure's name must end in .png, .svg or .pdf, not '{path.name}'.")
     path.parent.mkdir(parents=True, exist_ok=True)
     plot.figure.savefig(path, format=kind, metadata=_METADATA[kind])

@@ -76,7 +76,9 @@ def waterfall(about: Explanation, shap: pd.DataFrame) -> Plot:
     ax.invert_yaxis()
     ax.set(xlabel=_output(about))
     figure.legend(loc="outside lower center", ncols=2)
-    figure.suptitle(f"{_title(about)}\n{mix['mix']}" + ", outside the data" * bool(mix["outside"]))
+    figure.suptitle(
+        f"{_title(about)}\n{mix['mix']}{', outside the data' if mix['outside'] else ''}"
+    )
     return Plot(figure, shap)
 
 

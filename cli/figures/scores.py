@@ -123,14 +123,15 @@ def taylor(predictions: pd.DataFrame, property: str) -> Plot:
     ax.set_xticks(np.arccos(ticks), [f"{r:g}" for r in ticks])
     ax.grid(linewidth=0.4)
     angle, radius = np.meshgrid(np.linspace(0, widest, 120), np.linspace(0, reach, 120))
-    distance = np.abs(radius * np.exp(1j * angle) - reference)
+    distance = np.hypot(radius * np.cos(angle) - reference, radius * np.sin(angle))
     rings = ax.contour(angle, radius, distance, 5, colors="grey", linewidths=0.7, linestyles=":")
     ax.clabel(rings, rings.levels[rings.levels < 0.9 * reference], fmt="%g", fontsize=7)
     ax.plot(angle[0], np.full(120, reference), "k--", linewidth=0.7)
     ax.plot(0, reference, "k*", markersize=11, clip_on=False, label="measured")
     for position, row in enumerate(data.itertuples()):
-        name = row.model + f" (n = {row.n:,})" * bool(row.n < data["n"].max())
-        name += " (off the scale)" * bool(row.sd > reach)
+        name = f"{row.model} (n = {row.n:,})" if row.n < data["n"].max() else row.model
+        if row.sd > reach:
+            name += " (off the scale)"
         point = np.arccos(np.nan_to_num(row.r)), row.sd
         ax.plot(*point, _MARKERS[position % len(_MARKERS)], color=_colour(position), label=name)
     ax.text(np.pi / 4, 1.13 * reach, "correlation", rotation=-45, ha="center", va="center")

@@ -52,7 +52,7 @@ class Views:
 
     def available(self) -> list[str]:
         """Name the views that apply."""
-        of_records = ["correlation", *["tree"] * self.about.has_tree()]
+        of_records = ["correlation", "tree"] if self.about.has_tree() else ["correlation"]
         return ["shap", "sensitivity", *(of_records if self.mixes is None else [])]
 
     def frame(self, view: str) -> pd.DataFrame:
@@ -113,7 +113,7 @@ def _shap(about: Explanation, shap: pd.DataFrame) -> Written:
         if math.isfinite(mix["low"]):
             rows.append(["90 % range", "", span(mix["low"], mix["high"])])
         table = pd.DataFrame(rows, columns=["Input", "Value", about.unit])
-        title = mix["mix"] + " · outside the data" * bool(mix["outside"])
+        title = f"{mix['mix']} · outside the data" if mix["outside"] else mix["mix"]
         blocks.append(Block(title, table, ["Value", about.unit], remarks=[mix["reasons"]]))
     return blocks, ["SHAP values of each mix as a new one: no measured result calibrates it here."]
 
@@ -132,7 +132,7 @@ def _sensitivity(about: Explanation, curves: pd.DataFrame) -> Written:
                     label(str(name)),
                     setting_text(ends[0].held_at),
                     " → ".join(setting_text(end.setting, end.text) for end in ends),
-                    " → ".join(number(end.value) + "*" * bool(end.outside) for end in ends),
+                    " → ".join(number(end.value) + ("*" if end.outside else "") for end in ends),
                     "".join(_LEVELS[round(7 * step)] for step in steps),
                 ]
             )

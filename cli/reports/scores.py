@@ -84,8 +84,9 @@ def card_blocks(card: Mapping[str, Any]) -> list[Block]:
     steps = ["filter"]
     if card["model"] != "default":
         steps += ["impute", "scale", "log_target", "features", "select", "tune", "seed"]
-        steps += ["budget"] * bool(settings["tune"])
-    chosen = [*query["where"], query["source"], "flagged ones too" * query["flagged"]]
+        if settings["tune"]:
+            steps.append("budget")
+    chosen = [*query["where"], query["source"], "flagged ones too" if query["flagged"] else None]
     facts = {
         "Predicts": f"{card['property']}, by the {card['model']} model",
         "Trained": card["trained"],
@@ -111,7 +112,7 @@ def card_blocks(card: Mapping[str, Any]) -> list[Block]:
             "Sources",
             pd.DataFrame(cited[:_SHOWN_CITATIONS], columns=["Records", "Source"]),
             ["Records"],
-            [rest] * (len(cited) > _SHOWN_CITATIONS),
+            [rest] if len(cited) > _SHOWN_CITATIONS else [],
         ),
     ]
 
@@ -158,7 +159,7 @@ def _partial_note(row: Mapping[Any, Any]) -> str:
 
 
 def _score(column: str, value: Any) -> str:
-    if value is None or value != value:
+    if pd.isna(value):
         return "–"
     if column in (*_SHARES, "mape", "vaf"):
         return f"{value * (100 if column in _SHARES else 1):z,.0f} %"

@@ -5,3 +5,7 @@ from .preparation import Preparation as Preparation
 from .records import model_records as model_records
 from .table import TrainingTable as TrainingTable
 from .table import training_table as training_table
+
+IMPUTERS: tuple[str, ...]
+FILTERS: tuple[str, ...]
+SCALERS: tuple[str, ...]

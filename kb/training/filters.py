@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..checks import check_choice
 from ..vocabulary import QUANTITIES, Range
-from .choices import FILTERS, check_choice
+from . import FILTERS
 
 #: The bounds of paper 2 (Hosseinzadeh et al. 2023), in the vocabulary's units.
 PAPER2_BOUNDS: dict[str, Range] = {

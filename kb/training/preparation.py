@@ -10,7 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from .choices import IMPUTERS, SCALERS, check_choice
+from ..checks import check_choice
+from . import IMPUTERS, SCALERS
 
 Matrix = NDArray[np.float64]
 

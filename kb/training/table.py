@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..checks import check_choice
 from ..lookup.queries import query
 from ..messages import MixlifeError, notify
 from ..paths import PathLike
 from ..vocabulary import find_property
-from .choices import IMPUTERS, SCALERS, check_choice
+from . import IMPUTERS, SCALERS
 from .filters import outliers
 from .inputs import choose_inputs, numeric_columns
 from .records import model_records, reasons_left_out
@@ -20,7 +21,7 @@ MAX_CORRELATION = 0.8
 _NAMES = ["key", "collection", "source", "study", "mix"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class TrainingTable:
     """A table to train on, with what was done to it.
 
@@ -44,6 +45,12 @@ class TrainingTable:
     frame: pd.DataFrame
     changes: pd.DataFrame
     correlated: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return f"<TrainingTable of {self.property}: {len(self.frame):,} rows of {self.inputs}>"
+
+    def _repr_html_(self) -> str:
+        return self.frame.to_html(max_rows=10, show_dimensions=True)
 
 
 def training_table(

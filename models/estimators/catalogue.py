@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError
 
 DEFAULT = "default"
@@ -24,8 +25,6 @@ class Entry:
         Its scikit-learn class, as ``module:Class``. An ensemble's combines its `members`.
     params, space : mapping
         Its hyperparameters, and the ranges that tuning searches.
-    cost : float
-        Roughly the seconds that one fit to 1,000 records takes, for sharing work among cores.
     max_records : int
         The most records that it takes, where time or memory grows with their square.
     """
@@ -37,7 +36,6 @@ class Entry:
     space: Mapping[str, Any] = field(default_factory=dict)
     classifier: bool = False
     members: tuple[str, ...] = ()
-    cost: float = 0.03
     max_records: int = 1_000_000
 
     @property
@@ -54,7 +52,7 @@ class Entry:
         """Return the unfitted estimator, with `params` laid over the catalogue's."""
         module, name = self.estimator.split(":")
         estimator = getattr(importlib.import_module(module, __package__), name)(**self.params)
-        known, params = _current(estimator), dict(params or {})
+        known, params = _hyperparameters(estimator), dict(params or {})
         if self.name == "logistic":  # scikit-learn 1.10 replaced C by alpha = 1 / C
             other, own = ("C", "alpha") if "alpha" in known else ("alpha", "C")
             if isinstance(params.get(other), int | float) and params[other]:
@@ -69,11 +67,11 @@ class Entry:
 
     def usual_space(self) -> dict[str, Any]:
         """Return the ranges of `space` that the installed library has a hyperparameter for."""
-        known = _current(self.build())
+        known = _hyperparameters(self.build())
         return {key: bounds for key, bounds in self.space.items() if key in known}
 
 
-def _current(estimator: Any) -> list[str]:
+def _hyperparameters(estimator: Any) -> list[str]:
     return [key for key, value in estimator.get_params().items() if value != "deprecated"]
 
 
@@ -105,19 +103,18 @@ _LGBM_SPACE = {**_BOOST, "num_leaves": (4, 48), "min_child_samples": (2, 30)}
 
 # fmt: off
 _ENTRIES = (
-    Entry(DEFAULT, "the default predictor", "", cost=0.3),
-    Entry("linear", "linear regression", _LINEAR + "LinearRegression", cost=0.005),
-    Entry("ridge", "ridge regression", _LINEAR + "Ridge",
-          space={"alpha": (1e-3, 1e3, "log")}, cost=0.005),
-    Entry("lasso", "lasso", _LINEAR + "Lasso", _L1, {"alpha": (1e-4, 1.0, "log")}, cost=0.005),
+    Entry(DEFAULT, "the default predictor", ""),
+    Entry("linear", "linear regression", _LINEAR + "LinearRegression"),
+    Entry("ridge", "ridge regression", _LINEAR + "Ridge", space={"alpha": (1e-3, 1e3, "log")}),
+    Entry("lasso", "lasso", _LINEAR + "Lasso", _L1, {"alpha": (1e-4, 1.0, "log")}),
     Entry("elastic-net", "elastic net", _LINEAR + "ElasticNet", _L1,
-          {"alpha": (1e-4, 1.0, "log"), "l1_ratio": (0.05, 1.0)}, cost=0.005),
+          {"alpha": (1e-4, 1.0, "log"), "l1_ratio": (0.05, 1.0)}),
     Entry("knn", "nearest neighbours", "sklearn.neighbors:KNeighborsRegressor",
-          {"algorithm": "brute"}, _KNN, cost=0.005),
+          {"algorithm": "brute"}, _KNN),
     Entry("tree", "decision tree", "sklearn.tree:DecisionTreeRegressor",
-          {"min_samples_leaf": 3}, _TREE, cost=0.005),
+          {"min_samples_leaf": 3}, _TREE),
     Entry("forest", "random forest", "sklearn.ensemble:RandomForestRegressor",
-          {"n_estimators": 100, "max_depth": 30}, _FOREST, cost=0.11),
+          {"n_estimators": 100, "max_depth": 30}, _FOREST),
     Entry("svr", "support vector regression", "sklearn.svm:SVR",
           space={**_KERNEL, "epsilon": (0.01, 0.5, "log")}, max_records=40_000),
     Entry("neural", "neural network", _MLP,
@@ -129,28 +126,28 @@ _ENTRIES = (
     Entry("kelm", "kernel extreme learning machine", ".regressors:KELM", {"C": 3.0},
           {**_KERNEL, "C": (0.01, 1e4, "log")}, max_records=8000),
     Entry("xsvr", "extended support vector regression", ".regressors:XSVR", space=_XSVR_SPACE,
-          cost=0.14, max_records=5000),
+          max_records=5000),
     Entry("inverse-rmse", "ensemble weighted by 1/RMSE", _WEIGHTS, {"power": 1},
           members=_MEMBERS, max_records=40_000),
     Entry("inverse-mse", "ensemble weighted by 1/MSE", _WEIGHTS, {"power": 2},
           members=_MEMBERS, max_records=40_000),
     Entry("stack", "ensemble stacked by a 10–5 network", _MLP,
           {"hidden_layer_sizes": (10, 5), "batch_size": 32, "max_iter": 100},
-          members=_MEMBERS, cost=0.1, max_records=40_000),
+          members=_MEMBERS, max_records=40_000),
     Entry("logistic", "logistic regression", _LINEAR + "LogisticRegression", {"max_iter": 500},
-          dict.fromkeys(("C", "alpha"), (1e-3, 1e3, "log")), classifier=True, cost=0.005),
+          dict.fromkeys(("C", "alpha"), (1e-3, 1e3, "log")), classifier=True),
     Entry("knn-classifier", "nearest neighbours", "sklearn.neighbors:KNeighborsClassifier",
-          {"algorithm": "brute"}, _KNN, classifier=True, cost=0.005),
+          {"algorithm": "brute"}, _KNN, classifier=True),
     Entry("tree-classifier", "decision tree", "sklearn.tree:DecisionTreeClassifier",
-          {"min_samples_leaf": 3}, _TREE, classifier=True, cost=0.005),
+          {"min_samples_leaf": 3}, _TREE, classifier=True),
     Entry("forest-classifier", "random forest", "sklearn.ensemble:RandomForestClassifier",
-          space=_FOREST, classifier=True, cost=0.4),
+          space=_FOREST, classifier=True),
     Entry("svm", "support vector machine", "sklearn.svm:SVC",
-          space=_KERNEL, classifier=True, cost=0.3, max_records=20_000),
+          space=_KERNEL, classifier=True, max_records=20_000),
     Entry("xgboost-classifier", "XGBoost", "xgboost:XGBClassifier",
-          {**_XGB, "n_estimators": 100}, _XGB_SPACE, classifier=True, cost=0.15),
+          {**_XGB, "n_estimators": 100}, _XGB_SPACE, classifier=True),
     Entry("lightgbm-classifier", "LightGBM", "lightgbm:LGBMClassifier",
-          _LGBM, _LGBM_SPACE, classifier=True, cost=0.3),
+          _LGBM, _LGBM_SPACE, classifier=True),
 )
 # fmt: on
 
@@ -180,6 +177,5 @@ def find_model(name: str) -> Entry:
     if key in GROUPS:
         raise MixlifeError(f"'{name}' stands for several models. Name one of them here.")
     key = _SYNONYMS.get(key, key)
-    if key not in CATALOGUE:
-        raise MixlifeError(f"No model is called '{name}'. Choose from: {', '.join(CATALOGUE)}.")
+    check_choice("model", key, CATALOGUE)
     return CATALOGUE[key]

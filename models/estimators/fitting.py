@@ -1,30 +1,34 @@
 """Fitting a pipeline to some of the records: filter, impute, scale, features, select, tune, fit."""
 
 import warnings
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import get_tags
 
-from ...kb.messages import MixlifeError, require_extra
+from ...kb.messages import MixlifeError
 from ...kb.scales import scale_of
 from ...kb.training.filters import outliers
 from ...kb.training.inputs import choose_inputs, numeric_columns
 from ...kb.training.preparation import Preparation
 from ...kb.vocabulary import PROPERTIES
 from ..threads import one_thread
+from . import tuning
 from .catalogue import CATALOGUE, DEFAULT
+from .checks import check_model, require_records
+from .clusters import ClusterFeatures
 from .pipeline import Array, Calibration, Link, Member, Pipeline, Seen, Target, through
 from .settings import Settings
 from .splits import SPLITS, Fold, Positions, folds, groups_of, strictest_split
 
-#: With fewer, held-out errors cannot bound a 90 % range.
-MIN_RECORDS = 10
+T = TypeVar("T")
+
 #: From this many records, a combiner of three predictions fits them no better than new ones.
 _NO_OVERFIT = 500
 
@@ -57,15 +61,12 @@ class Fitter:
     def __init__(self, property: str, records: pd.DataFrame, jobs: int = 1) -> None:
         self.property, self.records, self.jobs = property, records, jobs
         self.numbers = numeric_columns(records, property).assign(**{property: records["value"]})
-        self._done: dict[tuple[str, bytes], Any] = {}
-        self._inputs: dict[tuple[str, ...], list[str]] = {}
+        self._done: dict[tuple[Any, ...], Any] = {}
 
     def inputs(self, settings: Settings) -> list[str]:
         """Return the names of the input columns."""
         names = tuple(settings.inputs)
-        if names not in self._inputs:
-            self._inputs[names] = choose_inputs(self.numbers, self.property, names)
-        return self._inputs[names]
+        return self._once(names, lambda: choose_inputs(self.numbers, self.property, names))
 
     def matrix(self, settings: Settings) -> Array:
         """Return the inputs of all records."""
@@ -83,36 +84,6 @@ class Fitter:
             return scale.band(values).astype(float)
         return self.link(settings).forward(values)
 
-    def check(self, settings: Settings) -> None:
-        """Refuse a model that cannot be fitted to these records, or with these libraries."""
-        entry = CATALOGUE[settings.model]
-        if entry.name == DEFAULT:
-            return
-        if entry.classifier and not scale_of(self.property):
-            raise MixlifeError(f"{self.property} has no classes. Choose a regression model.")
-        if not entry.classifier and self.numbers[self.property].nunique() == 1:
-            raise MixlifeError(
-                f"Every one of these records has the same {self.property}, so there is nothing "
-                "to learn and no range to measure. Check them, or choose more."
-            )
-        if len(self.records) > entry.max_records:
-            raise MixlifeError(
-                f"{entry.name} takes at most {entry.max_records:,} records, and there are "
-                f"{len(self.records):,}. Choose some with --where, or another model."
-            )
-        smote = entry.classifier and settings.smote
-        needs = [entry.library, "imblearn" * smote, "optuna" * (settings.tune == "optuna")]
-        require_extra("research", *filter(None, needs))
-        if settings.impute == "none" and np.isnan(self.matrix(settings)).any():
-            tolerant = all(
-                get_tags(CATALOGUE[name].build()).input_tags.allow_nan for name in settings.members
-            )
-            if smote or settings.features or not tolerant:
-                raise MixlifeError(
-                    f"{entry.name}, as set, cannot take the gaps in these inputs. "
-                    "Choose an imputer, or inputs without gaps."
-                )
-
     def kept(self, settings: Settings, train: Positions) -> Positions:
         """Return the training rows that pass the filter."""
         inputs = self.inputs(settings) if settings.filter not in ("none", "plausible") else []
@@ -120,7 +91,9 @@ class Fitter:
             self.numbers.iloc[train], [*inputs, self.property], settings.filter, settings.seed
         )
         if (~dropped).sum() < 2:
-            why = f" The filter drops {dropped.sum()}; one: {max(reasons)}." * bool(dropped.any())
+            why = (
+                f" The filter drops {dropped.sum()}; one: {max(reasons)}." if dropped.any() else ""
+            )
             raise MixlifeError(f"Too few records are left to train on in one of the folds.{why}")
         return train[~dropped]
 
@@ -149,10 +122,10 @@ class Fitter:
             space = {key: space[key] for key in space if key not in params}
         if not (space or settings.select):
             return Choice(params)
-        key = (repr((shared(settings), name, params, space, split)), train.tobytes())
-        if key not in self._done:
-            self._done[key] = self._search(settings, name, params, space, train, split)
-        return self._done[key]
+        return self._once(
+            (settings.shared(), name, params, space, split, train.tobytes()),
+            lambda: self._search(settings, name, params, space, train, split),
+        )
 
     def selected(
         self, settings: Settings, choices: dict[str, Choice], train: Positions
@@ -179,15 +152,18 @@ class Fitter:
         self, settings: Settings, choices: dict[str, Choice], train: Positions, test: Positions
     ) -> Array:
         """Return the members' predictions for `test`, one column each, from fits to `train`."""
+
+        def unseen(name: str, choice: Choice) -> Array:
+            predicted = np.full(len(self.records), np.nan)
+            rest = np.setdiff1d(np.arange(len(self.records)), train, assume_unique=True)
+            member = self.member(settings, name, choice, train)
+            predicted[rest] = member.predict(self.matrix(settings)[rest])
+            return predicted
+
         columns = []
         for name, choice in choices.items():
-            key = (repr((shared(settings), name, choice.params, choice.columns)), train.tobytes())
-            if key not in self._done:
-                rest = np.setdiff1d(np.arange(len(self.records)), train, assume_unique=True)
-                member = self.member(settings, name, choice, train)
-                self._done[key] = np.full(len(self.records), np.nan)
-                self._done[key][rest] = member.predict(self.matrix(settings)[rest])
-            columns.append(self._done[key][test])
+            key = (settings.shared(), name, choice.params, choice.columns, train.tobytes())
+            columns.append(self._once(key, partial(unseen, name, choice))[test])
         return np.column_stack(columns)
 
     def calibrate(
@@ -215,10 +191,17 @@ class Fitter:
         ]
         return Calibration(observed, target.restore(np.concatenate(crossed)), combiner)
 
+    def _once(self, key: tuple[Any, ...], work: Callable[[], T]) -> T:
+        key = tuple(part if isinstance(part, bytes) else repr(part) for part in key)
+        if key not in self._done:
+            self._done[key] = work()
+        return self._done[key]
+
     def _prepared(self, settings: Settings, train: Positions) -> _Prepared:
-        key = (repr(shared(settings)), train.tobytes())
-        if key in self._done:
-            return self._done[key]
+        key = (settings.shared(), train.tobytes())
+        return self._once(key, lambda: self._prepare(settings, train))
+
+    def _prepare(self, settings: Settings, train: Positions) -> _Prepared:
         classifier = CATALOGUE[settings.model].classifier
         rows, names = self.kept(settings, train), self.inputs(settings)
         y = self.y(settings)[rows]
@@ -232,16 +215,13 @@ class Fitter:
         steps = [Preparation(settings.impute, settings.scale, settings.seed)]
         x = steps[0].fit_transform(self.matrix(settings)[rows])
         if settings.features:
-            from .clusters import ClusterFeatures
-
             records = self.records.iloc[rows]
             steps.append(ClusterFeatures(seed=settings.seed))
             x = steps[1].fit_transform(x, y, groups=groups_of(records, strictest_split(records)))
             names = list(steps[1].get_feature_names_out(names))
         if classifier and settings.smote:
             x, y = _balanced(x, y, settings.seed)
-        self._done[key] = _Prepared(steps, names, target, x, y)
-        return self._done[key]
+        return _Prepared(steps, names, target, x, y)
 
     def _search(
         self,
@@ -252,23 +232,18 @@ class Fitter:
         train: Positions,
         split: str,
     ) -> Choice:
-        from . import tuning
-
         estimator, arrays = CATALOGUE[name].build(params, settings.seed), []
         for fit, test in self.inner(settings, train, split, settings.validation):
             ready = self._prepared(settings, fit)
             x_test = through(ready.steps, self.matrix(settings)[test])
             y_test = ready.target.encode(self.y(settings)[test])
-            arrays.append(tuning.Fold(ready.x, ready.y, x_test, y_test))
+            arrays.append(tuning.FoldArrays(ready.x, ready.y, x_test, y_test))
         if params:  # a bad value gets its message here, not from inside the search
             self.member(settings, name, Choice(params), fit)
         columns = None
         if settings.select:
             columns = tuning.backward_selection(estimator, arrays, jobs=self.jobs)
-            arrays = [
-                fold._replace(x_train=fold.x_train[:, columns], x_test=fold.x_test[:, columns])
-                for fold in arrays
-            ]
+            arrays = [fold.only(columns) for fold in arrays]
         if not (settings.tune and space):
             return Choice(params, columns)
         search = tuning.tune(
@@ -304,7 +279,7 @@ def fit_pipeline(
         raise MixlifeError("The default predictor is no pipeline. Name a model of the catalogue.")
     require_records(len(records))
     fitter, train = Fitter(property, records, jobs), np.arange(len(records))
-    fitter.check(settings)
+    check_model(settings, property, fitter.numbers)
     split = fitter.inner_split(settings, train, "study")
     choices = {name: fitter.choose(settings, name, train, split) for name in settings.members}
     trained_on = fitter.numbers.iloc[fitter.kept(settings, train)]
@@ -320,25 +295,9 @@ def fit_pipeline(
     )
 
 
-def require_records(count: int, held_out: int = 0) -> None:
-    """Refuse to train on too few records, when a fold holds out `held_out` more."""
-    if count < MIN_RECORDS:
-        left = f"holding out {held_out} of {count + held_out} leaves" if held_out else "there are"
-        raise MixlifeError(
-            f"Too few records: {left} {count} to train on, and a model needs {MIN_RECORDS}. "
-            "Choose or add more."
-        )
-
-
 def tuned_params(choices: dict[str, Choice]) -> dict[str, Any]:
     """Return what tuning chose for each member, in the form that `Settings.params` takes."""
     return {f"{name}.{k}": v for name, choice in choices.items() for k, v in choice.tuned.items()}
-
-
-def shared(settings: Settings) -> Settings:
-    """Return the settings without what is particular to one regressor or one classifier."""
-    kind = "logistic" if CATALOGUE[settings.model].classifier else "linear"
-    return replace(settings, model=kind, params={}, space=None, label=None)
 
 
 def _combiner(settings: Settings, x: Array, y: Array) -> Any:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError, require_extra
 
 Array = NDArray[np.float64]
@@ -166,8 +167,7 @@ def minimise(
     tuple of (ndarray, float)
         Each point tried, and its error: `budget` of them, in order.
     """
-    if method not in _OPTIMISERS:
-        raise MixlifeError(f"No optimiser is called '{method}'. Choose from: {', '.join(METHODS)}.")
+    check_choice("optimiser", method, METHODS)
     if budget < 1 or (population is not None and population < 2):
         raise MixlifeError("Tuning needs a budget of at least 1 and a population of at least 2.")
     size = population or min(max(math.isqrt(budget), 5), 30)

@@ -1,11 +1,12 @@
 """The description of a pipeline, from the choice of inputs to the tuning of the model."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError, notify
-from ...kb.training.choices import FILTERS, IMPUTERS, SCALERS, check_choice
+from ...kb.training import FILTERS, IMPUTERS, SCALERS
 from .catalogue import CATALOGUE, DEFAULT, GROUPS, find_model
 
 
@@ -87,6 +88,11 @@ class Settings:
     def members(self) -> tuple[str, ...]:
         """The models that see the inputs: an ensemble's members, or this model alone."""
         return CATALOGUE[self.model].members or (self.model,)
+
+    def shared(self) -> "Settings":
+        """Return the settings without what is particular to one regressor or one classifier."""
+        kind = "logistic" if CATALOGUE[self.model].classifier else "linear"
+        return replace(self, model=kind, params={}, space=None, label=None)
 
     def part(self, entries: Mapping[str, Any], name: str) -> dict[str, Any]:
         """Pick out of `params` or `space` what concerns one member, or the model itself."""

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError
 from ...kb.vocabulary import MIX_QUANTITIES, MIX_TEXT
 
@@ -17,8 +18,9 @@ SPLITS = {"study": "studies", "mix": "mixes", "row": "rows"}
 def groups_of(records: pd.DataFrame, split: str = "study") -> Positions:
     """Number the groups that a split keeps together, from 0.
 
-    A mix is one composition within one study, whatever it is called. Where a collection names
-    no studies, its mixes stand in for them.
+    The split by mix keeps together all of a study's mixes of one composition, whatever they are
+    called, since a model would recognise one from another. Where a collection names no studies,
+    these compositions stand in for them.
 
     Parameters
     ----------
@@ -31,24 +33,24 @@ def groups_of(records: pd.DataFrame, split: str = "study") -> Positions:
     ndarray of int
         One group number for each record.
     """
-    if split not in SPLITS:
-        raise MixlifeError(f"No split is called '{split}'. Choose from: {', '.join(SPLITS)}.")
+    check_choice("split", split, SPLITS)
     if split == "row" or records.empty:
         return np.arange(len(records))
     studies = _numbered(records, ["study"])
-    named = _has_study(records)
+    named = has_study(records)
     if split == "study" and named.all():
         return studies
     described = [c for c in MIX_QUANTITIES if c in records and records[c].notna().any()]
-    mixes = _numbered(records, ["study", *MIX_TEXT, *(described or ["mix_key", "mix"])])
+    compositions = _numbered(records, ["study", *MIX_TEXT, *(described or ["mix_key", "mix"])])
     if split == "mix":
-        return mixes
-    return np.unique(np.where(named, studies, len(records) + mixes), return_inverse=True)[1]
+        return compositions
+    either = np.where(named, studies, len(records) + compositions)
+    return np.unique(either, return_inverse=True)[1]
 
 
 def strictest_split(records: pd.DataFrame, k: int = 5) -> str:
     """Name the hardest split for which the records hold `k` groups."""
-    for split in ("study", "mix") if _has_study(records).any() else ("mix",):
+    for split in ("study", "mix") if has_study(records).any() else ("mix",):
         if groups_of(records, split).max(initial=-1) + 1 >= k:
             return split
     return "row"
@@ -62,7 +64,7 @@ def folds(
     *,
     holdout: float | None = None,
 ) -> list[Fold]:
-    """Deal whole groups into folds, as scikit-learn's ``GroupKFold(shuffle=True)`` does.
+    """Deal whole groups into folds, at random.
 
     Parameters
     ----------
@@ -80,6 +82,8 @@ def folds(
     list of (train, test)
         Positions in `records`. The list also serves as scikit-learn's ``cv``.
     """
+    from sklearn.model_selection import GroupKFold
+
     if holdout is not None and not 0 < holdout < 1:
         raise MixlifeError(f"The share held out must lie between 0 and 1, not {holdout:g}.")
     if k < 2:
@@ -93,17 +97,17 @@ def folds(
             f"Too few records for this split: it needs {needed} {SPLITS[split]}, and they hold "
             f"{len(sizes)}. {advice}{', or use fewer folds' if len(sizes) > 1 else ''}."
         )
+    if not holdout:
+        return list(GroupKFold(k, shuffle=True, random_state=seed).split(groups, groups=groups))
+    # GroupShuffleSplit would hold out a share of the groups, which differ greatly in size.
     order = np.random.RandomState(seed).permutation(len(sizes))
-    if holdout:
-        reached = np.cumsum(sizes[order])[:-1]
-        parts = [order[: np.abs(reached - holdout * len(groups)).argmin() + 1]]
-    else:
-        parts = np.array_split(order, k)
-    tests = [np.isin(groups, part) for part in parts]
-    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+    reached = np.cumsum(sizes[order])[:-1]
+    test = np.isin(groups, order[: np.abs(reached - holdout * len(groups)).argmin() + 1])
+    return [(np.flatnonzero(~test), np.flatnonzero(test))]
 
 
-def _has_study(records: pd.DataFrame) -> NDArray[np.bool_]:
+def has_study(records: pd.DataFrame) -> NDArray[np.bool_]:
+    """Tell which records name their study."""
     if "has_study" in records:
         return records["has_study"].to_numpy(dtype=bool)
     return np.full(len(records), "study" in records)

@@ -14,7 +14,6 @@ from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import Ridge
 
 from ...kb.messages import track
 from ..threads import one_thread
@@ -23,7 +22,6 @@ from .regressors import KELM
 
 Array = NDArray[Any]
 Params = Mapping[str, Any]
-Predictor = Callable[[Params], Array]
 #: For each parameter, ``(low, high)``, ``(low, high, "log")`` or a list of choices.
 #: Integer bounds give integers.
 Space = Mapping[str, Sequence[Any]]
@@ -32,13 +30,17 @@ Space = Mapping[str, Sequence[Any]]
 _MOST_CACHED = 50_000_000
 
 
-class Fold(NamedTuple):
+class FoldArrays(NamedTuple):
     """One inner split, after preprocessing that was fitted to its training rows alone."""
 
     x_train: Array
     y_train: Array
     x_test: Array
     y_test: Array
+
+    def only(self, columns: list[int]) -> "FoldArrays":
+        """Return the fold with these columns alone."""
+        return self._replace(x_train=self.x_train[:, columns], x_test=self.x_test[:, columns])
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Search:
 def tune(
     estimator: Any,
     space: Space,
-    folds: Sequence[Fold],
+    folds: Sequence[FoldArrays],
     *,
     method: str = "optuna",
     budget: int = 30,
@@ -74,7 +76,7 @@ def tune(
         Left unchanged. Its error is the mean squared error, or a classifier's share of misses.
     space : Space
         What to search.
-    folds : sequence of Fold
+    folds : sequence of FoldArrays
         Inner splits of the training rows, so that the outer test rows stay unseen.
     method, budget, population, seed
         As in `minimise`. The budget counts candidates.
@@ -87,7 +89,7 @@ def tune(
     -------
     Search
     """
-    errors_of = objective(estimator, set(space), folds, jobs)
+    errors_of = _objective(estimator, folds, jobs)
     known: dict[str, float] = {}
 
     def candidate(point: Array) -> dict[str, Any]:
@@ -117,12 +119,12 @@ def value_at(axis: Sequence[Any], position: float) -> Any:
         return axis[min(int(position * len(axis)), len(axis) - 1)]
     low, high, *scale = axis
     whole = isinstance(low, int) and isinstance(high, int)
-    top = high + whole
+    top = high + 1 if whole else high
     value = low * (top / low) ** position if scale else low + (top - low) * position
     return min(math.floor(value) if whole else float(value), high)
 
 
-def backward_selection(estimator: Any, folds: Sequence[Fold], *, jobs: int = 1) -> list[int]:
+def backward_selection(estimator: Any, folds: Sequence[FoldArrays], *, jobs: int = 1) -> list[int]:
     """Drop columns one at a time, for as long as that does not raise the cross-validated error.
 
     scikit-learn's selector cannot serve: it takes one matrix, while features made from the
@@ -132,7 +134,7 @@ def backward_selection(estimator: Any, folds: Sequence[Fold], *, jobs: int = 1) 
     ----------
     estimator : scikit-learn estimator
         The model that the columns are chosen for. Left unchanged.
-    folds : sequence of Fold
+    folds : sequence of FoldArrays
         Inner splits of the training rows, all with the same columns.
     jobs : int
         joblib's workers.
@@ -144,12 +146,8 @@ def backward_selection(estimator: Any, folds: Sequence[Fold], *, jobs: int = 1) 
     """
 
     def errors(choices: list[list[int]]) -> Any:
-        cuts = (
-            fold._replace(x_train=fold.x_train[:, columns], x_test=fold.x_test[:, columns])
-            for columns in choices
-            for fold in folds
-        )
-        return mean_errors(Parallel(jobs)(delayed(fold_loss)(estimator, c) for c in cuts), folds)
+        fits = (delayed(_loss)(estimator, fold.only(c)) for c in choices for fold in folds)
+        return _mean_errors(Parallel(jobs)(fits), folds)
 
     kept = list(range(folds[0].x_train.shape[1]))
     least = errors([kept])[0]
@@ -162,7 +160,7 @@ def backward_selection(estimator: Any, folds: Sequence[Fold], *, jobs: int = 1) 
     return kept
 
 
-def fold_loss(estimator: Any, fold: Fold) -> float:
+def _loss(estimator: Any, fold: FoldArrays) -> float:
     """Fit a copy of the estimator, and return its summed squared error or its count of misses."""
     with warnings.catch_warnings():
         # A candidate that converges badly is simply a poor candidate.
@@ -172,54 +170,34 @@ def fold_loss(estimator: Any, fold: Fold) -> float:
     return float(np.sum(np.square(misses, dtype=float)))
 
 
-def mean_errors(losses: Sequence[float], folds: Sequence[Fold]) -> Array:
+def _mean_errors(losses: Sequence[float], folds: Sequence[FoldArrays]) -> Array:
     """Pool losses, listed by candidate and then by fold, into each candidate's mean error."""
     return np.reshape(losses, (-1, len(folds))).sum(axis=1) / sum(len(f.y_test) for f in folds)
 
 
-def objective(
-    estimator: Any, names: set[str], folds: Sequence[Fold], jobs: int
+def _objective(
+    estimator: Any, folds: Sequence[FoldArrays], jobs: int
 ) -> Callable[[Sequence[Params]], Array]:
-    """Return a function that gives the mean error of candidates that set the named parameters."""
-    settings = estimator.get_params()
-    short_cut = _short_cut(estimator, names, folds)
-    predictors = [(short_cut(fold), fold.y_test) for fold in folds] if short_cut else []
+    """Return a function that gives the mean error of each of some candidates."""
+    cells = sum(len(fold.y_train) * (len(fold.y_train) / 2 + len(fold.y_test)) for fold in folds)
+    quick = type(estimator) is KELM and cells <= _MOST_CACHED
+    kelm_losses = [_kelm_loss(fold) for fold in folds] if quick else []
 
     def errors(candidates: Sequence[Params]) -> Array:
-        if predictors:
-            losses = [
-                np.sum((predict(settings | params) - y_test) ** 2)
-                for params in candidates
-                for predict, y_test in predictors
-            ]
+        models = [clone(estimator).set_params(**params) for params in candidates]
+        if quick:
+            losses = [loss(model) for model in models for loss in kelm_losses]
         else:
-            models = [clone(estimator).set_params(**params) for params in candidates]
-            losses = Parallel(jobs)(delayed(fold_loss)(m, fold) for m in models for fold in folds)
-        return mean_errors(losses, folds)
+            losses = Parallel(jobs)(delayed(_loss)(m, fold) for m in models for fold in folds)
+        return _mean_errors(losses, folds)
 
     return errors
 
 
-def _short_cut(
-    estimator: Any, names: set[str], folds: Sequence[Fold]
-) -> Callable[[Fold], Predictor] | None:
-    if type(estimator) is Ridge and names == {"alpha"}:
-        return _ridge_path if estimator.fit_intercept and not estimator.positive else None
-    cells = sum(len(fold.y_train) * (len(fold.y_train) / 2 + len(fold.y_test)) for fold in folds)
-    return _kelm_path if type(estimator) is KELM and cells <= _MOST_CACHED else None
+def _kelm_loss(fold: FoldArrays) -> Callable[[KELM], float]:
+    """Return `_loss` for any KELM on this fold, in a third of the time.
 
-
-def _ridge_path(fold: Fold) -> Predictor:
-    """One singular value decomposition serves every penalty."""
-    centre, mean = fold.x_train.mean(axis=0), fold.y_train.mean()
-    left, singular, right = np.linalg.svd(fold.x_train - centre, full_matrices=False)
-    rotated, signal = (fold.x_test - centre) @ right.T, singular * ((fold.y_train - mean) @ left)
-    return lambda params: mean + rotated @ (signal / (singular**2 + params["alpha"]))
-
-
-def _kelm_path(fold: Fold) -> Predictor:
-    """Distances are found once and kept as a packed triangle, which halves the exponentials.
-
+    Distances are found once and kept as a packed triangle, which halves the exponentials.
     Repeated inputs become one row with their mean target and a smaller penalty, which is exact.
     """
     x, position, count = np.unique(fold.x_train, axis=0, return_inverse=True, return_counts=True)
@@ -231,16 +209,17 @@ def _kelm_path(fold: Fold) -> Predictor:
     diagonal = np.flatnonzero(within < 0)
     penalties, within[diagonal] = -within[diagonal], 0
 
-    def predict(params: Params) -> Array:
-        gamma = params["gamma"] or 1 / x.shape[1]
+    def loss(model: KELM) -> float:
+        gamma = model.gamma or 1 / x.shape[1]
         kernel = _gaussian(within, gamma)
-        kernel[diagonal] += penalties / params["C"]
+        kernel[diagonal] += penalties / model.C
         factor, failed = lapack.dpftrf(size, kernel, overwrite_a=True)
         if failed:
-            return np.full(len(across), np.nan)
-        return _gaussian(across, gamma) @ lapack.dpftrs(size, factor, y)[0][:, 0]
+            return np.nan
+        predicted = _gaussian(across, gamma) @ lapack.dpftrs(size, factor, y)[0][:, 0]
+        return float(np.sum((predicted - fold.y_test) ** 2))
 
-    return predict
+    return loss
 
 
 def _gaussian(distances: Array, gamma: float) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 from itertools import chain
 from typing import Any
 
@@ -14,18 +15,19 @@ from ...kb.scales import Scale, scale_of
 from ...kb.training.records import model_records
 from ...kb.vocabulary import find_property
 from ..estimators.catalogue import DEFAULT, GROUPS
-from ..estimators.fitting import Fitter, require_records
+from ..estimators.checks import check_model, require_records
+from ..estimators.fitting import Fitter, tuned_params
 from ..estimators.settings import Settings, settings_for
-from ..estimators.splits import SPLITS, Fold, folds, groups_of, strictest_split
+from ..estimators.splits import SPLITS, Fold, folds, groups_of, has_study, strictest_split
 from .baselines import LIFE_365, baseline_predictions
-from .classes import CLASS_METRICS, class_scores, confusion_matrix
-from .scores import metrics, rank_scores
-from .trials import Trial, run_trials
+from .cross_validation import FoldRun, run_folds
+from .scores import CLASS_METRICS, class_scores, confusion_matrix, metrics, rank_scores
 
 _LEAST_TESTED = 3
+_MAIN_SCORES = ["model", "split", "n", "rmse", "r2", "coverage", "class_accuracy"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
     """Held-out scores. Every frame but `records` begins with ``model`` and ``split``.
 
@@ -62,6 +64,18 @@ class Evaluation:
     importance: pd.DataFrame
     records: pd.DataFrame
     scheme: str
+
+    def __repr__(self) -> str:
+        return f"{self._title()}\n{self._main_scores().to_string(index=False)}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self._title())}</p>{self._main_scores().to_html(index=False)}"
+
+    def _title(self) -> str:
+        return f"Held-out scores for {self.property}: {len(self.records):,} records, {self.scheme}"
+
+    def _main_scores(self) -> pd.DataFrame:
+        return self.scores[_MAIN_SCORES].dropna(axis=1, how="all").round(3)
 
 
 def evaluate(
@@ -126,19 +140,21 @@ def evaluate(
         if holdout and len(test) < _LEAST_TESTED:
             raise MixlifeError(f"Too few records: {len(test)} would be tested. Hold out more.")
     wanted = _feasible(fitter, wanted, skip=group)
-    trials = [
-        Trial(settings, kind, parts, fold)
+    runs = [
+        FoldRun(settings, kind, parts, fold)
         for kind, parts in splits.items()
         for settings in wanted
         for fold in range(len(parts))
     ]
     predictions, history, chosen, importance = [], [], [], []
-    for trial, outcome in zip(trials, run_trials(fitter, trials, jobs), strict=True):
-        tags = {"model": trial.settings.name, "split": trial.split, "fold": trial.fold}
-        predictions.append(_held_out(name, records, trial.folds[trial.fold], tags, outcome.columns))
-        history += [_tagged(h, {**tags, "member": m}) for m, h in outcome.histories.items()]
-        chosen.append({**tags, "params": outcome.tuned, "features": outcome.features})
-        importance += [{**tags, "input": i, "importance": x} for i, x in outcome.importance.items()]
+    for run in run_folds(fitter, runs, jobs):
+        tags = {"model": run.settings.name, "split": run.split, "fold": run.fold}
+        predictions.append(_held_out(name, records, run.folds[run.fold], tags, run.predicted))
+        for member, choice in run.choices.items():
+            if choice.history is not None:
+                history.append(_tagged(choice.history, {**tags, "member": member}))
+        chosen.append({**tags, "params": tuned_params(run.choices), "features": run.features})
+        importance += [{**tags, "input": i, "importance": x} for i, x in run.importance.items()]
     for kind, parts in splits.items() if baselines else ():
         for fold, part in enumerate(parts):
             for model, values in baseline_predictions(name, fitter.numbers, *part).items():
@@ -172,7 +188,7 @@ def _splits(
     records: pd.DataFrame, asked: str | Sequence[str] | None, k: int, hardest: bool
 ) -> list[str]:
     """Name the splits to run. No score is ever called "by study" without studies behind it."""
-    named = records.get("has_study", pd.Series("study" in records, index=records.index))
+    named = has_study(records)
     if asked:
         kinds = [kind.lower() for kind in ([asked] if isinstance(asked, str) else asked)]
         if "study" in kinds and not named.any():
@@ -185,7 +201,7 @@ def _splits(
                 f"These records hold too few named studies for a split by study. Scores by "
                 f"{strictest} say little about another laboratory."
             )
-        kinds = list(SPLITS)[list(SPLITS).index(strictest) :][: 1 if hardest else None]
+        kinds = [strictest] if hardest else list(SPLITS)[list(SPLITS).index(strictest) :]
     if "study" in kinds and not named.all():
         notify(f"{(~named).sum():,} records name no study, and are held out by mix.")
     return list(dict.fromkeys(kinds))
@@ -198,7 +214,7 @@ def _feasible(fitter: Fitter, wanted: list[Settings], skip: bool) -> list[Settin
         if settings.inputs:
             fitter.inputs(settings)
         try:
-            fitter.check(settings)
+            check_model(settings, fitter.property, fitter.numbers)
             feasible.append(settings)
         except MixlifeError as error:
             refusals.setdefault(str(error), []).append(settings.name)

@@ -12,7 +12,7 @@ from sklearn.model_selection import KFold
 from sklearn.svm import SVR
 
 from ..estimators.regressors import XSVR
-from ..estimators.tuning import Fold, Space, tune
+from ..estimators.tuning import FoldArrays, Space, tune
 from ..evaluation import metrics
 from ..threads import one_thread
 from .species import Array
@@ -56,7 +56,7 @@ def fit_surrogate(name: str, x: Array, y: Array, seed: int = 0) -> Callable[[Arr
         if name in _SEARCHES:
             estimator, space = _SEARCHES[name]
             splits = KFold(5, shuffle=True, random_state=seed).split(x)
-            folds = [Fold(x[train], y[train], x[test], y[test]) for train, test in splits]
+            folds = [FoldArrays(x[train], y[train], x[test], y[test]) for train, test in splits]
             best = tune(estimator, space, folds, method="genetic", budget=BUDGET, seed=seed).best
             model = type(estimator)(**estimator.get_params() | best).fit(x, y)
         else:

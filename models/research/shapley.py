@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ def shapley_values(
 
 
 def _subsets(count: int, width: int) -> Design:
-    taken = (np.arange(2**width)[:, None] >> np.arange(width)) % 2 == 1
+    taken = np.array(list(product([False, True], repeat=width)))
     others = taken.sum(axis=1, keepdims=True) - taken
     chance = 1 / np.array([width * math.comb(width - 1, size) for size in range(width)])
     weights = np.where(taken, 1, -1) * chance[others] / count
@@ -74,6 +75,6 @@ def _orders(count: int, width: int, effort: int, seed: int) -> Design:
     forward = np.random.default_rng(seed).random((pairs, width)).argsort(axis=1)
     turn = np.concatenate([forward, width - 1 - forward])[:, None, :]
     step = np.arange(width + 1)[:, None]
-    weights = ((turn == step - 1) * 1.0 - (turn == step)) / len(turn)
+    weights = ((turn == step - 1).astype(float) - (turn == step)) / len(turn)
     origin = np.repeat(np.arange(len(turn)) % count, width + 1)
     return origin, (turn < step).reshape(-1, width), weights.reshape(-1, width)

@@ -10,12 +10,12 @@ from typing import Any
 import pandas as pd
 
 from ...kb.lookup.queries import sources
-from ...kb.messages import MixlifeError
+from ...kb.messages import MixlifeError, argument
 from ...kb.paths import PathLike
 from ...kb.training.records import model_records
 from ...kb.vocabulary import find_property
 from ..estimators.catalogue import DEFAULT
-from ..estimators.fitting import require_records
+from ..estimators.checks import require_records
 from ..estimators.pipeline import Pipeline
 from ..estimators.settings import Settings
 from ..estimators.splits import strictest_split
@@ -66,7 +66,8 @@ def train(
         raise MixlifeError(f"'{DEFAULT}' is the default predictor's name. Choose another.")
     if path.exists() and not replace:
         raise MixlifeError(
-            f"A model called '{path.stem}' is already saved. Choose another --name, or --replace."
+            f"A model called '{path.stem}' is already saved. "
+            f"Choose another {argument('name')}, or {argument('replace', True)}."
         )
     where = [where] if isinstance(where, str) else list(where)
     query: dict[str, Any] = {"where": where, "source": source, "flagged": flagged}

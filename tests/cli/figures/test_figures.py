@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mixlife.cli.figures import Plot, new_figure, save
+from mixlife.cli.figures.canvas import Plot, new_figure, save
 from mixlife.cli.figures.data import data_plots
 from mixlife.cli.figures.scores import convergence, score_plots
 from mixlife.cli.reports.labels import label

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mixlife.kb.training import outliers
-from mixlife.kb.training.choices import FILTERS
+from mixlife.kb.training import FILTERS, outliers
 
 
 def dropped(method, **columns):

@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mixlife.kb.training import Preparation
-from mixlife.kb.training.choices import IMPUTERS
+from mixlife.kb.training import IMPUTERS, Preparation
 
 
 def made_up(gaps):

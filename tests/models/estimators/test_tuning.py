@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 from mixlife.kb.messages import listening
 from mixlife.models.estimators.optimisers import METHODS
 from mixlife.models.estimators.regressors import KELM
-from mixlife.models.estimators.tuning import Fold, backward_selection, tune, value_at
+from mixlife.models.estimators.tuning import FoldArrays, backward_selection, tune, value_at
 
 rng = np.random.default_rng(0)
 X = rng.integers(0, 4, (60, 3)).astype(float)  # many rows repeat
@@ -22,7 +22,7 @@ PENALTY = {"alpha": (1e-3, 1e3, "log")}
 
 
 def folds(y=Y):
-    return [Fold(X[a], y[a], X[b], y[b]) for a, b in KFold(3).split(X)]
+    return [FoldArrays(X[a], y[a], X[b], y[b]) for a, b in KFold(3).split(X)]
 
 
 def reference(model, y=Y, scoring="neg_mean_squared_error"):
@@ -56,12 +56,16 @@ def test_a_classifiers_error_is_its_share_of_misses():
     assert search.error == pytest.approx(1 - accuracy)
 
 
+@pytest.fixture(scope="module")
+def grid():
+    return tune(Ridge(), PENALTY, folds(), method="random", budget=500, seed=9)
+
+
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method_comes_near_the_best_of_a_fine_grid(method):
+def test_every_method_comes_near_the_best_of_a_fine_grid(method, grid):
     if method == "optuna":
         pytest.importorskip("optuna")
     search = tune(Ridge(), PENALTY, folds(), method=method, budget=25)
-    grid = tune(Ridge(), PENALTY, folds(), method="random", budget=500, seed=9)
     assert search.error < 1.005 * grid.error
     assert search.history["best_error"].is_monotonic_decreasing
     assert search.history.loc[search.history["error"].idxmin(), "alpha"] == search.best["alpha"]
@@ -90,7 +94,7 @@ def test_keeps_the_columns_that_matter_as_scikit_learn_does():
     x = np.random.default_rng(0).normal(size=(90, 5))
     y = x[:, 1] - 2 * x[:, 3]
     model = KNeighborsRegressor(3)
-    folds = [Fold(x[a], y[a], x[b], y[b]) for a, b in KFold(3).split(x)]
+    folds = [FoldArrays(x[a], y[a], x[b], y[b]) for a, b in KFold(3).split(x)]
     reference = SequentialFeatureSelector(
         model, tol=0, direction="backward", scoring="neg_mean_squared_error", cv=KFold(3)
     )
@@ -100,4 +104,7 @@ def test_keeps_the_columns_that_matter_as_scikit_learn_does():
 
 def test_one_column_always_stays():
     x, y = np.zeros((8, 3)), np.arange(8.0)
-    assert len(backward_selection(KNeighborsRegressor(2), [Fold(x[:6], y[:6], x[6:], y[6:])])) == 1
+    assert (
+        len(backward_selection(KNeighborsRegressor(2), [FoldArrays(x[:6], y[:6], x[6:], y[6:])]))
+        == 1
+    )

@@ -13,7 +13,7 @@ from mixlife.kb import MixlifeError, training_records
 from mixlife.kb.messages import listening
 from mixlife.models.estimators.catalogue import CATALOGUE, GROUPS
 from mixlife.models.estimators.settings import Settings
-from mixlife.models.evaluation import evaluate, folds, trials
+from mixlife.models.evaluation import cross_validation, evaluate, folds
 
 SMALL = {"forest.n_estimators": 5, "neural.max_iter": 20}
 INPUTS = ["w_b", "fly_ash_pct", "slag_pct"]
@@ -94,8 +94,7 @@ def test_no_model_learns_a_shuffled_target(records):
     assert (scores["r2"] < 0.05).all()
 
 
-def test_shared_fits_and_processes_change_no_number(records, monkeypatch):
-    monkeypatch.setattr(trials, "WORKER_START", 0.02)
+def test_shared_fits_and_processes_change_no_number(records):
     records = records[::10]
     models = [quick("inverse-rmse"), Settings("svr"), Settings("kelm"), Settings("ridge")]
     together = scored(records, models, jobs=2).predictions
@@ -172,9 +171,9 @@ def test_models_are_ranked_and_compared_on_the_records_that_they_share(records, 
     def choosy(fitter, train, test):
         """Answers for the low results only, and worse than ridge does there."""
         y = fitter.records["value"].to_numpy()[test]
-        return trials.Outcome({"predicted": np.where(y < 5, y + 2.5, np.nan)})
+        return {"predicted": np.where(y < 5, y + 2.5, np.nan)}
 
-    monkeypatch.setattr(trials, "_by_default", choosy)
+    monkeypatch.setattr(cross_validation, "_by_default", choosy)
     result = scored(records, ["default", "ridge"])
     default, ridge = (row for _, row in result.scores.iterrows())
     low = result.predictions.query("model == 'ridge' and observed < 5")
@@ -184,3 +183,15 @@ def test_models_are_ranked_and_compared_on_the_records_that_they_share(records, 
     assert default["rival_rmse"] == pytest.approx(
         np.sqrt(np.mean((low["predicted"] - low["observed"]) ** 2))
     )
+
+
+def test_an_evaluation_displays_as_its_main_scores(records):
+    result = scored(records, Settings("ridge", label="<b>mine"))
+    assert repr(result).splitlines()[2].split()[:2] == ["<b>mine", "study"]
+    assert len(repr(result).splitlines()) == 3
+    assert "&lt;b&gt;mine" in result._repr_html_()
+
+
+def test_messages_name_arguments_and_not_options(records):
+    with pytest.raises(MixlifeError, match="Choose some with where, or"):
+        scored(pd.concat([records] * 10), "kelm")

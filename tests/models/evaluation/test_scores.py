@@ -9,7 +9,7 @@ from mixlife.kb.scales import scale_of
 from mixlife.kb.training import numeric_columns
 from mixlife.models.evaluation import metrics, rank_scores
 from mixlife.models.evaluation.baselines import life365, power_law
-from mixlife.models.evaluation.classes import class_scores, confusion_matrix
+from mixlife.models.evaluation.scores import class_scores, confusion_matrix
 
 
 @given(st.integers(0, 999))
