@@ -1,7 +1,7 @@
 """Cement designations as people write them, and the additions inside a blended cement.
 
-The ranges are those of EN 197-1 and -5, ASTM C595, GB 175 and IS 455 and 1489. They were not
-checked against the standards' own texts.
+The ranges are those of EN 197-1 and -5, ASTM C595, CSA A3001, GB 175 and IS 455 and 1489. They
+were not checked against the standards' own texts.
 """
 
 import re
@@ -13,7 +13,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from .vocabulary import ADDITIONS, Range
+from .vocabulary import ADDITIONS, MIX_QUANTITIES, Range
 
 #: An addition whose amount the designation gives but not its kind, as in "CEM II/B-M".
 UNNAMED = "unnamed"
@@ -48,113 +48,218 @@ class Cement:
 
 
 # fmt: off
+#: F is recycled concrete fines, which have no column of their own.
 _LETTERS = {
     "S": "slag", "V": "fly_ash", "W": "fly_ash", "D": "silica_fume", "L": "limestone",
-    "LL": "limestone", "P": "natural_pozzolan", "Q": "natural_pozzolan", "T": "natural_pozzolan",
+    "P": "natural_pozzolan", "Q": "metakaolin", "T": "natural_pozzolan", "F": UNNAMED,
 }
-_EN_RANGES: dict[str, dict[str, Range]] = {
-    "II": {"A": (6, 20), "B": (21, 35), "C": (36, 50), "": (6, 35)},
-    "III": {"A": (36, 65), "B": (66, 80), "C": (81, 95), "": (36, 80)},
-    "IV": {"A": (11, 35), "B": (36, 55), "": (11, 55)},
-    "V": {"A": (18, 30), "B": (31, 49), "": (18, 49)},
-    "VI": {"": (6, 20)},
+#: For each EN 197 type, the letters that it may carry and the range of each level.
+_EN_TYPES: dict[str, tuple[str, dict[str, Range]]] = {
+    "I": ("", {"": (0, 0)}),
+    "II": ("MSVWDLPQTF", {"A": (6, 20), "B": (21, 35), "C": (36, 50), "": (6, 35)}),
+    "III": ("S", {"A": (36, 65), "B": (66, 80), "C": (81, 95), "": (36, 80)}),
+    "IV": ("MVWDPQ", {"A": (11, 35), "B": (36, 55), "": (11, 55)}),
+    "V": ("MSVPQ", {"A": (18, 30), "B": (31, 49), "": (18, 49)}),
+    "VI": ("MSVPL", {"": (6, 20)}),
 }
 _ASTM_RANGES: dict[str, Range] = {"L": (5, 15), "S": (25, 70), "P": (15, 40), "T": (20, 70)}
+#: What a bound such as IS(<70) or IS(≥70) leaves open.
+_ASTM_LIMITS: dict[str, Range] = {"L": (5, 15), "S": (0, 95), "P": (0, 40)}
+_CSA_LETTERS = {
+    "SF": "silica_fume", "S": "slag", "F": "fly_ash", "CI": "fly_ash", "CH": "fly_ash",
+    "N": "natural_pozzolan",
+}
+_CSA_TYPE = r"(?:TYPE )?(GU|HE|MS|HS|MH|LH)"
+_PORTLAND = (
+    r"(PORTLAND|O ?P ?C|PC|SRP?C|RHPC|GU|HE|MS|HS|MH|LH|(?<=TYPE )([1-5]0|III?A|I{1,3} A)"
+    r"|(T ?|TYPE)?(IA|I{1,3}|IV|V|[1-5]A?))([345]3)?"
+)
+_PLAIN = (
+    r"(TYPE|CEMENT|ORDINARY|NORMAL|WHITE|GR[AE]Y|GRADE|[345]3|LA|LOW ALKALI|RAPID HARDENING"
+    r"|SUL(F|PH)ATE RESIST\w+)"
+)
+_PPC = r"(P ?P ?C|PORTLAND (POZZOLANA?|FLY ASH))"
 #: Designations with fixed additions: pattern, family, additions. The first match counts.
 _NAMED: list[tuple[str, str, dict[str, Range]]] = [
-    (r"P ?(II|2)\b", "P·II", {}),
-    (r"P ?(I|1)\b", "P·I", {}),
-    (r"P ?[O0]\b", "P·O", {}),
-    (r"P ?S ?B\b", "P·S·B", {"slag": (50, 70)}),
-    (r"P ?S ?A\b", "P·S·A", {"slag": (20, 50)}),
-    (r"P ?S\b", "P·S", {"slag": (20, 70)}),
-    (r"P ?F\b", "P·F", {"fly_ash": (20, 40)}),
-    (r"P ?P\b", "P·P", {"natural_pozzolan": (20, 40)}),
-    (r"P C\b", "P·C", {UNNAMED: (20, 50)}),
-    (r"LC ?3\b", "LC3", {"metakaolin": (25, 35), "limestone": (10, 20)}),
-    (r"(PPC|PORTLAND POZZOLANA?)\b", "PPC", {"fly_ash": (15, 35)}),
-    (r"(PSC|PORTLAND SLAG)\b", "PSC", {"slag": (25, 70)}),
-    (r"(PLC|GUL|PORTLAND LIMESTONE)\b", "Type IL", {"limestone": (5, 15)}),
-    (
-        r"((ORDINARY )?PORTLAND|O?PC|SRPC|GU|(PORTLAND )?(TYPE |T )?(I{1,3}|IV|V|[1-5])A?"
-        r"( (II|V|2))?)( (PORTLAND|CEMENT|GRADE|[345]3|MH|LA))* *$",
-        "Portland",
-        {},
-    ),
+    (rf"(?=.*(PART (2|II)\b|CALCINED))(PART \w+ )?{_PPC}", "PPC", {"metakaolin": (10, 25)}),
+    (rf"(PART \w+ )?{_PPC}", "PPC", {"fly_ash": (15, 35)}),
+    (r"P ?S ?C|PORTLAND SLAG", "PSC", {"slag": (25, 70)}),
+    (rf"PLC|{_CSA_TYPE}L|PORTLAND LIMESTONE", "Type IL", {"limestone": (5, 15)}),
+    (r"P ?(II|2)", "P·II", {}),
+    (r"P ?(I|1)", "P·I", {}),
+    (r"P ?[O0]", "P·O", {}),
+    (r"P ?S ?B", "P·S·B", {"slag": (50, 70)}),
+    (r"P ?S ?A", "P·S·A", {"slag": (20, 50)}),
+    (r"P ?S", "P·S", {"slag": (20, 70)}),
+    (r"P ?F", "P·F", {"fly_ash": (20, 40)}),
+    (r"P ?P", "P·P", {"natural_pozzolan": (20, 40)}),
+    (r"P C", "P·C", {UNNAMED: (20, 50)}),
+    (r"LC ?3( 50|(?! \d))", "LC3", {"metakaolin": (25, 35), "limestone": (10, 20)}),
+    (rf"({_PLAIN} )*{_PORTLAND}( {_PORTLAND}| {_PLAIN})*$", "Portland", {}),
 ]
 # fmt: on
-_CLASS = re.compile(r"(?<![1-9])([3-6]2)(?:[.,·∙ ]?5 ?(R|N|L)?|(R|N))(?![\dA-Z])")
-_EN = re.compile(r"(?:CEM ?|C(?=II))(VI|IV|V|III|II|I|[1-5])(?: ?([ABC]))?\b(.*)")
-_ASTM = re.compile(r"(?:TYPE )?[I1]([LSPT])(?![A-Z])(.*)")
-_STANDARD = re.compile(r"\b(ASTM|AASHTO|(BS )?EN|CSA|GB|IS(?= ?\d{3}))( ?[CMA]? ?\d{2,5}( 1\b)?)?")
+#: A standard's name with its number and year, or a year alone.
+_STANDARD = re.compile(
+    r"\b(?:C[ -]?(?:150|595|1157)M?|M[ -]?(?:85|240)|(?:EN ?)?197(?:-\d)?|(?:BS ?)?8500(?:-\d)?"
+    r"|A ?300\d|GB[/T ]*175|IS[ :]*(?:269|455|1489|8112|12269|12330))(?!\d)"
+    r"(?: ?[-:] ?\d\d(?:\d\d)?[A-Z]?\b(?![.,]\d))?"
+    r"|\b(?:ASTM|AASHTO|CSA|CAN|BS|DIN|NF|EN|GB|(?:19|20)\d\d)\b"
+)
+_CLASS = re.compile(
+    r"(?<![1-9])(?<!I[SP]\()(?<!\([SP])([3-6]2)(?:[.,·∙ ]?5 ?(R|N|L)?|(R|N))(?![\dA-Z])"
+)
+#: Marks of sulfate resistance, heat, alkali and conformity, which say nothing of the additions.
+_MARKS = re.compile(
+    r"\b(?:[HM]?SR ?\d?|V?LH|[MH]S|MH|HE|[NLE]A|NW|CE|CP ?\d?|PM|ES|MR|AZ|FT|N|R|TO|BY|DE|OF)\b"
+)
+_EN = re.compile(
+    r"(?:CEM ?|\bC ?(?=II|IV|VI)|^(?=(?:II|III|IV|V)(?: [ABC]|[BC]|A [A-Z]{1,2}\b)))"
+    r"(VI|IV|V|III|II|I|[1-6])(?: ?([ABC]))?((?: ?[MSVWDLPQTF])*)\b"
+)
+_ASTM_SHARE = re.compile(r" ?+([LSP]?) ?+([<>]?) ?+(\d+(?:\.\d+)?)(?!\d)")
+_ASTM = re.compile(
+    rf"(?:^|TYPE |CEMENT )[I1](?:(?<=TYPE .) )?([LSPT])((?:{_ASTM_SHARE.pattern})*)(?: ?A)?\b"
+)
+_CSA_SHARE = re.compile(rf" ?(\d+(?:\.\d+)?) ?({'|'.join(_CSA_LETTERS)})")
+_CSA = re.compile(rf"{_CSA_TYPE}(L?) ?B((?:{_CSA_SHARE.pattern})+)$")
+_POZZOLANS = {"fly_ash", "natural_pozzolan", "metakaolin"}
+_ABBREVIATIONS = {"slag": "psc", "fly_ash": "ppc", "limestone": "plc"}
+#: What follows a designation and changes it: a short code, a numeral or a second cement.
+_NOT_UNDERSTOOD = re.compile(r" ?(?:[A-Z]{1,2}|III)\b|.*\bCEM ?[IV\d]")
+
+#: What a designation says, and the text after it.
+_Match = tuple[Cement, str] | None
 
 
 @lru_cache(maxsize=4096)
 def parse_cement(text: object) -> Cement:
     """Read a designation such as "CEM III/B 42.5N", "Type I/II", "IL(10)" or "P·O 42.5R".
 
-    Anything else, a missing value included, gives a `Cement` whose ``family`` is None.
+    Anything else, a missing value included, gives a `Cement` whose ``family`` is None. So does a
+    name of which only a part is understood, such as "CEM II/A-X" or "CEM I, 30 % fly ash".
     """
-    if not isinstance(text, str) or "+" in text:  # "CEM I + 50 % slag" is no one cement
+    if not isinstance(text, str):
         return Cement()
-    name = unicodedata.normalize("NFKC", text).upper()  # also turns the numeral Ⅱ into II
+    text = unicodedata.normalize("NFKC", text[:200]).upper()  # also turns the numeral Ⅱ into II
+    text = re.sub(r"\+ ?SR\b", " ", re.sub("[‐–—−]", "-", text))
+    if "+" in text:  # "CEM I + 50 % slag" is no one cement
+        return Cement()
+    name = _STANDARD.sub(" ", re.sub(r"(?<=1489)-([12])\b", r" PART \1", text))
     grade = _CLASS.search(name)
-    name = re.sub(r"[^A-Z\d]+", " ", _CLASS.sub(" ", name))
-    name = " ".join(_STANDARD.sub(" ", name).split())
-    cement = _european(name) or _american(name) or _named(name)
+    name = _words(_CLASS.sub(" ", name))
+    if re.fullmatch("III?A", name):  # a slag blend in BS 8500, but air-entraining in ASTM C150
+        if re.search("8500|197", text):
+            name = f"CEM {name}"
+        elif re.search("ASTM|150", text):
+            name = f"TYPE {name}"
+    cement, rest = _european(name) or _american(name) or _named(name) or (Cement(), "")
+    if _NOT_UNDERSTOOD.match(_words(_MARKS.sub(" ", rest))) or _names_more(text, cement):
+        cement = Cement()
     if grade is None:
         return cement
     return replace(cement, strength_class=int(grade[1]) + 0.5, rapid="R" in grade.groups())
 
 
-def _european(name: str) -> Cement | None:
+def _words(text: str) -> str:
+    """Keep the letters, the numbers and the signs < and >, with single spaces between them."""
+    text = re.sub(r"(?<=\d),(?=\d)", ".", text).replace("≤", "<").replace("≥", ">")
+    return " ".join(re.findall(r"(?:[A-ZÀ-ÖØ-Þ\d<>]|(?<=\d)\.(?=\d))+", text))
+
+
+def _names_more(text: str, cement: Cement) -> bool:
+    """Whether the text speaks of an addition that the designation does not hold."""
+    held = set(cement.additions)
+    if UNNAMED in held:
+        return False
+    if held & _POZZOLANS:
+        held |= _POZZOLANS
+    for name in set(ADDITIONS) - held:
+        quantity = MIX_QUANTITIES[f"{name}_kg_m3"]
+        words = "|".join([quantity.label, *quantity.synonyms, _ABBREVIATIONS.get(name, name)])
+        if re.search(rf"(?<![a-z])({words.replace(' ', '.?')})(?![a-z])", text.lower()):
+            return True
+    return not held and bool(re.search(r"(?<!100)(?<!100 )%", text))
+
+
+def _european(name: str) -> _Match:
+    """Read a cement of EN 197, or a combination of BS 8500, which has the same ranges."""
+    name = _words(_MARKS.sub(" ", name))
     found = _EN.search(name)
     if not found:
         return None
-    numeral = dict(zip("12345", ("I", "II", "III", "IV", "V"), strict=True)).get(found[1], found[1])
-    level = found[2] or ""
-    if numeral == "I":
-        return Cement("CEM I")
-    if level not in _EN_RANGES[numeral]:
-        return None
-    low, high = _EN_RANGES[numeral][level]
-    kinds = list(dict.fromkeys(_LETTERS[word] for word in found[3].split() if word in _LETTERS))
+    numeral = list(_EN_TYPES)[int(found[1]) - 1] if found[1].isdigit() else found[1]
+    level, letters = found[2] or "", found[3].replace(" ", "")
+    allowed, levels = _EN_TYPES[numeral]
+    if level not in levels or not set(letters) <= set(allowed):
+        return Cement(), ""
+    kinds = list(dict.fromkeys(_LETTERS[letter] for letter in letters.replace("M", "")))
+    low, high = levels[level]
     additions: dict[str, Range] = {}
     if numeral == "III":
         kinds = ["slag"]
     elif numeral in ("V", "VI"):
         additions["slag"] = (low, high) if numeral == "V" else (31, 59)
         kinds = [kind for kind in kinds if kind != "slag"]
+    elif level == "C" and kinds:  # EN 197-5: two additions, with 6 to 20 % if one is limestone
+        if len(kinds) != 2 or set(kinds) == {"limestone", "silica_fume"}:
+            return Cement(), ""
+        if "limestone" in kinds:
+            kinds.remove("limestone")
+            additions["limestone"] = (6, 20)
+            low, high = low - 20, high - 6
     if "silica_fume" in kinds:  # never more than 10 %, whatever else is there
         kinds.remove("silica_fume")
+        if not kinds and low > 10:
+            return Cement(), ""
         additions["silica_fume"] = (6, 10)
         low, high = (max(low - 6, 0), high - 10) if kinds else (0, 0)
     if high:
         kinds = kinds or [UNNAMED]
         additions |= dict.fromkeys(kinds, (low / len(kinds), high / len(kinds)))
-    return Cement(f"CEM {numeral}/{level}".rstrip("/"), additions=additions)
+    return Cement(f"CEM {numeral}/{level}".rstrip("/"), additions=additions), name[found.end() :]
 
 
-def _american(name: str) -> Cement | None:
-    found = _ASTM.match(name)
-    if not found:
+def _american(name: str) -> _Match:
+    """Read a blended cement of ASTM C595 or CSA A3001, whose name may state its shares."""
+    shares: list[tuple[str, float, float]] = []
+    if found := _CSA.match(name):
+        family = f"Type {found[1]}{found[2]}b"
+        for share, letters in _CSA_SHARE.findall(found[3]):
+            shares.append((_CSA_LETTERS[letters], float(share), float(share)))
+        if found[2]:  # the rest is Portland-limestone cement
+            rest = 1 - sum(share for _, share, _ in shares) / 100
+            shares.append(("limestone", 5 * rest, 15 * rest))
+    elif found := _ASTM.search(name):
+        letter, stated = found[1], _ASTM_SHARE.findall(found[2])
+        family = f"Type I{letter}"
+        if not stated:
+            shares.append((UNNAMED if letter == "T" else _LETTERS[letter], *_ASTM_RANGES[letter]))
+        elif len(stated) != (2 if letter == "T" else 1):
+            return Cement(), ""
+        for kind, sign, share in stated:
+            kind = kind or letter
+            if kind == "T" or letter not in (kind, "T"):
+                return Cement(), ""
+            least, most = _ASTM_LIMITS[kind]
+            low = least if sign == "<" else float(share)
+            high = most if sign == ">" else float(share)
+            shares.append((_LETTERS[kind], low, high))
+    else:
         return None
-    letter, rest = found.groups()
-    stated = re.findall(r"\b([LSP]?) ?(\d\d?)\b", rest)
-    additions: dict[str, Range] = {
-        _LETTERS.get(kind or letter.strip("T"), UNNAMED): (float(share), float(share))
-        for kind, share in stated
-    }
-    if not additions or sum(high for _, high in additions.values()) > 95:
-        additions = {_LETTERS.get(letter.strip("T"), UNNAMED): _ASTM_RANGES[letter]}
-    return Cement(f"Type I{letter}", additions=additions)
+    if sum(high for _, _, high in shares) > 95 or any(low > high for _, low, high in shares):
+        return Cement(), ""
+    additions: dict[str, Range] = {}
+    for addition, low, high in shares:  # IT(P15)(P10) has two pozzolans
+        before = additions.get(addition, (0, 0))
+        additions[addition] = (before[0] + low, before[1] + high)
+    return Cement(family, additions=additions), name[found.end() :]
 
 
-def _named(name: str) -> Cement:
+def _named(name: str) -> _Match:
     for pattern, family, additions in _NAMED:
-        if re.match(pattern, name):
-            return Cement(family, additions=additions)
-    return Cement()
+        if found := re.match(rf"(?:{pattern})\b", name):
+            return Cement(family, additions=additions), name[found.end() :]
+    return None
 
 
 def cements_of(rows: pd.DataFrame) -> tuple[np.ndarray, list[Cement]]:
