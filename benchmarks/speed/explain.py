@@ -20,7 +20,7 @@ def compare(name, model, count, effort):
     rows, background = inputs.sample(count, random_state=0), inputs.sample(50, random_state=1)
 
     def values(x):
-        return about.subject.values(pd.DataFrame(x, columns=inputs.columns))
+        return about.response.values(pd.DataFrame(x, columns=inputs.columns))
 
     def package():
         import shap

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from ...kb.messages import MixlifeError, notify
-from ...models.research.patterns import associations, cluster_view, varying
+from ...models.research.table_statistics import associations, cluster_view, varying
 from ..reports.labels import label
 from .canvas import COLOURS, Plot, new_figure, panels, styled
 

@@ -8,7 +8,7 @@ from ...kb.messages import notify
 from ...models.research.explanation import Explanation
 from ..output import number
 from ..reports.explanations import Views
-from ..reports.labels import label, setting_text
+from ..reports.labels import label, model_label, setting_text
 from .canvas import COLOURS, Plot, new_figure, panels, styled
 
 #: Mixes past this many get no figure of their own.
@@ -161,7 +161,8 @@ def tree(about: Explanation, nodes: pd.DataFrame) -> Plot:
 
 
 def _title(about: Explanation) -> str:
-    return f"{label(about.property)}, {about.model} model, n = {len(about.table):,} records"
+    model = model_label(about.model, about.saved)
+    return f"{label(about.property)}, {model}, n = {len(about.table):,} records"
 
 
 def _output(about: Explanation) -> str:

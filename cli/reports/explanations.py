@@ -13,7 +13,7 @@ from ...kb.scales import scale_of
 from ..output import cell, number
 from .answers import span
 from .blocks import Block
-from .labels import label, setting_text
+from .labels import label, model_label, setting_text
 
 if TYPE_CHECKING:
     from ...kb.reading import Reading
@@ -65,7 +65,8 @@ class Views:
         """Return a view as text."""
         about, name = self.about, label(self.about.property)
         write = _importance if view == "shap" and self.mixes is None else _WRITERS[view]
-        title = f"{name[0].upper()}{name[1:]} · {about.model} model · {len(about.table):,} records"
+        model = model_label(about.model, about.saved)
+        title = f"{name[0].upper()}{name[1:]} · {model} · {len(about.table):,} records"
         blocks, notes = write(about, self.frame(view))
         if about.unit == "classes" and view in ("shap", "sensitivity"):
             scale = scale_of(about.property)

@@ -17,6 +17,11 @@ def label(name: str, separator: str = " ") -> str:
     return f"{words}{separator}({quantity.unit})" if quantity.unit else words
 
 
+def model_label(name: str, saved: bool) -> str:
+    """Return a model's name, marked if it is one that the user saved."""
+    return f"saved model {name}" if saved else f"{name} model"
+
+
 def setting_text(*alternatives: Any) -> str:
     """Write an input's value: the first of these that is a text or a number."""
     return next((text for text in map(cell, alternatives) if text != "–"), "not given")

@@ -1,19 +1,25 @@
 """Why a model says what it says: SHAP values, sensitivity curves, correlations and its tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...kb.messages import MixlifeError, notify
+from ...kb.messages import MixlifeError, argument, notify
 from ...kb.paths import PathLike
 from ...kb.reading import checked
+from ...kb.training import model_records
 from ...kb.vocabulary import PROPERTIES, find_property
-from ..estimators.catalogue import DEFAULT
-from .branches import branches, first_tree
+from ..estimators.catalogue import DEFAULT, find_model
+from ..estimators.pipeline import Pipeline
+from ..estimators.settings import Settings
+from ..predict import default_model
+from ..saved import SavedModel, load_model
+from ..saved.files import model_path, read_card, saved_names
+from .responses import SHARES, DefaultResponse, PipelineResponse, Response
 from .shapley import shapley_values
-from .subjects import SHARES, Subject, subject_of
+from .tree_table import first_tree, tree_table
 
 #: Records explained for the whole model, and those that each is compared with.
 SAMPLE, BACKGROUND = 200, 50
@@ -33,6 +39,8 @@ class Explanation:
 
     Attributes
     ----------
+    saved : bool
+        Whether `model` is the name of a saved model.
     table : DataFrame
         The model's inputs for each of its records, and a column named after the property.
     unit : str
@@ -42,16 +50,17 @@ class Explanation:
     property: str
     model: str
     unit: str
-    table: pd.DataFrame
+    saved: bool
     seed: int
-    subject: Subject
+    table: pd.DataFrame = field(repr=False)
+    response: Response = field(repr=False)
 
     def shap(self, mixes: Any = None) -> pd.DataFrame:
         """Return SHAP values for mixes, or else for a sample of the records.
 
         Parameters
         ----------
-        mixes : path, DataFrame or Reading, optional
+        mixes : path, DataFrame, dict, list of dicts or text, optional
             They are explained as new mixes: no measured result calibrates them.
 
         Returns
@@ -64,28 +73,28 @@ class Explanation:
         """
         if mixes is None:
             rows = self._inputs().sample(min(SAMPLE, len(self.table)), random_state=self.seed)
-            about = self.subject.saved.table.loc[rows.index, ["mix"]]
+            about = self.response.model.table.loc[rows.index, ["mix"]]
         else:
             rows, about = self._mixes(mixes)
         background = self._background(BACKGROUND if mixes is None else SAMPLE)
         differs = pd.concat([rows, background]).nunique(dropna=False) > 1
-        players, fixed = list(rows.columns[differs]), dict(background.iloc[0][~differs])
-        if not players:
+        varying, fixed = list(rows.columns[differs]), dict(background.iloc[0][~differs])
+        if not varying:
             raise MixlifeError(
                 "No input differs among these records, so there is nothing to share."
             )
         values = shapley_values(
-            lambda part: self.subject.values(part.assign(**fixed)),
-            rows[players],
-            background[players],
+            lambda part: self.response.values(part.assign(**fixed)),
+            rows[varying],
+            background[varying],
             min(_EFFORT // len(rows), _EFFORT_FOR_ONE),
             self.seed,
         )
         about = about.assign(
-            base=self.subject.values(background).mean(), prediction=self.subject.values(rows)
+            base=self.response.values(background).mean(), prediction=self.response.values(rows)
         )
         parts = (
-            _settings(name, rows[name]).assign(shap=values[name])
+            _input_rows(name, rows[name]).assign(shap=values[name])
             for name in values.abs().mean().sort_values(ascending=False, kind="stable").index
             if values[name].abs().max() > _NOTHING
         )
@@ -122,7 +131,7 @@ class Explanation:
 
         Parameters
         ----------
-        mixes : path, DataFrame or Reading, optional
+        mixes : path, DataFrame, dict, list of dicts or text, optional
             Where to hold the others. Default: at the records' medians and commonest texts.
 
         Returns
@@ -144,7 +153,7 @@ class Explanation:
             grid = _grid(inputs[name])
             held = rows.loc[rows.index.repeat(len(grid))]
             points.append(held.assign(**{name: np.tile(grid, len(rows))}))
-            labels.append(_settings(name, points[-1][name]).assign(held_at=held[name].to_numpy()))
+            labels.append(_input_rows(name, points[-1][name]).assign(held_at=held[name].to_numpy()))
         if not points:
             raise MixlifeError("No input varies among these records.")
         curves = pd.concat(labels).reset_index(names="row")
@@ -152,7 +161,7 @@ class Explanation:
         moved = pd.concat(points, ignore_index=True)
         possible = moved.filter(SHARES).sum(axis=1) <= 100
         origins = None if mixes is None else about.loc[curves["row"][possible]]
-        curves = curves.join(self.subject.ranges(moved[possible], origins), how="inner")
+        curves = curves.join(self.response.ranges(moved[possible], origins), how="inner")
         curves = curves.dropna(subset="value")
         moves = curves.groupby("input")["value"].transform("nunique") > 1
         curves = curves[moves | curves["text"].isna()]
@@ -160,17 +169,17 @@ class Explanation:
 
     def associations(self) -> pd.DataFrame:
         """Return each numeric input's Pearson r and mutual information with the measurements."""
-        from .patterns import associations
+        from .table_statistics import associations
 
         return associations(self.table, self.property, self.seed)
 
     def has_tree(self) -> bool:
         """Tell whether `tree` has anything to show."""
-        return first_tree(self.subject.saved.fitted) is not None
+        return first_tree(self.response.model.fitted) is not None
 
     def tree(self, depth: int = 3) -> pd.DataFrame:
-        """Return the top levels of the model's tree; see `branches`."""
-        return branches(self.subject.saved.fitted, self.subject.saved.table, depth)
+        """Return the top levels of the model's tree; see `tree_table`."""
+        return tree_table(self.response.model.fitted, self.response.model.table, depth)
 
     def _inputs(self) -> pd.DataFrame:
         return self.table.drop(columns=self.property)
@@ -178,20 +187,22 @@ class Explanation:
     def _background(self, count: int) -> pd.DataFrame:
         """Take records at even steps through the predictions, so that few stand for all."""
         inputs = self._inputs()
-        values = self.subject.values(inputs)
+        values = self.response.values(inputs)
         order = np.argsort(values, kind="stable")
         count = min(count, len(order))
         return inputs.iloc[order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]]
 
     def _mixes(self, mixes: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the inputs of the mixes that the model answers for, and its doubts about them."""
-        reading, saved = checked(mixes), self.subject.saved
+        reading, model = checked(mixes), self.response.model
         if len(reading.rows) > MOST_MIXES:
             raise MixlifeError(
                 f"At most {MOST_MIXES} mixes are explained at once; this is {len(reading.rows):,}."
             )
-        rows = saved.completed(reading.rows.assign(source=None), reading.measurements)
-        answers = saved.predict(rows)
+        rows = model.completed(
+            reading.rows.assign(source=None).reset_index(drop=True), reading.measurements
+        )
+        answers = model.predict(rows)
         refused = answers["value"].isna() & (self.unit != "classes")
         why = [f"{r.mix} has no prediction: {r.reasons}" for r in answers[refused].itertuples()]
         if refused.all():
@@ -199,7 +210,7 @@ class Explanation:
         for text in why:
             notify(text)
         about = answers.loc[~refused, ["mix", "value", "low", "high", "outside", "reasons"]]
-        return self.subject.inputs(rows[~refused]), about
+        return self.response.inputs(rows[~refused]), about
 
 
 def explain(
@@ -211,21 +222,56 @@ def explain(
     ----------
     property : str
     model : str, optional
-        A saved model, or a name in the catalogue, which is then fitted with its usual settings.
-        Default: the default predictor.
+        A saved model's name, or a name in the catalogue, which is then fitted with its usual
+        settings. Default: the default predictor.
     seed : int
         Fixes the samples.
     db : path, optional
     """
     name = find_property(property).name
-    subject = subject_of(name, model or DEFAULT, seed, db)
-    records = subject.saved.table
-    unit = "classes" if getattr(subject.saved.fitted, "classifier", 0) else PROPERTIES[name].unit
-    table = subject.inputs(records).assign(**{name: records["value"]})
-    return Explanation(name, model or DEFAULT, unit, table, seed, subject)
+    opened = _opened(name, model or DEFAULT, seed, db)
+    response: Response
+    if isinstance(opened.fitted, Pipeline):
+        response = PipelineResponse(opened)
+    else:
+        used = opened.table[opened.table["key"].isin(opened.fitted.about["keys"])]
+        response = DefaultResponse(replace(opened, table=used.reset_index(drop=True)))
+    records = response.model.table
+    unit = "classes" if getattr(opened.fitted, "classifier", False) else PROPERTIES[name].unit
+    table = response.inputs(records).assign(**{name: records["value"]})
+    title = opened.card.get("name") or opened.card["model"]
+    return Explanation(name, title, unit, "name" in opened.card, seed, table, response)
 
 
-def _settings(name: str, values: pd.Series) -> pd.DataFrame:
+def _opened(property: str, name: str, seed: int, db: PathLike | None) -> SavedModel:
+    """Find the model of exactly that name, else the catalogue's, else ``<property>-<name>``."""
+    saved = {stem.lower() for stem in saved_names(db)}
+    own = name.lower() in saved and read_card(model_path(name, db))["property"] == property
+    in_full = f"{property}-{name}".lower()
+    try:
+        model = find_model(name).name
+    except MixlifeError as error:
+        if saved.isdisjoint([name.lower(), in_full]):
+            raise MixlifeError(f"{error} 'mixlife models' lists the saved ones.") from None
+        model = None
+    if own or model is None:
+        found = load_model(name if name.lower() in saved else in_full, db, property=property)
+        notify(f"Explaining the saved model '{found.card['name']}'.")
+        return found
+    if in_full in saved and model != DEFAULT:
+        notify(
+            f"This is not your saved {model} model. For that, give {argument('model', in_full)}."
+        )
+
+    card, records = {"property": property, "model": model}, model_records(property, db=db)
+    if model == DEFAULT:
+        return SavedModel(card, records, default_model(property, db))
+    from ..estimators.fitting import fit_pipeline  # the default predictor needs none of it
+
+    return SavedModel(card, records, fit_pipeline(property, Settings(model, seed=seed), records))
+
+
+def _input_rows(name: str, values: pd.Series) -> pd.DataFrame:
     numeric = pd.api.types.is_numeric_dtype(values)
     columns = {"setting": values if numeric else np.nan, "text": None if numeric else values}
     return pd.DataFrame({"input": name, **columns}, index=values.index)

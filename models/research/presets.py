@@ -1,7 +1,7 @@
 """The pipelines of papers 1 to 4, run on whatever records are held. Their settings are data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -43,10 +43,10 @@ class Preset:
     reported: str
     property: str
     holdout: float
-    records: pd.DataFrame
+    records: pd.DataFrame = field(repr=False)
     inputs: list[str]
     missing: list[str]
-    models: list[Settings]
+    models: list[Settings] = field(repr=False)
     notes: list[str]
 
     def plan(self) -> pd.DataFrame:
@@ -136,7 +136,7 @@ def paper_preset(
     require_records(len(records))
 
     numbers = numeric_columns(records, name)
-    inputs, missing = _held(numbers, wanted, papers["stand_ins"])
+    inputs, missing = _usable_inputs(numbers, wanted, papers["stand_ins"])
     if all_inputs or paper.get("all_inputs") or not own or not inputs:
         inputs = choose_inputs(numbers, name)
     common = paper["settings"] | (paper["full"] if full else {}) | {"inputs": inputs, "seed": seed}
@@ -156,10 +156,11 @@ def paper_preset(
     )
 
 
-def _held(
+def _usable_inputs(
     numbers: pd.DataFrame, wanted: list[str], stand_ins: Mapping[str, str]
 ) -> tuple[list[str], list[str]]:
-    known = numbers.notna().mean() * (numbers.nunique() > 1)
+    """Return the inputs to use, with stand-ins where more records give them, and those lacking."""
+    known = numbers.notna().mean().where(numbers.nunique() > 1, 0)
     better = {name: other for name, other in stand_ins.items() if known[other] > known[name]}
     usable = [name for name in wanted if known[better.get(name, name)] >= LEAST_KNOWN]
     inputs = dict.fromkeys(better.get(name, name) for name in usable)

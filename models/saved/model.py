@@ -1,6 +1,7 @@
 """A saved model in use: loading it, and predicting with a range and with its doubts."""
 
 from dataclasses import dataclass, replace
+from html import escape
 from statistics import NormalDist
 from typing import Any
 
@@ -23,10 +24,11 @@ from .domain import Doubts, doubts_about, support
 #: Properties that develop in an exposure. The others are for 28 days unless an age is given.
 _EXPOSED = ("carbonation_depth", "surface_chloride", "bulk_diffusion")
 _SAMPLE = 10
+_SHOWN_SCORES = ["model", "split", "n", "rmse", "r2", "coverage", "class_accuracy"]
 _Z = NormalDist().inv_cdf(0.5 + LEVEL / 2)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SavedModel:
     """A trained model.
 
@@ -43,6 +45,17 @@ class SavedModel:
     card: files.Card
     table: pd.DataFrame
     fitted: Any
+
+    def __repr__(self) -> str:
+        card = self.card
+        return (
+            f"<SavedModel {card.get('name', 'without a name')}: {card['property']} by the "
+            f"{card['model']} model, from {len(self.table):,} records>"
+        )
+
+    def _repr_html_(self) -> str:
+        scores = pd.DataFrame(self.card.get("scores", []), columns=_SHOWN_SCORES)
+        return f"<p>{escape(repr(self)[1:-1])}</p>{scores.round(3).to_html(index=False)}"
 
     def completed(
         self, rows: pd.DataFrame, measurements: pd.DataFrame | None = None
@@ -133,6 +146,7 @@ def load_model(name: str, db: PathLike | None = None, *, property: str | None = 
     """
     property = property and find_property(property).name
     if not files.model_path(name, db).exists() and f"{property}-{name}" in files.saved_names(db):
+        notify(f"'{name}' stands for the saved model '{property}-{name}'.")
         name = f"{property}-{name}"
     path = files.existing_path(name, db)
     card = files.read_card(path)

@@ -39,3 +39,16 @@ def test_a_bad_row_is_reported_and_the_others_explained(run, tmp_path):
     result = run("explain", "dnssm", path)
     assert result.exit_code == 1
     assert "Good" in result.stdout and "row 3" in result.stderr
+
+
+def test_a_saved_model_is_named_wherever_it_is_used(run, db):
+    run("train", "dnssm", "--model", "tree", "--where", "w_b>0.48")
+    fresh, saved = (
+        run("explain", "dnssm", "--model", m, "--show", "tree") for m in ("tree", "dnssm-tree")
+    )
+    assert "· tree model · 888 records" in fresh.stdout
+    assert "--model dnssm-tree" in fresh.stderr
+    assert "· saved model dnssm-tree ·" in saved.stdout
+    predicted = run("predict", "dnssm", "--mix", "w_b=0.5", "--model", "tree")
+    assert "the saved model 'dnssm-tree'" in predicted.stderr
+    assert "Use --model tree, forest" in run("explain", "dnssm", "--show", "tree").stderr

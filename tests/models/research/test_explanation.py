@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 from mixlife.kb import MixlifeError
+from mixlife.kb.cements import binder_shares
+from mixlife.kb.messages import listening
 from mixlife.kb.reading import read_mixes
 from mixlife.models.predict import predict
 from mixlife.models.research import explain
@@ -82,7 +84,7 @@ def test_the_trees_conditions_sort_the_records_in_their_own_units(model):
 
 
 def test_mistakes_are_named(dnssm):
-    with pytest.raises(MixlifeError, match="--model tree"):
+    with pytest.raises(MixlifeError, match="model='tree'"):
         dnssm.tree()
     with pytest.raises(MixlifeError, match="At most 200"):
         dnssm.shap(pd.DataFrame({"w_b": np.linspace(0.3, 0.6, 201)}))
@@ -95,10 +97,68 @@ def test_mistakes_are_named(dnssm):
 def test_a_catalogue_models_curves_keep_the_doubts_about_the_mix():
     about = explain("dnssm", model="ridge")
     mixes = read_mixes(["w_b=0.4,cement_type=CEM I 42.5", "w_b=0.4,silica_fume_pct=10"])
-    answers = about.subject.saved.predict(mixes.rows)
+    answers = about.response.model.predict(mixes.rows)
     curves = about.sensitivity(mixes).query("input == 'w_b'")
     first = curves[curves["row"] == 0]
     np.testing.assert_allclose(
         first["high"] / first["value"], answers["high"][0] / answers["value"][0]
     )
     assert curves.loc[curves["row"] == 1, "outside"].all()
+
+
+BLENDS = [
+    "CEM III/B",
+    "CEM II/B-V 32.5",
+    "CEM V/A (S-V)",
+    "CEM II/A-M",
+    "Type IS(40)",
+    "P·S·A 32.5",
+]
+
+
+@pytest.mark.parametrize("model", ["default", "ridge"])
+def test_a_blended_cements_additions_count_as_additions(model):
+    mixes = read_mixes([f"w_b=0.4,fly_ash_pct=5,cement_type={blend}" for blend in BLENDS])
+    about = explain("dnssm", model=model)
+    shap, shares = about.shap(mixes), binder_shares(mixes.rows)
+    for name in ("slag_pct", "fly_ash_pct"):
+        settings = shap[shap["input"] == name].set_index("row")["setting"]
+        np.testing.assert_allclose(settings, shares[name], atol=0.05)
+    assert shap.query("row == 0 and input == 'slag_pct'")["shap"].item() < -1
+    if model == "default":
+        by_mix = shap.groupby("row")
+        total = by_mix["shap"].sum() + by_mix["base"].first()
+        np.testing.assert_allclose(total, predict("dnssm", mixes)["value"], rtol=1e-4)
+
+
+def test_a_blends_slag_curve_runs_from_no_slag_at_all(dnssm):
+    curve = dnssm.sensitivity(read_mixes(["w_b=0.4,cement_type=CEM III/B"]))
+    slag = curve.query("input == 'slag_pct'").iloc[0]
+    assert (slag["held_at"], slag["setting"]) == (73, 0)
+    portland = predict("dnssm", read_mixes(["w_b=0.4,cement_type=CEM I"]))
+    assert slag["value"] == pytest.approx(portland["value"][0], rel=1e-4)
+
+
+def test_a_catalogue_name_means_the_catalogues_model_and_a_saved_one_is_announced(db):
+    few = len(train("dnssm", "tree", where="w_b>0.48", jobs=1).table)
+    train("dnssm", "ridge", name="dnssm-mine", where="w_b>0.48", jobs=1)
+    train("bulk_diffusion", "linear", name="lasso", jobs=1)
+    train("dnssm", "linear", name="ridge", where="w_b>0.48", jobs=1)
+
+    def opened(model):
+        notices = []
+        with listening(notices.append):
+            return len(explain("dnssm", model=model).table), " ".join(notices)
+
+    records, said = opened("tree")
+    assert records > few
+    assert "model='dnssm-tree'" in said
+    assert opened("lasso") == (records, "")
+    for given, name in {"DNSSM-tree": "dnssm-tree", "mine": "dnssm-mine", "ridge": "ridge"}.items():
+        records, said = opened(given)
+        assert records == few
+        assert f"the saved model '{name}'" in said
+
+
+def test_an_explanation_displays_in_a_line(dnssm):
+    assert len(repr(dnssm)) < 100

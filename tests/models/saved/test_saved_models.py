@@ -111,6 +111,13 @@ def test_the_card_says_what_the_model_rests_on(db):
     assert list(load_model("mine").table["key"]) == list(records["key"])
 
 
+def test_a_model_displays_as_its_name_and_scores(ridge):
+    assert repr(ridge) == "<SavedModel mine: dnssm by the ridge model, from 888 records>"
+    html = replace(ridge, card=ridge.card | {"name": "<b>"})._repr_html_()
+    assert "&lt;b&gt;" in html
+    assert "<th>rmse</th>" in html
+
+
 def test_other_library_versions_refit_from_the_stored_records(db):
     before = predicted(train("dnssm", "kelm", name="old", tune="firefly", budget=3, **FEW), MIX)
     kb.exclude(load_model("old").table["key"][0], "a test")

@@ -5,7 +5,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from mixlife.kb import MixlifeError
-from mixlife.models.research.patterns import associations, cluster_view
+from mixlife.models.research.table_statistics import associations, cluster_view
 
 
 def test_mutual_information_sees_what_pearson_misses():

@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...kb.messages import MixlifeError
+from ...kb.messages import MixlifeError, argument
 from ...kb.scales import scale_of
 from ..estimators.pipeline import Member, Pipeline
-from .subjects import TRANSFORMED
+from .responses import TRANSFORMED
 
 #: For each node that splits: its column, its threshold, and the nodes below and above that.
-Splits = dict[Any, tuple[int, float, Any, Any]]
+Nodes = dict[Any, tuple[int, float, Any, Any]]
 _COMPARE = {"<": np.less, "≥": np.greater_equal, "≤": np.less_equal, ">": np.greater}
 
 
-def first_tree(fitted: Any) -> tuple[Member, Splits] | None:
+def first_tree(fitted: Any) -> tuple[Member, Nodes] | None:
     """Return the first member that has a tree, with that tree's splits."""
     members = fitted.members.values() if isinstance(fitted, Pipeline) else ()
-    return next(((m, found) for m in members if (found := _splits(m.estimator)) is not None), None)
+    return next(((m, found) for m in members if (found := _nodes(m.estimator)) is not None), None)
 
 
-def branches(pipeline: Any, records: pd.DataFrame, depth: int) -> pd.DataFrame:
+def tree_table(pipeline: Any, records: pd.DataFrame, depth: int) -> pd.DataFrame:
     """Send the records down a model's tree; of a forest or a boosted model, the first.
 
     Returns
@@ -35,7 +35,8 @@ def branches(pipeline: Any, records: pd.DataFrame, depth: int) -> pd.DataFrame:
     """
     if not (grown := first_tree(pipeline)):
         raise MixlifeError(
-            "This model has no tree to show. Use --model tree, forest, xgboost or lightgbm."
+            "This model has no tree to show. "
+            f"Use {argument('model', 'tree')}, forest, xgboost or lightgbm."
         )
     member, splits = grown
     sides = "<≥" if hasattr(member.estimator, "get_booster") else "≤>"
@@ -76,7 +77,7 @@ def branches(pipeline: Any, records: pd.DataFrame, depth: int) -> pd.DataFrame:
     return pd.DataFrame(nodes, columns=names)
 
 
-def _splits(estimator: Any) -> Splits | None:
+def _nodes(estimator: Any) -> Nodes | None:
     """Read the first tree, root first."""
     if hasattr(estimator, "get_booster"):
         nodes = (

@@ -1,4 +1,4 @@
-"""A fitted model as explanations see it: a function of inputs that can change one at a time."""
+"""A fitted model's response to inputs that can each be changed alone, as explanations need."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,16 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...kb.messages import MixlifeError
-from ...kb.paths import PathLike
-from ...kb.training import model_records, numeric_columns
+from ...kb.cements import binder_shares, parse_cement
+from ...kb.training import numeric_columns
 from ...kb.vocabulary import ADDITIONS
-from ..estimators.catalogue import DEFAULT
-from ..estimators.pipeline import Array, Pipeline
-from ..estimators.settings import Settings
-from ..predict import default_model
-from ..saved import SavedModel, load_model
-from ..saved.files import saved_names
+from ..estimators.pipeline import Array
+from ..saved import SavedModel
 
 #: A pipeline's inputs that are functions of one recorded column: that column, there and back.
 TRANSFORMED: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -25,51 +20,71 @@ TRANSFORMED: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] =
     "sqrt_exposure_days": ("exposure_days", np.sqrt, np.square),
 }
 SHARES = [f"{name}_pct" for name in ADDITIONS]
+_ADDED = [*SHARES, "unnamed_pct"]
 # These follow from the others, and would count them twice.
 _DEPENDENT = ("water_kg_m3", "cement_pct", "recycled_aggregate_kg_m3")
 
 
 @dataclass(frozen=True)
-class DefaultSubject:
-    """The default predictor. Water follows from binder and w/b, and cement is the rest."""
+class DefaultResponse:
+    """The default predictor. Water follows from binder and w/b, and cement is the rest.
 
-    saved: SavedModel
+    The shares count a blended cement's additions, so its type stands only for what else it brings.
+    """
+
+    model: SavedModel
 
     def inputs(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the independent inputs of mixes or records."""
-        names = [name for name in self.saved.fitted.inputs if name not in _DEPENDENT]
-        names += ["material", *SHARES, *["method"] * ("co2_pct" in names)]
+        names = [name for name in self.model.fitted.inputs if name not in _DEPENDENT]
+        names += ["material", *SHARES]
+        if "co2_pct" in names:
+            names.append("method")
         inputs = rows.reindex(columns=list(dict.fromkeys(names)))
         if "coarse_aggregate_kg_m3" in inputs:
             inputs["coarse_aggregate_kg_m3"] += rows["recycled_aggregate_kg_m3"].fillna(0)
         named = inputs[SHARES].sum(axis=1)
         stated = rows["cement_pct"].notna()
         inputs.loc[stated, SHARES] = inputs.loc[stated, SHARES].fillna(0)
-        return inputs.assign(unnamed_pct=(100 - rows["cement_pct"] - named).round(1).fillna(0))
+        inputs["unnamed_pct"] = (100 - rows["cement_pct"] - named).round(1).fillna(0)
+        blended = _additions_in(rows["cement_type"]) > 0
+        inputs[_ADDED] = inputs[_ADDED].mask(blended, binder_shares(rows)[_ADDED])
+        return inputs
 
     def ranges(self, inputs: pd.DataFrame, held: pd.DataFrame | None) -> pd.DataFrame:
         """Return ``value``, ``low``, ``high`` and ``outside``, which the inputs alone settle."""
-        return self.saved.fitted.predict(self._rows(inputs))[["value", "low", "high", "outside"]]
+        return self.model.fitted.predict(self._rows(inputs))[["value", "low", "high", "outside"]]
 
     def values(self, inputs: pd.DataFrame) -> Array:
         """Return the predictions alone."""
-        return self.saved.fitted.values(self._rows(inputs))
+        return self.model.fitted.values(self._rows(inputs))
 
     def _rows(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        added = inputs[[*SHARES, "unnamed_pct"]].sum(axis=1, skipna=False)
-        return inputs.assign(cement_pct=(100 - added).clip(lower=0))
+        """Return the mixes as batched: the predictor adds a blend's own additions itself."""
+        rows = inputs.reset_index(drop=True)
+        if "cement_type" in rows and (blend := _additions_in(rows["cement_type"])).any(axis=None):
+            portland = (100 - rows[_ADDED].sum(axis=1)).clip(lower=0)
+            batched = rows[_ADDED] - blend.mul(portland / (100 - blend.sum(axis=1)), axis=0)
+            # A mix with less of an addition than its blend holds is made with Portland cement.
+            possible = (batched.fillna(-blend) > -1e-6).all(axis=1)
+            rows[_ADDED] = rows[_ADDED].mask(possible, batched.clip(lower=0), axis=0)
+            types = rows["cement_type"].astype(object)
+            plain = {t: "P·I" if parse_cement(t).chinese else "CEM I" for t in set(types.dropna())}
+            rows["cement_type"] = types.where(possible | (blend == 0).all(axis=1), types.map(plain))
+        added = rows[_ADDED].sum(axis=1, skipna=False)
+        return rows.assign(cement_pct=(100 - added).clip(lower=0)).set_axis(inputs.index)
 
 
 @dataclass(frozen=True)
-class PipelineSubject:
+class PipelineResponse:
     """A model of the catalogue, with ages and times in days whatever it makes of them."""
 
-    saved: SavedModel
+    model: SavedModel
 
     def inputs(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the inputs of mixes or records."""
-        names = (TRANSFORMED[n][0] if n in TRANSFORMED else n for n in self.saved.fitted.inputs)
-        numbers = numeric_columns(rows, self.saved.card["property"])
+        names = (TRANSFORMED[n][0] if n in TRANSFORMED else n for n in self.model.fitted.inputs)
+        numbers = numeric_columns(rows, self.model.card["property"])
         return numbers.reindex(columns=list(dict.fromkeys(names)))
 
     def ranges(self, inputs: pd.DataFrame, held: pd.DataFrame | None) -> pd.DataFrame:
@@ -77,7 +92,7 @@ class PipelineSubject:
 
         `held` has the same for the mix that each row was moved from, whose doubts carry over.
         """
-        pipeline, matrix = self.saved.fitted, self._matrix(inputs)
+        pipeline, matrix = self.model.fitted, self._matrix(inputs)
         if pipeline.classifier:
             low = high = np.nan
         else:
@@ -87,7 +102,7 @@ class PipelineSubject:
                 ends = link.forward(held[["low", "value", "high"]])
                 down, up = np.fmax(np.diff(ends), down).T
             low, high = link.back(modelled - down), link.back(modelled + up)
-        seen = pipeline.matrix(self.saved.table)
+        seen = pipeline.matrix(self.model.table)
         outside = (matrix.lt(seen.min() - 1e-9) | matrix.gt(seen.max() + 1e-9)).any(axis=1)
         if held is not None:
             outside |= held["outside"].to_numpy()
@@ -96,36 +111,18 @@ class PipelineSubject:
 
     def values(self, inputs: pd.DataFrame) -> Array:
         """Return the predictions alone; for a classifier, positions on the class scale."""
-        return self.saved.fitted.values(self._matrix(inputs))
+        return self.model.fitted.values(self._matrix(inputs))
 
     def _matrix(self, inputs: pd.DataFrame) -> pd.DataFrame:
         made = {n: forward(inputs[c]) for n, (c, forward, _) in TRANSFORMED.items() if c in inputs}
-        return inputs.assign(**made)[self.saved.fitted.inputs]
+        return inputs.assign(**made)[self.model.fitted.inputs]
 
 
-Subject = DefaultSubject | PipelineSubject
+Response = DefaultResponse | PipelineResponse
 
 
-def subject_of(property: str, model: str, seed: int, db: PathLike | None) -> Subject:
-    """Find the default predictor or a saved model, or else fit one of the catalogue as it is."""
-    fitted: Any
-    saved = {model, f"{property}-{model}"} & set(saved_names(db))
-    if model.lower() == DEFAULT:
-        records, fitted = model_records(property, db=db), default_model(property, db)
-    elif not saved:
-        from ..estimators.fitting import fit_pipeline
-
-        try:
-            settings = Settings(model, seed=seed)
-        except MixlifeError as error:
-            raise MixlifeError(f"{error} 'mixlife models' lists the saved ones.") from None
-        records = model_records(property, db=db)
-        fitted = fit_pipeline(property, settings, records)
-    else:
-        found = load_model(model, db, property=property)
-        records, fitted, model = found.table, found.fitted, found.card["model"]
-    card = {"property": property, "model": model}
-    if isinstance(fitted, Pipeline):
-        return PipelineSubject(SavedModel(card, records, fitted))
-    used = records[records["key"].isin(fitted.about["keys"])].reset_index(drop=True)
-    return DefaultSubject(SavedModel(card, used, fitted))
+def _additions_in(cement_types: pd.Series) -> pd.DataFrame:
+    """Return the additions inside each cement, in % of it."""
+    codes, types = pd.factorize(cement_types, use_na_sentinel=False)
+    alone = pd.DataFrame({"cement_type": types, "cement_pct": 100.0, **dict.fromkeys(SHARES, 0.0)})
+    return binder_shares(alone)[_ADDED].iloc[codes].set_axis(cement_types.index)
