@@ -24,20 +24,8 @@ def elbow(x: Array, seed: int = 0) -> tuple[Array, pd.DataFrame]:
     """Choose the number of k-means clusters by the elbow rule.
 
     The elbow is the point of the curve that lies farthest below the line between its ends.
-
-    Parameters
-    ----------
-    x : ndarray
-        Scaled inputs, one row a record.
-    seed : int
-        Fixes the starting centres.
-
-    Returns
-    -------
-    centres : ndarray
-        The centres at the elbow.
-    curve : DataFrame
-        ``clusters``, ``mean_distance`` from a record to its centre, and ``chosen``.
+    Return the centres there, and the curve: ``clusters``, ``mean_distance`` from a row of the
+    scaled inputs `x` to its centre, and ``chosen``.
     """
     counts = np.arange(1, min(_MOST_CLUSTERS, len(np.unique(x, axis=0))) + 1)
     centres = [KMeans(k, n_init=1, random_state=seed).fit(x).cluster_centers_ for k in counts]

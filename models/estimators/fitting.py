@@ -264,17 +264,7 @@ class Fitter:
 def fit_pipeline(
     property: str, settings: Settings, records: pd.DataFrame, *, jobs: int = 1
 ) -> Pipeline:
-    """Fit a model of the catalogue, with its range calibrated on the hardest split possible.
-
-    Parameters
-    ----------
-    property : str
-    settings : Settings
-    records : DataFrame
-        From `mixlife.kb.training.model_records`.
-    jobs : int
-        Processes for tuning and selection; −1 for one on each core.
-    """
+    """Fit a model of the catalogue, with its range calibrated on the hardest split possible."""
     if settings.model == DEFAULT:
         raise MixlifeError("The default predictor is no pipeline. Name a model of the catalogue.")
     require_records(len(records))

@@ -144,28 +144,11 @@ def minimise(
     population: int | None = None,
     seed: int = 0,
 ) -> Iterator[tuple[Array, float]]:
-    """Search the unit cube for the least error.
+    """Search the unit cube for the least error, and yield `budget` points with their errors.
 
-    Parameters
-    ----------
-    score : callable
-        Takes points, one a row, and returns their errors. NaN counts as the worst error.
-    dimensions : int
-        Number of coordinates.
-    method : str
-        One of `METHODS`.
-    budget : int
-        Number of points to score.
-    population : int, optional
-        Points in a generation, or Optuna's random first trials. Default: the square root of the
-        budget, between 5 and 30.
-    seed : int
-        Fixes every random choice.
-
-    Yields
-    ------
-    tuple of (ndarray, float)
-        Each point tried, and its error: `budget` of them, in order.
+    `score` takes points, one a row, and returns their errors; NaN counts as the worst.
+    `population` is the points in a generation, or Optuna's random first trials. Its default is
+    the square root of the budget, between 5 and 30.
     """
     check_choice("optimiser", method, METHODS)
     if budget < 1 or (population is not None and population < 2):

@@ -70,24 +70,8 @@ def tune(
 ) -> Search:
     """Find the parameters with the least cross-validated error.
 
-    Parameters
-    ----------
-    estimator : scikit-learn estimator
-        Left unchanged. Its error is the mean squared error, or a classifier's share of misses.
-    space : Space
-        What to search.
-    folds : sequence of FoldArrays
-        Inner splits of the training rows, so that the outer test rows stay unseen.
-    method, budget, population, seed
-        As in `minimise`. The budget counts candidates.
-    jobs : int
-        joblib's workers. The result does not depend on their number.
-    progress : bool
-        Whether to report progress. Off inside a loop that reports its own.
-
-    Returns
-    -------
-    Search
+    The error is the mean squared error, or a classifier's share of misses. `method`, `budget` and
+    `population` are as in `minimise`. The result does not depend on `jobs`, joblib's workers.
     """
     errors_of = _objective(estimator, folds, jobs)
     known: dict[str, float] = {}
@@ -128,21 +112,7 @@ def backward_selection(estimator: Any, folds: Sequence[FoldArrays], *, jobs: int
     """Drop columns one at a time, for as long as that does not raise the cross-validated error.
 
     scikit-learn's selector cannot serve: it takes one matrix, while features made from the
-    target must be made afresh for each inner fold.
-
-    Parameters
-    ----------
-    estimator : scikit-learn estimator
-        The model that the columns are chosen for. Left unchanged.
-    folds : sequence of FoldArrays
-        Inner splits of the training rows, all with the same columns.
-    jobs : int
-        joblib's workers.
-
-    Returns
-    -------
-    list of int
-        Positions of the columns kept: at least one, in order.
+    target must be made afresh for each inner fold. Return the positions of the columns kept.
     """
 
     def errors(choices: list[list[int]]) -> Any:

@@ -17,6 +17,7 @@ from ..estimators.splits import Fold, Positions
 from ..predictor.regressor import DefaultRegressor
 from ..threads import one_thread
 
+_STEP = "Fitting and scoring"
 _RESULTS = ["value", "reported_value", "class", "sd"]
 
 
@@ -41,15 +42,16 @@ def run_folds(fitter: Fitter, runs: Sequence[FoldRun], jobs: int) -> list[FoldRu
     members = {name for run in runs for name in CATALOGUE[run.settings.model].members}
     for number, run in enumerate(runs):
         batches.setdefault(_batch_key(run, members), {})[number] = run
-    if len(batches) == 1:  # the cores and the progress bar go to the tuner
+    if len(batches) == 1:  # the cores and the progress bar go to the tuner or to the one model
         fitter.jobs = jobs
-        return [_completed(fitter, run) for run in runs]
+        several = len({run.split for run in runs}) > 1
+        return [_completed(fitter, run) for run in (track(runs, _STEP) if several else runs)]
 
     workers = Parallel(min(effective_n_jobs(jobs), len(batches)), return_as="generator_unordered")
     results = workers(delayed(_run_batch)(fitter, batch) for batch in batches.values())
     completed: dict[int, FoldRun] = {}
     notices: list[str] = []
-    for done, said in track(results, "Fitting and scoring", len(batches)):
+    for done, said in track(results, _STEP, len(batches)):
         completed |= done
         notices += said
     for text in dict.fromkeys(notices):
@@ -62,7 +64,7 @@ def _batch_key(run: FoldRun, members: set[str]) -> str:
     family = "ensembles" if entry.members or entry.name in members else entry.name
     # A search makes each fold's fits its own, so there is nothing to share between folds.
     apart = settings.tune or settings.select or entry.name == DEFAULT
-    return repr((family, settings.shared(), run.split, run.fold if apart else None))
+    return repr((family, settings.shared(), (run.split, run.fold) if apart else None))
 
 
 @one_thread

@@ -24,21 +24,9 @@ def varying(table: pd.DataFrame) -> pd.DataFrame:
 def associations(table: pd.DataFrame, target: str, seed: int = 0) -> pd.DataFrame:
     """Measure how strongly each input goes with the target, over the rows that give both.
 
-    Parameters
-    ----------
-    table : DataFrame
-        Inputs and the target. Text and constant columns are passed over.
-    target : str
-        The target's column.
-    seed : int
-        Fixes the jitter that breaks ties between neighbours.
-
-    Returns
-    -------
-    DataFrame
-        ``input``, ``n``, ``pearson`` and ``mutual_information`` (nats, by the estimator of
-        Kraskov et al. 2004), the most informative first. ``closest`` is the other input that
-        it follows most nearly, and ``closest_pearson`` their r.
+    Return ``input``, ``n``, ``pearson`` and ``mutual_information`` (nats, by the estimator of
+    Kraskov et al. 2004), the most informative first. ``closest`` is the other input that it
+    follows most nearly, and ``closest_pearson`` their r. Text and constant columns are passed over.
     """
     rows, among = [], varying(table.drop(columns=target)).corr(min_periods=FEWEST_ROWS)
     for name in among:
@@ -62,11 +50,6 @@ def cluster_view(
 
     Both work on the standardised inputs, with a gap at its column's mean, and never see the
     target. The view is for looking at: no model is fitted to it.
-
-    Parameters
-    ----------
-    table, target, seed
-        As in `associations`.
 
     Returns
     -------
