@@ -57,6 +57,7 @@ PROPERTIES = _table(
     ("carbonation_depth", "carbonation depth", "mm", (0, 200), (0, 80), "carbonation|depth of carbonation|carbonated depth|xc|cd|dk|karbonatisierungstiefe|碳化深度"),
     ("strength", "compressive strength", "MPa", (0, 300), (1, 160), "fc|fcm|fcu|ucs|compressive|compression|comp|druckfestigkeit|résistance à la compression|resistencia a compresión|抗压强度"),
     ("water_absorption", "water absorption", "%", (0, 40), (0.1, 20), "absorption|吸水率"),
+    ("sorptivity", "sorptivity", "mm/√min", (0, 20), (0.001, 2), "water sorptivity|sorptivity index|capillary sorptivity|sorptivität|sorptivité|sortividad"),
 )
 
 #: What describes a mix, whatever test is run on it.
@@ -116,7 +117,7 @@ QUANTITIES = {**PROPERTIES, **MIX_QUANTITIES, **CONDITIONS}
 #: Text that describes a mix. ``material`` is one of `MATERIALS`.
 MIX_TEXT = ("material", "cement_type")
 #: Text that describes one test. ``zone`` is one of `ZONES`, ``application`` of `APPLICATIONS`.
-#: ``treatment`` is empty for ordinary and control specimens, else "micp", "medium" or a name;
+#: ``treatment`` is empty for ordinary and control specimens, else a name (see `treatments`);
 #: a treated result and its control share a ``trial``.
 CONDITION_TEXT = ("method", "specimen", "zone", "treatment", "application", "organism", "trial")
 
@@ -146,6 +147,7 @@ METHODS = {
     "ASTM C39": "strength",
     "EN 12390-3": "strength",
     "ASTM C642": "water_absorption",
+    "ASTM C1585": "sorptivity",
 }
 
 

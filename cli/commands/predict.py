@@ -37,7 +37,8 @@ def predict(
     """Predict a property for each row, with a 90 % range.
 
     PROPERTY is dnssm, strength, carbonation_depth or bulk_diffusion; or, once it has records,
-    charge_passed, surface_chloride, resistivity or water_absorption. A measured value in FILE
+    charge_passed, surface_chloride, resistivity, water_absorption or sorptivity. A measured
+    value in FILE
     calibrates the other rows of the same source. Nothing is stored.
 
     \b

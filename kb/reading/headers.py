@@ -82,7 +82,9 @@ class Header:
         return replace(self, **taken)
 
 
-_SPAN = re.compile(r"(?<![\d.,^])(?<!co)(\d+(?:[.,]\d+)?) ?-? ?([a-z]+|[天年])(?![a-z/]|\.? ?\d?/)")
+_SPAN = re.compile(
+    r"(?<![\d.,^])(?<!co)(\d+(?:[.,]\d+)?) ?-? ?([a-z]+|[天年])(?![a-z/^]|-?0[. ]5|\.? ?\d?/)"
+)
 _DAY_FIRST = re.compile(r"\bday ?(\d+)\b")
 _SIZE = (
     r"\d+(?:[.,]\d+)?(?: ?(?:mm|cm|in\.?|\"))?"

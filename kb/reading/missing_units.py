@@ -11,6 +11,9 @@ from .sheet import Field, Sheet, settle
 from .units import Unit, known_unit, parse_unit
 from .words import ADMIXTURES, BINDER_PARTS, CONSTITUENTS, OTHER
 
+#: Results that are given just as often in another unit than their own.
+_AS_COMMON = {"resistivity": "kΩ·cm", "surface_chloride": "% of binder", "sorptivity": "mm/√s"}
+
 
 def supply_units(sheet: Sheet) -> None:
     """Give a unit to each column of the mix and the conditions that has none."""
@@ -190,8 +193,7 @@ def result_unit(sheet: Sheet, field: Field, header: Header, numbers: Floats) -> 
         return unit
     elif name == "strength" and numbers.min() > 1000:
         unit, why = known_unit("psi"), "from its values"
-    elif name in ("resistivity", "surface_chloride"):
-        other = "kΩ·cm" if name == "resistivity" else "% of binder"
+    elif other := _AS_COMMON.get(name):
         sheet.doubts.append(
             f"{field.label} has no unit, and could be in {unit.text} or {other}. "
             f"Put it in the header, or give {settle(field, f'{name}, {unit.text}')}."

@@ -99,6 +99,11 @@ _LETTER = re.compile(
 _AREA_RATE = re.compile(
     r"(?<![a-z])(m|cm|mm|um|in|ft)\.? ?\^?2 ?(?:/|per|\.)? ?(s|sec|d|day|y|yr|year|a)(?: ?\^?-1)?\b"
 )
+#: A depth of water, or its mass on an area, over the root of a time.
+_UPTAKE_RATE = re.compile(
+    r"(?<![a-z])(?:(mm|cm|um|m)|(kg|g)[ /.(]+(mm|cm|m) ?\^?-?2)(?: per |[ /.(]*)"
+    r"(√|sqrt)?[ (]*(s|min|h)(?:ec|r|our)?(?(4)|[ ^(]*-?(?:0?[., ]5|1/2))(?![a-z\d])\)*"
+)
 _POWER = re.compile(
     r"[x*]? ?(?:(?<![\d.])10 ?(?:(?:\^|\*\*|e) ?\(?[-+]?|-)|(?<![a-z\d])1?e[-+]?|(?<=x)10)(\d\d?)\b"
 )
@@ -121,21 +126,35 @@ def plain(text: str) -> str:
 def find_unit(text: str) -> tuple[Unit | None, str]:
     """Return the unit within `plain` text, and the text without it."""
     if found := _AREA_RATE.search(text):
-        rest = _without(found, text)
-        power = _POWER.search(rest)
-        # "D × 10¹² (m²/s)" and "D (10⁻¹² m²/s)" say the same thing.
-        exponent = int(power[1]) if power else 0
+        exponent, scale, rest = _power_of_ten(_without(found, text))
         factor = _METRES[found[1]] ** 2 / _SECONDS[found[2][0]] * 10.0 ** (12 - exponent)
         name = f"{found[1]}²/{ {'s': 's', 'd': 'd'}.get(found[2][0], 'yr') }"
-        raised = str(exponent).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
-        unit = Unit("diffusivity", factor, f"10⁻{raised} {name}" if power else name)
-        return unit, _without(power, rest) if power else rest
+        return Unit("diffusivity", factor, scale + name), rest
+    if found := _UPTAKE_RATE.search(text):
+        exponent, scale, rest = _power_of_ten(_without(found, text))
+        depth, mass, side, _, time = found.groups()
+        # A kilogram of water on a square metre is a millimetre deep.
+        mm = 1000 * _METRES[depth] if depth else {"kg": 1, "g": 1e-3}[mass] / _METRES[side] ** 2
+        factor = mm * {"s": 60, "min": 1, "h": 1 / 60}[time] ** 0.5 / 10**exponent
+        return Unit("sorptivity", factor, f"{scale}{depth or f'{mass}/{side}²'}/√{time}"), rest
     if matches := list(_ANY.finditer(text)):
         found = min(matches, key=lambda match: match.lastindex or 0)
         return _SPELLINGS[(found.lastindex or 1) - 1][1], _without(found, text)
     if found := _LETTER.search(text):
         return find_unit(_LETTERS[found[1]])[0], f"{text[: found.start(1)]} {text[found.end() :]}"
     return None, text
+
+
+def _power_of_ten(text: str) -> tuple[int, str, str]:
+    """Return n for a scale of 10⁻ⁿ, the scale as text, and the text without it.
+
+    "D × 10¹² (m²/s)" and "D (10⁻¹² m²/s)" say the same thing.
+    """
+    power = _POWER.search(text)
+    if not power:
+        return 0, "", text
+    raised = str(int(power[1])).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return int(power[1]), f"10⁻{raised} ", _without(power, text)
 
 
 @lru_cache(maxsize=1024)

@@ -47,3 +47,29 @@ def test_fahrenheit_has_an_offset():
 @pytest.mark.parametrize("text", ["EUR/m³", "kg/m2", "10^3 C", "furlong", "kg/m3 of paste", ""])
 def test_other_text_is_no_unit(text):
     assert parse_unit(text) is None
+
+
+@pytest.mark.parametrize(
+    ("unit", "factor"),
+    [
+        *((unit, 1) for unit in ("mm/min^0.5", "mm/√min", "mm/min½", "mm·min⁻⁰·⁵", "mm/min0,5")),
+        *((unit, 60**0.5) for unit in ("mm/s^0.5", "mm/sqrt(s)", "mm/s^(1/2)", "mm s^-1/2")),
+        *((unit, 60**-0.5) for unit in ("mm/√h", "kg/(m²·h^0.5)", "kg/m2/h0.5")),
+        ("×10⁻³ mm/√s", 1e-3 * 60**0.5),
+        ("1e-6 m/s^0.5", 1e-3 * 60**0.5),
+        ("cm/min^0.5", 10),
+        ("g/cm²/min^0.5", 10),
+    ],
+)
+def test_sorptivity_is_kept_in_mm_per_root_minute(read, unit, factor):
+    for text in (
+        f'mix,age_days,"Sorptivity ({unit})"\nA,28,0.2',
+        f'mix,age_days,property,value,unit\nA,28,sorptivity,0.2,"{unit}"',
+    ):
+        (result,) = read(text).measurements.to_dict("records")
+        assert (result["property"], result["value"]) == ("sorptivity", pytest.approx(0.2 * factor))
+
+
+def test_sorptivity_without_a_unit_is_asked_about(read):
+    with pytest.raises(ValueError, match="mm/√min or mm/√s"):
+        read("mix,age_days,Sorptivity\nA,28,0.2")

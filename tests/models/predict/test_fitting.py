@@ -81,7 +81,7 @@ def test_mortar_records_leave_concrete_alone():
 
 
 @pytest.mark.parametrize(
-    "name", ["charge_passed", "resistivity", "surface_chloride", "water_absorption"]
+    "name", ["charge_passed", "resistivity", "surface_chloride", "water_absorption", "sorptivity"]
 )
 def test_every_property_learns_from_a_few_records(name):
     scale = {"charge_passed": 300, "resistivity": 10, "surface_chloride": 0.05}.get(name, 0.5)
