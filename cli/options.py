@@ -67,6 +67,7 @@ _FLAGS = {
     "co2_pct": "--co2",
     "cover_mm": "--cover",
     "depth_mm": "--depth",
+    "diameter_mm": "--diameter",
     "life_years": "--life",
     "temperature_c": "--temperature",
     "surface_chloride_pct": "--surface-chloride",

@@ -13,7 +13,7 @@ from .. import output
 from ..options import INPUT_FILE, db_option, encoding_option, format_option, saving_options
 
 if TYPE_CHECKING:
-    from ...models.lab import Outcome
+    from ...models.lab import LabResults
 
 
 def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[float | None]:
@@ -92,7 +92,7 @@ def migration(
         raise click.UsageError("Give either --depths or --mean-depth.")
     names = ("voltage", "hours", "thickness", "temperature", "depths", "mean_depth", "current")
     typed = [options.pop(name) for name in names]
-    _either(
+    _check_one_input(
         file, any(value not in (None, []) for value in typed), "--depths and the other readings"
     )
     discs = (
@@ -100,8 +100,8 @@ def migration(
         if file
         else [Disc(*typed, age_days=age, place="typed readings")]
     )
-    outcome = migration_test(_named(discs, options.pop("name")), method)
-    _finish(outcome, lambda: print_migration(outcome, method), **options)
+    test = migration_test(_named(discs, options.pop("name")), method)
+    _finish(test, lambda: print_migration(test, method), **options)
 
 
 @lab.command()
@@ -130,18 +130,18 @@ def rcpt(
     from ...models.lab import CurrentLog, charge_test, read_log
     from ..reports.laboratory import print_charge
 
-    _either(file, bool(currents), "--currents")
+    _check_one_input(file, bool(currents), "--currents")
     minutes = [30.0 * step for step in range(len(currents))]
     logs = (
         read_log(file, encoding=encoding, diameter_mm=diameter, age_days=age)
         if file
         else [CurrentLog(minutes, currents, diameter, age_days=age, place="typed readings")]
     )
-    outcome = charge_test(_named(logs, name))
-    _finish(outcome, lambda: print_charge(outcome), **options)
+    test = charge_test(_named(logs, name))
+    _finish(test, lambda: print_charge(test), **options)
 
 
-def _either(file: Path | None, typed: bool, options: str) -> None:
+def _check_one_input(file: Path | None, typed: bool, options: str) -> None:
     if bool(file) == typed:
         raise click.UsageError(f"Give either a file or {options}.")
 
@@ -155,20 +155,20 @@ def _named(specimens: list[Any], name: str | None) -> list[Any]:
 
 
 def _finish(
-    outcome: Outcome, report: Any, fmt: str, save: str | None, skip_invalid: bool, db: str | None
+    test: LabResults, report: Any, fmt: str, save: str | None, skip_invalid: bool, db: str | None
 ) -> None:
     from ..saving import save_results
 
-    results = outcome.results
+    results = test.results
     if fmt == "json":
         only = results.iloc[0] if len(results) == 1 else {}
-        top = {name: only.get(name, math.nan) for name in (outcome.property, "class")}
-        output.print_json({**top, **vars(outcome)})
+        top = {name: only.get(name, math.nan) for name in (test.property, "class")}
+        output.print_json({**top, **vars(test)})
     elif fmt == "csv":
-        output.print_frame(outcome.specimens, fmt)
+        output.print_frame(test.specimens, fmt)
     elif len(results):
         report()
-    for row in outcome.refused.to_dict("records"):
+    for row in test.refused.to_dict("records"):
         also = f" Also: {row['deviations']}." if row["deviations"] else ""
         output.notice(f"Refused {row['specimen']} ({row['place']}): {row['reason']}.{also}")
-    save_results(outcome.records, len(outcome.refused), save, skip_invalid, db)
+    save_results(test.records, len(test.refused), save, skip_invalid, db)

@@ -17,7 +17,9 @@ def selection_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--source", metavar="KEY", help="A source's key, or a collection's name."),
         click.option("--method", metavar="TEXT", help="Part of the test method's name."),
         click.option("--class", "class_name", metavar="NAME", help='A class, as "very high".'),
-        click.option("--treatment", metavar="NAME", help="micp, any, none or control."),
+        click.option(
+            "--treatment", metavar="NAME", help="micp, medium, other, control, any or none."
+        ),
         where_option,
     ]
     for option in reversed(options):

@@ -7,13 +7,7 @@ import click
 
 from .. import output
 from ..inputs import mapping_options
-from ..options import (
-    INPUT_FILE,
-    db_option,
-    encoding_option,
-    format_option,
-    saving_options,
-)
+from ..options import INPUT_FILE, db_option, encoding_option, format_option, saving_options
 
 
 @click.command()
@@ -34,8 +28,8 @@ def micp(
 ) -> None:
     """Show MICP treatment results on record, or judge your trials.
 
-    FILE has a row for each specimen, with columns Trial, Group (control, MICP or medium only),
-    Application, Age (d), Test, Result and Unit.
+    FILE has a row for each specimen, with its Treatment (control, MICP, medium only or another
+    name), Age (d) and results. Add a Trial column if it holds several trials.
 
     Example: mixlife micp trials.csv --save MyLab
     """

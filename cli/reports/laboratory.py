@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ...kb.scales import scale
-from ...models.lab import Outcome
+from ...models.lab import LabResults
 from .. import output
 from .blocks import Block, print_blocks
 
@@ -22,14 +22,14 @@ _WORKING = {
 }
 
 
-def class_text(name: Any, borderline: Any) -> str:
+def _class_text(name: Any, borderline: Any) -> str:
     """Return a class with the one that the test's scatter also reaches, if any."""
     if pd.isna(name):
         return "cannot tell"
     return name if pd.isna(borderline) else f"{name}, borderline {borderline}"
 
 
-def print_migration(outcome: Outcome, equation: str) -> None:
+def print_migration(test: LabResults, equation: str) -> None:
     """Print each disc's working, then each mix's result."""
     discs = [
         (
@@ -39,12 +39,12 @@ def print_migration(outcome: Outcome, equation: str) -> None:
             f"{disc['depth_mm']:.2f}",
             f"{disc['dnssm']:.3f}",
         )
-        for disc in outcome.specimens.to_dict("records")
+        for disc in test.specimens.to_dict("records")
     ]
     headers = ["Disc", "U, V", "t, h", "L, mm", "T, °C", "Depths", "x, mm", "Dnssm"]
     title = "Chloride migration · Dnssm in 10⁻¹² m²/s"
     working = Block(title, pd.DataFrame(discs, columns=headers), headers[1:], _WORKING[equation])
-    results = outcome.results.to_dict("records")
+    results = test.results.to_dict("records")
     rows = [
         (
             _label(result, "mix"),
@@ -52,31 +52,31 @@ def print_migration(outcome: Outcome, equation: str) -> None:
             output.number(result["sd"], 2),
             "–" if result["n"] < 2 else f"{100 * result['cov']:.1f} %",
             result["n"],
-            class_text(result["class"], result["borderline"]),
+            _class_text(result["class"], result["borderline"]),
         )
         for result in results
     ]
     headers = ["Mix", "Age, d", "Dnssm", "sd", "CoV", "n", "Resistance"]
-    print_blocks([working, _results("Results", headers, rows, outcome, "mix")])
+    print_blocks([working, _results("Results", headers, rows, test, "mix")])
 
 
-def print_charge(outcome: Outcome) -> None:
+def print_charge(test: LabResults) -> None:
     """Print each specimen's charge, before and after the correction for its diameter."""
-    results = outcome.results.to_dict("records")
+    results = test.results.to_dict("records")
     rows = [
         (
             _label(result, "specimen"),
             *(result[name] for name in ("hours", "diameter_mm")),
             f"{result['raw_charge']:,.1f}",
-            f"{'≥ ' * (result['qualifier'] == '>')}{result['charge_passed']:,.1f}",
-            class_text(result["class"], result["borderline"]),
+            f"{'≥ ' if result['qualifier'] == '>' else ''}{result['charge_passed']:,.1f}",
+            _class_text(result["class"], result["borderline"]),
         )
         for result in results
     ]
     headers = ["Specimen", "Hours", "Ø, mm", "Raw, C", "Corrected, C", "Penetrability"]
     working = "Raw: the current's integral, by trapezoids. Corrected: raw × (95 mm / Ø)²."
     title = "Charge passed · ASTM C1202"
-    print_blocks([_results(title, headers, rows, outcome, "specimen", working)])
+    print_blocks([_results(title, headers, rows, test, "specimen", working)])
 
 
 def _label(result: dict[Any, Any], name: str) -> str:
@@ -85,14 +85,14 @@ def _label(result: dict[Any, Any], name: str) -> str:
 
 
 def _results(
-    title: str, headers: list[str], rows: list[Any], outcome: Outcome, name: str, working: str = ""
+    title: str, headers: list[str], rows: list[Any], test: LabResults, name: str, working: str = ""
 ) -> Block:
-    classes = scale(outcome.property)
+    classes = scale(test.property)
     note = (
         f"Classes: {classes.source} Borderline: a class limit lies within the results' sd or "
         f"{100 * classes.scatter:g} % ({classes.scatter_source})."
     )
-    results = outcome.results.to_dict("records")
+    results = test.results.to_dict("records")
     remarks = [f"{_label(row, name)}: {row['deviations']}." for row in results if row["deviations"]]
     return Block(
         title, pd.DataFrame(rows, columns=headers), headers[1:-1], [working, note], remarks

@@ -5,7 +5,9 @@ from typing import Any
 import pandas as pd
 
 from ...kb.scales import CLASS_AGE_DAYS, scale_of
+from ...kb.treatments import Treatment
 from ...kb.vocabulary import PROPERTIES
+from ...models.lab.micp import Effect
 from .. import output
 from .blocks import Block
 
@@ -23,7 +25,7 @@ def change(reduction_pct: float) -> str:
 def treatment_blocks(comparisons: pd.DataFrame, full: bool, heading: str = "") -> list[Block]:
     """Return one table for each property. The `full` ones add ages, counts and caveats."""
     blocks = []
-    judged = bool((comparisons["verdict"] != "no verdict").any())
+    judged = bool((comparisons["verdict"] != Effect.NO_VERDICT).any())
     for name, group in comparisons.groupby("property", sort=False):
         quantity, classes = PROPERTIES[name], scale_of(name)
         rows = group.to_dict("records")
@@ -51,7 +53,8 @@ def _variants(rows: pd.DataFrame) -> list[list[str]]:
     for name, wording in words.items():
         differs = (trials[name].transform("nunique") > 1) & rows[name].notna()
         for texts, value, shown in zip(found, rows[name], differs, strict=True):
-            texts += [wording.format(value)] if shown else []
+            if shown:
+                texts.append(wording.format(value))
     return found
 
 
@@ -64,9 +67,12 @@ def _row(
         ends = sorted((row["reduction_low_pct"], row["reduction_high_pct"]), key=lambda x: -x)
         span = " to ".join(map(change, ends)) + " %"
     details = [known.get("application", ""), *variant]
-    if row["treatment"] != "micp":
-        details.append("medium only" if row["treatment"] == "medium" else row["treatment"])
-    if row["against"] != "control":
+    name = "medium only" if row["treatment"] == Treatment.MEDIUM else row["treatment"]
+    if "label" in known:
+        details.append(f"{known['label']} ({'MICP' if name == Treatment.MICP else name})")
+    elif name != Treatment.MICP:
+        details.append(name)
+    if row["against"] != Treatment.CONTROL:
         details.append(f"against {row['against']}")
     if known.get("material", "concrete") != "concrete":
         details.append(row["material"])
@@ -91,10 +97,13 @@ def _row(
 
 def evidence_note(comparisons: pd.DataFrame) -> str:
     """Say how much the comparisons can bear."""
-    bare = int((comparisons["verdict"] == "no verdict").sum())
-    interval = "Under a change stands its 95 % interval (Welch's, on logarithms). "
-    warning = (
-        f"A single pair or a reported range has no replicates and gives no verdict ({bare} of "
-        f"{len(comparisons)} here)."
-    )
-    return interval * (bare < len(comparisons)) + warning * bool(bare)
+    bare = int((comparisons["verdict"] == Effect.NO_VERDICT).sum())
+    notes = []
+    if bare < len(comparisons):
+        notes.append("Under a change stands its 95 % interval (Welch's, on logarithms).")
+    if bare:
+        notes.append(
+            "A single pair or a reported range has no replicates and gives no verdict "
+            f"({bare} of {len(comparisons)} here)."
+        )
+    return " ".join(notes)

@@ -14,6 +14,7 @@ import pandas as pd
 from ..reading import Reading
 from ..store.batches import Tables, held_keys
 from ..store.columns import CONDITION, EFFECT, MIX, filled, select, stored
+from ..treatments import Treatment, category_of
 from ..vocabulary import PROPERTIES
 from . import flags
 
@@ -86,10 +87,25 @@ def unheld(connection: sqlite3.Connection, tables: Tables) -> Tables:
     held_mixes = held_keys(connection, "mix", mixes["key"])
     candidates = results["key"][results["mix_key"].isin(held_mixes)]
     held = held_mixes | held_keys(connection, "measurement", candidates)
+    held |= _held_as_words(connection, results[results["mix_key"].isin(held_mixes)])
     held |= held_keys(connection, "effect", effects["key"])
     return {
         name: frame[~frame["key"].isin(held)] if held else frame for name, frame in tables.items()
     }
+
+
+def _held_as_words(connection: sqlite3.Connection, results: pd.DataFrame) -> set[str]:
+    """Find the controls that version 0.1.0 stored as treated with a word such as "témoin"."""
+    controls, held = results[results["treatment"].isna()], set()
+    words = "SELECT DISTINCT treatment FROM measurement WHERE treatment IS NOT NULL"
+    for (word,) in connection.execute(words).fetchall() if len(controls) else []:
+        if category_of(word) is Treatment.CONTROL:
+            worded = controls.assign(treatment=word)
+            first = content_keys("r", worded, [*TEST, "value", "qualifier"])
+            turns = pd.DataFrame({"key": first, "turn": first.groupby(first).cumcount() - 1})
+            keys = first.where(turns["turn"] < 0, content_keys("r", turns, ["key", "turn"]))
+            held |= set(controls["key"][keys.isin(held_keys(connection, "measurement", keys))])
+    return held
 
 
 def flags_on_arrival(

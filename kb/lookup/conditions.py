@@ -10,6 +10,7 @@ from ..checks import suggestion
 from ..messages import MixlifeError
 from ..scales import scale_of
 from ..store.columns import BOOLEANS, NUMBERS, RECORD
+from ..treatments import Treatment, category_of, stored_treatment
 from ..vocabulary import PROPERTIES, find_property
 
 Clause = tuple[str, list[Any]]
@@ -53,10 +54,7 @@ def selection(
     if class_name:
         clauses.append(_in_class(class_name, property))
     if treatment:
-        named = {"any": "treatment!=none", "control": "treatment=none"}.get(treatment.lower())
-        clauses.append(parse_condition(named or f"treatment={treatment}"))
-        if treatment.lower() == "control":
-            clauses.append(parse_condition("trial!=none"))
+        clauses.append(_with_treatment(connection, storable(treatment)))
     sql = " AND ".join(f"({text})" for text, _ in clauses)
     return sql or "1", [value for _, values in clauses for value in values]
 
@@ -140,6 +138,20 @@ def _from_source(connection: sqlite3.Connection, name: str) -> Clause:
     if not found:
         return "0", []
     return "source = ?", [found[0]]
+
+
+def _with_treatment(connection: sqlite3.Connection, text: str) -> Clause:
+    """A category selects all of its spellings, and any other name only itself."""
+    connection.create_function("category_of", 1, category_of)
+    treated = "treatment IS NOT NULL AND category_of(treatment) IS NOT 'control'"
+    if text.lower() in ("any", "none"):
+        return (treated if text.lower() == "any" else f"NOT ({treated})"), []
+    name = stored_treatment(text)
+    if name is None:
+        return f"NOT ({treated}) AND coalesce(trial, treatment) IS NOT NULL", []
+    if name.lower() in list(Treatment):
+        return "treatment IS NOT NULL AND category_of(treatment) = ?", [name.lower()]
+    return "treatment = ? COLLATE NOCASE", [name]
 
 
 def _in_class(text: str, property: str | None) -> Clause:

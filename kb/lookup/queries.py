@@ -49,7 +49,7 @@ def query(
     class_name
         A class, such as "very high" or "low penetrability".
     treatment
-        A treatment such as "micp", or "any", "none" or "control".
+        A category ("micp", "medium", "other" or "control"), a name, "any" or "none".
     where
         Conditions on any column: ``"w_b<0.45"``, ``"cement_type~P·O"``, ``"flags=none"``.
     db

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..treatments import Treatment, category_of, stored_treatment
 from ..vocabulary import AGGREGATES, METHODS, PROPERTIES
 from .cells import Says
 from .headers import COMPANIONS, SPECIMEN, USUAL_AGES, Header, parse_header
@@ -64,7 +65,8 @@ def _by_content(sheet: Sheet, field: Field) -> str | None:
     if name == "material" and field.sample and not any_cell(*CHOICES[name].values()):
         return "" if sheet.named("mix") else "mix"
     if name == "treatment" and header.says("group") and not sheet.named("trial", "organism"):
-        return None if any_cell(CHOICES[name]["micp"], CHOICES[name]["medium"]) else ""
+        categories = {category_of(stored_treatment(text)) for text in field.sample}
+        return None if categories & {Treatment.MICP, Treatment.MEDIUM} else ""
     if name == "carbonation_depth" and header.words == ("depth",):
         around = [sheet.table.titles, *(other.column.text for other in sheet.fields)]
         around += [text for other in sheet.named("method") for text in other.sample]

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from ..treatments import category_of, question_about, stored_treatment
 from ..vocabulary import AGGREGATES, QUANTITIES, Quantity
 from .cells import UNKNOWN, Floats, Lines, Mask, Objects, Says, each_distinct, is_filled, text_of
 from .sheet import Field, Sheet
@@ -54,16 +55,16 @@ def join_text(first: Objects, second: Objects, separator: str = "; ") -> Objects
 
 
 def read_choice(sheet: Sheet, name: str) -> Objects:
-    """Return a text column with fixed choices. Only a treatment may be any other text."""
+    """Return a text column with fixed choices."""
     fields = sheet.named(name)
     texts = read_text_column(sheet, *fields)
     if not fields:
         return texts
 
-    def choice(text: str) -> str | None:
+    def choice(text: str) -> str:
         words = plain(text)
         found = (key for key, pattern in CHOICES[name].items() if re.search(pattern, words))
-        return next(found, text if name == "treatment" else "")
+        return next(found, "")
 
     chosen = each_distinct(texts, choice)
     sheet.refuse(
@@ -71,10 +72,20 @@ def read_choice(sheet: Sheet, name: str) -> Objects:
         fields[0],
         lambda line: (
             f"'{texts[line]}' is not a known {name}.",
-            f"Write one of: {', '.join(map(str, CHOICES[name]))}.",
+            f"Write one of: {', '.join(CHOICES[name])}.",
         ),
     )
     return chosen
+
+
+def read_treatments(sheet: Sheet) -> Objects:
+    """Return each line's treatment as it is stored. One that could be a control is refused."""
+    fields = sheet.named("treatment")
+    texts = read_text_column(sheet, *fields)
+    if fields and not sheet.exact:
+        unclear = each_distinct(texts, lambda text: category_of(text) is None, float) == 1
+        sheet.refuse(unclear, fields[0], lambda line: question_about(texts[line]))
+    return each_distinct(texts, stored_treatment)
 
 
 def read_number_column(sheet: Sheet, field: Field, quantity: Quantity) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..vocabulary import CONDITION_TEXT, CONDITIONS, PROPERTIES, Quantity
 from .cells import Lines, each_distinct
-from .columns import first_of, read_choice, read_number_column, read_text_column
+from .columns import first_of, read_choice, read_number_column, read_text_column, read_treatments
 from .headers import CONTROL, Header
 from .sheet import Arrays, Field, Sheet
 from .units import known_unit
@@ -39,6 +39,8 @@ class Conditions:
             self.of_rows["method"] = each_distinct(self.of_rows["method"], method_name)
 
     def _of_rows(self, name: str) -> np.ndarray:
+        if name == "treatment":
+            return read_treatments(self.sheet)
         if name in CHOICES:
             return read_choice(self.sheet, name)
         fields = self.sheet.named(name)

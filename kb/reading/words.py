@@ -7,6 +7,7 @@ reader knows, the abbreviations with two meanings, and the words that change not
 import re
 from functools import lru_cache
 
+from ..treatments import APPLICATION_WORDS
 from ..vocabulary import ADDITIONS, AGGREGATES, METHODS, QUANTITIES
 from .units import plain
 
@@ -94,7 +95,7 @@ _NOT_AN_AMOUNT = """
 _NOT_A_RESULT = """
     tensile split splitting flexural bond shear characteristic specified required target limit max
     maximum min minimum predicted calculated estimated model relative loss gain cement class design
-    cycle treated micp bacteria bacterial cracked heated
+    cycle treated micp bacteria bacterial cracked heated secondary
 """
 # fmt: on
 
@@ -144,7 +145,7 @@ _STANDARDS = [
     (r"(?:nordtest )?(?:nt[ -]?b(?:uild)?|nt|nordtest)[ -]?443", "NT Build 443"),
     *(
         (rf"(?:astm[ -]?c?|c)[ -]?{number}(?:-\d\d)?", f"ASTM C{number}")
-        for number in (1202, 1556, 642)
+        for number in (1202, 1556, 1585, 642)
     ),
     (r"astm[ -]?c[ -]?39", "ASTM C39"),
     (r"(?:aashto )?t[ -]?277", "ASTM C1202"),
@@ -200,8 +201,8 @@ def shelter_of(text: str) -> int | None:
     return 1 if re.search(r"\bsheltered", text, re.IGNORECASE) else None
 
 
-#: For each text column with fixed choices: a pattern for each choice. None means "no treatment".
-CHOICES: dict[str, dict[str | None, str]] = {
+#: For each text column with fixed choices: a pattern for each choice.
+CHOICES: dict[str, dict[str, str]] = {
     "material": {"mortar": "mort[ae]r|mortier", "paste": "paste", "concrete": "concrete|beton"},
     "zone": {
         "submerged": "submer|immers|underwater|x[sd]2",
@@ -209,16 +210,5 @@ CHOICES: dict[str, dict[str | None, str]] = {
         "splash": "splash|x[sd]3",
         "spray": "spray|atmospher|airborne|x[sd]1",
     },
-    "application": {
-        "mixed-in": r"mix|incorporat|\bcast|bulk",
-        "surface": "surface|soak|spray|brush|immers|coat|pond",
-    },
-    "treatment": {
-        None: r"^(un-?treated|not treated|control|ctrl|ctl|ref(erence)?|blank|plain|no treatment"
-        r"|no|0|false)"
-        r"( \(?(group|specimens?|untreated)\)?)?$",
-        "medium": r"^((nutrient|culture|growth|cementation) )?(medi(um|a)|broth)"
-        r"([ -](only|alone|control))?$|abiotic|(no|without) bacteria",
-        "micp": r"^(micp|bacterial?|bio-?deposition|bio)([ -]?treat(ed|ment))?$|^treated$",
-    },
+    "application": APPLICATION_WORDS,
 }

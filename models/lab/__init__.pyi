@@ -1,10 +1,10 @@
-from .logs import read_log as read_log
 from .micp import Trials as Trials
 from .micp import compare_trials as compare_trials
 from .micp import micp_evidence as micp_evidence
 from .migration import Disc as Disc
 from .migration import migration_test as migration_test
-from .outcome import Outcome as Outcome
+from .migration import read_worksheet as read_worksheet
 from .rcpt import CurrentLog as CurrentLog
 from .rcpt import charge_test as charge_test
-from .worksheets import read_worksheet as read_worksheet
+from .rcpt import read_log as read_log
+from .specimens import LabResults as LabResults

@@ -1,8 +1,9 @@
-"""MICP (bacterial) treatment: treated against control, within one trial, age and method."""
+"""Treatment trials: treated against control, within one trial, age and method."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,21 +14,39 @@ from ...kb.messages import MixlifeError
 from ...kb.paths import PathLike
 from ...kb.reading import TableLike, checked
 from ...kb.scales import scale_of
-from ...kb.vocabulary import CONDITIONS, NOT_REPORTED, PROPERTIES
+from ...kb.treatments import Treatment, application_in, category_of, question_about
+from ...kb.vocabulary import ADDITIONS, CONDITIONS, NOT_REPORTED, PROPERTIES
 
 #: What a treated group and its control must share.
 _MATCHED = ["material", "method", "zone", *(name for name in CONDITIONS if name != "cells_per_ml")]
+_BINDER = ["cement_type", *(f"{name}_pct" for name in ADDITIONS)]
 _TREATMENT = ["treatment", "application", "organism", "cells_per_ml"]
 _DESCRIBED = ["source", "trial", "mix", "material", "property", "method", "age_days", *_TREATMENT]
 _COLUMNS = [
     *_DESCRIBED,
     *("against", "unit", "control", "treated", "n_control", "n_treated"),
     *("reduction_pct", "reduction_low_pct", "reduction_high_pct", "basis"),
-    *("class_before", "class_after", "verdict"),
+    *("class_before", "class_after", "verdict", "label"),
 ]
-INTERVAL, NO_REPLICATES, REPORTED = "95 % interval", "no replicates", "reported range"
 
 Row = dict[str, Any]
+
+
+class Bounds(StrEnum):
+    """What the bounds of a reduction are."""
+
+    INTERVAL = "95 % interval"
+    REPORTED = "reported range"
+    NONE = "no replicates"
+
+
+class Effect(StrEnum):
+    """What a comparison shows."""
+
+    REDUCTION = "reduction shown"
+    INCREASE = "increase shown"
+    NOT_SHOWN = "no effect shown"
+    NO_VERDICT = "no verdict"
 
 
 @dataclass(frozen=True)
@@ -36,9 +55,11 @@ class Trials:
 
     Attributes
     ----------
-    comparisons : one row for each treated group and each kind of control (``against``). A positive
-        ``reduction_pct`` means that the treated mean is lower. ``basis`` says whether its bounds
-        are a 95 % Welch interval on logarithms, a range that a paper reports, or absent.
+    comparisons : one row for each treated group and each group that it is set ``against``.
+        ``treatment`` is "micp", "medium" or another treatment's name. Where the first two go by
+        names of their own, a last column, ``label``, holds those. A positive ``reduction_pct``
+        means that the treated mean is lower. ``basis`` is one of `Bounds`, and ``verdict`` one
+        of `Effect`.
     refused : each group that cannot be compared, and each row with no result, with the reason
     """
 
@@ -46,7 +67,7 @@ class Trials:
     refused: pd.DataFrame
 
 
-class _Sample(NamedTuple):
+class _Statistics(NamedTuple):
     mean: float
     n: int
     log_mean: float
@@ -56,85 +77,151 @@ class _Sample(NamedTuple):
 def compare_trials(trials: TableLike) -> Trials:
     """Compare the treated and control results of a file, a DataFrame or a Reading."""
     reading = checked(trials)
+    headers = reading.understood.loc[reading.understood["column"] == "mix", "header"]
+    # With no other names, the reader names each mix after its specimen.
+    by_specimen = {header.strip().lower() for header in headers} in ({"specimen"}, {"specimen id"})
     mixes = reading.rows.assign(mix=reading.rows["mix"].where(reading.rows["named"]))
-    results = reading.measurements.join(mixes[["source", "mix", "material", "w_b"]], on="row")
+    if by_specimen:
+        mixes["mix"] = None
+    results = reading.measurements.join(
+        mixes[["source", "mix", "material", "w_b", *_BINDER]], on="row"
+    )
     if results["treatment"].isna().all():
         raise MixlifeError(
-            "No result is marked as treated. Add a Group column that says control, MICP or "
-            "medium only, and a Trial column."
+            "No result is marked as treated. Add a Treatment column that says control, MICP, "
+            "medium only or another treatment's name."
         )
-    found = _compare(results)
+    comparisons, refused = _compare(results)
     rows = reading.rows.drop(index=results["row"].unique())
-    blank = rows[rows["trial"].notna()].assign(reason="it has no result, and is left out")
-    refused = pd.concat([found.refused, blank.reindex(columns=found.refused.columns)])
-    return Trials(found.comparisons, refused.reset_index(drop=True))
+    blank = rows[rows["trial"].notna() | rows["treatment"].notna()]
+    refused += _rows(blank.assign(reason="it has no result, and is left out"))
+    columns = ["trial", "treatment", "property", "place", "reason"]
+    return Trials(_table(comparisons), pd.DataFrame(refused, columns=columns))
 
 
 def micp_evidence(db: PathLike | None = None) -> pd.DataFrame:
-    """Return the MICP results on record, with the columns of `Trials.comparisons`.
+    """Return the MICP trials on record, with the columns of `Trials.comparisons`.
 
-    They include the trials that the user has saved, and leave out excluded records.
+    They include those that the user has saved, and leave out excluded records. Another treatment
+    is listed only if its trial has an MICP group too.
     """
     treated = query(treatment="any", db=db)
-    # A control names its trial. Without one, it is a result of the same source and mix.
-    untried = treated.loc[treated["trial"].isna(), "source"].unique()
+    # A control names its trial. Without one, any untreated result of the source may be one.
+    without_trial = treated.loc[treated["trial"].isna(), "source"].unique()
     parts = [treated, query(treatment="control", db=db)]
-    parts += [query(source=source, treatment="none", db=db) for source in untried]
+    parts += [query(source=source, treatment="none", db=db) for source in without_trial]
     results = pd.concat(parts).drop_duplicates("key")
-    pairs = _compare(results[results["excluded"].isna()]).comparisons
-    effects = reported_effects(db).assign(basis=REPORTED, against="control", verdict="no verdict")
-    rows = [*pairs.to_dict("records"), *effects.to_dict("records")]
-    return pd.DataFrame([r for r in rows if r["treatment"] in ("micp", "medium")], columns=_COLUMNS)
-
-
-def _compare(results: pd.DataFrame) -> Trials:
-    columns = [
-        *{*_DESCRIBED, *_MATCHED},
-        "w_b",
-        "specimen",
-        "value",
-        "qualifier",
-        "sd",
-        "n",
-        "place",
-    ]
-    table = results[columns].astype(object)
-    rows = table.where(table.notna(), None).to_dict("records")
-    comparisons, refused = [], []
-    for row in rows:
-        row["trial"] = row["trial"] or row["mix"]
-    for trial in _grouped(rows, ["source", "trial", "property"]):
-        controls = [row for row in trial if not row["treatment"]]
-        media = [row for row in trial if row["treatment"] == "medium"]
-        treated = [row for row in trial if row["treatment"]]
-        for group in _grouped(treated, ["mix", *_TREATMENT, *_MATCHED]):
-            first = group[0]
-            try:
-                comparisons.append(_comparison(group, _partners(first, controls), "control"))
-            except MixlifeError as error:
-                refused.append({**first, "reason": str(error)})
-            alike = [row for row in media if row["application"] in (None, first["application"])]
-            if first["treatment"] != "medium":
-                with suppress(MixlifeError):  # such a medium is refused under its own name
-                    comparisons.append(_comparison(group, _partners(first, alike), "medium only"))
-    return Trials(
-        pd.DataFrame(comparisons, columns=_COLUMNS),
-        pd.DataFrame(refused, columns=["trial", "treatment", "property", "place", "reason"]),
+    rows, _ = _compare(results[results["excluded"].isna()])
+    reported = {
+        "against": Treatment.CONTROL,
+        "basis": Bounds.REPORTED,
+        "verdict": Effect.NO_VERDICT,
+    }
+    rows += [_categorised(row) | reported for row in _rows(reported_effects(db))]
+    bacterial = {(row["source"], row.get("trial")) for row in _of(Treatment.MICP, rows)}
+    return _table(
+        row
+        for row in rows
+        if row["category"] is Treatment.MEDIUM or (row["source"], row.get("trial")) in bacterial
     )
 
 
-def _grouped(rows: list[Row], names: list[str]) -> Iterator[list[Row]]:
+def _rows(frame: pd.DataFrame) -> list[Row]:
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def _table(comparisons: Iterable[Row]) -> pd.DataFrame:
+    table = pd.DataFrame(comparisons, columns=_COLUMNS)
+    return table if table["label"].notna().any() else table.drop(columns="label")
+
+
+def _categorised(row: Row) -> Row:
+    """Add what a treatment's text says: its category, and perhaps its application."""
+    text = row["treatment"] or ""
+    category = category_of(text)
+    row = row | {"category": category, "group": text.casefold()}
+    row["application"] = row["application"] or application_in(text)
+    if category in (Treatment.MICP, Treatment.MEDIUM) and text != category:
+        row |= {"treatment": category.value, "label": text}
+    return row
+
+
+def _grouped(rows: Iterable[Row], names: list[str]) -> list[list[Row]]:
     groups: dict[tuple[Any, ...], list[Row]] = {}
     for row in rows:
-        groups.setdefault(tuple(row[name] for name in names), []).append(row)
-    yield from groups.values()
+        groups.setdefault(tuple(row.get(name) for name in names), []).append(row)
+    return list(groups.values())
 
 
-def _partners(treated: Row, controls: list[Row]) -> list[Row]:
+def _of(category: Treatment, rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row["category"] is category]
+
+
+def _find_trials(rows: list[Row]) -> None:
+    """Give a trial to the results of one source that name none.
+
+    Where a mix has both a control and a treated result, each mix is a trial. Otherwise the results
+    that came together and share a binder are one trial, and a name that has only one result in
+    each test is a specimen's.
+    """
+    controlled = {row["mix"] for row in _of(Treatment.CONTROL, rows)} - {None}
+    for batch in _grouped(rows, ["batch"]):
+        treated = {row["mix"] for row in batch if row["category"] is not Treatment.CONTROL}
+        by_mix = bool(treated & controlled) or not treated
+        for results in _grouped(batch, ["mix"]):
+            single = all(len(test) == 1 for test in _grouped(results, ["property", *_MATCHED]))
+            specimen = single and all((row["n"] or 1) == 1 for row in results)
+            for row in results:
+                if by_mix and row["mix"]:
+                    row["trial"] = row["mix"]
+                    continue
+                row["unnamed_trial"] = tuple(row[name] or None for name in ("batch", *_BINDER))
+                if specimen:
+                    row["mix"] = None
+
+
+def _compare(results: pd.DataFrame) -> tuple[list[Row], list[Row]]:
+    """Return the comparisons, and the first result of each group that cannot be compared."""
+    values = ["value", "qualifier", "sd", "n", "place", "batch"]
+    columns = [*{*_DESCRIBED, *_MATCHED}, *_BINDER, "w_b", "specimen", *values]
+    rows = [_categorised(row) for row in _rows(results.reindex(columns=columns))]
+    for source in _grouped((row for row in rows if not row["trial"]), ["source"]):
+        _find_trials(source)
+    comparisons, refused = [], []
+    for trial in _grouped(rows, ["source", "trial", "unnamed_trial", "property"]):
+        treated = [row for row in trial if row["category"] is not Treatment.CONTROL]
+        for group in _grouped(treated, ["mix", "w_b", "group", *_TREATMENT[1:], *_MATCHED]):
+            first = group[0]
+            try:
+                if first["category"] is None:
+                    raise MixlifeError(" ".join(question_about(first["treatment"])).rstrip("."))
+                controls = _controls_for(first, _of(Treatment.CONTROL, trial))
+                comparisons.append(_comparison(group, controls, Treatment.CONTROL))
+            except MixlifeError as error:
+                refused.append({**first, "reason": str(error)})
+            if first["category"] is Treatment.MICP:
+                comparisons += _against_media(group, _of(Treatment.MEDIUM, trial))
+    return comparisons, refused
+
+
+def _against_media(group: list[Row], media: list[Row]) -> list[Row]:
+    """Compare a bacterial group with each medium that was not applied in another way."""
+    ways = {group[0]["application"], None}
+    alike = [row for row in media if row["application"] in ways or ways == {None}]
+    found, kinds = [], _grouped(alike, ["group"])
+    for medium in kinds:
+        against = medium[0].get("label", "medium only") if len(kinds) > 1 else "medium only"
+        with suppress(MixlifeError):  # such a medium is refused under its own name
+            found.append(_comparison(group, _controls_for(group[0], medium), against))
+    return found
+
+
+def _controls_for(treated: Row, controls: list[Row]) -> list[Row]:
     """Return the controls that a treated result may be compared with, or say why none may."""
     if not controls:
         raise MixlifeError("its trial has no control for this test; add one")
-    controls = [row for row in controls if row["mix"] == treated["mix"]] or controls
+    same_mix = [r for r in controls if (r["mix"], r["w_b"]) == (treated["mix"], treated["w_b"])]
+    controls = same_mix or [row for row in controls if row["mix"] == treated["mix"]] or controls
     for name in _MATCHED:
         matching = [row for row in controls if row[name] == treated[name]]
         if not matching:
@@ -145,7 +232,7 @@ def _partners(treated: Row, controls: list[Row]) -> list[Row]:
         controls = matching
     if len({row["mix"] for row in controls}) > 1:
         raise MixlifeError("its trial has controls of several mixes; give each its own trial")
-    if abs((controls[0]["w_b"] or np.nan) - (treated["w_b"] or np.nan)) > 0.02:
+    if treated["w_b"] and any(abs(r["w_b"] - treated["w_b"]) > 0.02 for r in controls if r["w_b"]):
         raise MixlifeError("the control is a mix of another w/b; test a control of the same mix")
     if {"cube", "cylinder"} <= {_shape(row) for row in (*controls, treated)}:
         raise MixlifeError("cubes cannot be compared with cylinders; test a control alike")
@@ -165,21 +252,21 @@ def _condition(name: str, value: Any) -> str:
     )
 
 
-def _sample(rows: list[Row]) -> _Sample:
+def _statistics(rows: list[Row]) -> _Statistics:
     for row in rows:
         if row["qualifier"] != "=" or row["value"] <= 0:
             raise MixlifeError(f"{row['place']} is zero or only a bound, so no ratio can be given")
     values = np.array([row["value"] for row in rows], dtype=float)
     if len(rows) > 1:
         logs = np.log(values)
-        return _Sample(values.mean(), len(rows), logs.mean(), logs.var(ddof=1))
+        return _Statistics(values.mean(), len(rows), logs.mean(), logs.var(ddof=1))
     # One row may be a mean with its sd and n: take the lognormal that has them.
     mean, sd, n = values[0], rows[0]["sd"], int(rows[0]["n"] or 1)
     variance = np.log1p((sd / mean) ** 2) if sd and n > 1 else np.nan
-    return _Sample(mean, n, np.log(mean) - np.nan_to_num(variance) / 2, variance)
+    return _Statistics(mean, n, np.log(mean) - np.nan_to_num(variance) / 2, variance)
 
 
-def _welch(control: _Sample, treated: _Sample) -> tuple[float, float]:
+def _welch(control: _Statistics, treated: _Statistics) -> tuple[float, float]:
     """Return the 95 % interval of the reduction in %, or NaN where there is no scatter to use."""
     parts = np.array([sample.log_variance / sample.n for sample in (control, treated)])
     if not parts.sum() > 1e-20:
@@ -193,11 +280,13 @@ def _welch(control: _Sample, treated: _Sample) -> tuple[float, float]:
 
 
 def _comparison(group: list[Row], controls: list[Row], against: str) -> Row:
-    control, treated, first = _sample(controls), _sample(group), group[0]
+    control, treated, first = _statistics(controls), _statistics(group), group[0]
     low, high = _welch(control, treated)
     classes = scale_of(first["property"])
     before, after = classes.classify([control.mean, treated.mean]) if classes else (None, None)
-    shown = "reduction shown" if low > 0 else "increase shown" if high < 0 else "no effect shown"
+    effect = Effect.NO_VERDICT if np.isnan(low) else Effect.NOT_SHOWN
+    if low > 0 or high < 0:
+        effect = Effect.REDUCTION if low > 0 else Effect.INCREASE
     return {
         **first,
         "against": against,
@@ -209,8 +298,8 @@ def _comparison(group: list[Row], controls: list[Row], against: str) -> Row:
         "reduction_pct": 100 * (1 - treated.mean / control.mean),
         "reduction_low_pct": low,
         "reduction_high_pct": high,
-        "basis": NO_REPLICATES if np.isnan(low) else INTERVAL,
+        "basis": Bounds.NONE if np.isnan(low) else Bounds.INTERVAL,
         "class_before": before,
         "class_after": after,
-        "verdict": "no verdict" if np.isnan(low) else shown,
+        "verdict": effect,
     }

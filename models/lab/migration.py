@@ -1,4 +1,4 @@
-"""Migration coefficients from the raw readings of each disc, and their statistics by mix."""
+"""The migration test: a worksheet's discs, the coefficient of each, and their means by mix."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,12 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from ...kb.messages import MixlifeError
-from ...kb.paths import constants
+from ...kb.checks import check_choice
+from ...kb.messages import MixlifeError, notify
+from ...kb.paths import PathLike, constants
+from ...kb.reading import Cell
 from ...kb.scales import CLASS_AGE_DAYS, scale
 from ...kb.vocabulary import PROPERTIES
 from . import formulas
-from .outcome import Outcome, Tested, assess, required
+from .sheets import SUMMARY, Heading, Sheet, find_sheets, heading
+from .specimens import LabResults, Specimen, checked_reading, work_out_each
 
 #: Each equation, with the test method under which its results are stored.
 EQUATIONS = {
@@ -22,9 +25,20 @@ EQUATIONS = {
     "paper-1": (formulas.fixed_30_volts, "RCM, fixed 30 V"),
 }
 
+_WHEN = r"(start|end|initial|final|mean|average|avg|before|after|[012if])"
+_DEPTH = r"(xd?|d|depths?|(chloride )?penetration( depth)?( xd?)?)"
+_ROLES = {
+    "trial_current": r"(i|(initial |trial )?current( i)?) ?30|trial current",
+    "mean_depth": rf"(mean|average|avg) {_DEPTH}|{_DEPTH}( mean| average| avg)?",
+    "depth": rf"({_DEPTH}|reading|point) ?\d\d?",
+    "hours": r"(test )?(duration|time|hours)( t)?",
+    "temperature": rf"({_WHEN} )?(anolyte )?(t|temp|temperature)( t)?( ?{_WHEN})?",
+}
+_EXAMPLE = "Specimen, Mix, L [mm], U [V], t [h], T start [°C], T end [°C], x1 [mm] … x7 [mm]."
+
 
 @dataclass
-class Disc(Tested):
+class Disc(Specimen):
     """One specimen's readings. None stands for a reading that was not taken.
 
     `temperatures_c` holds the anolyte's first and last temperature, or their mean. A depth of
@@ -42,7 +56,7 @@ class Disc(Tested):
     remark: str = ""
 
 
-def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> Outcome:
+def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> LabResults:
     """Work out each disc's Dnssm, and the mean and class for each mix and age.
 
     Parameters
@@ -52,27 +66,28 @@ def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> Out
 
     Returns
     -------
-    Outcome
+    LabResults
         A disc with missing or impossible readings is in ``refused`` and in no mean. No disc is
         dropped for being an outlier.
     """
-    if equation not in EQUATIONS:
-        raise MixlifeError(f"No equation is called '{equation}'. Use {', '.join(EQUATIONS)}.")
-    specimens, refused = assess(discs, lambda disc: _work_out(disc, equation), _deviations)
+    check_choice("equation", equation, EQUATIONS)
+    specimens, refused = work_out_each(discs, lambda disc: _work_out(disc, equation), _deviations)
     results = _summarise(specimens, EQUATIONS[equation][1]) if len(specimens) else pd.DataFrame()
-    return Outcome("dnssm", results, specimens, refused)
+    return LabResults("dnssm", results, specimens, refused)
 
 
 def _work_out(disc: Disc, equation: str) -> dict[str, Any]:
-    thickness = required("thickness", disc.thickness_mm, 10, 150, "mm")
-    temperatures = [required("temperature", t, 1, 90, "°C") for t in disc.temperatures_c or [None]]
+    thickness = checked_reading("thickness", disc.thickness_mm, 10, 150, "mm")
+    temperatures = [
+        checked_reading("temperature", t, 1, 90, "°C") for t in disc.temperatures_c or [None]
+    ]
     depths = [depth for depth in disc.depths_mm if depth is not None]
     fewest = constants("laboratory")["migration"]["depths"]["fewest"]
     if not depths and disc.mean_depth_mm is not None:
         depths, fewest = [disc.mean_depth_mm], 1
     for depth in depths:
         if depth < inf:
-            required("depth", depth, 0, 1.1 * thickness, "mm")
+            checked_reading("depth", depth, 0, 1.1 * thickness, "mm")
     if max(depths, default=0) >= thickness:
         raise MixlifeError("chloride broke through the disc; repeat with a lower voltage or time")
     if len(depths) < fewest:
@@ -81,8 +96,8 @@ def _work_out(disc: Disc, equation: str) -> dict[str, Any]:
             "read the split face at more points"
         )
     readings = {
-        "voltage": required("voltage", disc.voltage, 3, 100, "V"),
-        "hours": required("duration", disc.hours, 1, 400, "h"),
+        "voltage": checked_reading("voltage", disc.voltage, 3, 100, "V"),
+        "hours": checked_reading("duration", disc.hours, 1, 400, "h"),
         "thickness_mm": thickness,
         "temperature_c": fmean(temperatures),
         "depth_mm": fmean(depths),
@@ -125,32 +140,114 @@ def _deviations(disc: Disc) -> list[str]:
     # A slip of the pen, or a crack. Whether to drop it is the technician's decision.
     if odd := [f"{depth:g}" for depth in depths if abs(depth - middle) > max(5, middle / 2)]:
         found.append(f"check the depth of {', '.join(odd)} mm, far from the median {middle:g}")
-    return found + [f'remark "{disc.remark}"'] * bool(disc.remark)
+    if disc.remark:
+        found.append(f'remark "{disc.remark}"')
+    return found
 
 
 def _summarise(discs: pd.DataFrame, method: str) -> pd.DataFrame:
     classes = scale("dnssm")
-    notes = (discs["specimen"] + ": " + discs["deviations"] + "; ").where(discs["deviations"] != "")
-    texts = discs.assign(place=discs["place"] + "; ", deviations=notes.fillna(""))
-    groups = texts.groupby(["mix", "treatment", "age_days"], sort=False, dropna=False)
-    results = groups["dnssm"].agg(dnssm="mean", sd="std", n="size")
-    results[["deviations", "place"]] = groups[["deviations", "place"]].sum().to_numpy()
-    repeated = groups["specimen"].nunique().to_numpy() < results["n"].to_numpy()
-    results = results.reset_index()
-    mean, sd, age = results["dnssm"], results["sd"], results["age_days"]
-    remarks = {
-        "only one disc, and a test is three": results["n"] == 1,
-        "only two discs, and a test is three": results["n"] == 2,
-        "two discs have the same name": repeated,
-        "the discs scatter over twice as much as is usual": sd > 2 * classes.scatter * mean,
-        "the classes are meant for 28 days": age.notna() & ~age.between(*CLASS_AGE_DAYS),
-    }
-    for text, applies in remarks.items():
-        results.loc[applies, "deviations"] += f"{text}; "
+    groups = discs.groupby(["mix", "treatment", "age_days"], sort=False, dropna=False)
+    results = groups["dnssm"].agg(dnssm="mean", sd="std", n="size").reset_index()
+    tests = [group for _, group in discs.groupby(groups.ngroup())]
+    mean, sd = results["dnssm"], results["sd"]
     return results.assign(
-        **{name: results[name].str.removesuffix("; ") for name in ("deviations", "place")},
+        deviations=["; ".join(_deviations_of_mean(test)) for test in tests],
+        place=["; ".join(test["place"]) for test in tests],
         cov=sd / mean,
         method=method,
         **{"class": classes.classify(mean)},
         borderline=classes.borderline(mean, sd),
+    )
+
+
+def _deviations_of_mean(discs: pd.DataFrame) -> list[str]:
+    own = zip(discs["specimen"], discs["deviations"], strict=True)
+    found = [f"{specimen}: {text}" for specimen, text in own if text]
+    if len(discs) < 3:
+        found.append(f"only {'one disc' if len(discs) == 1 else 'two discs'}, and a test is three")
+    if not discs["specimen"].is_unique:
+        found.append("two discs have the same name")
+    if discs["dnssm"].std() > 2 * scale("dnssm").scatter * discs["dnssm"].mean():
+        found.append("the discs scatter over twice as much as is usual")
+    if not discs["age_days"].dropna().between(*CLASS_AGE_DAYS).all():
+        found.append("the classes are meant for 28 days")
+    return found
+
+
+def read_worksheet(
+    path: PathLike, *, encoding: str | None = None, age_days: float | None = None
+) -> list[Disc]:
+    """Read the discs of a migration worksheet (CSV, xlsx, xls or ods).
+
+    Parameters
+    ----------
+    path : file with a line for each disc
+    encoding : needed only for an unusual text encoding
+    age_days : age at the test, in place of what the sheet says
+    """
+    discs: list[Disc] = []
+    for sheet in find_sheets(path, encoding, _parse_heading, _is_header, _EXAMPLE):
+        mix, before = sheet.grid.sheet or "mix", len(discs)
+        if any(entry.text == "t" for entry in sheet.headings):
+            notify(f"{sheet.grid.title}: 't' has no unit, and is read as the duration in hours.")
+        for line, cells in sheet.body:
+            if sum(cell is not None for cell in cells) == 1 and cells[0] is not None:
+                notify(f"{sheet.place(line)}: '{cells[0]}' has no readings, and is not used.")
+                continue
+            name = sheet.text("specimen", cells) or sheet.text("mix", cells) or ""
+            if SUMMARY.fullmatch(name):
+                notify(f"{sheet.place(line)}: '{name}' is no disc, and is not used.")
+                continue
+            mix = sheet.text("mix", cells) or mix  # a name written once serves the lines below
+            discs.append(_disc(sheet, line, cells, mix, age_days))
+        if len(discs) - before > 3 and sheet.column("mix") is None and "mix" not in sheet.facts:
+            raise MixlifeError(
+                f"{sheet.grid.title} has more than three discs and no Mix column, so it is not "
+                "known which to average. Add one, or write 'Mix: NAME' above the table."
+            )
+    if not discs:
+        raise MixlifeError(f"{path} has a header but no discs.")
+    return discs
+
+
+def _parse_heading(text: str) -> Heading:
+    entry = heading(text, _ROLES)
+    # "t" is the duration and "T" the temperature: the unit tells, or else the letter's case.
+    if entry.words == "t" and (entry.unit.kind == "time" if entry.unit else text[0] == "t"):
+        return entry._replace(role="hours")
+    if not entry.words and entry.unit and entry.unit.text in ("h", "V"):
+        return entry._replace(role="hours" if entry.unit.text == "h" else "voltage")
+    return entry
+
+
+def _is_header(roles: list[str | None]) -> bool:
+    return roles.count("depth") > 1 or ("mean_depth" in roles and len(set(roles)) > 2)
+
+
+def _disc(sheet: Sheet, line: int, cells: list[Cell], mix: str, age_days: float | None) -> Disc:
+    faults: list[str] = []
+
+    def one(role: str) -> float | None:
+        return sheet.value(role, line, cells, faults)
+
+    def each(role: str) -> list[float | None]:
+        return [sheet.reading(line, cells, at, faults) for at in sheet.columns(role)]
+
+    depths = each("depth")
+    return Disc(
+        voltage=one("voltage"),
+        hours=one("hours"),
+        thickness_mm=one("thickness"),
+        temperatures_c=each("temperature") or [one("temperature")],
+        depths_mm=depths,
+        mean_depth_mm=None if any(depth is not None for depth in depths) else one("mean_depth"),
+        trial_current_ma=one("trial_current"),
+        specimen=sheet.text("specimen", cells) or f"line {line + 1}",
+        mix=mix,
+        age_days=age_days or sheet.age_days(line, cells, faults),
+        place=sheet.place(line),
+        faults=faults,
+        treatment=sheet.treatment(cells, faults),
+        remark=sheet.remark(cells),
     )

@@ -1,17 +1,23 @@
-"""Charge passed (ASTM C1202) from logs of the current."""
+"""Charge passed (ASTM C1202): a logger's export, and the charge of each specimen in it."""
 
-from collections.abc import Iterable
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from dateutil import parser as dates
 
-from ...kb.messages import MixlifeError
-from ...kb.paths import constants
+from ...kb.messages import MixlifeError, argument, notify
+from ...kb.paths import PathLike, constants
+from ...kb.reading import Cell
 from ...kb.scales import scale
 from .formulas import charge_passed, diameter_factor
-from .outcome import Outcome, Tested, assess, required
+from .sheets import SUMMARY, Heading, Sheet, find_sheets, heading
+from .specimens import LabResults, Specimen, checked_reading, work_out_each
 
 # In minutes: how far the first and last reading may lie from the ends of the test, the longest
 # step that the standard allows (with some slack), and the longest that is still bridged.
@@ -20,9 +26,17 @@ _END_SLACK, _USUAL_STEP, _LONGEST_STEP = 5, 35, 95
 # amperes, taken for mA, stay below it.
 _LEAST_CURRENT_MA = 0.5
 
+_CURRENT, _TEMPERATURE = r"\b(current|i)(?![a-z])", r"\b(temperature|temp|t)(?![a-z])"
+_ROLES = {
+    "minutes": r"(elapsed |test )?time( elapsed)?|elapsed|clock|(date ?(and )?time|time ?stamp)"
+}
+_STAMP = re.compile(r"\d{1,4}([./-])\d{1,2}\1\d{1,4}[ T,]+(\d.*)")
+_EXAMPLE = "Time [min], Ch1 [mA], Ch1 [°C]."
+Lines = list[tuple[int, list[Cell]]]
+
 
 @dataclass
-class CurrentLog(Tested):
+class CurrentLog(Specimen):
     """One specimen's log. None stands for a reading that was not taken."""
 
     minutes: list[float]
@@ -33,7 +47,7 @@ class CurrentLog(Tested):
     thickness_mm: float | None = None
 
 
-def charge_test(logs: Iterable[CurrentLog]) -> Outcome:
+def charge_test(logs: Iterable[CurrentLog]) -> LabResults:
     """Work out each specimen's charge, corrected to a 95 mm disc, and its penetrability class.
 
     Parameters
@@ -42,16 +56,16 @@ def charge_test(logs: Iterable[CurrentLog]) -> Outcome:
 
     Returns
     -------
-    Outcome
+    LabResults
         Each specimen is a result of its own. A test that stopped early has the ``qualifier``
         ">": its charge is a lower bound, never extrapolated, and has a class only if that is
         already "high".
     """
-    specimens, refused = assess(logs, _work_out, _deviations)
-    return Outcome("charge_passed", specimens, specimens, refused)
+    specimens, refused = work_out_each(logs, _work_out, _deviations)
+    return LabResults("charge_passed", specimens, specimens, refused)
 
 
-def _taken(log: CurrentLog) -> tuple[list[float], list[float]]:
+def _live_readings(log: CurrentLog) -> tuple[list[float], list[float]]:
     """Return the times and currents of the readings, without those that follow a switch-off."""
     pairs = [(t, i) for t, i in zip(log.minutes, log.current_ma, strict=True) if i is not None]
     while pairs and pairs[-1][1] == 0:
@@ -71,15 +85,17 @@ def _end(minutes: list[float]) -> tuple[float, bool]:
 def _work_out(log: CurrentLog) -> dict[str, Any]:
     test = constants("laboratory")["rcpt"]["test"]
     if log.diameter_mm is None:
-        raise MixlifeError("no diameter is given, and it can change the class; give --diameter")
-    diameter = required("diameter", log.diameter_mm, 50, 200, "mm")
+        raise MixlifeError(
+            f"no diameter is given, and it can change the class; give {argument('diameter_mm')}"
+        )
+    diameter = checked_reading("diameter", log.diameter_mm, 50, 200, "mm")
     if log.voltage is not None and abs(log.voltage - test["voltage"]) > 0.5:
         raise MixlifeError(f"it ran at {log.voltage:g} V, and the classes hold for 60 V only")
-    minutes, currents = _taken(log)
+    minutes, currents = _live_readings(log)
     if len(minutes) < 2:
         raise MixlifeError("it has fewer than two readings of the current")
     for current in currents:
-        required("current", current, 0, 3000, "mA")
+        checked_reading("current", current, 0, 3000, "mA")
     if max(currents) < _LEAST_CURRENT_MA:
         raise MixlifeError(
             f"its current never passes {max(currents):g} mA; if these are amperes, give them in "
@@ -96,7 +112,9 @@ def _work_out(log: CurrentLog) -> dict[str, Any]:
     raw = charge_passed(times, np.interp(times, minutes, currents))
     charge = raw * float(diameter_factor(diameter))
     classes = scale("charge_passed")
-    worst = _overheated(log) or charge > classes.limits[-1]
+    name = str(classes.classify(charge)) if complete else None
+    if _overheated(log) or charge > classes.limits[-1]:
+        name = classes.names[-1]
     return {
         "method": "ASTM C1202",
         "hours": end / 60,
@@ -104,7 +122,7 @@ def _work_out(log: CurrentLog) -> dict[str, Any]:
         "diameter_mm": diameter,
         "qualifier": "=" if complete else ">",
         "charge_passed": charge,
-        "class": classes.names[-1] if worst else classes.classify(charge) if complete else None,
+        "class": name,
         "borderline": classes.borderline(charge) if complete and not _overheated(log) else None,
     }
 
@@ -115,7 +133,7 @@ def _overheated(log: CurrentLog) -> bool:
 
 def _deviations(log: CurrentLog) -> list[str]:
     found = []
-    minutes, currents = _taken(log)
+    minutes, currents = _live_readings(log)
     if minutes:
         found += _odd_currents(log, minutes, currents)
         if minutes[0] > _END_SLACK:
@@ -153,9 +171,145 @@ def _odd_currents(log: CurrentLog, minutes: list[float], currents: list[float]) 
 
 
 def _clocks(minutes: list[float]) -> str:
-    more = f" and {len(minutes) - 3} more" * (len(minutes) > 3)
-    return ", ".join(map(_clock, minutes[:3])) + more
+    first = ", ".join(map(_clock, minutes[:3]))
+    return f"{first} and {len(minutes) - 3} more" if len(minutes) > 3 else first
 
 
 def _clock(minutes: float) -> str:
     return "{}:{:02}".format(*divmod(round(minutes), 60))
+
+
+def read_log(
+    path: PathLike,
+    *,
+    encoding: str | None = None,
+    diameter_mm: float | None = None,
+    age_days: float | None = None,
+) -> list[CurrentLog]:
+    """Read each specimen's currents from a logger's export (text, xlsx, xls or ods).
+
+    Parameters
+    ----------
+    path : file with a column for each channel, or with a Specimen column
+    encoding : needed only for an unusual text encoding
+    diameter_mm, age_days : in place of what the file says
+    """
+    logs: list[CurrentLog] = []
+    for sheet in find_sheets(path, encoding, _parse_heading, _is_header, _EXAMPLE):
+        for name, lines in _runs(sheet).items():
+            logs += _channels(sheet, name, lines, diameter_mm, age_days)
+    if not logs:
+        raise MixlifeError(f"{path} has a header but no readings.")
+    return logs
+
+
+def _parse_heading(text: str) -> Heading:
+    entry = heading(text, _ROLES)
+    kind = entry.unit.kind if entry.unit else None
+    if kind == "time" and entry.words in ("", "t"):
+        return entry._replace(role="minutes")
+    for role, word in (("current", _CURRENT), ("temperature", _TEMPERATURE)):
+        if kind == role or (not kind and not entry.role and re.search(word, entry.words)):
+            if "charge" in entry.words or re.match(r"q\b|q\d", entry.words):
+                break  # here "C" stands for coulombs
+            return entry._replace(role=role, words=re.sub(word, "", entry.words).strip())
+    return entry
+
+
+def _is_header(roles: list[str | None]) -> bool:
+    return "minutes" in roles and "current" in roles
+
+
+def _runs(sheet: Sheet) -> dict[str, Lines]:
+    """Split the lines by the Specimen column, if there is one."""
+    runs: dict[str, Lines] = defaultdict(list)
+    name = ""
+    for line, cells in sheet.body:
+        if all(cells[at] is None for at in sheet.columns("current")) and not re.match(
+            r"\d", sheet.text("minutes", cells) or ""
+        ):
+            notify(f"{sheet.place(line)} has no readings, and is not used.")
+            continue
+        name = sheet.text("specimen", cells) or name
+        runs[name].append((line, cells))
+    return runs
+
+
+def _minutes(sheet: Sheet, lines: Lines) -> list[float]:
+    stamps = [_STAMP.fullmatch(sheet.text("minutes", cells) or "") for _, cells in lines]
+    if all(stamps):  # a test lasts under a day, so the time of day is enough
+        with suppress(ValueError, OverflowError):
+            times = [dates.parse(stamp[2], ignoretz=True) for stamp in stamps if stamp]
+            return [(time - times[0]).seconds / 60 for time in times]
+    faults: list[str] = []
+    minutes = []
+    for line, cells in lines:
+        if (minute := sheet.value("minutes", line, cells, faults)) is None:
+            raise MixlifeError(faults[0] if faults else f"{sheet.place(line)} has no time.")
+        minutes.append(minute)
+    header = sheet.headings[sheet.columns("minutes")[0]]
+    by_clock = all(":" in (sheet.text("minutes", cells) or "") for _, cells in lines)
+    if header.unit is None and not by_clock and not 355 <= max(minutes) <= 400:
+        raise MixlifeError(
+            f"{sheet.grid.title}: '{header.text}' has no unit. Name it 'Time [min]' or 'Time [h]'."
+        )
+    if by_clock and minutes[0] > 60:
+        notify(f"{sheet.grid.title}: the times are read as the time of day.")
+        return [(minute - minutes[0]) % 1440 for minute in minutes]
+    if all(before > after for before, after in pairwise(minutes)):
+        lines.reverse()
+        minutes.reverse()
+    return minutes
+
+
+def _channels(
+    sheet: Sheet, name: str, lines: Lines, diameter_mm: float | None, age_days: float | None
+) -> Iterator[CurrentLog]:
+    minutes = _minutes(sheet, lines)
+    channels = sheet.columns("current")
+    for at in channels:
+        header = sheet.headings[at]
+        faults: list[str] = []
+        currents = [sheet.reading(line, cells, at, faults) for line, cells in lines]
+        taken = [current for current in currents if current is not None]
+        if not taken and not faults and len(channels) > 1:
+            notify(f"{sheet.grid.title}: '{header.text}' is empty, and is not used.")
+            continue
+        if len(channels) > 1 and SUMMARY.fullmatch(header.text):
+            notify(f"{sheet.grid.title}: '{header.text}' is no specimen, and is not used.")
+            continue
+        own_unit = any(str(cells[at]).lower().endswith("a") for _, cells in lines)
+        if header.unit is None and not own_unit and max(taken, default=0) <= 3:
+            faults.append(f"'{header.text}' could be in A or mA; write the unit in the header")
+        temperatures = [
+            sheet.reading(line, cells, other, faults) or 0
+            for other in sheet.columns("temperature")
+            if len(channels) == 1 or _channel(sheet.headings[other]) == _channel(header)
+            for line, cells in lines
+        ]
+        if max(temperatures, default=0) > 130:
+            notify(f"{sheet.grid.title}: a 'C' column passes 130, so it is no temperature.")
+            temperatures = []
+        label = re.sub(r"(?i)[\s_,]*[\[(]?(\bm?a|(?<=_)m?a)[\])]?$", "", header.text)
+        specimen = f"{name} {label}".strip() if len(channels) > 1 else name or label or "disc"
+        # The voltage is read in mid-test: a logger may show none in its first or last line.
+        middle = lines[len(lines) // 2]
+        yield CurrentLog(
+            minutes=minutes,
+            current_ma=currents,
+            diameter_mm=diameter_mm or sheet.value("diameter", *lines[0], faults),
+            peak_temperature_c=max(temperatures, default=None),
+            voltage=sheet.value("voltage", *middle, faults),
+            thickness_mm=sheet.value("thickness", *lines[0], faults),
+            specimen=specimen,
+            mix=sheet.text("mix", lines[0][1]) or specimen,
+            age_days=age_days or sheet.age_days(*lines[0], faults),
+            place=f"{sheet.grid.title}, {specimen}",
+            treatment=sheet.treatment(lines[0][1], faults),
+            faults=faults[:3],
+        )
+
+
+def _channel(header: Heading) -> str:
+    """Return what pairs a temperature with its current: "Ch 1", "I1" and "T1" give "1"."""
+    return "".join(re.findall(r"\d+", header.words)) or header.words

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from dateutil import parser as dates
 
-from ...kb.messages import MixlifeError, notify
+from ...kb.messages import MixlifeError, argument, notify
 from ...kb.paths import PathLike
 from ...kb.reading import Cell, Grid, read_grids
-from ...kb.reading.cells import Says, parse_value, text_of
+from ...kb.reading.cells import UNKNOWN, Says, parse_value, text_of
 from ...kb.reading.units import Unit, find_unit, plain
+from ...kb.treatments import Treatment, category_of, question_about
 
 #: A sheet may hold this many cells. A logger that writes every second for 12 channels has half.
 MAX_CELLS = 1_200_000
@@ -50,7 +51,7 @@ _SHARED_ROLES = {
     "voltage": r"u|(applied |test )?(voltage|potential)( u)?",
     "thickness": r"l|(specimen |disc )?(thickness|height|length)( l)?",
     "diameter": r"(specimen |disc )?(diameter|dia)",
-    "treatment": r"(surface )?treatment|treated",
+    "treatment": r"(surface )?treatment|treated|behandlung|traitement|tratt?ami?ento",
     "remark": r"remarks?|notes?|comments?",
     "other": r"operator|date",
 }
@@ -59,7 +60,6 @@ _DROPPED = re.compile(r"x+|stop(ped)?|end|off|agg(regate)?|stone|void|blocked")
 SUMMARY = re.compile(
     r"(?i)(mean|average|avg|median|st(d|andard)?\.? ?dev\w*)\b.*|sd|totals?|cov( ?%)?"
 )
-_UNTREATED = re.compile(r"(?i)none|no|-|–|—|control|ctrl|ref(erence)?|untreated")
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d))?")
 _NUMERIC_DATE = re.compile(r"\d{1,2}([./-])\d{1,2}\1\d{2,4}\b")
 
@@ -98,11 +98,11 @@ class Sheet:
     headings: list[Heading]
     body: list[tuple[int, list[Cell]]]
     facts: dict[str, tuple[Cell, Heading]]
-    turned: bool
+    transposed: bool
 
     def place(self, line: int, column: int | None = None) -> str:
         """Name a specimen's line, or one of its cells."""
-        if self.turned:
+        if self.transposed:
             return self.grid.place(column or 0, line)
         return self.grid.place(line, column)
 
@@ -123,10 +123,14 @@ class Sheet:
         at = self.column(role)
         return text_of(cells[at] if at is not None else self.facts.get(role, [None])[0])
 
-    def treatment(self, cells: list[Cell]) -> str | None:
-        """Return a line's treatment; None for a control."""
+    def treatment(self, cells: list[Cell], faults: list[str]) -> str | None:
+        """Return a line's treatment; None for a control. An unclear one is added to `faults`."""
         text = self.text("treatment", cells)
-        return None if not text or _UNTREATED.fullmatch(text) else text
+        if not text or UNKNOWN.fullmatch(plain(text)) or category_of(text) is Treatment.CONTROL:
+            return None
+        if category_of(text) is None:
+            faults.append(" ".join(question_about(text)).removesuffix("."))
+        return text
 
     def remark(self, cells: list[Cell]) -> str:
         """Return what the technician wrote on a line."""
@@ -158,14 +162,15 @@ class Sheet:
         ages = _days_between(cast, tested)
         if len(ages) != 1:
             could = f"could be {' or '.join(map(str, ages))} days" if ages else "gives no age"
-            faults.append(f"{cast} to {tested} {could}; write dates as 2026-01-31, or give --age")
+            fix = f"write dates as 2026-01-31, or give {argument('age_days')}"
+            faults.append(f"{cast} to {tested} {could}; {fix}")
         return float(ages[0]) if len(ages) == 1 else None
 
 
 def find_sheets(
     path: PathLike,
     encoding: str | None,
-    take_apart: Callable[[str], Heading],
+    parse_heading: Callable[[str], Heading],
     is_header: Callable[[list[str | None]], bool],
     example: str,
 ) -> list[Sheet]:
@@ -174,7 +179,7 @@ def find_sheets(
     for grid in read_grids(path, encoding=encoding):
         if grid.cells.size > MAX_CELLS:
             raise MixlifeError(f"{grid.title} has more than the limit of {MAX_CELLS:,} cells.")
-        sheet = next(_readings_of(grid, take_apart, is_header), None)
+        sheet = next(_tables_in(grid, parse_heading, is_header), None)
         if sheet:
             sheets.append(sheet)
             for at, entry in enumerate(sheet.headings):
@@ -190,47 +195,49 @@ def find_sheets(
     return sheets
 
 
-def _readings_of(
-    grid: Grid, take_apart: Callable[[str], Heading], is_header: Callable[[list[str | None]], bool]
+def _tables_in(
+    grid: Grid,
+    parse_heading: Callable[[str], Heading],
+    is_header: Callable[[list[str | None]], bool],
 ) -> Iterator[Sheet]:
-    for turned in (False, True):
-        if turned and len(grid.cells) > 200:
+    for transposed in (False, True):
+        if transposed and len(grid.cells) > 200:
             return
-        lines = grid.cells.T.tolist() if turned else grid.rows
+        lines = grid.cells.T.tolist() if transposed else grid.rows
         filled = [
             (at, cells) for at, cells in enumerate(lines) if any(c is not None for c in cells)
         ]
         for position, (_, cells) in enumerate(filled[:50]):
             texts = [text_of(cell) or "" for cell in cells]
             body = filled[position + 1 :]
-            if body and _is_unit_line(body[0][1], take_apart):
+            if body and _is_unit_line(body[0][1], parse_heading):
                 texts = [
                     f"{text} ({str(unit).strip('()[]')})"
-                    if unit not in (None, "-") and not take_apart(text).unit
+                    if unit not in (None, "-") and not parse_heading(text).unit
                     else text
                     for text, unit in zip(texts, body.pop(0)[1], strict=True)
                 ]
-            headings = list(map(take_apart, texts))
+            headings = list(map(parse_heading, texts))
             if is_header([entry.role for entry in headings]):
                 above = [line for _, line in filled[:position]]
                 body = [(at, line) for at, line in body if line != cells]  # a repeated header
-                yield Sheet(grid, headings, body, dict(_facts(above, take_apart)), turned)
+                yield Sheet(grid, headings, body, dict(_facts(above, parse_heading)), transposed)
 
 
-def _is_unit_line(cells: list[Cell], take_apart: Callable[[str], Heading]) -> bool:
+def _is_unit_line(cells: list[Cell], parse_heading: Callable[[str], Heading]) -> bool:
     texts = [str(cell).strip("()[]") for cell in cells if cell not in (None, "-")]
-    entries = [take_apart(f"x ({text})") for text in texts]
+    entries = [parse_heading(f"x ({text})") for text in texts]
     units = sum(entry.unit is not None and entry.words == "x" for entry in entries)
     return 2 * units >= len(texts) and not any(text[:1].isdigit() for text in texts)
 
 
 def _facts(
-    lines: list[list[Cell]], take_apart: Callable[[str], Heading]
+    lines: list[list[Cell]], parse_heading: Callable[[str], Heading]
 ) -> Iterator[tuple[str, tuple[Cell, Heading]]]:
     for line in lines:
         for cell, following in pairwise([*(c for c in line if c is not None), None]):
             label, *rest = re.split(r"[:=]", str(cell), maxsplit=1)
-            entry, value = take_apart(label.lstrip("# ")), "".join(rest).strip() or following
+            entry, value = parse_heading(label.lstrip("# ")), "".join(rest).strip() or following
             if entry.role and value is not None:
                 yield entry.role, (value, entry)
 

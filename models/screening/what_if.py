@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from ...kb.messages import MixlifeError
+from ...kb.checks import check_choice
 from ...kb.scales import scale
+from ...kb.treatments import Treatment
 from ...kb.vocabulary import APPLICATIONS
-from ..lab.micp import INTERVAL
+from ..lab.micp import Bounds
 
 _COLUMNS = [
     *("mix", "property", "application", "untreated", "best_reduction_pct", "best_case"),
@@ -20,15 +21,14 @@ def what_if(mixes: pd.DataFrame, evidence: pd.DataFrame, application: str) -> pd
 
     Only the same test and application count: a fall in charge passed says nothing of Dnssm.
     """
-    if application not in APPLICATIONS:
-        raise MixlifeError(f"An MICP treatment is {' or '.join(APPLICATIONS)}, not {application}.")
+    check_choice("MICP application", application, APPLICATIONS)
     rows = []
     for name in ("dnssm", "charge_passed"):
         like = evidence[
             (evidence["property"] == name)
             & (evidence["application"] == application)
-            & (evidence["treatment"] == "micp")
-            & (evidence["against"] == "control")
+            & (evidence["treatment"] == Treatment.MICP)
+            & (evidence["against"] == Treatment.CONTROL)
         ]
         reductions = like["reduction_pct"].fillna(like["reduction_high_pct"]).astype(float)
         best, classes = reductions.clip(lower=0).max(), scale(name)
@@ -47,11 +47,12 @@ def what_if(mixes: pd.DataFrame, evidence: pd.DataFrame, application: str) -> pd
 
 
 def _evidence(like: pd.DataFrame, best: Any) -> str:
-    results, sources = len(like), like["source"].nunique()
-    replicated = (like["basis"] == INTERVAL).sum()
-    basis = best["verdict"] if best["basis"] == INTERVAL else best["basis"]
+    results = "1 result" if len(like) == 1 else f"{len(like)} results"
+    count = like["source"].nunique()
+    sources = "1 source" if count == 1 else f"{count} sources"
+    replicated = (like["basis"] == Bounds.INTERVAL).sum()
+    basis = best["verdict"] if best["basis"] == Bounds.INTERVAL else best["basis"]
     return (
-        f"{results} result{'s' * (results > 1)} from {sources} source{'s' * (sources > 1)}, "
-        f"{replicated or 'none'} with replicates; the best is {best['source']}'s, on "
-        f"{best['material']} ({basis})"
+        f"{results} from {sources}, {replicated or 'none'} with replicates; the best is "
+        f"{best['source']}'s, on {best['material']} ({basis})"
     )

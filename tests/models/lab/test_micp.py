@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from mixlife.kb import add
 from mixlife.models.lab import compare_trials, micp_evidence
 
 BOUNDS = ["reduction_pct", "reduction_low_pct", "reduction_high_pct"]
@@ -104,3 +105,57 @@ def test_the_report_tells_doses_apart(run, tmp_path):
     table.to_csv(tmp_path / "doses.csv", index=False)
     text = run("micp", tmp_path / "doses.csv").stdout
     assert "1e+05" in text and "1e+07" in text
+
+
+def summary(comparisons):
+    """The comparisons of the sample trial, which has three results in each group."""
+    assert set(comparisons["n_control"]) == set(comparisons["n_treated"]) == {3}
+    rows = comparisons.fillna({"application": ""})
+    return set(rows[["property", "treatment", "application", "against"]].itertuples(index=False))
+
+
+@pytest.mark.parametrize("columns", [{}, {"Trial": "T1"}, {"Mix": "M"}, {"w/b": 0.45}])
+def test_a_trial_in_the_users_own_words(run, cases, db, tmp_path, columns):
+    path = tmp_path / "trial.csv"
+    pd.read_csv(cases / "mixes" / "treatment-trial.csv").assign(**columns).to_csv(path, index=False)
+    pairs = [("micp", "surface", "control"), ("micp", "surface", "medium only")]
+    pairs += [("medium", "", "control"), ("Silane", "", "control")]
+    wanted = {(n, *pair) for n in ("dnssm", "water_absorption", "sorptivity") for pair in pairs}
+    assert summary(compare_trials(path).comparisons) == wanted
+    result = run("micp", path, "--save", "Lab")
+    assert result.exit_code == 0 and "Bacteria spray" in result.stdout
+    # The same laboratory's other mixes are no controls of this trial.
+    add(pd.DataFrame([{"mix": "X", "dnssm": 3, "age_days": 56}]), source_key="Lab")
+    assert summary(micp_evidence().query("source == 'Lab'")) == wanted
+
+
+def groups(*treatments, **columns):
+    rows = [
+        {"treatment": name, "charge_passed": 4000 - 500 * at + 90 * turn, "age_days": 28}
+        for at, name in enumerate(treatments)
+        for turn in range(2)
+    ]
+    return pd.DataFrame(rows).assign(**columns)
+
+
+def test_two_bacterial_treatments_and_two_media_stay_apart():
+    table = groups("control", "Bacteria A", "Bacteria B", "Urea only", "Broth spray")
+    found = compare_trials(table).comparisons
+    assert set(found["n_control"]) == set(found["n_treated"]) == {2}
+    against = found[found["treatment"] == "micp"].groupby("label")["against"].agg(list).to_dict()
+    each = ["control", "Urea only", "Broth spray"]
+    assert against == {"Bacteria A": each, "Bacteria B": each}
+
+
+def test_specimens_may_be_numbered_afresh_in_each_group():
+    table = groups("control", "MICP", Specimen=[1, 2, 1, 2])
+    assert compare_trials(table).comparisons["n_treated"].tolist() == [2]
+
+
+def test_mixes_are_not_pooled_for_want_of_a_trial():
+    paired = groups("control", "MICP", mix=["A", "B", "A", "B"])
+    assert compare_trials(paired).comparisons["mix"].tolist() == ["A", "B"]
+    other_binder = groups("control", "MICP", Specimen=[*"abcd"], slag_pct=[0, 0, 50, 50], w_b=0.4)
+    assert compare_trials(other_binder).comparisons.empty
+    two_controls = groups("control", "control", "MICP", mix=[*"AABBCC"])
+    assert "several mixes" in compare_trials(two_controls).refused["reason"].item()

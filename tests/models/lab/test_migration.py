@@ -189,3 +189,16 @@ def test_slips_and_remarks_are_pointed_out_and_an_average_is_no_disc(tmp_path):
 def test_a_typed_decimal_comma_is_not_taken_for_two_temperatures(run):
     done = run("lab", "migration", "--temperature", "22,5")
     assert done.exit_code == 2 and "decimal point" in done.stderr
+
+
+@pytest.mark.parametrize("word", ["not treated", "Non-treated", "unbehandelt", "témoin", "n/a"])
+def test_a_control_in_other_words_is_averaged_with_the_control(cases, tmp_path, word):
+    text = (cases / "mixes" / "not-treated.csv").read_text("utf-8").replace("not treated", word)
+    results = migration_test(read_worksheet(sheet(tmp_path, text))).results
+    assert results["n"].tolist() == [2] and results["treatment"].isna().all()
+
+
+def test_a_disc_that_could_be_a_control_is_refused(cases, tmp_path):
+    text = (cases / "mixes" / "not-treated.csv").read_text("utf-8").replace("not treated", "water")
+    refused = migration_test(read_worksheet(sheet(tmp_path, text))).refused
+    assert "could be a control" in refused["reason"].item()

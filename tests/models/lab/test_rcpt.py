@@ -52,7 +52,7 @@ def test_a_test_that_stopped_early_has_no_class(after):
 @pytest.mark.parametrize(
     ("log", "reason"),
     [
-        (CurrentLog(MINUTES, [100] * 13, None), "--diameter"),
+        (CurrentLog(MINUTES, [100] * 13, None), "diameter_mm"),
         (CurrentLog(MINUTES, [100] * 13, 100, voltage=30), "60 V only"),
         (CurrentLog(MINUTES, [100] * 12 + [-5], 100), "impossible"),
         (CurrentLog(MINUTES, [100] + [None] * 11 + [100], 100), "too long to bridge"),
@@ -113,3 +113,14 @@ def test_time_stamps_across_midnight_and_an_average_column(tmp_path, form):
     path.write_text("\n".join(["Date/Time,Cell 1 (A),Cell 2 (A),Average (A)", *lines]))
     found = charge_test(read_log(path, diameter_mm=95)).results
     assert found["charge_passed"].tolist() == pytest.approx([2160, 4320])
+
+
+def test_the_command_line_names_its_own_option(run):
+    assert "give --diameter" in run("lab", "rcpt", "--currents", "100,100").stderr
+
+
+def test_a_log_that_is_not_treated_is_a_control(tmp_path):
+    lines = [f"{30 * step},100" for step in range(13)]
+    path = tmp_path / "log.csv"
+    path.write_text("\n".join(["Treatment: not treated,", "Time [min],I [mA]", *lines]))
+    assert [(log.treatment, log.faults) for log in read_log(path)] == [(None, [])]

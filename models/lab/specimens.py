@@ -1,4 +1,4 @@
-"""What a laboratory calculation returns. One bad specimen never blocks the rest."""
+"""Specimens and their results, in any laboratory test. One bad specimen never blocks the rest."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from ...kb.messages import MixlifeError
-from ...kb.vocabulary import PROPERTIES
+from ...kb.checks import checked_number
+from ...kb.messages import MixlifeError, argument
+from ...kb.vocabulary import CONDITIONS, PROPERTIES
 
 
 @dataclass(kw_only=True)
-class Tested:
+class Specimen:
     """What any specimen has besides its readings.
 
     `faults` lists cells that could not be read, and refuses the specimen.
@@ -26,11 +27,11 @@ class Tested:
     treatment: str | None = None
 
 
-T = TypeVar("T", bound=Tested)
+T = TypeVar("T", bound=Specimen)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class LabResults:
     """The results of one sheet of readings.
 
     Attributes
@@ -51,7 +52,9 @@ class Outcome:
         if self.results.empty:
             raise MixlifeError("There is no result to store.")
         if self.results["age_days"].isna().any():
-            raise MixlifeError("Nothing was stored: a result needs its age. Give --age.")
+            raise MixlifeError(
+                f"Nothing was stored: a result needs its age. Give {argument('age_days')}."
+            )
         table = self.results.assign(
             property=self.property,
             value=self.results[self.property],
@@ -62,18 +65,18 @@ class Outcome:
         return table.filter([*test, "value", "sd", "n", "qualifier", "unit", "place", "note"])
 
 
-def required(name: str, value: float | None, low: float, high: float, unit: str) -> float:
+def checked_reading(name: str, value: float | None, low: float, high: float, unit: str) -> float:
     """Return a reading, or refuse one that is missing or impossible."""
     if value is None:
         raise MixlifeError(f"no {name} was recorded, and none is assumed; fill it in")
-    if not low <= value <= high:
-        raise MixlifeError(
-            f"a {name} of {value:g} {unit} is impossible; check the reading and its unit"
-        )
-    return value
+    try:
+        return checked_number(name, value, low, high)
+    except MixlifeError:
+        reason = f"a {name} of {value:g} {unit} is impossible; check the reading and its unit"
+        raise MixlifeError(reason) from None
 
 
-def assess(
+def work_out_each(
     specimens: Iterable[T],
     work_out: Callable[[T], dict[str, Any]],
     deviations: Callable[[T], list[str]],
@@ -82,15 +85,16 @@ def assess(
     accepted, refused = [], []
     for item in specimens:
         names = {"specimen": item.specimen, "mix": item.mix, "place": item.place}
+        noted = {"deviations": "; ".join(deviations(item))}
         try:
             if item.faults:
                 raise MixlifeError("; ".join(item.faults))
-            age = nan if item.age_days is None else required("age", item.age_days, 0.1, 4e4, "d")
-            working = {**names, "treatment": item.treatment, "age_days": age, **work_out(item)}
-            accepted.append({**working, "deviations": "; ".join(deviations(item))})
+            age = nan
+            if item.age_days is not None:
+                age = checked_reading("age", item.age_days, *CONDITIONS["age_days"].possible, "d")
+            conditions = {"treatment": item.treatment, "age_days": age}
+            accepted.append(names | conditions | work_out(item) | noted)
         except MixlifeError as error:
-            refused.append(
-                {**names, "reason": str(error), "deviations": "; ".join(deviations(item))}
-            )
+            refused.append(names | {"reason": str(error)} | noted)
     columns = ["specimen", "mix", "place", "reason", "deviations"]
     return pd.DataFrame(accepted), pd.DataFrame(refused, columns=columns)
