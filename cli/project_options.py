@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 # fmt: off
-#: By the name that each has in a project file: its flags, its placeholder and its help.
-_OPTIONS = {
+#: A whole requirement. By its name in a project file: each option's flags, placeholder and help.
+REQUIREMENT = {
     "exposure": ("--exposure", "CLASS", "EN 206 exposure classes, as XS3 or XS3,XC4."),
     "cover_mm": ("--cover", "MM", "Mean cover to the steel."),
     "life_years": ("--life --years", "YEARS", "Required service life."),
@@ -32,6 +32,8 @@ _OPTIONS = {
     "cover_sd_mm": ("--cover-sd", "MM", "Standard deviation of the cover. Default: 8."),
     "surface_chloride_sd_pct": ("--surface-chloride-sd", "%", "Its standard deviation. Default: a third of it."),
     "initial_chloride_pct": ("--initial-chloride", "%", "Chloride in the fresh mix, % of binder. Default: 0.1."),
+}
+_OPTIONS = REQUIREMENT | {
     "zone": ("--zone", "NAME", "submerged, tidal, splash or spray; or give --exposure."),
     "humidity_pct": ("--humidity", "%", "The site's relative humidity. Default: 65."),
     "curing_days": ("--curing", "DAYS", "Length of curing. Default: 7."),
@@ -67,8 +69,6 @@ def options_for(*names: str) -> Callable[[Command], Command]:
     return decorate
 
 
-#: The options of a whole requirement.
-REQUIREMENT = tuple(_OPTIONS)[: list(_OPTIONS).index("zone")]
 project_options = options_for(*REQUIREMENT)
 
 

@@ -8,18 +8,26 @@ from numbers import Real
 from .messages import MixlifeError
 
 
-def out_of_range(label: str, value: float, low: float, high: float, unit: str = "") -> str:
-    """Say that a value lies outside its range."""
-    allowed = f"be at least {low:g}" if high == math.inf else f"lie from {low:g} to {high:g}"
-    return f"{label} is {value:g}; it must {allowed} {unit}".strip() + "."
+def out_of_range(
+    label: str, value: float, low: float, high: float, unit: str = "", *, model: str = ""
+) -> str:
+    """Say that a value lies outside its range, or outside the one that a `model` covers."""
+    span = f"{low:g} to {high:g} {unit}".strip()
+    if model:
+        return f"{label} is {value:g}, and {model} covers {span}."
+    if high == math.inf:
+        return f"{label} is {value:g}; it must be at least {low:g} {unit}".strip() + "."
+    return f"{label} is {value:g}; it must lie from {span}."
 
 
-def checked_number(label: str, value: object, low: float, high: float, unit: str = "") -> float:
+def checked_number(
+    label: str, value: object, low: float, high: float, unit: str = "", *, model: str = ""
+) -> float:
     """Return `value` as a float, refusing anything but a number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise MixlifeError(f"{label} must be a plain number, not {value!r}.")
     if not low <= float(value) <= high:
-        raise MixlifeError(out_of_range(label, float(value), low, high, unit))
+        raise MixlifeError(out_of_range(label, float(value), low, high, unit, model=model))
     return float(value)
 
 

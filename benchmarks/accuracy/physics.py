@@ -8,8 +8,8 @@ import pandas as pd
 from mixlife.kb import training_records
 from mixlife.kb.messages import MixlifeError
 from mixlife.models.physics import EXAMPLES, Specimen, bulk_diffusion, hydrate, ingress
-from mixlife.models.physics.cases import specimen_of
 from mixlife.models.physics.hydration import affinity, cured_paste
+from mixlife.models.physics.simulations import specimen_of
 from mixlife.models.physics.species import IN_CSH, SOLID_GRAMS
 from mixlife.models.physics.specimens import KINETICS
 

@@ -23,7 +23,7 @@ from ..options import (
 )
 
 if TYPE_CHECKING:
-    from ...models.physics.cases import Case
+    from ...models.physics.simulations import Simulation
 
 Command = Callable[..., Any]
 
@@ -86,7 +86,9 @@ _exposure_options = _together(
         metavar="LIST",
         help="Chloride contents, % of binder, whose depths to give. Default: 0.001,0.1,0.2,0.4.",
     ),
-    _number("--bulk-diffusion", "coefficient", "D", "Calibrate to this coefficient, 10⁻¹² m²/s."),
+    _number(
+        "--bulk-diffusion", "bulk_diffusion", "D", "Calibrate to this coefficient, 10⁻¹² m²/s."
+    ),
     click.option("--profile", type=INPUT_FILE, help="Calibrate to this measured profile."),
     _number("--profile-days", "profile_days", "DAYS", "The exposure that gave the profile."),
     _number(
@@ -140,17 +142,17 @@ def hydration(
     Example:
       mixlife simulate hydration --example MK --days 1,7,28,180
     """
-    cases, complete = _cases(given)
+    simulations, complete = _simulations(given)
     from ...models.physics import hydrate
-    from ..reports import simulation
+    from ..reports import simulation as report
 
-    histories = [hydrate(case.specimen, case.ages(ages)) for case in cases]
-    simulation.show_hydration(cases, histories, fmt)
+    histories = [hydrate(simulation.specimen, simulation.ages(ages)) for simulation in simulations]
+    report.show_hydration(simulations, histories, fmt)
     if figures:
         from ..figures import physics
         from ..figures.canvas import save_all
 
-        plots = [physics.hydration_plots(c.specimen, max(c.ages(ages))) for c in cases]
+        plots = [physics.hydration_plots(c.specimen, max(c.ages(ages))) for c in simulations]
         save_all(physics.numbered(plots), figures, figure_format)
     click.get_current_context().exit(0 if complete else 1)
 
@@ -182,21 +184,29 @@ def ingress(
       mixlife simulate ingress --example PC --example MK
       mixlife simulate ingress --mix "w_b=0.4" --days 180 --bulk-diffusion 6.5
     """
-    cases, complete = _cases(given)
+    simulations, complete = _simulations(given)
     from ...models import physics
-    from ..reports import simulation
+    from ..reports import simulation as report
 
     results = [
-        physics.ingress(case.specimen, case.days, case.nacl_g_l, resolution=resolution)
-        for case in (track(cases, "Simulating", len(cases)) if len(cases) > 5 else cases)
+        physics.ingress(
+            simulation.specimen, simulation.days, simulation.nacl_g_l, resolution=resolution
+        )
+        for simulation in (
+            track(simulations, "Simulating", len(simulations))
+            if len(simulations) > 5
+            else simulations
+        )
     ]
-    days = [case.times(times) for case in cases]
-    simulation.show_ingress(cases, results, critical, days, fmt)
+    days = [simulation.times(times) for simulation in simulations]
+    report.show_ingress(simulations, results, critical, days, fmt)
     if figures:
         from ..figures import physics as drawings
         from ..figures.canvas import save_all
 
-        plots = list(map(drawings.ingress_plots, results, days, [c.calibration for c in cases]))
+        plots = list(
+            map(drawings.ingress_plots, results, days, [c.calibration for c in simulations])
+        )
         save_all(drawings.numbered(plots), figures, figure_format)
     click.get_current_context().exit(0 if complete else 1)
 
@@ -241,24 +251,25 @@ def uncertainty(
       mixlife simulate uncertainty --example MK --compare --map --figures out
     """
     settings = {key: given.pop(key) for key in ("runs", "train", "seed", "scheduler", "resolution")}
-    (case,), _ = _cases(given, only_one=True)
+    (simulation,), _ = _simulations(given, only_one=True)
     from ...models import physics
-    from ..reports import simulation
+    from ..reports import simulation as report
 
-    if with_map and not case.specimen.metakaolin_pct:
+    if with_map and not simulation.specimen.metakaolin_pct:
         raise click.UsageError("--map needs a mix with metakaolin.")
     study = physics.uncertainty(
-        case.specimen,
+        simulation.specimen,
         [physics.Variable.parse(text) for text in vary],
-        days=case.days,
-        nacl_g_l=case.nacl_g_l,
+        days=simulation.days,
+        nacl_g_l=simulation.nacl_g_l,
         critical_pct=critical,
         jobs=jobs or -1,
         file=runs_file,
         **settings,
     )
-    scores, quality = study.scores(compare), study.quality_map() if with_map else None
-    simulation.show_study(case, study, scores, quality, fmt)
+    scores = study.scores(compare)
+    quality = study.quality_map() if with_map else None
+    report.show_study(simulation, study, scores, quality, fmt)
     if figures:
         from ..figures import physics as drawings
         from ..figures.canvas import save_all
@@ -266,37 +277,41 @@ def uncertainty(
         save_all(drawings.study_plots(study, scores, quality), figures, figure_format)
 
 
-def _cases(given: dict[str, Any], only_one: bool = False) -> tuple[list[Case], bool]:
-    """Return the cases that the options describe, and whether every mix could be one."""
+def _simulations(given: dict[str, Any], only_one: bool = False) -> tuple[list[Simulation], bool]:
+    """Return what the options ask to simulate, and whether that is every mix."""
     require_extra("physics", "numba")
     from ...models.physics import EXAMPLES, read_materials
-    from ...models.physics.cases import Case, Measurement, cases_of
+    from ...models.physics.simulations import Simulation, read_simulations
 
     file, texts, examples, mapping, encoding = map(
         given.pop, ("file", "mix_texts", "examples", "mapping", "encoding")
     )
-    options = {name: value for name, value in given.items() if value is not None}
-    if "materials" in options:
-        options["materials"] = read_materials(options["materials"])
-    keys = ("coefficient", "profile", "profile_days", "test_nacl_g_l")
-    measured = Measurement(encoding=encoding, **{key: options.pop(key, None) for key in keys})
+    inputs = {name: value for name, value in given.items() if value is not None}
+    exposure: dict[str, Any] = {
+        name: inputs.pop(name) for name in ("days", "nacl_g_l") if name in inputs
+    }
+    names = ("bulk_diffusion", "profile", "profile_days", "test_nacl_g_l")
+    measured = {name: inputs.pop(name) for name in names if name in inputs}
+    if "materials" in inputs:
+        inputs["materials"] = read_materials(inputs["materials"])
     if bool(examples) == bool(file or texts):
         raise click.UsageError('Give a file, --example MK, or --mix "w_b=0.45,metakaolin_pct=20".')
 
     problems: list[str] = []
     complete = True
     if examples:
-        cases = [Case.of(EXAMPLES[name], **options) for name in examples]
+        found = [Simulation(EXAMPLES[name].replace(**inputs), **exposure) for name in examples]
     else:
         reading = reading_of(file, texts, mapping, encoding)
         reading.report()
-        cases, problems = cases_of(reading, **options)
+        found, problems = read_simulations(reading, exposure, **inputs)
         complete = not (problems or reading.problems)
-    if not cases or (only_one and not complete):
+    if not found or (only_one and not complete):
         raise click.ClickException(output.printable("\n".join(problems) or "Nothing to simulate."))
     for problem in problems:
         output.notice(problem)
-    if len(cases) > 1 and (only_one or measured):
-        raise click.UsageError(f"This takes one mix, not {len(cases)}.")
-    exposed = "days" in given
-    return [case.calibrated(measured) for case in cases] if exposed else cases, complete
+    if len(found) > 1 and (only_one or "bulk_diffusion" in measured or "profile" in measured):
+        raise click.UsageError(f"This takes one mix, not {len(found)}.")
+    if "days" in given:  # hydration has no exposure, and so no diffusivity to calibrate
+        found = [each.calibrated(**measured, encoding=encoding) for each in found]
+    return found, complete

@@ -118,7 +118,7 @@ def study_plots(
         plots["purity-fineness"] = _map(quality)
     for name, plot in plots.items():
         runs = "" if name == "purity-fineness" else f" · {len(study.depths):,} runs"
-        plot.figure.suptitle(f"{describe(study.batch.specimen)} · {study.batch.days:g} days{runs}")
+        plot.figure.suptitle(f"{describe(study.plan.specimen)} · {study.plan.days:g} days{runs}")
     return plots
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ...models.physics import Ingress, Specimen, apparent_diffusion
-from ...models.physics.cases import Case
 from ...models.physics.hydration import HYDRATES
+from ...models.physics.simulations import Simulation
 from .. import output
 from .blocks import Block, print_blocks
 
@@ -58,19 +58,21 @@ def _block(title: str, headers: Sequence[str], rows: Iterable[Any], left: int = 
     return Block(title, pd.DataFrame(list(rows), columns=list(headers)), headers[left:])
 
 
-def show_hydration(cases: Sequence[Case], histories: Sequence[pd.DataFrame], fmt: str) -> None:
+def show_hydration(
+    simulations: Sequence[Simulation], histories: Sequence[pd.DataFrame], fmt: str
+) -> None:
     """Print each mix's history: for people, with the ages across."""
     if fmt != "table":
         output.print_frame(pd.concat(histories, ignore_index=True), fmt)
         return
-    print_blocks(map(_hydration_block, cases, histories))
+    print_blocks(map(_hydration_block, simulations, histories))
     output.paragraphs(
         "Simulated, not measured. Beside published results, a mineral's reaction is off by up to "
         "60 points, and the alkalis in solution are too low."
     )
 
 
-def _hydration_block(case: Case, history: pd.DataFrame) -> Block:
+def _hydration_block(simulation: Simulation, history: pd.DataFrame) -> Block:
     groups = {
         "Reacted, %": {name: (100 * history[f"{name}_reacted"], 0) for name in MINERALS},
         "Solids, g/100 g binder": {words(n): (history[f"{n}_g"], 1) for n in HYDRATES},
@@ -84,19 +86,20 @@ def _hydration_block(case: Case, history: pd.DataFrame) -> Block:
             if values.max() >= 0.5 * 10**-places:
                 places = 0 if places == 2 and values.min() > 15 else places
                 rows.append([f"  {name}", *(f"{value:.{places}f}" for value in values)])
-    title = f"{describe(case.specimen)}, {'sealed' if case.specimen.sealed else 'under water'}"
+    curing = "sealed" if simulation.specimen.sealed else "under water"
+    title = f"{describe(simulation.specimen)}, {curing}"
     return _block(title, ["", *(f"{age:g} d" for age in history["age_days"])], rows, left=1)
 
 
 def show_ingress(
-    cases: Sequence[Case],
+    simulations: Sequence[Simulation],
     results: Sequence[Ingress],
     critical: Sequence[float],
     days: Sequence[Sequence[float]],
     fmt: str,
 ) -> None:
     """Print profiles and depths. JSON is one object for one mix, and a list for several."""
-    runs = list(zip(cases, results, days, strict=True))
+    runs = list(zip(simulations, results, days, strict=True))
     if fmt == "json":
         objects = [_ingress_object(*run, critical) for run in runs]
         output.print_json(objects if len(objects) > 1 else objects[0])
@@ -107,45 +110,47 @@ def show_ingress(
         output.print_frame(pd.concat(frames).set_index("mix").reset_index(), fmt)
     else:
         print_blocks(block for run in runs for block in _ingress_blocks(*run, critical))
-    _print_basis(cases, fmt)
+    _print_basis(simulations, fmt)
 
 
 def _ingress_object(
-    case: Case, result: Ingress, days: Sequence[float], critical: Sequence[float]
+    simulation: Simulation, result: Ingress, days: Sequence[float], critical: Sequence[float]
 ) -> dict[str, Any]:
     def lists(day: float) -> dict[str, Any]:
         return result.profile(day).to_dict("list") | {"days": day}
 
     return {
-        **_case_object(case),
-        **lists(case.days),
+        **_simulation_object(simulation),
+        **lists(simulation.days),
         "apparent_diffusion": apparent_diffusion(result),
         "depths": result.depths(critical, days),
         "earlier": [lists(day) for day in days[:-1]],
     }
 
 
-def _case_object(case: Case) -> dict[str, Any]:
-    fit = case.calibration
+def _simulation_object(simulation: Simulation) -> dict[str, Any]:
+    fit = None
+    if simulation.calibration:
+        fit = {k: getattr(simulation.calibration, k) for k in ("basis", "height", "r2", "points")}
     return {
-        "mix": case.specimen.name,
-        "days": case.days,
-        "nacl_g_l": case.nacl_g_l,
-        "specimen": case.specimen,
-        "calibration": fit and {k: getattr(fit, k) for k in ("basis", "height", "r2", "points")},
-        "cautions": case.cautions(),
+        "mix": simulation.specimen.name,
+        "days": simulation.days,
+        "nacl_g_l": simulation.nacl_g_l,
+        "specimen": simulation.specimen,
+        "calibration": fit,
+        "cautions": list(simulation.cautions()),
     }
 
 
-def _exposure(case: Case) -> str:
-    curing = case.specimen.curing_days
-    return f"Cured for {curing:g} days, then {case.days:g} days in {case.nacl_g_l:.3g} g/L NaCl."
+def _exposure(simulation: Simulation) -> str:
+    curing, days, nacl = simulation.specimen.curing_days, simulation.days, simulation.nacl_g_l
+    return f"Cured for {curing:g} days, then {days:g} days in {nacl:.3g} g/L NaCl."
 
 
 def _ingress_blocks(
-    case: Case, result: Ingress, days: Sequence[float], critical: Sequence[float]
+    simulation: Simulation, result: Ingress, days: Sequence[float], critical: Sequence[float]
 ) -> Iterator[Block]:
-    yield Block(describe(case.specimen), notes=[_exposure(case)])
+    yield Block(describe(simulation.specimen), notes=[_exposure(simulation)])
     profile = result.profile(points=40)
     profile = profile[profile["depth_mm"] <= 1.3 * result.depth(0.1)]
     columns = profile[["depth_mm", *CHLORIDES, "porosity", "ph"]].to_numpy()
@@ -167,15 +172,15 @@ def _ingress_blocks(
     yield replace(depths, notes=[note])
 
 
-def _print_basis(cases: Sequence[Case], fmt: str) -> None:
+def _print_basis(simulations: Sequence[Simulation], fmt: str) -> None:
     """Say what the results rest on: under a table, or else as notices."""
     lines = [
         f"{c.specimen.name}: diffusivity × {c.specimen.diffusivity_factor:.3g}, "
         + (f"fitted to {c.calibration.basis}." if c.calibration else "as given.")
-        for c in cases
+        for c in simulations
         if c.calibration or c.specimen.diffusivity_factor != 1
     ]
-    if len(lines) < len(cases):
+    if len(lines) < len(simulations):
         lines.append(
             "Not calibrated: expect the diffusivity to be off by a factor of about two, and depths "
             "by 40 %. Calibrate with --bulk-diffusion or --profile."
@@ -184,7 +189,7 @@ def _print_basis(cases: Sequence[Case], fmt: str) -> None:
         "No measured profile has checked the shape or the height of the simulated one. The values "
         "in the leached skin are the least sure."
     )
-    lines += dict.fromkeys(text for case in cases for text in case.cautions())
+    lines += dict.fromkeys(text for simulation in simulations for text in simulation.cautions())
     if fmt == "table":
         output.paragraphs(*lines)
     else:
@@ -192,27 +197,31 @@ def _print_basis(cases: Sequence[Case], fmt: str) -> None:
 
 
 def show_study(
-    case: Case, study: "Study", scores: pd.DataFrame, quality: pd.DataFrame | None, fmt: str
+    simulation: Simulation,
+    study: "Study",
+    scores: pd.DataFrame,
+    quality: pd.DataFrame | None,
+    fmt: str,
 ) -> None:
     """Print an uncertainty study. CSV holds the runs, one a row."""
     if fmt == "json":
         parts = {"variables": study.variables, "depths": study.summary, "surrogates": scores}
         parts |= {"runs": len(study.depths), "sobol": study.sobol, "map": quality}
-        output.print_json(_case_object(case) | parts)
+        output.print_json(_simulation_object(simulation) | parts)
     elif fmt == "csv":
         depths = study.depths.rename(columns="depth_mm_at_{:g}_pct".format)
         output.print_frame(pd.concat([study.inputs, study.pastes, depths], axis=1), fmt)
     else:
-        print_blocks(_study_blocks(case, study, scores, quality))
-    _print_basis([case], fmt)
+        print_blocks(_study_blocks(simulation, study, scores, quality))
+    _print_basis([simulation], fmt)
 
 
 def _study_blocks(
-    case: Case, study: "Study", scores: pd.DataFrame, quality: pd.DataFrame | None
+    simulation: Simulation, study: "Study", scores: pd.DataFrame, quality: pd.DataFrame | None
 ) -> Iterator[Block]:
     varied = ", ".join(words(variable.name) for variable in study.variables)
     scatter = f"What varies: {varied}. The ranges hold that scatter, not the model's own error."
-    yield Block(describe(case.specimen), notes=[f"{_exposure(case)} {scatter}"])
+    yield Block(describe(simulation.specimen), notes=[f"{_exposure(simulation)} {scatter}"])
     yield _block(
         f"Depth in mm, from {len(study.depths):,} runs",
         ["Chloride", "Mean", "sd", "5 %", "Median", "95 %"],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import erfc
 
 from ...kb.messages import MixlifeError, notify
+from ...kb.scales import Floats
 from .exposure import TOTAL, Ingress, ingress
-from .species import Array
 from .specimens import Specimen, check_range
 
 #: The bath of NT Build 443 and ASTM C1556, g/L.
@@ -41,7 +41,7 @@ class Calibration:
 
     specimen: Specimen
     basis: str
-    points: pd.DataFrame | None = None
+    points: pd.DataFrame | None = field(default=None, repr=False)
     height: float = math.nan
     r2: float = math.nan
 
@@ -52,11 +52,11 @@ def apparent_diffusion(result: Ingress) -> float:
     As in NT Build 443, an error function is fitted to ground layers, without the outermost. Ten
     equal layers reach to where the total chloride falls to a twentieth of its peak.
     """
-    reach = result.depth(max(result.curves[TOTAL].max() / 20, 0.001))
+    deepest = result.depth(max(result.curves[TOTAL].max() / 20, 0.001))
     within = (np.arange(_LAYERS * 20).reshape(_LAYERS, 20)[1:] + 0.5) / (_LAYERS * 20)
-    contents = result.at(reach * within).mean(axis=1)
+    contents = result.at(deepest * within).mean(axis=1)
     stretch, _ = _fit_stretch(erfc, within.mean(axis=1), contents)
-    return 1e6 * (reach * stretch) ** 2 / (4 * result.days * 86_400)
+    return 1e6 * (deepest * stretch) ** 2 / (4 * result.days * 86_400)
 
 
 def bulk_diffusion(specimen: Specimen, nacl_g_l: float = TEST_NACL) -> float:
@@ -104,7 +104,7 @@ def calibrate_to_profile(
     """
     profile = profile.sort_values("depth_mm")
     depths, contents = (profile[name].to_numpy(float) for name in ("depth_mm", TOTAL))
-    if not (np.isfinite([depths, contents]).all() and (np.array([depths, contents]) >= 0).all()):
+    if not all(0 <= value < math.inf for value in (*depths, *contents)):
         raise MixlifeError("A profile's depths and contents must be numbers of 0 or more.")
     fitted = depths >= depths[contents.argmax()] if len(depths) else depths > 0
     if len(set(depths[fitted])) < 4 or contents[-1] >= contents.max() / 2:
@@ -132,7 +132,7 @@ def calibrate_to_profile(
 
 
 def _fit_stretch(
-    curve: Callable[[Array], Array], depths: Array, contents: Array
+    curve: Callable[[Floats], Floats], depths: Floats, contents: Floats
 ) -> tuple[float, float]:
     """Return the stretch and the height of least squares in height × curve(depth ÷ stretch)."""
 

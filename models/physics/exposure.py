@@ -13,15 +13,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .diffusivity import pore_diffusivity
+from ...kb.paths import constants
+from ...kb.scales import Floats
 from .gibbs import equilibrium
 from .hydration import Paste, cured_paste
+from .kinetics import arrhenius
 from .species import (
     CL,
     PHASES,
     SOLID_FORMULAS,
     SOLID_GRAMS,
-    Array,
     H,
     Record,
     chemical_system,
@@ -40,6 +41,49 @@ MAX_DAYS = 3650
 _STEPS, _GROWTH, _FINE_DEPTH, _DEPTH = 2400, 0.05, 0.07, 6.5
 _SNAPSHOTS = 32
 _SCALED = np.linspace(0, math.sqrt(_DEPTH), 800) ** 2
+_OH_JANG = constants("physics")["oh_jang"]
+#: Activation energy over R of chloride transport in concrete, K (fib Bulletin 34).
+_ACTIVATION = 4800
+
+
+def paste_diffusivity(porosity: float, exponent: float, solid: float) -> float:
+    """Return a paste's effective diffusivity over that in free water (Oh and Jang 2004).
+
+    `porosity` is the capillary one, and `solid` the same ratio for the solid alone.
+    """
+    critical, d = _OH_JANG["critical_porosity"], solid ** (1 / exponent)
+    m = 0.5 * (porosity - critical + d * (1 - critical - porosity)) / (1 - critical)
+    return (m + math.sqrt(m * m + d * critical / (1 - critical))) ** exponent
+
+
+def aggregate_factor(share: float, material: str) -> float:
+    """Return the diffusivity with this volume share of aggregate over that of the paste alone."""
+    interface = 2 * _OH_JANG["interface_ratio"] * _OH_JANG["interface_thickness"][material]
+    return 1 + share / (1 / (interface - 1) + (1 - share) / 3)
+
+
+def capillary_porosity(specimen: Specimen, paste: Paste) -> float:
+    """Return the paste's porosity without the gel pores that the CSHQ volumes leave out."""
+    silicon = float(paste.cell["solids"] @ paste.system["sites"])
+    return max(paste.porosity - _OH_JANG["gel_pores"] * silicon / specimen.paste_litres, 0.0)
+
+
+def pore_diffusivity(specimen: Specimen, paste: Paste) -> float:
+    """Return the diffusivity of chloride in the pores, in m²/s, before binding and coupling.
+
+    Oh and Jang's value is for the whole cross-section, so it is divided by the pores' share of it.
+    Metakaolin moves the paste from their Portland curve towards their silica fume curve.
+    """
+    refined = min(paste.reacted_metakaolin / _OH_JANG["refining_metakaolin"], 1)
+    capillary = capillary_porosity(specimen, paste)
+    plain, dense = (
+        paste_diffusivity(capillary, *_OH_JANG[name]) for name in ("portland", "silica_fume")
+    )
+    share = specimen.aggregate_share
+    effective = plain ** (1 - refined) * dense**refined * aggregate_factor(share, specimen.material)
+    free = 1e-9 * constants("physics")["diffusivity"]["Cl-"]
+    warming = arrhenius(_ACTIVATION, specimen.temperature_c)
+    return specimen.diffusivity_factor * warming * free * effective / (paste.porosity * (1 - share))
 
 
 @dataclass(frozen=True)
@@ -61,7 +105,13 @@ class Ingress:
     days: float
     nacl_g_l: float
     paste: Paste
-    curves: dict[str, Array]
+    curves: dict[str, Floats]
+
+    def __repr__(self) -> str:
+        return (
+            f"Ingress of {self.specimen!r}\n  After {self.days:g} days in {self.nacl_g_l:g} g/L "
+            f"NaCl, a chloride content of 0.4 % of binder reaches {self.depth(0.4):.1f} mm"
+        )
 
     @property
     def pore_diffusivity(self) -> float:
@@ -73,9 +123,11 @@ class Ingress:
         factor *= self.specimen.diffusivity_factor
         return replace(self, specimen=self.specimen.replace(diffusivity_factor=factor))
 
-    def at(self, depth_mm: ArrayLike, column: str = TOTAL, days: float | None = None) -> Array:
+    def at(self, depth_mm: ArrayLike, column: str = TOTAL, days: float | None = None) -> Floats:
         """Return one column of the profile at these depths, by default at the exposure's end."""
-        return np.interp(np.divide(depth_mm, self._length(days)), _SCALED, self.curves[column])
+        return np.interp(
+            np.divide(depth_mm, self._depth_scale_mm(days)), _SCALED, self.curves[column]
+        )
 
     def depth(self, critical_pct: float = 0.4, days: float | None = None) -> float:
         """Return the greatest depth, in mm, that holds this total chloride; 0 if none does."""
@@ -85,7 +137,8 @@ class Ingress:
         if not len(above):
             return 0.0
         across = [above[-1] + 1, above[-1]]
-        return self._length(days) * float(np.interp(critical_pct, total[across], _SCALED[across]))
+        scaled = float(np.interp(critical_pct, total[across], _SCALED[across]))
+        return self._depth_scale_mm(days) * scaled
 
     def depths(
         self, critical_pct: Sequence[float] = CRITICAL_PCT, days: Sequence[float] = ()
@@ -104,16 +157,16 @@ class Ingress:
             ``total_chloride_pct`` of binder; the paste's ``porosity``; ``ph``; and
             ``portlandite_g`` for 100 g of binder.
         """
-        reach = 1.1 * (self.depth(CRITICAL_PCT[0]) or self._length(None))
-        decade = 10.0 ** math.floor(math.log10(reach / points))
-        step = next(decade * m for m in (1, 2, 2.5, 5, 10) if decade * m * points >= reach)
-        depths = np.round(step * np.arange(math.ceil(reach / step) + 1), 9)
+        deepest = 1.1 * (self.depth(CRITICAL_PCT[0]) or self._depth_scale_mm(None))
+        decade = 10.0 ** math.floor(math.log10(deepest / points))
+        step = next(decade * m for m in (1, 2, 2.5, 5, 10) if decade * m * points >= deepest)
+        depths = np.round(step * np.arange(math.ceil(deepest / step) + 1), 9)
         columns = {name: self.at(depths, name, days) for name in self.curves}
         return pd.DataFrame(
             {"days": self.days if days is None else days, "depth_mm": depths, **columns}
         )
 
-    def _length(self, days: float | None) -> float:
+    def _depth_scale_mm(self, days: float | None) -> float:
         days = self.days if days is None else days
         check_range("The exposure in days", days, 0.01, MAX_DAYS)
         return 1000 * math.sqrt(self.pore_diffusivity * days * 86_400)
@@ -146,18 +199,18 @@ def ingress(
     # own scale, is free of them, and so changes smoothly with the inputs.
     stops = np.linspace(0.75 * len(times), len(times), _SNAPSHOTS).astype(int) - 1
     weights = np.hanning(_SNAPSHOTS + 2)[1:-1]
-    curves: dict[str, Array] = {}
+    curves: dict[str, Floats] = {}
     for start, stop, weight in zip([0, *stops], stops, weights / weights.sum(), strict=False):
         column.advance(times[start : stop + 1])
         depths = column.centres / math.sqrt(times[stop])
-        for name, values in _columns(column.cells, specimen).items():
+        for name, values in _profile_columns(column.cells, specimen).items():
             curves[name] = curves.get(name, 0) + weight * np.interp(_SCALED, depths, values)
     return Ingress(specimen, days, nacl_g_l, paste, curves)
 
 
 def immersion(
     specimen: Specimen, paste: Paste, nacl_g_l: float, resolution: float = 1
-) -> tuple[Column, Array]:
+) -> tuple[Column, Floats]:
     """Return the cells as the exposure starts, and the scaled times of its steps, from 0 to 1."""
     check_range("The bath's NaCl in g/L", nacl_g_l, 1, 200)
     check_range("The resolution", resolution, 0.5, 8)
@@ -170,7 +223,7 @@ def immersion(
     return Column(paste.system, paste.cell, bath, edges, porosity), times
 
 
-def _columns(cells: Record, specimen: Specimen) -> dict[str, Array]:
+def _profile_columns(cells: Record, specimen: Specimen) -> dict[str, Floats]:
     chloride = {
         "free_chloride_pct": chloride_pct(cells["molality"][:, CL] * cells["water"]),
         "physical_chloride_pct": chloride_pct(cells["bound"]),

@@ -16,6 +16,7 @@ import math
 import numpy as np
 
 from ...kb.messages import MixlifeError
+from ...kb.scales import Floats
 from .compiled import compiled, inner
 from .species import (
     CA,
@@ -30,7 +31,6 @@ from .species import (
     N_SOLIDS,
     TRACE,
     WATER_KG_PER_MOL,
-    Array,
     H,
     Record,
 )
@@ -57,7 +57,7 @@ class ConvergenceError(MixlifeError):
 
 
 def equilibrium(
-    system: Record, totals: Array, space: float, *, sealed: bool = False, affinity: float = 0
+    system: Record, totals: Floats, space: float, *, sealed: bool = False, affinity: float = 0
 ) -> Record:
     """Find the state of least Gibbs energy.
 
@@ -96,13 +96,13 @@ def equilibrium(
 @compiled
 def minimise(system: Record, cell: Record, work: Record, tolerance: float) -> bool:
     """Bring a cell to equilibrium from its last state; return whether that converged."""
-    settled, energy, rounds, trust = True, 0.0, 0, 1.0
+    settled, energy, rounds, relaxation = True, 0.0, 0, 1.0
     for _ in range(MAX_ITERATIONS):
         if settled:
             # Near a change of assemblage the updates can overshoot, so later ones go part-way.
             rounds += 1
-            trust = min(1.0, max(3 / rounds, 0.03))
-            _refresh(system, cell, trust)
+            relaxation = min(1.0, max(3 / rounds, 0.03))
+            _refresh(system, cell, relaxation)
             energy = _evaluate(system, cell, work)
         _linearise(system, cell, work)
         _solve(work)
@@ -121,15 +121,15 @@ def minimise(system: Record, cell: Record, work: Record, tolerance: float) -> bo
             if energy <= before + 1e-4 * length * slope + 1e-13 * abs(before):
                 break
             length *= 0.4
-        if settled and size < tolerance * trust and taken == 1:
+        if settled and size < tolerance * relaxation and taken == 1:
             return True
         settled = size < 0.1 and taken == 1
     return False
 
 
 @inner
-def _refresh(system: Record, cell: Record, trust: float) -> None:
-    """Move all that the convex problem holds still by the share `trust` of the way."""
+def _refresh(system: Record, cell: Record, relaxation: float) -> None:
+    """Move all that the convex problem holds still by the share `relaxation` of the way."""
     strength = solutes = filled = held = sites = 0.0
     for j in range(N_AQUEOUS):
         strength += 0.5 * cell.molality[j] * system.charge[j] * system.charge[j]
@@ -141,11 +141,11 @@ def _refresh(system: Record, cell: Record, trust: float) -> None:
         sites += cell.solids[k] * system.sites[k]
     cell.pores = cell.space - filled
     free = (cell.sealed_water - held) * WATER_KG_PER_MOL if cell.sealed_water else cell.pores
-    cell.water += trust * (max(free, LEAST_WATER) - cell.water)
-    cell.strength += trust * (strength - cell.strength)
-    cell.solutes += trust * (solutes - cell.solutes)
-    cell.sites += trust * (sites - cell.sites)
-    cell.ln_calcium += trust * (cell.ln_activity[CA] - cell.ln_calcium)
+    cell.water += relaxation * (max(free, LEAST_WATER) - cell.water)
+    cell.strength += relaxation * (strength - cell.strength)
+    cell.solutes += relaxation * (solutes - cell.solutes)
+    cell.sites += relaxation * (sites - cell.sites)
+    cell.ln_calcium += relaxation * (cell.ln_activity[CA] - cell.ln_calcium)
 
     root, ln_water = math.sqrt(cell.strength), math.log(max(1 - 0.017 * cell.solutes, 0.5))
     for j in range(N_ALL):

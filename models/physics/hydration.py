@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from ...kb.paths import constants
+from ...kb.scales import Floats
 from .gibbs import equilibrium
 from .kinetics import degrees_of_reaction
-from .materials import CLINKER, merged
+from .materials import CLINKER, full_materials
 from .species import (
     CA,
     COMPONENTS,
@@ -23,7 +24,6 @@ from .species import (
     SOLID_FORMULAS,
     SOLID_GRAMS,
     SOLIDS,
-    Array,
     H,
     Record,
     chemical_system,
@@ -34,13 +34,13 @@ from .specimens import LIMITS, Specimen, check_range
 #: What the cement holds that is free to react at once. The rest dissolves with the clinker.
 _SOLUBLE = ("gypsum", "anhydrite", "calcite", "free_lime", "K2SO4", "Na2SO4")
 _AFM = ("monosulfate", "hemicarbonate", "straetlingite", "kuzel_salt", *PHASES["afm"])
+_NOT_LISTED = (*PHASES["csh"], *PHASES["hydrogarnet"], "kuzel_salt", "friedel_salt")
 #: The solids under each reported name.
 HYDRATES = {
     "csh": PHASES["csh"],
-    **{name: (name,) for name in SOLIDS if name not in (*PHASES["csh"], *PHASES["hydrogarnet"])},
+    **{name: (name,) for name in SOLIDS if name not in _NOT_LISTED},
     "hydrogarnet": PHASES["hydrogarnet"],
 }
-del HYDRATES["kuzel_salt"], HYDRATES["friedel_salt"]
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,9 @@ class Paste:
         The share of the paste's volume that solids do not fill.
     """
 
-    degrees: Array
-    system: Record
-    cell: Record
+    degrees: Floats
+    system: Record = field(repr=False)
+    cell: Record = field(repr=False)
     reacted_metakaolin: float
     porosity: float
 
@@ -117,9 +117,9 @@ def cured_paste(specimen: Specimen) -> Paste:
     return paste_of(specimen.replace(sealed=False), degrees)
 
 
-def paste_of(specimen: Specimen, degrees: Array) -> Paste:
+def paste_of(specimen: Specimen, degrees: Floats) -> Paste:
     """Equilibrate what has dissolved at these degrees of reaction."""
-    tables, density = merged(specimen.materials), constants("physics")["density"]
+    tables, density = full_materials(specimen.materials), constants("physics")["density"]
     *minerals, clay, clinker = degrees
     shares = dict(zip(CLINKER, minerals, strict=True)) | dict.fromkeys(_SOLUBLE, 1.0)
     cement = {name: pct * shares.get(name, clinker) for name, pct in tables["cement"].items()}
@@ -135,9 +135,8 @@ def paste_of(specimen: Specimen, degrees: Array) -> Paste:
         + reacted / density["metakaolin"]
         + specimen.limestone_pct / 100 / density["limestone"]
     )
-    system = chemical_system(
-        specimen.temperature_c, () if specimen.hydrogarnet else ["hydrogarnet"]
-    )
+    suppressed = [] if specimen.hydrogarnet else ["hydrogarnet"]
+    system = chemical_system(specimen.temperature_c, without=suppressed)
     cell = equilibrium(system, totals, space, sealed=specimen.sealed, affinity=affinity(reacted))
     return Paste(degrees, system, cell, reacted, float(cell["pores"]) / specimen.paste_litres)
 

@@ -13,12 +13,13 @@ from scipy.integrate import ODEintWarning, odeint
 
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
-from .materials import CLINKER, merged
-from .species import GAS_CONSTANT, KELVIN, Array
+from ...kb.scales import Floats
+from .materials import CLINKER, full_materials
+from .species import GAS_CONSTANT, KELVIN
 from .specimens import Specimen
 
 #: The rate of each clinker mineral, from their degrees of reaction and the overall one.
-Law = Callable[[Sequence[float], float], list[float]]
+RateLaw = Callable[[Sequence[float], float], list[float]]
 
 _START = 1e-6
 #: Grams of water that a gram of cement binds, and of portlandite that one of metakaolin takes.
@@ -27,19 +28,18 @@ _DENSITY = constants("physics")["density"]
 _LIME_YIELD = 0.583 * _DENSITY["portlandite"] / _DENSITY["cement"]
 
 
-def degrees_of_reaction(specimen: Specimen, ages_days: Sequence[float]) -> Array:
+def degrees_of_reaction(specimen: Specimen, ages_days: Sequence[float]) -> Floats:
     """Return the reacted share of each constituent at each of some rising ages.
 
     The columns are alite, belite, aluminate, ferrite, metakaolin, and the clinker as a whole.
     """
-    cement = merged(specimen.materials)["cement"]
+    cement = full_materials(specimen.materials)["cement"]
     weights = np.array([cement[name] for name in CLINKER]) / sum(cement[name] for name in CLINKER)
-    clinker = (_shrinking_core if specimen.kinetics == "shrinking-core" else _parrott_killoh)(
-        specimen
-    )
+    rate_law = _shrinking_core if specimen.kinetics == "shrinking-core" else _parrott_killoh
+    clinker = rate_law(specimen)
     metakaolin = _pozzolanic(specimen)
 
-    def rates(state: Array, _: float) -> list[float]:
+    def rates(state: Floats, _: float) -> list[float]:
         *minerals, clay = (min(max(a, _START / 2), 1 - 1e-9) for a in state.tolist())
         overall = float(weights @ minerals)
         return [*clinker(minerals, overall), metakaolin(clay, overall)]
@@ -52,7 +52,9 @@ def degrees_of_reaction(specimen: Specimen, ages_days: Sequence[float]) -> Array
         raise MixlifeError(
             "The rates of hydration did not converge. Check the constants."
         ) from None
-    states = np.clip(states[1:], 0, [1, 1, 1, 1, bool(specimen.metakaolin_pct)])
+    states = np.clip(states[1:], 0, 1)
+    if not specimen.metakaolin_pct:
+        states[:, 4] = 0
     return np.column_stack([states, states[:, :4] @ weights])
 
 
@@ -75,35 +77,35 @@ def _resistance(degree: float, radius: float, reaction: float, diffusion: float)
     return radius / diffusion * (shrunk - 1) + shrunk**2 / reaction
 
 
-def _warming(specimen: Specimen) -> list[float]:
-    activation = merged(specimen.materials)["shrinking_core"]["activation"]
+def _temperature_factors(specimen: Specimen) -> list[float]:
+    activation = full_materials(specimen.materials)["shrinking_core"]["activation"]
     return [arrhenius(value, specimen.temperature_c) for value in activation]
 
 
-def _shrinking_core(specimen: Specimen) -> Law:
-    k = merged(specimen.materials)["shrinking_core"]
+def _shrinking_core(specimen: Specimen) -> RateLaw:
+    k = full_materials(specimen.materials)["shrinking_core"]
     density, w_c = _DENSITY["cement"], specimen.w_b / specimen.cement_share
     radius = 3 / (10 * specimen.cement_fineness_m2_kg * density)
     cell_over_radius = (4 * math.pi * (density * w_c + 1) / 3) ** (1 / 3)
     exponent = max(1.0, 2.6 - 4 * specimen.w_b)
-    warm_shell, warm_reaction, warm_diffusion = _warming(specimen)
+    shell_factor, reaction_factor, diffusion_factor = _temperature_factors(specimen)
 
     def law(minerals: Sequence[float], overall: float) -> list[float]:
         free_water = max(1 - _WATER_DEMAND * overall / w_c, 0.0) ** exponent
         wetted = wetted_share((1 + overall) ** (1 / 3) / cell_over_radius)
         supply = 3 * wetted * free_water / (_WATER_DEMAND * radius * density)
-        shell = warm_shell * (k["shell_forming"] / overall**1.5 + k["shell_decay"] * overall**3)
-        opening = -warm_diffusion * math.log(overall)
+        shell = shell_factor * (k["shell_forming"] / overall**1.5 + k["shell_decay"] * overall**3)
+        opening = -diffusion_factor * math.log(overall)
         return [
-            supply / (1 / shell + _resistance(a, radius, warm_reaction * kr, opening * de))
+            supply / (1 / shell + _resistance(a, radius, reaction_factor * kr, opening * de))
             for a, kr, de in zip(minerals, k["reaction"], k["diffusion"], strict=True)
         ]
 
     return law
 
 
-def _parrott_killoh(specimen: Specimen) -> Law:
-    k = merged(specimen.materials)["parrott_killoh"]
+def _parrott_killoh(specimen: Specimen) -> RateLaw:
+    k = full_materials(specimen.materials)["parrott_killoh"]
     rows = list(
         zip(*(k[n] for n in ("k1", "n1", "k2", "k3", "n3", "h", "activation")), strict=True)
     )
@@ -115,8 +117,10 @@ def _parrott_killoh(specimen: Specimen) -> Law:
             nucleation = fineness * k1 / n1 * (1 - a) * (-math.log1p(-a)) ** (1 - n1)
             diffusion = k2 * (1 - a) ** (2 / 3) / (1 - (1 - a) ** (1 / 3))
             room = min(max(1 + 3.333 * (h * w_c - a), 0.0), 1.0) ** 4
-            warm = arrhenius(1000 * energy / GAS_CONSTANT, specimen.temperature_c)
-            rates.append(min(nucleation, diffusion, k3 * (1 - a) ** n3) * room * warm / 24)
+            temperature_factor = arrhenius(1000 * energy / GAS_CONSTANT, specimen.temperature_c)
+            rates.append(
+                min(nucleation, diffusion, k3 * (1 - a) ** n3) * room * temperature_factor / 24
+            )
         return rates
 
     return law
@@ -126,13 +130,13 @@ def _pozzolanic(specimen: Specimen) -> Callable[[float, float], float]:
     """Return the metakaolin's rate, from its own degree of reaction and the clinker's."""
     clay, density = specimen.metakaolin_pct / 100, _DENSITY["metakaolin"]
     radius = 3 / (10 * specimen.metakaolin_fineness_m2_kg * density)
-    _, warm_reaction, warm_diffusion = _warming(specimen)
-    reaction = warm_reaction * specimen.metakaolin_reaction_cm_h
+    _, reaction_factor, diffusion_factor = _temperature_factors(specimen)
+    reaction = reaction_factor * specimen.metakaolin_reaction_cm_h
 
     def law(degree: float, clinker: float) -> float:
         made = _LIME_YIELD * specimen.cement_share * clinker
         lime = max(made - _LIME_DEMAND * degree * clay * specimen.purity, 0.0)
-        diffusion = -warm_diffusion * specimen.metakaolin_diffusion_cm2_h * math.log(degree)
+        diffusion = -diffusion_factor * specimen.metakaolin_diffusion_cm2_h * math.log(degree)
         supply = 3 * lime / (_LIME_DEMAND * radius * density * clay)
         return supply / _resistance(degree, radius, reaction, diffusion)
 

@@ -1,13 +1,13 @@
 """Compositions and rate constants: the built-in ones, and a user's in their place."""
 
 import math
-import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
+from ...kb.checks import check_keys
 from ...kb.messages import MixlifeError
 from ...kb.paths import PathLike, constants
+from ...kb.reading.toml_files import read_toml
 from .species import grams_per_mole
 
 Materials = dict[str, dict[str, Any]]
@@ -24,19 +24,15 @@ def read_materials(path: PathLike) -> Materials:
     values of ``seeds/constants/physics.toml``. A table ``cement_oxides``, from a mill certificate,
     replaces the whole cement by Bogue's calculation. Compositions are in mass %.
     """
-    from ...kb.reading import decode, read_bytes
-
-    try:
-        given = tomllib.loads(decode(read_bytes(Path(path)), Path(path).name))
-    except tomllib.TOMLDecodeError as error:
-        raise MixlifeError(f"{path} is not valid TOML: {error}") from None
+    advice = "It needs a table such as [cement]."
+    given = read_toml(path, advice)
     if not given:
-        raise MixlifeError(f"{path} is empty. It needs a table such as [cement].")
-    merged(given)
+        raise MixlifeError(f"{path} is empty. {advice}")
+    full_materials(given)
     return given
 
 
-def merged(given: Mapping[str, Mapping[str, Any]]) -> Materials:
+def full_materials(given: Mapping[str, Mapping[str, Any]]) -> Materials:
     """Return the built-in materials with the given values in their place, after checking them."""
     names = ("cement", "metakaolin", "shrinking_core", "parrott_killoh")
     tables = {name: dict(constants("physics")[name]) for name in names}
@@ -44,8 +40,9 @@ def merged(given: Mapping[str, Mapping[str, Any]]) -> Materials:
     for name, values in given.items():
         if name not in tables or not isinstance(values, Mapping):
             raise MixlifeError(f"'{name}' is not a table of materials: {', '.join(tables)}.")
+        check_keys(f"[{name}]", values, tables[name])
         for key, value in values.items():
-            _check(name, key, value, tables[name])
+            _check_value(name, key, value, tables[name][key])
         tables[name] |= values
     oxides = tables.pop("cement_oxides")
     if "cement_oxides" in given:
@@ -63,17 +60,23 @@ def merged(given: Mapping[str, Mapping[str, Any]]) -> Materials:
     return tables
 
 
-def _check(table: str, key: str, value: Any, built_in: Mapping[str, Any]) -> None:
-    if key not in built_in:
-        raise MixlifeError(f"[{table}] has no '{key}'. Choose from: {', '.join(built_in)}.")
-    count = len(built_in[key]) if isinstance(built_in[key], list) else 0
-    items = value if count and isinstance(value, list | tuple) else [value]
+def _check_value(table: str, key: str, value: Any, built_in: Any) -> None:
+    """Refuse a value of another shape than the built-in one, a negative one, or a rate of zero."""
     zero_allowed = table in _COMPOSITIONS
-    if len(items) != max(count, 1) or not all(
-        isinstance(item, int | float) and (0 < item < math.inf or (zero_allowed and item == 0))
-        for item in items
-    ):
-        wanted = f"a list of {count} numbers" if count else "a number"
+
+    def valid(item: Any) -> bool:
+        return isinstance(item, int | float) and 0 <= item < math.inf and (zero_allowed or item > 0)
+
+    if isinstance(built_in, list):
+        wanted = f"a list of {len(built_in)} numbers"
+        fits = (
+            isinstance(value, list | tuple)
+            and len(value) == len(built_in)
+            and all(map(valid, value))
+        )
+    else:
+        wanted, fits = "a number", valid(value)
+    if not fits:
         least = "of 0 or more" if zero_allowed else "above 0"
         raise MixlifeError(f"[{table}] {key} is {value!r}, and must be {wanted} {least}.")
 

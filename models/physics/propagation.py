@@ -1,28 +1,145 @@
-"""Uncertainty: Monte Carlo runs, surrogates, Sobol indices and the purity–fineness map."""
+"""Uncertainty: random inputs, Monte Carlo runs, surrogates, Sobol indices and the purity map."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
+from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError, notify, require_extra, track
 from ...kb.paths import PathLike
+from ...kb.scales import Floats
 from .exposure import CRITICAL_PCT
-from .runs import PROFILE, Batch
-from .species import Array
+from .runs import PROFILE, RunPlan
 from .specimens import LIMITS, Specimen, check_range
 from .surrogates import SURROGATES, fit_surrogate, surrogate_scores
-from .variables import Variable, paper_variables, values_at
 
+DISTRIBUTIONS = ("normal", "lognormal", "gumbel", "uniform")
 MAX_RUNS = 100_000
 LEAST_TRAINING = 10
 #: Below this R² on other runs, a surrogate's Sobol indices would not be the simulation's.
 _TRUSTED_R2 = 0.9
-_SIZES = (10, 20, 30, 50, 75, 100)
-_SHARES = {"low": 0.05, "median": 0.5, "high": 0.95}
+_TRAINING_SIZES = (10, 20, 30, 50, 75, 100)
+_QUANTILES = {"low": 0.05, "median": 0.5, "high": 0.95}
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One random input of a `Specimen`, independent of the others.
+
+    A tail beyond the range that the model covers is cut off, if it holds less than 1 %.
+
+    Attributes
+    ----------
+    name : str
+        A numeric attribute of `Specimen`.
+    distribution : {"normal", "lognormal", "gumbel", "uniform"}
+    mean : float, optional
+        Default: the specimen's own value.
+    sd, cov : float, optional
+        The standard deviation, or that over the mean.
+    low, high : float, optional
+        The ends of a uniform distribution, in place of the three above.
+    """
+
+    name: str
+    distribution: str
+    mean: float | None = None
+    sd: float | None = None
+    cov: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("input that can vary", self.name, LIMITS)
+        check_choice("distribution", self.distribution, DISTRIBUTIONS)
+        given = {k for k in ("mean", "sd", "cov", "low", "high") if getattr(self, k) is not None}
+        by_ends = self.distribution == "uniform" and given == {"low", "high"}
+        if not by_ends and given - {"mean"} not in ({"sd"}, {"cov"}):
+            raise MixlifeError(
+                f"{self.name}: give sd or cov, with or without a mean; or, for a uniform "
+                "distribution, low and high."
+            )
+
+    @classmethod
+    def parse(cls, text: str) -> "Variable":
+        """Read "w_b=normal,sd=0.02" or "purity=uniform,low=0.8,high=0.95"."""
+        try:
+            (name, kind), *rest = (
+                [w.strip() for w in p.split("=")] for p in text.lower().split(",")
+            )
+            return cls(name, kind, **{key: float(value) for key, value in rest})
+        except MixlifeError:
+            raise
+        except (TypeError, ValueError):
+            raise MixlifeError(
+                f"Cannot read the variable '{text}'. Write it as \"w_b=normal,sd=0.02\" or "
+                '"purity=uniform,low=0.8,high=0.95".'
+            ) from None
+
+    def quantiles(self, probabilities: Floats, specimen: Specimen) -> Floats:
+        """Return the values at these cumulative probabilities."""
+        law = self._distribution(specimen)
+        low, high = LIMITS[self.name]
+        first, last = law.cdf([low, high])
+        if not last - first > 0.99:
+            raise MixlifeError(
+                f"{self.name}: more than 1 % of this distribution lies outside {low:g} to "
+                f"{high:g}, which is the range that the simulation covers."
+            )
+        return np.clip(law.ppf(first + probabilities * (last - first)), low, high)
+
+    def _distribution(self, specimen: Specimen) -> Any:
+        if self.low is not None and self.high is not None:
+            mean, sd = (self.low + self.high) / 2, (self.high - self.low) / math.sqrt(12)
+        else:
+            mean = (getattr(specimen, self.name) or 0) if self.mean is None else self.mean
+            sd = self.sd or (self.cov or 0) * mean
+        if not (0 < mean < math.inf and 0 < sd < math.inf):
+            raise MixlifeError(f"{self.name}: the mean and the spread must be above zero.")
+        if self.distribution == "normal":
+            return stats.norm(mean, sd)
+        if self.distribution == "lognormal":
+            variance = math.log1p((sd / mean) * (sd / mean))
+            return stats.lognorm(math.sqrt(variance), scale=mean * math.exp(-variance / 2))
+        if self.distribution == "gumbel":
+            scale = sd * math.sqrt(6) / math.pi
+            return stats.gumbel_r(mean - np.euler_gamma * scale, scale)
+        return stats.uniform(mean - math.sqrt(3) * sd, math.sqrt(12) * sd)
+
+
+def paper_variables(specimen: Specimen) -> list[Variable]:
+    """Return paper 5's variables (Table 3), centred on the specimen's own values.
+
+    Without metakaolin, only the cement's fineness is left.
+    """
+    variables = [Variable("cement_fineness_m2_kg", "lognormal", cov=0.05)]
+    if specimen.metakaolin_pct:
+        least, most = LIMITS["purity"]
+        low, high = max(specimen.purity - 0.05, least), min(specimen.purity + 0.05, most)
+        variables += [
+            Variable("metakaolin_fineness_m2_kg", "lognormal", cov=0.05),
+            Variable("purity", "uniform", low=low, high=high),
+            Variable("metakaolin_reaction_cm_h", "gumbel", cov=0.1),
+            Variable("metakaolin_diffusion_cm2_h", "gumbel", cov=0.1),
+        ]
+    return variables
+
+
+def values_at(
+    variables: Sequence[Variable], probabilities: Floats, specimen: Specimen
+) -> pd.DataFrame:
+    """Turn points of the unit cube, one column for each variable, into the variables' values."""
+    columns = {
+        v.name: v.quantiles(u, specimen) for v, u in zip(variables, probabilities.T, strict=True)
+    }
+    return pd.DataFrame(columns)
 
 
 @dataclass(frozen=True)
@@ -31,7 +148,7 @@ class Study:
 
     Attributes
     ----------
-    batch : Batch
+    plan : RunPlan
         The specimen and its exposure.
     variables : list of Variable
     inputs, depths, pastes : DataFrame
@@ -45,7 +162,7 @@ class Study:
     seed : int
     """
 
-    batch: Batch
+    plan: RunPlan
     variables: list[Variable]
     inputs: pd.DataFrame
     depths: pd.DataFrame
@@ -54,18 +171,23 @@ class Study:
     train: int
     seed: int
 
+    def __repr__(self) -> str:
+        title = f"Study of {self.plan.specimen!r}, {len(self.depths):,} runs"
+        return f"{title}\n{self.summary.to_string(index=False, float_format='{:.3g}'.format)}"
+
     @cached_property
     def summary(self) -> pd.DataFrame:
         """The mean, sd, median and 90 % range of the depth at each critical content."""
         columns = {"mean_mm": self.depths.mean(), "sd_mm": self.depths.std()}
-        columns |= {f"{name}_mm": self.depths.quantile(q) for name, q in _SHARES.items()}
+        columns |= {f"{name}_mm": self.depths.quantile(q) for name, q in _QUANTILES.items()}
         return pd.DataFrame(columns).rename_axis("critical_pct").reset_index()
 
     @cached_property
-    def xsvr(self) -> dict[float, Callable[[Array], Array]]:
+    def xsvr(self) -> dict[float, Callable[[Floats], Floats]]:
         """The fitted XSVR of each critical content. None is fitted to fewer than 10 runs."""
-        contents = self.depths if self.train >= LEAST_TRAINING else ()
-        return {content: self._fit("XSVR", content, self.train) for content in contents}
+        if self.train < LEAST_TRAINING:
+            return {}
+        return {content: self._fit("XSVR", content, self.train) for content in self.depths}
 
     @cached_property
     def predicted(self) -> pd.DataFrame:
@@ -81,13 +203,13 @@ class Study:
         """
         rows = [self._score("XSVR", c, self.train, f) for c, f in self.xsvr.items()]
         if compare and rows:
-            smaller = [size for size in _SIZES if size < self.train]
+            smaller = [size for size in _TRAINING_SIZES if size < self.train]
             others = [
                 *itertools.product(SURROGATES[1:], self.depths, [self.train]),
                 *itertools.product(SURROGATES, self.depths.columns[-1:], smaller),
             ]
-            for case in track(others, "Tuning the surrogates", len(others)):
-                rows.append(self._score(case[0], case[1], case[2], self._fit(*case)))
+            for name, content, size in track(others, "Tuning the surrogates", len(others)):
+                rows.append(self._score(name, content, size, self._fit(name, content, size)))
         return pd.DataFrame(rows)
 
     @cached_property
@@ -99,12 +221,13 @@ class Study:
 
         names, rows = list(self.inputs), []
         problem = {"num_vars": len(names), "names": names, "bounds": [[0, 1]] * len(names)}
-        for score in self.scores().itertuples() if len(names) > 1 else ():
+        scores = self.scores() if len(names) > 1 else pd.DataFrame()  # one variable has it all
+        for score in scores.itertuples():
             if not score.r2 >= _TRUSTED_R2:
                 notify(f"No Sobol indices at {score.critical_pct:g} %: XSVR needs more runs there.")
                 continue
-            shares = sample(problem, 4096, calc_second_order=False, seed=self.seed)
-            values = values_at(self.variables, shares, self.batch.specimen).to_numpy()
+            probabilities = sample(problem, 4096, calc_second_order=False, seed=self.seed)
+            values = values_at(self.variables, probabilities, self.plan.specimen).to_numpy()
             depths = self.xsvr[score.critical_pct](values)
             found = analyze(problem, depths, False, num_resamples=2, seed=self.seed + 1)
             first, total = np.clip([found["S1"], found["ST"]], 0, 1)
@@ -117,7 +240,7 @@ class Study:
         They span ±0.05 and ±20 %, which for paper 5's mix is the paper's map. That is four
         standard deviations of fineness, so each point is a run, not a surrogate's guess.
         """
-        specimen, steps = self.batch.specimen, np.linspace(-1, 1, 5)
+        specimen, steps = self.plan.specimen, np.linspace(-1, 1, 5)
         if not specimen.metakaolin_pct:
             raise MixlifeError(f"{specimen.name} holds no metakaolin, so it has no such map.")
         axes = {
@@ -126,21 +249,21 @@ class Study:
         }
         values = [np.unique(np.clip(axis, *LIMITS[name]).round(6)) for name, axis in axes.items()]
         grid = pd.DataFrame(itertools.product(*values), columns=list(axes))
-        depths = pd.DataFrame([run["depths"] for run in self.batch.run(grid)[1]])
+        depths = pd.DataFrame([run["depths"] for run in self.plan.run(grid)[1]])
         table = grid.join(depths.set_axis(self.depths.columns, axis=1))
         table = table.melt(list(axes), var_name="critical_pct", value_name="depth_mm")
         return table.astype(float)
 
-    def _fit(self, name: str, content: float, size: int) -> Callable[[Array], Array]:
+    def _fit(self, name: str, content: float, size: int) -> Callable[[Floats], Floats]:
         x, y = self.inputs[:size].to_numpy(), self.depths[content].to_numpy()[:size]
         return fit_surrogate(name, x, y, self.seed)
 
     def _score(
-        self, name: str, content: float, size: int, predict: Callable[[Array], Array]
+        self, name: str, content: float, size: int, predict: Callable[[Floats], Floats]
     ) -> dict[str, str | float]:
         x, y = self.inputs[self.train :].to_numpy(), self.depths[content].to_numpy()[self.train :]
-        case = {"critical_pct": content, "training_runs": size, "test_runs": len(y)}
-        return {"surrogate": name, **case, **surrogate_scores(y, predict(x))}
+        sizes = {"critical_pct": content, "training_runs": size, "test_runs": len(y)}
+        return {"surrogate": name, **sizes, **surrogate_scores(y, predict(x))}
 
 
 def uncertainty(
@@ -177,7 +300,7 @@ def uncertainty(
         Chloride contents, % of binder.
     seed : int
     jobs, scheduler, file
-        Where the runs are made and kept: see `runs.Batch`. An interrupted study goes on from
+        Where the runs are made and kept: see `runs.RunPlan`. An interrupted study goes on from
         where it stopped.
     """
     variables = list(variables) or paper_variables(specimen)
@@ -192,19 +315,21 @@ def uncertainty(
         train = min(100, runs // 2)
     elif not LEAST_TRAINING <= train <= min(runs - LEAST_TRAINING, 1000):
         raise MixlifeError("Train on 10 to 1,000 runs, and leave at least 10 others for the score.")
-    shares = np.random.default_rng(seed).random((runs, len(variables)))
-    inputs, contents = values_at(variables, shares, specimen), sorted(set(critical_pct))
+    probabilities = np.random.default_rng(seed).random((runs, len(variables)))
+    inputs, contents = values_at(variables, probabilities, specimen), sorted(set(critical_pct))
     if (inputs[: max(train, 2)].nunique() < 2).any():
         raise MixlifeError("A variable's spread is too small to change its value.")
-    batch = Batch(specimen, days, nacl_g_l, resolution, contents, jobs, scheduler, file)
-    grid, results = batch.run(inputs)
+    plan = RunPlan(specimen, days, nacl_g_l, resolution, contents, jobs, scheduler, file)
+    grid, results = plan.run(inputs)
 
     bands = []
     for name in PROFILE:
-        levels = np.quantile([run["profile"][name] for run in results], [*_SHARES.values()], axis=0)
-        columns = dict(zip(_SHARES, levels, strict=True))
+        levels = np.quantile(
+            [run["profile"][name] for run in results], [*_QUANTILES.values()], axis=0
+        )
+        columns = dict(zip(_QUANTILES, levels, strict=True))
         bands.append(pd.DataFrame({"quantity": name, "depth_mm": grid, **columns}))
     depths = pd.DataFrame([run["depths"] for run in results], columns=contents)
     pastes = pd.DataFrame([run["paste"] for run in results])
     profiles = pd.concat(bands, ignore_index=True)
-    return Study(batch, variables, inputs, depths, pastes, profiles, train, seed)
+    return Study(plan, variables, inputs, depths, pastes, profiles, train, seed)

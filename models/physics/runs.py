@@ -32,7 +32,7 @@ _HEADER = {"format": "mixlife runs", "version": 1}
 
 
 @dataclass(frozen=True)
-class Batch:
+class RunPlan:
     """Runs of one exposure, on variations of one specimen.
 
     Attributes
@@ -71,9 +71,9 @@ class Batch:
         # so that runs from a version of the model that gave other numbers are never reused.
         central = ingress(self.specimen, self.days, self.nacl_g_l, resolution=self.resolution)
         grid = central.profile(points=80)["depth_mm"].tolist()
-        mark = [f"{depth:.6g}" for depth in central.depths(self.critical_pct)["depth_mm"]]
+        central_depths = [f"{depth:.6g}" for depth in central.depths(self.critical_pct)["depth_mm"]]
         exposure = [self.days, self.nacl_g_l, self.resolution, *self.critical_pct]
-        study = _digest(asdict(self.specimen.replace(name="")), exposure, grid, mark)
+        study = _digest(asdict(self.specimen.replace(name="")), exposure, grid, central_depths)
         keys = [_digest(study, {name: f"{v:.12g}" for name, v in row.items()}) for row in rows]
 
         path = Path(self.file or CACHE / "runs" / f"{study}.jsonl")
@@ -82,7 +82,9 @@ class Batch:
         if reused := sum(key in done for key in keys):
             notify(f"{reused:,} of {len(keys):,} runs were already in {path}.")
         if waiting:
-            tasks = [partial(_one, self, grid, *item, list(inputs)) for item in waiting.items()]
+            tasks = [
+                partial(_simulate, self, grid, *item, list(inputs)) for item in waiting.items()
+            ]
             if self.scheduler:
                 finished = _on_cluster(self.scheduler, tasks)
             else:
@@ -97,10 +99,12 @@ class Batch:
         return grid, [done[key] for key in keys]
 
 
-def _one(batch: Batch, grid: list[float], key: str, specimen: Specimen, varied: list[str]) -> Run:
+def _simulate(
+    plan: RunPlan, grid: list[float], key: str, specimen: Specimen, varied: list[str]
+) -> Run:
     inputs = {name: getattr(specimen, name) for name in varied}
     try:
-        result = ingress(specimen, batch.days, batch.nacl_g_l, resolution=batch.resolution)
+        result = ingress(specimen, plan.days, plan.nacl_g_l, resolution=plan.resolution)
     except MixlifeError as error:
         values = ", ".join(f"{name} = {value:.4g}" for name, value in inputs.items())
         raise MixlifeError(f"The run with {values} failed. {error}") from None
@@ -108,7 +112,7 @@ def _one(batch: Batch, grid: list[float], key: str, specimen: Specimen, varied: 
     return {
         "key": key,
         "inputs": inputs,
-        "depths": [result.depth(content) for content in batch.critical_pct],
+        "depths": [result.depth(content) for content in plan.critical_pct],
         "paste": {name: paste[name] for name in PASTE},
         "profile": {name: np.round(result.at(grid, name), 4).tolist() for name in PROFILE},
     }

@@ -8,11 +8,10 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...kb.paths import constants
+from ...kb.scales import Floats
 
-Array = NDArray[np.float64]
 #: One NumPy record, or an array of them, of the type `SYSTEM` or `CELL`.
 Record = Any
 
@@ -44,7 +43,7 @@ N_PURE, N_PHASES, N_ALL = len(_TABLE["solids"]), len(PHASES), len(_ROWS)
 OH = AQUEOUS.index("OH-")
 
 
-def _vector(amounts: Mapping[str, float]) -> Array:
+def _vector(amounts: Mapping[str, float]) -> Floats:
     return np.array([amounts.get(name, 0.0) for name in (*COMPONENTS, "water")], dtype=float)
 
 
@@ -83,7 +82,7 @@ _MINERALS = {
 }
 
 
-def from_moles(moles: Mapping[str, float]) -> Array:
+def from_moles(moles: Mapping[str, float]) -> Floats:
     """Return the components and water in so many moles of oxides, salts and cement minerals."""
     total = np.zeros(N_COMPONENTS + 1)
     for name, amount in moles.items():
@@ -98,12 +97,12 @@ def grams_per_mole(name: str) -> float:
     return float(from_moles({name: 1}) @ _GRAMS)
 
 
-def from_grams(grams: Mapping[str, float]) -> Array:
+def from_grams(grams: Mapping[str, float]) -> Floats:
     """Return the components and water in so many grams of oxides, salts and cement minerals."""
     return from_moles({name: mass / grams_per_mole(name) for name, mass in grams.items()})
 
 
-def chloride_pct(moles: Array) -> Array:
+def chloride_pct(moles: Floats) -> Floats:
     """Convert mol of chloride for each kg of binder to % of the binder's mass."""
     return moles * _GRAMS[CL] / 10
 

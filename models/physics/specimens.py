@@ -1,13 +1,14 @@
 """What is simulated: a mix, its materials and its curing, within the range the model covers."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from ...kb.messages import MixlifeError
+from ...kb.checks import check_choice, checked_number
 from ...kb.paths import constants
-from .materials import merged
+from .materials import full_materials
 
 KINETICS = ("shrinking-core", "parrott-killoh")
 #: The numeric inputs, each with the range that the model covers.
@@ -27,12 +28,8 @@ LIMITS = {
 }
 #: The aggregate's share of the volume where the binder content is not given (Oh and Jang).
 USUAL_AGGREGATE = {"concrete": 0.67, "mortar": 0.45, "paste": 0.0}
-
-
-def check_range(name: str, value: float, low: float, high: float) -> None:
-    """Refuse a value that the simulation does not cover."""
-    if not low <= value <= high:
-        raise MixlifeError(f"{name} is {value:g}, and the simulation covers {low:g} to {high:g}.")
+#: Refuses a value that the simulation does not cover.
+check_range = partial(checked_number, model="the simulation")
 
 
 @dataclass(frozen=True)
@@ -97,10 +94,15 @@ class Specimen:
             if getattr(self, name) is not None:
                 check_range(name, getattr(self, name), *limits)
         check_range("Metakaolin and limestone, in %,", 100 * (1 - self.cement_share), 0, 55)
-        _check_choice("kinetics", self.kinetics, KINETICS)
-        _check_choice("material", self.material, USUAL_AGGREGATE)
+        check_choice("rate law", self.kinetics, KINETICS)
+        check_choice("material", self.material, USUAL_AGGREGATE)
         check_range("The aggregate's share of the volume", self.aggregate_share, 0, 0.85)
-        merged(self.materials)
+        full_materials(self.materials)
+
+    def __repr__(self) -> str:
+        values = {f.name: (getattr(self, f.name), f.default) for f in dataclasses.fields(self)}
+        given = [f"{k}={v!r}" for k, (v, default) in values.items() if v not in (default, {})]
+        return f"Specimen({', '.join(given)})"
 
     def replace(self, **changes: Any) -> "Specimen":
         """Return a copy with some inputs changed."""
@@ -134,11 +136,6 @@ class Specimen:
         """Kilograms of binder in a kilogram of the fresh material."""
         litres = self.paste_litres * self.aggregate_share / (1 - self.aggregate_share)
         return 1 / (1 + self.w_b + litres * constants("physics")["density"]["aggregate"])
-
-
-def _check_choice(name: str, value: str, choices: Iterable[str]) -> None:
-    if value not in choices:
-        raise MixlifeError(f"{name} is '{value}'. Choose from: {', '.join(choices)}.")
 
 
 #: The two concretes of paper 5 (Table 2, after Ferreira et al.).

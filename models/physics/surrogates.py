@@ -11,11 +11,11 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, Ma
 from sklearn.model_selection import KFold
 from sklearn.svm import SVR
 
+from ...kb.scales import Floats
 from ..estimators.regressors import XSVR
 from ..estimators.tuning import FoldArrays, Space, tune
 from ..evaluation import metrics
 from ..threads import one_thread
-from .species import Array
 
 SURROGATES = ("XSVR", "SVR", "Gaussian process", "kriging")
 #: Candidates that cross-validation tries, for XSVR and for SVR alike.
@@ -41,7 +41,7 @@ _SEARCHES: dict[str, tuple[Any, Space]] = {
 
 
 @one_thread
-def fit_surrogate(name: str, x: Array, y: Array, seed: int = 0) -> Callable[[Array], Array]:
+def fit_surrogate(name: str, x: Floats, y: Floats, seed: int = 0) -> Callable[[Floats], Floats]:
     """Tune and fit one of `SURROGATES`, and return its prediction function.
 
     XSVR and SVR are tuned by five-fold cross-validation, with one optimiser, budget and set of
@@ -64,7 +64,7 @@ def fit_surrogate(name: str, x: Array, y: Array, seed: int = 0) -> Callable[[Arr
     return lambda new: mean + sd * model.predict((new - centre) / spread)
 
 
-def _most_likely(x: Array, y: Array, trend: bool, seed: int) -> Any:
+def _most_likely(x: Floats, y: Floats, trend: bool, seed: int) -> Any:
     scales, bounds = np.full(x.shape[1], 3.0), (0.05, 1e3)
     fits = []
     for shape in (RBF(scales, bounds), *(Matern(scales, bounds, nu) for nu in (1.5, 2.5))):
@@ -76,7 +76,7 @@ def _most_likely(x: Array, y: Array, trend: bool, seed: int) -> Any:
     return max(fits, key=lambda fit: fit.log_marginal_likelihood_value_)
 
 
-def surrogate_scores(simulated: Array, predicted: Array) -> dict[str, float]:
+def surrogate_scores(simulated: Floats, predicted: Floats) -> dict[str, float]:
     """Return paper 5's scores (equations 28 to 30).
 
     They are ``r2``, ``rmse_mm``, ``relative_error_pct`` and ``cdf_error_pct``, the largest

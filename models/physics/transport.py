@@ -12,12 +12,13 @@ share one tridiagonal matrix, which keeps mass and charge balanced.
 
 import numpy as np
 
+from ...kb.scales import Floats
 from .compiled import compiled, inner
 from .gibbs import WORK, ConvergenceError, minimise
-from .species import N_AQUEOUS, N_COMPONENTS, N_PHASES, OH, Array, H, Record
+from .species import N_AQUEOUS, N_COMPONENTS, N_PHASES, OH, H, Record
 
 #: A cell is equilibrated once it has gained or lost this share of a species, or of `_DILUTE`.
-_QUIET = 0.01
+_EQUILIBRATE_AFTER = 0.01
 _DILUTE = 1e-3
 #: The last Newton step, in ln activity: along the way, where errors do not add up, and at the end.
 _ROUGH, _FINE = 0.03, 1e-3
@@ -26,7 +27,7 @@ _ROUGH, _FINE = 0.03, 1e-3
 _MOST_OVERDRAWN = 0.3
 #: Equation 17 grows without bound in a leached cell. Paste conducts some 100 times less than
 #: free water, so the factor stops there.
-MOST_OPENING = 100.0
+MAX_RELATIVE_CONDUCTANCE = 100.0
 
 #: The outer face of a cell, with that cell's row of the tridiagonal system.
 _FACE = np.dtype(
@@ -62,7 +63,7 @@ class Column:
     """
 
     def __init__(
-        self, system: Record, start: Record, bath: Record, edges: Array, porosity: float
+        self, system: Record, start: Record, bath: Record, edges: Floats, porosity: float
     ) -> None:
         self.widths, self.centres = np.diff(edges), (edges[1:] + edges[:-1]) / 2
         self._all = np.array([bath, *[start] * len(self.widths)])
@@ -70,7 +71,7 @@ class Column:
         self.entered = np.zeros(N_AQUEOUS)
         self._system, self._sound = system, (float(start["water"]), float(porosity))
 
-    def advance(self, times: Array) -> None:
+    def advance(self, times: Floats) -> None:
         """Take the steps between these scaled times, and leave every cell at equilibrium."""
         faces, work = np.zeros(len(self._all) + 1, _FACE), np.zeros(1, WORK)[0]
         grid = (self._all, faces, np.append(0.0, self.widths), np.diff(times))
@@ -87,19 +88,20 @@ def _advance(
     system: Record,
     cells: Record,
     faces: Record,
-    widths: Array,
-    steps: Array,
+    widths: Floats,
+    steps: Floats,
     work: Record,
     water: float,
     porosity: float,
-    entered: Array,
+    entered: Floats,
 ) -> bool:
     """Step through time. Cell 0 is the bath, and face i lies between cells i − 1 and i."""
     n = len(cells)
     for step in range(len(steps)):
         dt, last = steps[step], step == len(steps) - 1
         for i in range(1, n):
-            faces[i].resistance = widths[i] / (2 * water * _opening(cells[i], water, porosity))
+            relative = _relative_conductance(cells[i], water, porosity)
+            faces[i].resistance = widths[i] / (2 * water * relative)
             conductance = 1 / (faces[i - 1].resistance + faces[i].resistance)
             _set_flux(system, cells[i - 1], cells[i], faces[i], conductance)
             stable = 0.25 * cells[i].water * widths[i] / dt
@@ -116,7 +118,7 @@ def _advance(
                 cell.received[j] += gain
                 cell.molality[j] += gain / cell.water
                 cell.reacting[j] = 0.0
-                limit = _QUIET * cell.water * (cell.molality[j] + _DILUTE)
+                limit = _EQUILIBRATE_AFTER * cell.water * (cell.molality[j] + _DILUTE)
                 disturbed |= abs(cell.received[j]) > limit
             if disturbed and not _react(system, cell, work, dt, _FINE if last else _ROUGH):
                 return False
@@ -124,11 +126,11 @@ def _advance(
 
 
 @inner
-def _opening(cell: Record, water: float, porosity: float) -> float:
+def _relative_conductance(cell: Record, water: float, porosity: float) -> float:
     """Return a cell's conductance over the sound one: pore volume times paper 5's equation 17."""
     growth = cell.water / water
     solid = (1 - porosity) / max(1 - porosity * growth, 1e-6)
-    return min(growth**4 * solid * solid, MOST_OPENING)
+    return min(growth**4 * solid * solid, MAX_RELATIVE_CONDUCTANCE)
 
 
 @inner
@@ -150,7 +152,7 @@ def _set_flux(
 
 
 @inner
-def _damp(cells: Record, faces: Record, widths: Array, dt: float) -> None:
+def _damp(cells: Record, faces: Record, widths: Floats, dt: float) -> None:
     """Solve for each cell's change of molality, and correct the fluxes by its gradient."""
     n = len(cells)
     for i in range(1, n):
@@ -180,7 +182,7 @@ def _react(system: Record, cell: Record, work: Record, dt: float, tolerance: flo
         cell.reacting[j] = cell.molality[j]
         cell.molality[j] -= cell.received[j] / cell.water
         cell.received[j] = 0.0
-    present = 0
+    present = 0  # a bit for each phase, since an array here would be allocated at every step
     for p in range(N_PHASES):
         present |= (cell.phases[p] > 0) << p
     converged = minimise(system, cell, work, tolerance)

@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 
 from mixlife.kb.messages import MixlifeError
 from mixlife.models.physics import EXAMPLES, Specimen, hydrate, read_materials
-from mixlife.models.physics.diffusivity import (
+from mixlife.models.physics.exposure import (
     aggregate_factor,
     capillary_porosity,
     paste_diffusivity,
 )
 from mixlife.models.physics.hydration import affinity, cured_paste
 from mixlife.models.physics.kinetics import degrees_of_reaction, wetted_share
-from mixlife.models.physics.materials import merged
+from mixlife.models.physics.materials import full_materials
 from mixlife.models.physics.specimens import KINETICS
 
 AGES = [1, 3, 7, 28, 90, 180]
@@ -105,7 +105,7 @@ def test_oxides_give_the_minerals_of_astm_c150(tmp_path):
     c, s, a, f, so3 = 64.0, 21.0, 5.0, 3.0, 2.5
     path = tmp_path / "cement.toml"
     path.write_text(f"[cement_oxides]\nCaO={c}\nSiO2={s}\nAl2O3={a}\nFe2O3={f}\nSO3={so3}")
-    cement = merged(read_materials(path))["cement"]
+    cement = full_materials(read_materials(path))["cement"]
     alite = 4.071 * c - 7.600 * s - 6.718 * a - 1.430 * f - 2.852 * so3
     expected = [alite, 2.867 * s - 0.7544 * alite, 2.650 * a - 1.692 * f, 3.043 * f]
     assert list(cement.values())[:4] == pytest.approx(expected, abs=0.1)
@@ -124,7 +124,7 @@ def test_a_cement_poor_in_aluminate_gives_less_afm():
         ({"metakaolin_pct": 35, "limestone_pct": 30}, "Metakaolin and limestone"),
         ({"kinetics": "avrami"}, "Choose from"),
         ({"materials": {"slag": {}}}, "not a table of materials"),
-        ({"materials": {"cement": {"C3S": 60}}}, "has no 'C3S'"),
+        ({"materials": {"cement": {"C3S": 60}}}, "has no setting called 'C3S'"),
         ({"materials": {"cement": {"alite": 0.6}}}, "adds up to"),
         ({"materials": {"cement": {"alite": "60"}}}, "must be a number"),
         ({"materials": {"shrinking_core": {"reaction": [1, 2]}}}, "list of 4"),

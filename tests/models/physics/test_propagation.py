@@ -6,7 +6,7 @@ import pytest
 
 from mixlife.kb.messages import MixlifeError, listening
 from mixlife.models.physics import EXAMPLES, Study, Variable, ingress, runs, surrogates, uncertainty
-from mixlife.models.physics.variables import paper_variables, values_at
+from mixlife.models.physics.propagation import paper_variables, values_at
 
 PC, MK = EXAMPLES["PC"], EXAMPLES["MK"]
 QUICK = {"resolution": 0.5, "jobs": 1}
@@ -27,8 +27,8 @@ def test_the_papers_variables_have_the_moments_of_its_table():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("slump=normal,sd=1", "cannot vary"),
-        ("w_b=beta,sd=1", "no distribution"),
+        ("slump=normal,sd=1", "No input that can vary"),
+        ("w_b=beta,sd=1", "No distribution"),
         ("w_b=normal", "give sd or cov"),
         ("w_b=normal,sd=0,02", "Cannot read"),
         ("w_b=normal,sd=-1", "above zero"),
@@ -45,8 +45,8 @@ def test_an_interrupted_study_goes_on_where_it_stopped(tmp_path, monkeypatch):
     path, made = tmp_path / "runs.jsonl", []
     first = uncertainty(MK, runs=3, file=path, **QUICK)
     path.write_text(path.read_text()[:-100])  # the third run was being written
-    one = runs._one
-    monkeypatch.setattr(runs, "_one", lambda *arguments: made.append(1) or one(*arguments))
+    one = runs._simulate
+    monkeypatch.setattr(runs, "_simulate", lambda *arguments: made.append(1) or one(*arguments))
     with listening((notices := []).append):
         second = uncertainty(MK, runs=4, file=path, **QUICK)
     assert len(made) == 2
@@ -91,8 +91,8 @@ def made_up_study(depth):
     """A study whose runs come from a formula."""
     variables = [Variable("w_b", "normal", sd=0.02), Variable("purity", "uniform", low=0.8, high=1)]
     inputs = values_at(variables, np.random.default_rng(1).random((130, 2)), MK)
-    batch = runs.Batch(MK, 90, 30, 1, [0.4])
-    return Study(batch, variables, inputs, pd.DataFrame({0.4: depth(inputs)}), None, None, 30, 0)
+    plan = runs.RunPlan(MK, 90, 30, 1, [0.4])
+    return Study(plan, variables, inputs, pd.DataFrame({0.4: depth(inputs)}), None, None, 30, 0)
 
 
 def test_sobol_indices_of_a_linear_function():

@@ -1,6 +1,6 @@
 """From a table of mixes to what is simulated, or to the reason why a mix cannot be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
 from typing import Any
@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ...kb.cements import UNNAMED, binder_shares, parse_cement
-from ...kb.messages import MixlifeError, notify
+from ...kb.messages import MixlifeError, argument, notify
 from ...kb.paths import PathLike
-from ...kb.reading import Reading, TableLike, checked
+from ...kb.reading import TableLike, checked
 from ...kb.vocabulary import ADDITIONS
 from .calibration import TEST_NACL, Calibration, calibrate_to_coefficient, calibrate_to_profile
 from .profiles import read_profile
@@ -19,48 +19,22 @@ from .specimens import Specimen, check_range
 
 MAX_MIXES = 1000
 _COVERED = ("metakaolin", "limestone")
+#: The column of a table that gives each of these attributes of `Specimen`.
+_COLUMNS = {name: name for name in ("w_b", "binder_kg_m3", "temperature_c")}
+_COLUMNS["curing_days"] = "age_days"
 _NACL_PER_CHLORIDE = grams_per_mole("NaCl") / 35.453
 
 
 @dataclass(frozen=True)
-class Measurement:
-    """What to calibrate to: a bulk diffusion coefficient, a profile's file, or nothing."""
-
-    coefficient: float | None = None
-    profile: PathLike | None = None
-    profile_days: float | None = None
-    test_nacl_g_l: float | None = None
-    encoding: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.coefficient is not None and self.profile:
-            raise MixlifeError("Calibrate to --bulk-diffusion or to --profile, not to both.")
-        if self.profile_days is not None and not self.profile:
-            raise MixlifeError("--profile-days needs --profile.")
-
-    def __bool__(self) -> bool:
-        return self.coefficient is not None or self.profile is not None
-
-
-@dataclass(frozen=True)
-class Case:
-    """A specimen with its exposure, and what its row says beside the mix.
-
-    `age_days` and `coefficient` are the row's age and measured bulk diffusion coefficient.
-    """
+class Simulation:
+    """A specimen with its exposure, and its row's age and bulk diffusion coefficient."""
 
     specimen: Specimen
     days: float = 90
     nacl_g_l: float = 30
     age_days: float | None = None
-    coefficient: float | None = None
+    bulk_diffusion: float | None = None
     calibration: Calibration | None = None
-
-    @classmethod
-    def of(cls, specimen: Specimen, **inputs: Any) -> "Case":
-        """Make a case from attributes of its own and of its specimen."""
-        own = {k: inputs.pop(k) for k in list(inputs) if k in cls.__dataclass_fields__}
-        return cls(specimen.replace(**inputs), **own)
 
     def ages(self, wanted: Sequence[float]) -> list[float]:
         """Return the ages of hydration to show: those wanted, or the usual ones up to one."""
@@ -75,73 +49,81 @@ class Case:
             check_range("An earlier day", day, 0.01, self.days)
         return [*(day for day in wanted or (7, 14, 28) if day < self.days), self.days]
 
-    def calibrated(self, measured: Measurement) -> "Case":
-        """Return the case calibrated to a measurement, else to its row's, else as it is."""
-        coefficient = self.coefficient if measured.coefficient is None else measured.coefficient
-        bath = measured.test_nacl_g_l
-        if measured.profile:
-            if measured.profile_days is None:
-                notify(f"The profile is taken to be from {self.days:g} days. Else: --profile-days")
-            profile = read_profile(measured.profile, self.specimen, encoding=measured.encoding)
-            days = self.days if measured.profile_days is None else measured.profile_days
-            fit = calibrate_to_profile(
-                self.specimen, profile, days, self.nacl_g_l if bath is None else bath
+    def calibrated(
+        self,
+        bulk_diffusion: float | None = None,
+        profile: PathLike | None = None,
+        profile_days: float | None = None,
+        test_nacl_g_l: float | None = None,
+        encoding: str | None = None,
+    ) -> "Simulation":
+        """Calibrate to a coefficient or a profile's file, else to the row's result, if any."""
+        if bulk_diffusion is not None and profile:
+            raise MixlifeError(
+                f"Calibrate to {argument('bulk_diffusion')} or to {argument('profile')}, "
+                "not to both."
             )
+        if profile_days is not None and not profile:
+            raise MixlifeError(f"{argument('profile_days')} needs {argument('profile')}.")
+        coefficient = self.bulk_diffusion if bulk_diffusion is None else bulk_diffusion
+        if profile:
+            if profile_days is None:
+                profile_days, name = self.days, argument("profile_days")
+                notify(f"The profile is taken to be from {self.days:g} days. Else: {name}")
+            points = read_profile(profile, self.specimen, encoding=encoding)
+            bath = self.nacl_g_l if test_nacl_g_l is None else test_nacl_g_l
+            fit = calibrate_to_profile(self.specimen, points, profile_days, bath)
         elif coefficient is not None:
-            fit = calibrate_to_coefficient(
-                self.specimen, coefficient, TEST_NACL if bath is None else bath
-            )
+            bath = TEST_NACL if test_nacl_g_l is None else test_nacl_g_l
+            fit = calibrate_to_coefficient(self.specimen, coefficient, bath)
         else:
             return self
         return replace(self, specimen=fit.specimen, calibration=fit)
 
-    def cautions(self) -> list[str]:
-        """Say where this case lies beyond what the model does well."""
-        specimen, guessed = self.specimen, self.calibration is None
-        doubts = {
-            "From about w/b 0.5 the model's diffusivity is too high, often several times.": guessed
-            and specimen.w_b >= 0.48,
-            "Above 20 % metakaolin the model reacts too slowly, and so ranks doses badly.": guessed
-            and specimen.metakaolin_pct > 20,
-            "Limestone's effect on ingress has not been compared with any measurement.": bool(
-                specimen.limestone_pct
-            ),
-            "Only concrete has been compared with measurements.": specimen.material != "concrete",
-            "Above 60 g/L the activity model and the binding isotherm are extrapolated.": (
-                self.nacl_g_l > 60
-            ),
-            "The specimen does not age in the bath. For a service life use: mixlife life": (
-                self.days > 365
-            ),
-        }
-        return [text for text, applies in doubts.items() if applies]
+    def cautions(self) -> Iterator[str]:
+        """Say where this lies beyond what the model does well."""
+        if not self.calibration and self.specimen.w_b >= 0.48:
+            yield "From about w/b 0.5 the model's diffusivity is too high, often several times."
+        if not self.calibration and self.specimen.metakaolin_pct > 20:
+            yield "Above 20 % metakaolin the model reacts too slowly, and so ranks doses badly."
+        if self.specimen.limestone_pct:
+            yield "Limestone's effect on ingress has not been compared with any measurement."
+        if self.specimen.material != "concrete":
+            yield "Only concrete has been compared with measurements."
+        if self.nacl_g_l > 60:
+            yield "Above 60 g/L the activity model and the binding isotherm are extrapolated."
+        if self.days > 365:
+            yield "The specimen does not age in the bath. For a service life use: mixlife life"
 
 
-def cases_of(reading: Reading, **inputs: Any) -> tuple[list[Case], list[str]]:
-    """Return a case for each row that the model covers, and the reason for each of the others.
+def read_simulations(
+    mixes: TableLike, exposure: Mapping[str, float], **inputs: Any
+) -> tuple[list[Simulation], list[str]]:
+    """Return a simulation for each row that the model covers, and the reason for each other row.
 
-    `inputs` are attributes of `Case` or of `Specimen`, and outrank the table's.
+    `exposure` (``days``, ``nacl_g_l``) and `inputs`, attributes of `Specimen`, outrank the table's.
     """
+    reading = checked(mixes)
     rows, results = reading.rows, reading.measurements
     if len(rows) > MAX_MIXES:
         raise MixlifeError(f"The simulation takes up to {MAX_MIXES:,} mixes, not {len(rows):,}.")
     results = results[(results["property"] == "bulk_diffusion") & (results["qualifier"] == "=")]
     coefficients = results.groupby("row")["value"].agg(geometric_mean)
-    for_specimen = {k: v for k, v in inputs.items() if k not in Case.__dataclass_fields__}
-    cases, refusals = [], []
+    simulations, refusals = [], []
     for i, (_, row) in enumerate(rows.iterrows()):
         stated = {
             "days": row["exposure_days"],
             "nacl_g_l": row["chloride_mg_l"] * _NACL_PER_CHLORIDE / 1000,
             "age_days": row["age_days"],
-            "coefficient": coefficients.get(i),
+            "bulk_diffusion": coefficients.get(i),
         }
-        known = {name: float(value) for name, value in stated.items() if pd.notna(value)}
+        known: dict[str, Any] = {k: float(v) for k, v in stated.items() if pd.notna(v)}
+        known.update(exposure)
         try:
-            cases.append(Case.of(specimen_of(rows.iloc[[i]], **for_specimen), **known | inputs))
+            simulations.append(Simulation(specimen_of(rows.iloc[[i]], **inputs), **known))
         except MixlifeError as error:
             refusals.append(str(error))
-    return cases, refusals
+    return simulations, refusals
 
 
 def read_specimens(mixes: TableLike, **inputs: Any) -> list[Specimen]:
@@ -149,7 +131,7 @@ def read_specimens(mixes: TableLike, **inputs: Any) -> list[Specimen]:
 
     Parameters
     ----------
-    mixes : path, DataFrame or Reading
+    mixes : path, DataFrame, dict, list of dicts or typed mix
         Its ``age_days`` is the age at which exposure starts.
     **inputs
         Attributes of `Specimen`, which outrank the table's.
@@ -197,12 +179,10 @@ def specimen_of(one_row: pd.DataFrame, **inputs: Any) -> Specimen:
                 f"{name}: with {cement}, {shares[f'{addition}_pct']:.3g} % {addition} is assumed."
             )
 
-    columns = {n: n for n in ("w_b", "binder_kg_m3", "temperature_c")} | {"curing_days": "age_days"}
-    given: dict[str, Any] = {key: float(row[c]) for key, c in columns.items() if c in row}
+    given: dict[str, Any] = {"name": name, "material": row.get("material", "concrete")}
+    given |= {key: float(row[column]) for key, column in _COLUMNS.items() if column in row}
     given |= {f"{a}_pct": float(shares[f"{a}_pct"]) for a in _COVERED}
     try:
-        return Specimen(
-            **given | {"name": name, "material": row.get("material", "concrete")} | inputs
-        )
+        return Specimen(**given | inputs)
     except MixlifeError as error:
         raise MixlifeError(f"{name}: {error}") from None
