@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -32,13 +33,49 @@ def described(connection):
     }
 
 
-def test_the_migrations_make_the_schema_that_a_new_database_has(db):
-    with closing(sqlite3.connect(":memory:")) as migrated, database.connect() as made:
-        migrations.upgrade(migrated)
+@pytest.fixture
+def first_revision(tmp_path):
+    """A database that mixlife 0.1.0 made."""
+    path = tmp_path / "first.sqlite"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(Path(__file__).with_name("revision-0001.sql").read_text("utf-8"))
+    return path
+
+
+def test_the_migrations_make_the_schema_that_a_new_database_has(db, first_revision):
+    with database.connect(first_revision) as migrated, database.connect() as made:
         assert described(migrated) == described(made)
         assert migrated.execute("SELECT * FROM alembic_version").fetchall() == [
             (database.REVISION,)
         ]
+
+
+def test_a_database_of_the_first_revision_opens_whole(first_revision):
+    mine = kb.query(source="MadeUpLab", db=first_revision)
+    assert mine["value"].tolist() == [7.77, 13.21, 9.9]
+    assert mine["slag_pct"].tolist() == [40, 0, 25]
+    assert mine["excluded"].fillna("").tolist() == ["", "", "made-up leaking cell"]
+    assert len(kb.query("dnssm", db=first_revision)) == 898 + 3
+    assert kb.show("paper4-fc", db=first_revision).record["value"] == 57
+    assert kb.history(first_revision)["action"].tolist() == ["add", "correct", "exclude", "correct"]
+    kb.undo(2, db=first_revision)
+    assert kb.query(source="MadeUpLab", db=first_revision)["value"].tolist() == [7.77, 12.31, 9.9]
+
+
+def test_the_next_migration_holds_just_what_changed_in_the_schema(tmp_path):
+    folder = shutil.copytree(migrations.FOLDER, tmp_path / "kb" / "store" / "migrations")
+    shutil.copytree(Path(__file__).parent, tmp_path / "tests" / "kb" / "store")
+    code = (
+        "import pathlib, runpy, sqlalchemy as sa; from mixlife.kb.store import migrations, schema;"
+        f"migrations.FOLDER = pathlib.Path({str(folder)!r});"
+        "schema.METADATA.tables['mix'].append_column(sa.Column('fibre_kg_m3', sa.Float()));"
+        "runpy.run_module(migrations.__name__, run_name='__main__')"
+    )
+    subprocess.run([sys.executable, "-c", code, "Add fibres"], check=True)
+    (written,) = folder.glob(f"versions/{int(database.REVISION) + 1:04}_add_fibres.py")
+    text = written.read_text("utf-8")
+    assert re.findall(r"op\.(\w+)", text) == ["batch_alter_table", "add_column"]
+    assert f"down_revision = {database.REVISION!r}" in text
 
 
 def test_batches_fill_every_column_of_the_schema():
