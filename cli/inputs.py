@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import INPUT_FILE
+from .options import INPUT_FILE, Command, together
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from ..kb.reading import MappingLike, Reading
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 #: A table of records to fill in.
 TEMPLATE = """\
@@ -41,28 +39,25 @@ def _combine(ctx: click.Context, _: click.Parameter, path: Path | None) -> Mappi
     return [part for part in (path, ctx.meta.get("mixlife.mapping")) if part] or None
 
 
-def mapping_options(command: Command) -> Command:
-    """Add ``--mapping``, ``--column`` and ``--set``, which arrive together as ``mapping``."""
-    for flag, name, metavar, text in (
-        ("--set", "constants", "NAME=VALUE", 'A value for every row, as "age_days=28".'),
-        ("--column", "columns", "HEADER=MEANING", 'What a header means, as "FA=fly_ash, kg/m3".'),
-    ):
-        command = click.option(
-            flag,
-            name,
-            multiple=True,
-            metavar=metavar,
-            help=text,
-            is_eager=True,
-            expose_value=False,
-            callback=_collect,
-        )(command)
-    return click.option(
+def _pairs_option(flag: str, name: str, metavar: str, text: str) -> Command:
+    # Eager, so that `_combine` finds the pairs wherever they stand on the line.
+    collected: dict[str, Any] = {"is_eager": True, "expose_value": False, "callback": _collect}
+    return click.option(flag, name, multiple=True, metavar=metavar, help=text, **collected)
+
+
+#: These three arrive together as the argument ``mapping``.
+mapping_options = together(
+    click.option(
         "--mapping",
         type=INPUT_FILE,
         callback=_combine,
         help="TOML file that says what the table cannot.",
-    )(command)
+    ),
+    _pairs_option(
+        "--column", "columns", "HEADER=MEANING", 'What a header means, as "FA=fly_ash, kg/m3".'
+    ),
+    _pairs_option("--set", "constants", "NAME=VALUE", 'A value for every row, as "age_days=28".'),
+)
 
 
 def reading_of(

@@ -12,54 +12,34 @@ from ..kb.messages import MixlifeError, listening, naming
 from . import output
 from .options import as_option
 
-#: The commands of each job, with the module in ``commands/`` that defines them.
+#: The commands of each job, in the order of the help.
 JOBS = {
-    "Choose a mix": {
-        "screen": "screen",
-        "predict": "predict",
-        "life": "life",
-        "design": "design",
-        "app": "app",
-    },
-    "Look up the literature": {
-        "query": "lookup",
-        "show": "lookup",
-        "sources": "lookup",
-        "sql": "lookup",
-        "cite": "exchange",
-        "export": "exchange",
-    },
-    "Add records": {
-        "add": "add",
-        "undo": "amend",
-        "correct": "amend",
-        "exclude": "amend",
-        "datasets": "datasets",
-    },
-    "Train and compare models": {
-        "table": "table",
-        "train": "train",
-        "models": "train",
-        "evaluate": "evaluate",
-        "explain": "explain",
-        "paper": "paper",
-    },
-    "Laboratory and physics": {"lab": "lab", "micp": "micp", "simulate": "simulate"},
+    "Choose a mix": ("screen", "predict", "life", "design", "app"),
+    "Look up the literature": ("query", "show", "sources", "sql", "cite", "export"),
+    "Add records": ("add", "undo", "correct", "exclude", "datasets"),
+    "Train and compare models": ("table", "train", "models", "evaluate", "explain", "paper"),
+    "Laboratory and physics": ("lab", "micp", "simulate"),
 }
-_MODULES = {name: module for commands in JOBS.values() for name, module in commands.items()}
+#: The modules in ``commands/`` that hold several commands. Any other has a module of its own name.
+_MODULES = {
+    **dict.fromkeys(JOBS["Look up the literature"], "lookup"),
+    **dict.fromkeys(JOBS["Add records"], "editing"),
+    **dict.fromkeys(("table", "train", "models", "evaluate"), "training"),
+    **dict.fromkeys(("explain", "paper"), "research"),
+}
 
 
 class _Commands(click.Group):
     """Loads a command's module when it is asked for, and lists the commands by job."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return [name for names in JOBS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        module = importlib.import_module(f".commands.{_MODULES[cmd_name]}", __package__)
-        return getattr(module, cmd_name)
+        module = _MODULES.get(cmd_name, cmd_name)
+        return getattr(importlib.import_module(f".commands.{module}", __package__), cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for job, names in JOBS.items():

@@ -1,7 +1,6 @@
 """The options that ``table``, ``train`` and ``evaluate`` share."""
 
 import ast
-from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
@@ -9,9 +8,7 @@ import click
 from ..kb.messages import MixlifeError
 from ..kb.training import FILTERS, IMPUTERS, SCALERS
 from ..models.estimators.catalogue import CATALOGUE
-from .options import db_option, format_option, seed_option, where_option
-
-Command = Callable[..., Any]
+from .options import Command, format_and_db_options, one_of, seed_option, together, where_option
 
 MODEL_NAMES = "\n\n".join(
     f"{kind}: {', '.join(e.name for e in CATALOGUE.values() if e.classifier == classifier)}."
@@ -25,7 +22,7 @@ def listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tu
     return tuple(name.strip() for text in values for name in text.split(",") if name.strip())
 
 
-def parse_params(texts: Iterable[str]) -> dict[str, Any]:
+def _parse_params(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
     """Read hyperparameters written as ``name=value``. A value that is no literal is text."""
     params: dict[str, Any] = {}
     for text in texts:
@@ -41,27 +38,13 @@ def parse_params(texts: Iterable[str]) -> dict[str, Any]:
 
 
 def _choice(name: str, choices: tuple[str, ...], default: str | None, text: str) -> Command:
-    return click.option(
-        name,
-        type=click.Choice(choices, case_sensitive=False),
-        default=default,
-        metavar="NAME",
-        help=f"{text}: {', '.join(choices)}." + (f" Default: {default}." if default else ""),
-    )
-
-
-def _together(*options: Command) -> Command:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
+    text = f"{text}: {', '.join(choices)}." + (f" Default: {default}." if default else "")
+    return click.option(name, type=one_of(*choices), default=default, metavar="NAME", help=text)
 
 
 def table_options(scale: str) -> Command:
     """Add the options that choose and prepare records, with `scale` as the default scaler."""
-    return _together(
+    return together(
         where_option,
         source_option,
         click.option("--include-flagged", "flagged", is_flag=True, help="Use flagged records too."),
@@ -76,8 +59,7 @@ def table_options(scale: str) -> Command:
         _choice("--filter", FILTERS, "plausible", "Which outliers to drop"),
         _choice("--scale", SCALERS, scale, "How to scale inputs"),
         seed_option,
-        format_option,
-        db_option,
+        format_and_db_options,
     )
 
 
@@ -92,12 +74,12 @@ jobs_option = click.option(
     metavar="N",
     help="Processes. Default: one for each core.",
 )
-fitting_options = _together(
+fitting_options = together(
     click.option(
         "--set",
         "params",
         multiple=True,
-        callback=lambda _, __, texts: parse_params(texts),
+        callback=_parse_params,
         metavar="NAME=VALUE",
         help="Fix a hyperparameter; for an ensemble's member, forest.max_depth=8. Repeatable.",
     ),

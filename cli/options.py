@@ -11,6 +11,25 @@ INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 FIGURE_KINDS = ("png", "svg", "pdf")
 
+Command = Callable[..., Any]
+
+
+def together(*options: Command) -> Command:
+    """Join options into one decorator, which lists them in this order."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def one_of(*names: str) -> "click.Choice[str]":
+    """Return the type of an option that takes one of these names, in either case."""
+    return click.Choice(names, case_sensitive=False)
+
+
 db_option = click.option(
     "--db",
     metavar="PATH",
@@ -20,10 +39,11 @@ db_option = click.option(
 format_option = click.option(
     "--format",
     "fmt",
-    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
+    type=one_of("table", "json", "csv"),
     default="table",
     help="Output format. Default: table.",
 )
+format_and_db_options = together(format_option, db_option)
 mix_option = click.option(
     "--mix",
     "mix_texts",
@@ -48,18 +68,15 @@ figures_option = click.option(
 )
 figure_format_option = click.option(
     "--figure-format",
-    type=click.Choice(FIGURE_KINDS, case_sensitive=False),
+    type=one_of(*FIGURE_KINDS),
     default="png",
     help="File type of the figures. Default: png.",
 )
-
-
-def saving_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options with which a laboratory command stores its results."""
-    skip = click.option("--skip-invalid", is_flag=True, help="Store the rest if some are refused.")
-    save = click.option("--save", metavar="SOURCE", help="Store the results under this source.")
-    return save(skip(command))
-
+figure_options = together(figures_option, figure_format_option)
+saving_options = together(
+    click.option("--save", metavar="SOURCE", help="Store the results under this source."),
+    click.option("--skip-invalid", is_flag=True, help="Store the rest if some are refused."),
+)
 
 #: The library's arguments whose option is more than their name with dashes.
 _FLAGS = {

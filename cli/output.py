@@ -66,9 +66,16 @@ def number(value: float, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if exact else text
 
 
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """Return "1 record" or "1,200 records"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def percent(share: float) -> str:
     """Format a probability, never rounding it to a certainty."""
-    return "> 99 %" if share > 0.99 else "< 1 %" if share < 0.01 else f"{100 * share:.0f} %"
+    if share > 0.99:
+        return "> 99 %"
+    return "< 1 %" if share < 0.01 else f"{100 * share:.0f} %"
 
 
 def cell(value: Any) -> str:
@@ -128,15 +135,6 @@ def paragraphs(*texts: str, bullet: str = "") -> None:
         screen.print("\n".join(lines).replace("\0", " "), soft_wrap=True)
 
 
-def print_table(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -> None:
-    """Print a frame for people. `columns` chooses the columns and gives their headings."""
-    shown = frame[list(columns)].rename(columns=columns) if columns else frame
-    rows = shown.head(MAX_TABLE_ROWS).itertuples(index=False)
-    numeric = map(str, shown.select_dtypes("number").columns)
-    console().print(table([str(name) for name in shown.columns], rows, numeric))
-    note_omitted(len(frame))
-
-
 def note_omitted(rows: int) -> None:
     """Say so if a table for people could not hold all of its rows."""
     if rows > MAX_TABLE_ROWS:
@@ -149,7 +147,7 @@ def print_json(data: Any) -> None:
 
 
 def print_frame(frame: pd.DataFrame, fmt: str, columns: Mapping[str, str] | None = None) -> None:
-    """Print a frame as a table (of `columns` alone, if given), or whole as JSON or CSV."""
+    """Print a frame whole as JSON or CSV, or as a table. `columns` choose and head the table's."""
     if fmt == "json":
         click.echo(_json_rows(frame))
     elif fmt == "csv":
@@ -157,7 +155,18 @@ def print_frame(frame: pd.DataFrame, fmt: str, columns: Mapping[str, str] | None
 
         click.echo(to_csv(frame), nl=False)
     else:
-        print_table(frame, columns)
+        shown = frame[list(columns)].rename(columns=columns) if columns else frame
+        rows = shown.head(MAX_TABLE_ROWS).itertuples(index=False)
+        numeric = [str(name) for name in shown.select_dtypes("number")]
+        console().print(table([str(name) for name in shown], rows, numeric))
+        note_omitted(len(frame))
+
+
+def print_rows(rows: Sequence[Mapping[str, Any]], fmt: str) -> None:
+    """Print rows as `print_frame` does."""
+    import pandas as pd
+
+    print_frame(pd.DataFrame(rows), fmt)
 
 
 def _json_rows(frame: pd.DataFrame) -> str:

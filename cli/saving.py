@@ -20,7 +20,7 @@ def save_results(
         )
     if source:
         from ..kb import add
-        from .reports.adding import outcome
+        from .reports.records import outcome
 
         addition = add(records(), source_key=source, skip_invalid=skip_invalid, db=db)
         output.notice(outcome(addition))

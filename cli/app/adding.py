@@ -8,8 +8,8 @@ from ... import kb
 from ...kb.reading import Reading
 from ...kb.reading.outcome import MAX_REPORTED
 from ..inputs import TEMPLATE
-from ..reports.adding import addition_blocks, outcome, understood_blocks, undone_text
 from ..reports.blocks import Block
+from ..reports.records import addition_blocks, outcome, understood_blocks, undone_text
 from . import display
 from .fields import Tables, tables_field, uploads
 from .work import announce, announced, perform, remembered, reported

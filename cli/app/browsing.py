@@ -8,8 +8,9 @@ import streamlit as st
 from ... import kb
 from ...kb.scales import scale_of
 from ...kb.vocabulary import CONDITIONS, MIX_QUANTITIES
+from ..output import counted
 from ..reports.labels import label
-from ..reports.records import counted, trail_block
+from ..reports.records import trail_block
 from . import display
 from .fields import conditions_field, property_field
 from .work import remembered

@@ -2,6 +2,7 @@
 
 import click
 
+from ...kb.messages import require_extra
 from ..options import db_option
 
 
@@ -25,8 +26,6 @@ def app(port: int, no_browser: bool, db: str | None) -> None:
     Example:
       mixlife app --port 8600
     """
-    from ...kb.messages import require_extra
-
     require_extra("app", "streamlit")
     from ..app.server import serve
 

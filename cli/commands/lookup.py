@@ -1,37 +1,37 @@
-"""Looking up the records: query, show, sources and sql."""
+"""Looking up the records and taking them out: query, show, sources, sql, cite and export."""
 
-from collections.abc import Callable
+import json
+from pathlib import Path
 from typing import Any
 
 import click
 
+from ... import kb
+from ...kb.messages import MixlifeError
 from ...kb.vocabulary import PROPERTIES
+from ...models import saved
 from .. import output
-from ..options import db_option, format_option, where_option
+from ..options import OUTPUT_FILE, db_option, format_and_db_options, one_of, together, where_option
+from ..output import counted
+from ..reports.blocks import print_blocks
 
-
-def selection_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that choose records, named as the arguments of ``kb.query``."""
-    options = [
-        click.option("--property", metavar="NAME", help=f"One of: {', '.join(PROPERTIES)}."),
-        click.option("--source", metavar="KEY", help="A source's key, or a collection's name."),
-        click.option("--method", metavar="TEXT", help="Part of the test method's name."),
-        click.option("--class", "class_name", metavar="NAME", help='A class, as "very high".'),
-        click.option(
-            "--treatment", metavar="NAME", help="micp, medium, other, control, any or none."
-        ),
-        where_option,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+#: The options that choose records, named as the arguments of ``kb.query``.
+selection_options = together(
+    click.option("--property", metavar="NAME", help=f"One of: {', '.join(PROPERTIES)}."),
+    click.option("--source", metavar="KEY", help="A source's key, or a collection's name."),
+    click.option("--method", metavar="TEXT", help="Part of the test method's name."),
+    click.option("--class", "class_name", metavar="NAME", help='A class, as "very high".'),
+    click.option("--treatment", metavar="NAME", help="micp, medium, other, control, any or none."),
+    where_option,
+)
+mine_option = click.option("--mine", is_flag=True, help="Only what you added yourself.")
+output_option = click.option("-o", "--output", "out", type=OUTPUT_FILE, help="File to write.")
 
 
 @click.command()
 @selection_options
 @click.option("--columns", metavar="NAMES", help="The columns to print, with commas between.")
-@format_option
-@db_option
+@format_and_db_options
 def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> None:
     """List measurements, with their mixes and sources.
 
@@ -42,7 +42,6 @@ def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> No
     Example:
       mixlife query --property dnssm --where "w_b<0.35" --where "slag_pct>=50"
     """
-    from ... import kb
     from ...kb.lookup.conditions import column_named
     from ..reports.records import print_records
 
@@ -60,8 +59,7 @@ def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> No
 
 @click.command()
 @click.argument("key")
-@format_option
-@db_option
+@format_and_db_options
 def show(key: str, fmt: str, db: str | None) -> None:
     """Show one record's trail: mix, test, source and corrections.
 
@@ -71,17 +69,13 @@ def show(key: str, fmt: str, db: str | None) -> None:
     Example:
       mixlife show rcm-1-2
     """
-    import pandas as pd
-
-    from ... import kb
-    from ..reports.blocks import print_blocks
     from ..reports.records import trail_block
 
     trail = kb.show(key, db)
     if fmt != "table":
         changes = trail.corrections.itertuples()
         text = "; ".join(f"{c.field} {c.old} → {c.new} ({c.reason})" for c in changes)
-        output.print_frame(pd.DataFrame([trail.record | {"corrections": text}]), fmt)
+        output.print_rows([trail.record | {"corrections": text}], fmt)
     else:
         print_blocks([trail_block(trail)])
 
@@ -89,8 +83,7 @@ def show(key: str, fmt: str, db: str | None) -> None:
 @click.command()
 @click.argument("text", required=False)
 @click.option("--mine", is_flag=True, help="Only the sources that you added.")
-@format_option
-@db_option
+@format_and_db_options
 def sources(text: str | None, mine: bool, fmt: str, db: str | None) -> None:
     """List the papers and studies behind the records.
 
@@ -100,9 +93,6 @@ def sources(text: str | None, mine: bool, fmt: str, db: str | None) -> None:
     Example:
       mixlife sources metakaolin
     """
-    from ... import kb
-    from ..reports.records import counted
-
     found = kb.sources(db, containing=text)
     found = found[~found["bundled"]] if mine else found
     columns = {"source": "Source", "records": "Records", "citation": "Citation"}
@@ -114,8 +104,7 @@ def sources(text: str | None, mine: bool, fmt: str, db: str | None) -> None:
 
 @click.command()
 @click.argument("statement")
-@format_option
-@db_option
+@format_and_db_options
 def sql(statement: str, fmt: str, db: str | None) -> None:
     """Run one read-only SQL statement.
 
@@ -126,9 +115,6 @@ def sql(statement: str, fmt: str, db: str | None) -> None:
     Example:
       mixlife sql "SELECT property, count(*) FROM records GROUP BY property"
     """
-    from ... import kb
-    from ..reports.records import counted
-
     result = kb.sql(statement, db=db)
     if fmt == "table" and result.shape[1] > 10:
         for row in result.head(20).to_dict("records"):
@@ -140,3 +126,107 @@ def sql(statement: str, fmt: str, db: str | None) -> None:
         )
     else:
         output.print_frame(result, fmt)
+
+
+@click.command()
+@click.argument("file", type=OUTPUT_FILE, required=False)
+@selection_options
+@mine_option
+@output_option
+@click.option("--format", "fmt", type=one_of("csv", "json"), help="Default: csv.")
+@db_option
+def export(
+    file: Path | None, mine: bool, out: Path | None, fmt: str | None, db: str | None, **chosen: Any
+) -> None:
+    """Write the records as a table that add reads back.
+
+    Everything by default, with mixes, citations, flags and corrections, to FILE or the screen.
+
+    \b
+    Example:
+      mixlife export my-records.csv --mine
+    """
+    from ...kb.spreadsheet import to_csv
+
+    file = file or out
+    suffix = file.suffix.lower() if file else ""
+    if file and suffix in (".xlsx", ".xls", ".ods"):
+        raise MixlifeError(f"An export is CSV, which spreadsheets open. Name it {file.stem}.csv.")
+    table = kb.export(kb.query(**chosen, db=db) if any(chosen.values()) else None, mine=mine, db=db)
+    if table.empty and file and file.is_file():
+        raise MixlifeError(f"No record meets these conditions, so {file} is left as it is.")
+    if fmt == "json" or (not fmt and suffix == ".json"):
+        rows = table.astype(object).where(table.notna(), None).to_dict("records")
+        text = json.dumps(rows, ensure_ascii=False) + "\n"
+    else:
+        # Excel reads a file as UTF-8 only if it starts with this mark.
+        text = ("\ufeff" if file else "") + to_csv(table)
+    _write(text, file, counted(table["value"].count(), "record"), db)
+
+
+@click.command()
+@selection_options
+@click.option("--training", is_flag=True, help="Only the records that a model would train on.")
+@click.option("--model", metavar="NAME", help="The records that a saved model was trained on.")
+@mine_option
+@output_option
+@format_and_db_options
+def cite(model: str | None, out: Path | None, fmt: str, db: str | None, **chosen: Any) -> None:
+    """Print BibTeX for exactly the records selected.
+
+    A compilation that the records came through is credited beside their papers.
+
+    \b
+    Example:
+      mixlife cite --property dnssm --training --output references.bib
+    """
+    from ...kb.lookup.citations import cited_sources
+    from ...kb.lookup.queries import USABLE
+
+    if chosen.pop("training"):
+        chosen["where"] += tuple(USABLE)
+    if chosen.pop("mine"):
+        chosen["where"] += ("bundled=no",)
+    if model:
+        if any(chosen.values()):
+            raise click.UsageError("--model chooses the records by itself.")
+        records = saved.load_model(model, db).table
+    else:
+        records = kb.query(**chosen, db=db)
+    alone = chosen.pop("source")
+    # A source that is named alone is cited even if it has no measurement.
+    selected = [alone] if alone and records.empty and not any(chosen.values()) else records
+    found = cited_sources(selected, db)
+    if found.empty:
+        raise MixlifeError("No record meets these conditions, so there is nothing to cite.")
+    if bare := found["source"][found["citation"] == "no citation given"].tolist():
+        output.notice(f"No citation is held for {', '.join(bare[:10])}. A .bib file can be added.")
+    if fmt != "table" and not out:
+        output.print_frame(found, fmt)
+    else:
+        _write("\n".join(found["bibtex"]), out, counted(len(found), "entry", "entries"), db)
+
+
+def _write(text: str, file: Path | None, what: str, db: str | None) -> None:
+    """A file is replaced only once the new one is complete."""
+    from ...kb.paths import database_path
+
+    if file is None:
+        click.echo(text, nl=False)
+        return
+    target = file.resolve()
+    if target == database_path(db).resolve():
+        raise MixlifeError(f"{file} is the database itself. Choose another name.")
+    if file.exists() and not file.is_file():
+        file.write_text(text, encoding="utf-8")
+        return
+    draft = target.with_name(f".{target.name}.part")
+    try:
+        draft.write_text(text, encoding="utf-8", newline="")
+        draft.replace(target)
+    except OSError as error:
+        raise MixlifeError(f"{file} cannot be written: {error.strerror}.") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+    output.notice(f"Wrote {what} to {file}.")

@@ -1,10 +1,9 @@
 """The house style, and saving a figure with its numbers. Nothing here touches pyplot."""
 
-import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple
 
 import matplotlib
 import pandas as pd
@@ -15,9 +14,6 @@ from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.spreadsheet import to_csv
 from ..options import FIGURE_KINDS
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
@@ -43,6 +39,9 @@ _STYLE: Any = {
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
 }
+#: Runs a drawing function in the house style, in which "$" is text and never mathematics. A
+#: logarithmic axis therefore needs a plain tick formatter, such as ``"{x:g}"``.
+styled = matplotlib.rc_context(_STYLE)
 # Without a date, the same numbers give the same file.
 _METADATA: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
@@ -52,20 +51,6 @@ class Plot(NamedTuple):
 
     figure: Figure
     data: pd.DataFrame
-
-
-def styled(draw: Callable[P, T]) -> Callable[P, T]:
-    """Run a drawing function in the house style, in which "$" is text and never mathematics.
-
-    A logarithmic axis therefore needs a plain tick formatter, such as ``"{x:g}"``.
-    """
-
-    @functools.wraps(draw)
-    def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
-        with matplotlib.rc_context(_STYLE):
-            return draw(*args, **kwargs)
-
-    return wrapper
 
 
 def new_figure(
@@ -78,7 +63,7 @@ def new_figure(
 
 def panels(count: int, height: float = 2.6, **options: Any) -> tuple[Figure, list[Any]]:
     """Return a figure with `count` equal panels, in rows of up to four."""
-    columns = count if count <= 3 else 2 if count == 4 else 3 if count in (5, 6, 9) else 4
+    columns = {4: 2, 5: 3, 6: 3, 9: 3}.get(count, min(count, 4))
     rows = math.ceil(count / columns)
     size = (max(2.7 * columns + 0.4, 4.8), max(height * rows + 0.6, 4.2))
     figure, grid = new_figure(rows, columns, size, squeeze=False, **options)
@@ -100,8 +85,7 @@ def save(plot: Plot, path: PathLike) -> Path:
     return path
 
 
-def save_all(plots: Mapping[str, Plot], folder: PathLike, kind: str = "png") -> list[Path]:
+def save_all(plots: Mapping[str, Plot], folder: PathLike, kind: str) -> None:
     """Save named figures into a folder, and say where they went."""
     paths = [save(plot, Path(folder) / f"{name}.{kind}") for name, plot in plots.items()]
     notify(f"Wrote to {folder}, each with a CSV: {', '.join(path.name for path in paths)}")
-    return paths

@@ -13,6 +13,7 @@ from .canvas import COLOURS, Plot, new_figure, panels, styled
 MOST_PAIRED = 6
 
 
+@styled
 def data_plots(table: pd.DataFrame, property: str, seed: int = 0) -> dict[str, Plot]:
     """Draw every figure of a table that has inputs and a column named after the property."""
     inputs = varying(table.drop(columns=property))
@@ -30,7 +31,6 @@ def data_plots(table: pd.DataFrame, property: str, seed: int = 0) -> dict[str, P
     return plots | {"tsne": tsne(view, property), "elbow": elbow(curve, len(view))}
 
 
-@styled
 def distributions(table: pd.DataFrame) -> Plot:
     """Draw a histogram of each column."""
     figure, axes = panels(table.shape[1], height=2.0)
@@ -45,7 +45,6 @@ def distributions(table: pd.DataFrame) -> Plot:
     return Plot(figure, pd.concat(bars))
 
 
-@styled
 def pairs(table: pd.DataFrame) -> Plot:
     """Draw each column against each other, coloured by the last."""
     names = list(table)
@@ -68,7 +67,6 @@ def pairs(table: pd.DataFrame) -> Plot:
     return Plot(figure, table)
 
 
-@styled
 def correlation_map(table: pd.DataFrame) -> Plot:
     """Draw Pearson's r for each pair of columns, over the rows that give both."""
     matrix = table.corr()
@@ -87,7 +85,6 @@ def correlation_map(table: pd.DataFrame) -> Plot:
     return Plot(figure, matrix.reset_index(names="column"))
 
 
-@styled
 def tsne(view: pd.DataFrame, property: str) -> Plot:
     """Draw the t-SNE plane twice: coloured by the property, and by cluster."""
     figure, (left, right) = new_figure(1, 2, (8.6, 3.9), sharex=True, sharey=True)
@@ -103,7 +100,6 @@ def tsne(view: pd.DataFrame, property: str) -> Plot:
     return Plot(figure, view)
 
 
-@styled
 def elbow(curve: pd.DataFrame, n: int) -> Plot:
     """Draw the mean distance to a cluster's centre against the number of clusters."""
     figure, ax = new_figure()

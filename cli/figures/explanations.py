@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import NullFormatter
 
 from ...kb.messages import notify
 from ...models.research.explanation import Explanation
@@ -15,6 +14,7 @@ from .canvas import COLOURS, Plot, new_figure, panels, styled
 MOST_MIXES = 12
 
 
+@styled
 def view_plots(views: Views, view: str) -> dict[str, Plot]:
     """Draw one view, by file name. Mixes get a figure each, named by their row from 1."""
     about, frame = views.about, getattr(views, view)
@@ -32,7 +32,6 @@ def view_plots(views: Views, view: str) -> dict[str, Plot]:
     return {f"{view}-mix-{row + 1}": draw(about, part) for row, part in mixes[:MOST_MIXES]}
 
 
-@styled
 def shap_summary(about: Explanation, shap: pd.DataFrame) -> Plot:
     """Draw each input's mean absolute SHAP value, and beside it every record's own."""
     ranked = about.importance(shap)
@@ -56,7 +55,6 @@ def shap_summary(about: Explanation, shap: pd.DataFrame) -> Plot:
     return Plot(figure, shap)
 
 
-@styled
 def waterfall(about: Explanation, shap: pd.DataFrame) -> Plot:
     """Draw the steps from the records' mean prediction to one mix's."""
     shap = shap.sort_values("shap", key=abs, ascending=False)
@@ -74,15 +72,13 @@ def waterfall(about: Explanation, shap: pd.DataFrame) -> Plot:
     ax.use_sticky_edges = False
     ax.margins(x=0.15)
     ax.invert_yaxis()
-    ax.set(xlabel=_output(about))
+    ax.set(xlabel=_prediction_label(about))
     figure.legend(loc="outside lower center", ncols=2)
-    figure.suptitle(
-        f"{_title(about)}\n{mix['mix']}{', outside the data' if mix['outside'] else ''}"
-    )
+    outside = ", outside the data" if mix["outside"] else ""
+    figure.suptitle(f"{_title(about)}\n{mix['mix']}{outside}")
     return Plot(figure, shap)
 
 
-@styled
 def sensitivity(about: Explanation, curves: pd.DataFrame) -> Plot:
     """Draw the prediction against each input, for one mix."""
     # One scale for all shows which inputs matter, unless one of them would flatten the rest.
@@ -107,18 +103,17 @@ def sensitivity(about: Explanation, curves: pd.DataFrame) -> Plot:
             if not np.allclose(np.diff(x, 2), 0):
                 ax.set_xscale("log")
                 ax.xaxis.set_major_formatter("{x:g}")
-                ax.xaxis.set_minor_formatter(NullFormatter())
+                ax.xaxis.set_minor_formatter("")
         seen = curves if shared else part
         top = min(seen[["value", "high"]].max().max(), 3 * seen["value"].max())
         title = f"this mix: {setting_text(part['held_at'].iloc[0])}"
         ax.set(xlabel=label(name), title=title, ylim=(0, 1.05 * top if top > 0 else 1))
-    figure.supylabel(_output(about))
+    figure.supylabel(_prediction_label(about))
     key = "shaded: 90 % range; dashed or hollow: outside the data"
     figure.suptitle(f"{_title(about)}\n{curves['mix'].iloc[0]}; {key}", size=9)
     return Plot(figure, curves)
 
 
-@styled
 def association_bars(about: Explanation, table: pd.DataFrame) -> Plot:
     """Draw each input's Pearson r and mutual information with the measured property."""
     figure, (left, right) = new_figure(1, 2, (8, 1.5 + 0.32 * len(table)), sharey=True)
@@ -133,7 +128,6 @@ def association_bars(about: Explanation, table: pd.DataFrame) -> Plot:
     return Plot(figure, table)
 
 
-@styled
 def tree(about: Explanation, nodes: pd.DataFrame) -> Plot:
     """Draw a tree from left to right. Each box has its condition, its value and its count."""
     numbers = set(nodes["node"])
@@ -165,7 +159,7 @@ def _title(about: Explanation) -> str:
     return f"{label(about.property)}, {model}, n = {len(about.table):,} records"
 
 
-def _output(about: Explanation) -> str:
+def _prediction_label(about: Explanation) -> str:
     if about.unit == "classes":
         return f"predicted class, from 0 for the lowest {label(about.property)}"
     return f"predicted {label(about.property)}"

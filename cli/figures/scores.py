@@ -3,7 +3,7 @@
 `predictions` holds one held-out prediction a row: model, split, observed and predicted.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,7 @@ def save_figures(
             (folder / f"{name}.csv").write_text(to_csv(frame), encoding="utf-8")
 
 
+@styled
 def score_plots(predictions: pd.DataFrame, property: str) -> dict[str, Plot]:
     """Draw parity, residuals and a Taylor diagram for each split; for classes, confusion."""
     drawings = {"parity": parity, "residuals": residuals, "taylor": taylor}
@@ -60,43 +61,40 @@ def score_plots(predictions: pd.DataFrame, property: str) -> dict[str, Plot]:
     }
 
 
-@styled
 def parity(predictions: pd.DataFrame, property: str) -> Plot:
     """Draw predicted against measured, one panel a model."""
     figure, axes = panels(predictions["model"].nunique(), 2.9)
     # One wild prediction must not squash every panel; the title counts those off the scale.
-    top = 1.05 * min(predictions[["observed", "predicted"]].max().max(), _reach(predictions))
+    top = 1.05 * min(predictions[["observed", "predicted"]].max().max(), _axis_limit(predictions))
     bottom = min(0, max(predictions["predicted"].min(), -top / 2))
-    for ax, (model, part) in zip(axes, _models(predictions), strict=True):
+    for ax, (model, part) in zip(axes, predictions.groupby("model", sort=False), strict=True):
         score = metrics(part["observed"], part["predicted"])
         ax.axline((0, 0), slope=1, color="grey", linewidth=0.8)
         ax.scatter(part["observed"], part["predicted"], s=8, alpha=0.5, linewidths=0)
-        hidden = _hidden(part["predicted"], bottom, top)
-        title = f"{model}\nR² {score['r2']:z.2f}, RMSE {number(score['rmse'])}, {hidden}"
+        count = _count_text(part["predicted"], bottom, top)
+        title = f"{model}\nR² {score['r2']:z.2f}, RMSE {number(score['rmse'])}, {count}"
         ax.set(title=title, xlim=(bottom, top), ylim=(bottom, top))
-    _finish(figure, predictions, f"measured {label(property)}", f"predicted {label(property)}")
+    _label_axes(figure, predictions, f"measured {label(property)}", f"predicted {label(property)}")
     return Plot(figure, predictions)
 
 
-@styled
 def residuals(predictions: pd.DataFrame, property: str) -> Plot:
     """Draw predicted minus measured against predicted, one panel a model."""
     data = predictions.assign(residual=predictions["predicted"] - predictions["observed"])
     figure, axes = panels(data["model"].nunique())
-    limit = 1.05 * min(data["residual"].abs().max(), _reach(data)) or 1
-    for ax, (model, part) in zip(axes, _models(data), strict=True):
+    limit = 1.05 * min(data["residual"].abs().max(), _axis_limit(data)) or 1
+    for ax, (model, part) in zip(axes, data.groupby("model", sort=False), strict=True):
         shown = part[part["residual"].abs() <= limit]
         ax.axhline(0, color="grey", linewidth=0.8)
         ax.scatter(shown["predicted"], shown["residual"], s=8, alpha=0.5, linewidths=0)
-        hidden = _hidden(part["residual"], -limit, limit)
-        title = f"{model}\nbias {number(part['residual'].mean(), 2)}, {hidden}"
+        count = _count_text(part["residual"], -limit, limit)
+        title = f"{model}\nbias {number(part['residual'].mean(), 2)}, {count}"
         ax.set(title=title, ylim=(-limit, limit))
     unit = PROPERTIES[property].unit
-    _finish(figure, data, f"predicted {label(property)}", f"predicted − measured ({unit})")
+    _label_axes(figure, data, f"predicted {label(property)}", f"predicted − measured ({unit})")
     return Plot(figure, data)
 
 
-@styled
 def taylor(predictions: pd.DataFrame, property: str) -> Plot:
     """Draw Taylor's (2001) diagram: each model's spread, correlation and centred RMS error."""
     data = pd.DataFrame(
@@ -108,7 +106,7 @@ def taylor(predictions: pd.DataFrame, property: str) -> Plot:
             "r": metrics(part["observed"], part["predicted"])["r"],
             "centred_rmse": (part["predicted"] - part["observed"]).std(ddof=0),
         }
-        for model, part in _models(predictions)
+        for model, part in predictions.groupby("model", sort=False)
     )
     reference = data.loc[data["n"].idxmax(), "measured_sd"] or 1
     reach = 1.25 * np.clip(data["sd"].max(), reference, 2 * reference)
@@ -142,14 +140,13 @@ def taylor(predictions: pd.DataFrame, property: str) -> Plot:
     return Plot(figure, data)
 
 
-@styled
 def confusion(predictions: pd.DataFrame, property: str) -> Plot:
     """Draw each model's confusion matrix, shaded by the share of the measured class."""
     scale = scale_of(property)
     assert scale is not None
     figure, axes = panels(predictions["model"].nunique(), 2.9)
     counts = []
-    for ax, (model, part) in zip(axes, _models(predictions), strict=True):
+    for ax, (model, part) in zip(axes, predictions.groupby("model", sort=False), strict=True):
         matrix = pd.crosstab(part["observed"], part["predicted"])
         matrix = matrix.reindex(index=scale.names, columns=scale.names, fill_value=0)
         shares = matrix.div(matrix.sum(axis=1).clip(lower=1), axis=0).to_numpy()
@@ -162,7 +159,7 @@ def confusion(predictions: pd.DataFrame, property: str) -> Plot:
         right = np.trace(matrix) / len(part)
         ax.set_title(f"{model}\n{100 * right:.0f} % right, n = {len(part):,}")
         counts.append(matrix.stack().reset_index(name="records").assign(model=model))
-    _finish(figure, predictions, f"predicted {scale.noun}", f"measured {scale.noun}")
+    _label_axes(figure, predictions, f"predicted {scale.noun}", f"measured {scale.noun}")
     return Plot(figure, pd.concat(counts)[["model", "observed", "predicted", "records"]])
 
 
@@ -181,7 +178,7 @@ def convergence(history: pd.DataFrame) -> Plot:
         named = history["model"] + ": " + history["member"]
         history = history.assign(model=named.where(several, history["model"]))
     figure, ax = new_figure(size=(7, 4))
-    for position, (model, part) in enumerate(_models(history)):
+    for position, (model, part) in enumerate(history.groupby("model", sort=False)):
         curve = part.groupby("evaluation")["best_error"].mean()
         style = ("-", "--", ":")[position // len(COLOURS) % 3]
         name = f"{model} (n = {len(part) // len(curve)})"
@@ -198,19 +195,15 @@ def convergence(history: pd.DataFrame) -> Plot:
     return Plot(figure, history)
 
 
-def _models(frame: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
-    return iter(frame.groupby("model", sort=False))
-
-
 def _colour(position: int) -> str:
     return COLOURS[position % len(COLOURS)]
 
 
-def _reach(predictions: pd.DataFrame) -> float:
+def _axis_limit(predictions: pd.DataFrame) -> float:
     return 1.5 * predictions["observed"].max() or 1
 
 
-def _hidden(values: pd.Series, low: float, high: float) -> str:
+def _count_text(values: pd.Series, low: float, high: float) -> str:
     count = (~values.between(low, high)).sum()
     return f"n = {len(values):,}" + (f"\n{count:,} off the scale" if count else "")
 
@@ -219,7 +212,7 @@ def _held_out(predictions: pd.DataFrame) -> str:
     return f"held out by {predictions['split'].iloc[0]}"
 
 
-def _finish(figure: Any, predictions: pd.DataFrame, x: str, y: str) -> None:
+def _label_axes(figure: Any, predictions: pd.DataFrame, x: str, y: str) -> None:
     figure.suptitle(_held_out(predictions).capitalize())
     figure.supxlabel(x)
     figure.supylabel(y)

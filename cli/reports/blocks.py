@@ -1,11 +1,15 @@
 """A report as blocks of plain text, so that the terminal, the HTML and the app say the same."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from .. import output
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,9 @@ def print_blocks(blocks: Iterable[Block]) -> None:
     """Print the blocks in the terminal."""
     screen = output.console()
     for position, block in enumerate(blocks):
-        screen.print("\n" * bool(position) + output.printable(block.title), style="bold")
+        if position:
+            screen.print()
+        screen.print(output.printable(block.title), style="bold")
         if block.table is not None:
             rows = block.table.head(output.MAX_TABLE_ROWS).itertuples(index=False)
             screen.print("", output.table(list(block.table.columns), rows, block.right))

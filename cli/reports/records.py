@@ -1,18 +1,24 @@
-"""Records as people read them: a listing, and one record's trail."""
+"""Records as people read them: a listing, one record's trail, and what was added or undone."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ...kb import Trail
 from ...kb.store.columns import CONDITION, MIX
-from ...kb.vocabulary import PROPERTIES, QUANTITIES
-from .. import output
+from ...kb.vocabulary import MIX_QUANTITIES, PROPERTIES, QUANTITIES
+from ..output import MAX_TABLE_ROWS, cell, counted, notice, number
 from .blocks import Block, print_blocks
+
+if TYPE_CHECKING:
+    from ...kb import Addition, Trail
+    from ...kb.reading import Reading
 
 #: A table shows this much of a key made from a hash, which is enough for every command.
 _KEY_LENGTH = 9
+_FLAGS_SHOWN = 10
 _OTHER_AGE = "The classes are meant for 28 days; a result at another age is classed as it stands."
 
 
@@ -21,27 +27,22 @@ def short_key(key: str) -> str:
     return key if "-" in key else key[:_KEY_LENGTH]
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """Return "1 record" or "1,200 records"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def as_text(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
+def _as_text(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
     """Return the table of a block, with each value formatted."""
-    return pd.DataFrame([list(map(output.cell, row)) for row in rows], columns=list(headers))
+    return pd.DataFrame([list(map(cell, row)) for row in rows], columns=list(headers))
 
 
 def print_records(records: pd.DataFrame) -> None:
     """Print one table a property, since each has its own unit and its own measure of time."""
     groups = dict(list(records.groupby("property")))
-    most = output.MAX_TABLE_ROWS
+    most = MAX_TABLE_ROWS
     if len(records) > most:
         most = max(most // len(groups) ** 2, 10)
     print_blocks(_listing(groups[name].head(most)) for name in PROPERTIES if name in groups)
     shown = sum(min(len(group), most) for group in groups.values())
     held = counted(records["source"].nunique(), "source")
     part = f" {shown} are shown; --format csv gives them all." if shown < len(records) else ""
-    output.notice(f"{counted(len(records), 'record')} from {held}.{part}")
+    notice(f"{counted(len(records), 'record')} from {held}.{part}")
 
 
 def trail_block(trail: Trail) -> Block:
@@ -69,35 +70,33 @@ def trail_block(trail: Trail) -> Block:
         "Flags": record.get("flags"),
         "Excluded": record.get("excluded"),
         "Corrected": "\n".join(
-            f"{c.field}: {output.cell(c.old)} → {output.cell(c.new)} (batch {c.batch}: {c.reason})"
+            f"{c.field}: {cell(c.old)} → {cell(c.new)} (batch {c.batch}: {c.reason})"
             for c in trail.corrections.itertuples()
         ),
     }
     rows = [line for line in lines.items() if line[1]]
     label = PROPERTIES[record["property"]].label.capitalize()
-    return Block(label, as_text(["Record", record["key"]], rows))
+    return Block(label, _as_text(["Record", record["key"]], rows))
 
 
 def _listing(records: pd.DataFrame) -> Block:
     exposed = records["exposure_days"].notna().any()
     time, heading = ("exposure_days", "Exposed, d") if exposed else ("age_days", "Age, d")
-    rows = [
-        (
-            *(short_key(r["key"]), r["source"], r["mix"], f"{r['w_b']:.2f}".replace("nan", "–")),
-            *(r[time], _value(r), _remark(r)),
-        )
-        for r in records.to_dict("records")
-    ]
+    rows = []
+    for row in records.to_dict("records"):
+        w_b = "–" if pd.isna(row["w_b"]) else f"{row['w_b']:.2f}"
+        key = short_key(row["key"])
+        rows.append((key, row["source"], row["mix"], w_b, row[time], _value(row), _remark(row)))
     quantity = PROPERTIES[records["property"].iloc[0]]
     headers = ["Key", "Source", "Mix", "w/b", heading, "Value", "Remark"]
     title = f"{quantity.label.capitalize()}, {quantity.unit}"
     other_age = records["class"].notna() & ((records["age_days"] - 28).abs() > 4)
     notes = [_OTHER_AGE] if quantity.name == "dnssm" and other_age.any() else []
-    return Block(title, as_text(headers, rows), headers[3:6], notes)
+    return Block(title, _as_text(headers, rows), headers[3:6], notes)
 
 
 def _value(record: dict[Any, Any]) -> str:
-    return f"{record['qualifier'].strip('=')}{output.number(record['value'])}"
+    return f"{record['qualifier'].strip('=')}{number(record['value'])}"
 
 
 def _described(record: dict[str, Any], names: list[str]) -> str:
@@ -107,9 +106,9 @@ def _described(record: dict[str, Any], names: list[str]) -> str:
         if not (quantity := QUANTITIES.get(name)):
             lines.append(f"{name.replace('_', ' ')}: {record[name]}")
         elif quantity.unit == "0 or 1":
-            lines.append(f"{quantity.label}: {output.cell(bool(record[name]))}")
+            lines.append(f"{quantity.label}: {cell(bool(record[name]))}")
         elif record[name] or not name.endswith(("_pct", "_kg_m3")):
-            lines.append(f"{quantity.label}: {output.number(record[name], 4)} {quantity.unit}")
+            lines.append(f"{quantity.label}: {number(record[name], 4)} {quantity.unit}")
     return "\n".join(lines)
 
 
@@ -120,3 +119,67 @@ def _remark(record: dict[Any, Any]) -> str:
     if record["flags"]:
         return f"flag: {record['flags'].split(':')[0]}"
     return ", ".join(filter(None, (record["treatment"], record["class"])))
+
+
+def understood_blocks(reading: Reading) -> list[Block]:
+    """Show how each header was read. Those that are mixlife's own column names need no line."""
+    blocks = []
+    for name, headers in reading.understood.groupby("table", sort=False):
+        rows = [
+            (header, ", ".join(filter(None, (column, unit, details))) if column else "not read")
+            for header, column, unit, details in headers.drop(columns="table").to_numpy()
+            if header != column and not (column and header in MIX_QUANTITIES)
+        ]
+        if rows:
+            blocks.append(Block(str(name), _as_text(["Header", "Read as"], rows)))
+    return blocks
+
+
+def addition_blocks(addition: Addition) -> list[Block]:
+    """Show the new records by property and method, where a wrong unit stands out, and the flags."""
+    records = addition.records
+    if records.empty:
+        return []
+    groups = records.groupby(["property", "method"], sort=False)["value"]
+    rows = [
+        (name, method, len(values), values.min(), values.max(), PROPERTIES[name].unit)
+        for (name, method), values in groups
+    ]
+    headers = ["Property", "Method", "Records", "From", "To", "Unit"]
+    blocks = [Block("New records", _as_text(headers, rows), headers[2:5])]
+    flagged = records[records["flags"] != ""]
+    if len(flagged):
+        first = flagged.drop_duplicates(["mix_key", "flags"]).head(_FLAGS_SHOWN)
+        shown = zip(map(short_key, first["key"]), first["mix"], first["flags"], strict=True)
+        title = f"{len(flagged):,} flagged, and left out of training"
+        hint = 'To list them all: mixlife query --where "flags!=none"'
+        notes = [hint] if len(first) < len(flagged) else []
+        blocks.append(Block(title, _as_text(["Key", "Mix", "Flag"], shown), notes=notes))
+    return blocks
+
+
+def outcome(addition: Addition) -> str:
+    """Say what was added, or would be."""
+    amounts = [
+        (len(addition.records), "record", None),
+        (addition.effects, "reported effect", None),
+        (addition.mixes, "mix", "mixes"),
+        (addition.sources, "source", None),
+        (addition.amended, "amendment", None),
+    ]
+    new = ", ".join(counted(*amount) for amount in amounts if amount[0])
+    held = f" Already held: {counted(addition.held, 'record')}." if addition.held else ""
+    if addition.dry_run:
+        verb = "With --skip-invalid it would add" if addition.problems else "It would add"
+        return f"Dry run: nothing was stored. {verb} {new or 'nothing'}.{held}"
+    if addition.batch is None:
+        return f"Nothing was added.{held}"
+    what = f"Added {new or 'another name for a source'} as batch {addition.batch}."
+    return f"{what}{held}\n'mixlife undo' takes it back."
+
+
+def undone_text(undone: dict[str, Any]) -> str:
+    """Say what an undo took back."""
+    removed = f": {counted(undone['records'], 'record')} removed" if undone["records"] else ""
+    what = f"{undone['action']} {undone['description']}"
+    return f"Took back batch {undone['batch']} ({what}){removed}."

@@ -1,4 +1,4 @@
-"""``mixlife paper``."""
+"""Explaining a model and running a paper's pipeline: explain and paper."""
 
 from __future__ import annotations
 
@@ -7,21 +7,89 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...models import research
+from ..inputs import mapping_options, reading_of
 from ..model_options import details_option, jobs_option, listed, source_option
 from ..options import (
-    db_option,
-    figure_format_option,
-    figures_option,
-    format_option,
+    INPUT_FILE,
+    encoding_option,
+    figure_options,
+    format_and_db_options,
+    mix_option,
+    one_of,
     seed_option,
     where_option,
 )
 from ..output import console, notice, paragraphs, print_frame
+from ..reports.blocks import print_blocks
 
 if TYPE_CHECKING:
     from ...models.research.presets import Preset
 
-_NAMED = 6
+VIEWS = ("shap", "sensitivity", "correlation", "tree")
+_COLLECTIONS_NAMED = 6
+
+
+@click.command()
+@click.argument("property")
+@click.argument("file", type=INPUT_FILE, required=False)
+@mix_option
+@click.option("--model", metavar="NAME", help="A saved model, or one of the catalogue.")
+@click.option(
+    "--show",
+    "view",
+    type=one_of(*VIEWS),
+    default="shap",
+    metavar="VIEW",
+    help=f"One of {', '.join(VIEWS)}. Default: shap.",
+)
+@click.option(
+    "--depth", type=click.IntRange(1, 6), default=3, help="Levels of the tree. Default: 3."
+)
+@figure_options
+@mapping_options
+@encoding_option
+@seed_option
+@format_and_db_options
+def explain(
+    view: str, depth: int, figures: Path | None, figure_format: str, fmt: str, **options: Any
+) -> None:
+    """Show what drives a model, overall or for your mixes.
+
+    \b
+    mixlife explain dnssm --figures figures
+    mixlife explain dnssm --mix "w_b=0.4,slag_pct=50"
+    mixlife explain strength --show sensitivity
+    mixlife explain strength --model tree --show tree
+
+    --figures draws every view that applies, whichever one is shown.
+    """
+    from ..reports.explanations import Views
+
+    given = {name: options.pop(name) for name in ("file", "mix_texts", "mapping", "encoding")}
+    mixes = None
+    if given["file"] or given["mix_texts"]:
+        if view in ("correlation", "tree"):
+            raise click.UsageError(f"--show {view} is about the records, and takes no mixes.")
+        mixes = reading_of(**given)
+        mixes.report()
+    if figures:
+        figures.mkdir(parents=True, exist_ok=True)
+    views = Views(research.explain(**options), mixes, depth)
+    if fmt == "table":
+        print_blocks(views.blocks(view))
+    else:
+        print_frame(views.frame(view), fmt)
+    if figures:
+        from ..figures.canvas import Plot, save_all
+        from ..figures.explanations import view_plots
+
+        plots: dict[str, Plot] = {}
+        for each in views.available():
+            plots |= view_plots(views, each)
+        save_all(plots, figures, figure_format)
+    if mixes is not None and mixes.problems:
+        raise SystemExit(1)
 
 
 @click.command()
@@ -47,21 +115,11 @@ _NAMED = 6
 @details_option
 @where_option
 @source_option
-@figures_option
-@figure_format_option
+@figure_options
 @jobs_option
 @seed_option
-@format_option
-@db_option
-def paper(
-    dry_run: bool,
-    details: bool,
-    figures: Path | None,
-    figure_format: str,
-    jobs: int,
-    fmt: str,
-    **options: Any,
-) -> None:
+@format_and_db_options
+def paper(figures: Path | None, figure_format: str, fmt: str, **options: Any) -> None:
     """Run the pipeline of paper 1, 2, 3 or 4 on the records.
 
     \b
@@ -80,6 +138,7 @@ def paper(
     from ...models.research.presets import paper_preset
     from ..reports.scores import show_evaluation
 
+    dry_run, details, jobs = (options.pop(name) for name in ("dry_run", "details", "jobs"))
     preset = paper_preset(**options)
     if fmt == "table":
         console().print(f"Paper {preset.number}: {preset.title}", style="bold")
@@ -110,9 +169,9 @@ def paper(
 def _records_used(preset: Preset) -> list[str]:
     records = preset.records
     counts = records["collection"].fillna(records["source"]).value_counts()
-    held = [f"{name} ({count:,})" for name, count in counts.head(_NAMED).items()]
-    if len(counts) > _NAMED:
-        held.append(f"{len(counts) - _NAMED} more")
+    held = [f"{name} ({count:,})" for name, count in counts.head(_COLLECTIONS_NAMED).items()]
+    if len(counts) > _COLLECTIONS_NAMED:
+        held.append(f"{len(counts) - _COLLECTIONS_NAMED} more")
     lines = [f"Records: {', '.join(held)}", f"Inputs: {', '.join(preset.inputs)}"]
     if preset.missing:
         lines.append(

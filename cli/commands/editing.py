@@ -1,0 +1,234 @@
+"""Changing the records: add, undo, correct, exclude and datasets."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ... import kb
+from ...kb import reading
+from .. import output
+from ..inputs import TEMPLATE, mapping_options
+from ..options import INPUT_FILE, OUTPUT_FILE, encoding_option, format_and_db_options, mix_option
+from ..reports.blocks import print_blocks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_REFERENCE = ("doi", "author", "year", "title", "journal", "study")
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--source", metavar="KEY", help="The source of rows that name none, as Smith2021.")
+@click.option("--bib", type=INPUT_FILE, help="BibTeX for the sources; may be given as a FILE too.")
+@click.option("--doi", help="That source's DOI.")
+@click.option("--author", help='Its authors, as "Smith, A. and Jones, B.".')
+@click.option("--year", help="Its year.")
+@click.option("--title", "--citation", help="Its title, or a whole citation.")
+@click.option("--journal", help="Where it appeared.")
+@click.option("--study", metavar="KEY", help="Another source that reports the same experiment.")
+@mix_option
+@mapping_options
+@click.option("--save-mapping", type=OUTPUT_FILE, help="Write how the table was read, as TOML.")
+@encoding_option
+@click.option("--dry-run", is_flag=True, help="Show every problem, and store nothing.")
+@click.option("--skip-invalid", is_flag=True, help="Store the good rows, and list the rest.")
+@click.option("--template", is_flag=True, help="Write a starter table to FILE, or to the screen.")
+@format_and_db_options
+def add(files: tuple[Path, ...], mix_texts: tuple[str, ...], fmt: str, **options: Any) -> None:
+    """Add records from tables, as they are, or from options.
+
+    FILES are CSV, TSV, xlsx, xls or ods tables (mixes and results may be in two), BibTeX files,
+    or an export. They go in whole or not at all, nothing is added twice, and undo takes them back.
+
+    \b
+    Examples:
+      mixlife add mixes.csv results.csv refs.bib --dry-run
+      mixlife add --source MyLab --mix "mix=A,w_b=0.4,age_days=28,dnssm=8.2"
+    """
+    if options.pop("template"):
+        _write_template(files)
+        return
+    if files and mix_texts and any(file.suffix.lower() != ".bib" for file in files):
+        raise click.UsageError("Give a table or --mix, not both.")
+    from ..reports.records import understood_blocks
+
+    save_mapping = options.pop("save_mapping")
+    options["source_key"] = options.pop("source")
+    options["reference"] = {name: options.pop(name) for name in _REFERENCE}
+
+    def preview(table: reading.Reading) -> None:
+        if fmt == "table" and not mix_texts and (blocks := understood_blocks(table)):
+            print_blocks(blocks)
+            click.echo()
+        if save_mapping:
+            table.save_mapping(save_mapping)
+
+    typed = [reading.read_mixes(mix_texts, mapping=options["mapping"])] if mix_texts else []
+    addition = kb.add([*files, *typed], on_reading=preview, **options)
+    _show_addition(addition, fmt, most_problems=None)
+    good = len(addition.records) + addition.held + addition.effects
+    if addition.problems and (not options["skip_invalid"] or not good):
+        raise SystemExit(1)
+
+
+def _show_addition(addition: kb.Addition, fmt: str, most_problems: int | None) -> None:
+    """Print what was stored, flagged and refused."""
+
+    from ..reports.records import addition_blocks, outcome
+
+    records = addition.records
+    flagged = records[records["flags"] != ""]
+    if addition.problems:
+        output.notice(f"\n{output.counted(len(addition.problems), 'problem')}:")
+        lines = [str(problem) for problem in addition.problems[:most_problems]]
+        if more := len(addition.problems) - len(lines):
+            lines.append(f"… and {more:,} more.")
+        output.notice("\n".join(lines) + "\n")
+    if fmt != "table":
+        counts = ("mixes", "sources", "effects", "amended", "held", "dry_run")
+        summary = {"batch": addition.batch, "records": len(records), "flagged": len(flagged)}
+        summary |= {name: getattr(addition, name) for name in counts}
+        output.print_rows([summary | {"problems": len(addition.problems)}], fmt)
+        return
+    if blocks := addition_blocks(addition):
+        print_blocks(blocks)
+        click.echo()
+    click.echo(outcome(addition))
+
+
+def _write_template(files: tuple[Path, ...]) -> None:
+    if not files:
+        click.echo(TEMPLATE, nl=False)
+        return
+    file = files[0]
+    if len(files) > 1 or file.suffix.lower() != ".csv" or file.exists():
+        raise kb.MixlifeError("--template takes the name of one .csv file that does not exist yet.")
+    file.write_text(TEMPLATE, encoding="utf-8-sig")
+    output.notice(f"Wrote {file}. Fill it in, then run: mixlife add {file} --dry-run")
+
+
+@click.command()
+@click.argument("batch", type=click.IntRange(1, 2**31), required=False)
+@click.option("--list", "listing", is_flag=True, help="List your batches, and undo nothing.")
+@format_and_db_options
+def undo(batch: int | None, listing: bool, fmt: str, db: str | None) -> None:
+    """Take back the last addition, correction or exclusion.
+
+    BATCH names an earlier one, by the number that --list shows.
+
+    \b
+    Example:
+      mixlife undo
+    """
+    from ..reports.records import undone_text
+
+    if listing:
+        batches = kb.history(db)
+        if fmt == "table":
+            batches["created"] = [text[:16].replace("T", " ") for text in batches["created"]]
+        names = ["Batch", "When (UTC)", "Action", "What", "Records"]
+        output.print_frame(batches, fmt, dict(zip(batches, names, strict=True)))
+    elif fmt == "table":
+        click.echo(output.printable(undone_text(kb.undo(batch, db))))
+    else:
+        output.print_rows([kb.undo(batch, db)], fmt)
+
+
+@click.command()
+@click.argument("key")
+@click.argument("changes", nargs=-1, required=True, metavar="COLUMN=VALUE...")
+@click.option("--reason", required=True, help="Why, for the record's trail.")
+@format_and_db_options
+def correct(key: str, changes: tuple[str, ...], reason: str, fmt: str, db: str | None) -> None:
+    """Correct one record, a bundled one too.
+
+    Values are in the columns' own units. An empty value makes a column unknown, and "flags="
+    clears the flags. A change to the mix holds for all of its records. Corrections survive an
+    upgrade, and undo takes them back.
+
+    \b
+    Example:
+      mixlife correct rcm-1-2 value=7.6 --reason "checked against the paper"
+    """
+    pairs = [text.partition("=") for text in changes]
+    for name, sign, _ in pairs:
+        if not sign:
+            raise click.UsageError(output.printable(f"Write '{name}' as COLUMN=VALUE: value=7.6"))
+    _show_changes(kb.correct(key, {name: value for name, _, value in pairs}, reason, db), fmt)
+
+
+@click.command()
+@click.argument("key")
+@click.option("--reason", default="", help="Why, for the record's trail. Needed to exclude.")
+@click.option("--restore", is_flag=True, help="Let an excluded record back in.")
+@format_and_db_options
+def exclude(fmt: str, **options: Any) -> None:
+    """Keep one record out of training, with a reason.
+
+    It stays visible in query and show. The exclusion survives an upgrade.
+
+    \b
+    Example:
+      mixlife exclude rcm-1-2 --reason "the specimen was cracked"
+    """
+    _show_changes(kb.exclude(**options), fmt)
+
+
+def _show_changes(changes: pd.DataFrame, fmt: str) -> None:
+    from ..reports.records import short_key
+
+    if fmt == "table":
+        changes = changes.assign(key=changes["key"].map(short_key))
+    output.print_frame(changes, fmt, {"key": "Key", "field": "Column", "old": "Was", "new": "Now"})
+    output.notice(f"Stored as batch {changes['batch'].iloc[0]}; 'mixlife undo' takes it back.")
+
+
+@click.group()
+def datasets() -> None:
+    """List and fetch public data sets that are not bundled.
+
+    \b
+    Examples:
+      mixlife datasets list
+      mixlife datasets add kaist
+    """
+
+
+@datasets.command("list")
+@format_and_db_options
+def list_datasets(fmt: str, db: str | None) -> None:
+    """List the data sets, with their credits and licences.
+
+    \b
+    Example:
+      mixlife datasets list --format json
+    """
+    frame = kb.list_datasets()
+    if fmt == "table":
+        frame["summary"] += ".\n" + frame["credit"]
+    columns = {"name": "Name", "summary": "Content and credit", "licence": "Licence"}
+    output.print_frame(frame, fmt, columns)
+
+
+@datasets.command("add")
+@click.argument("name")
+@click.option(
+    "--file", "files", multiple=True, type=INPUT_FILE, help="Your copy, in place of a download."
+)
+@click.option("--dry-run", is_flag=True, help="Count everything, and store nothing.")
+@format_and_db_options
+def add_dataset(name: str, files: tuple[Path, ...], fmt: str, **options: Any) -> None:
+    """Download a data set and add its records.
+
+    Impossible rows are listed and left out. undo takes the data set back.
+
+    \b
+    Examples:
+      mixlife datasets add liu2025
+      mixlife datasets add kaist --file concrete.csv --file mortar.csv
+    """
+    _show_addition(kb.add_dataset(name, files, **options), fmt, most_problems=10)
