@@ -54,13 +54,15 @@ def _show_adding() -> None:
     )
     display.blocks(*blocks)
     problems = [f"Refused {problem}" for problem in preview.problems[:MAX_REPORTED]]
-    more = len(preview.problems) - len(problems)
-    display.message("warning", *problems, *[f"… and {more:,} more."] * bool(more))
+    if more := len(preview.problems) - len(problems):
+        problems.append(f"… and {more:,} more.")
+    display.message("warning", *problems)
     display.message("notice", outcome(preview))
     skip = bool(problems) and st.checkbox(
         "Store the rest, without what is refused (`--skip-invalid`)", key=f"{key}-skip"
     )
-    if st.button("Add to the database", "add", type="primary", disabled=bool(problems) > skip):
+    blocked = bool(problems) and not skip
+    if st.button("Add to the database", "add", type="primary", disabled=blocked):
         done = perform(lambda: _add(tables, skip_invalid=skip, **options))
         st.session_state["add-round"] += 1
         announce("add-outcome", outcome(done.result).splitlines()[0])

@@ -12,7 +12,7 @@ from ..output import counted
 from ..reports.labels import label
 from ..reports.records import trail_block
 from . import display
-from .fields import conditions_field, property_field
+from .fields import property_field, records_field
 from .work import remembered
 
 #: The plot and the table hold this many records; the CSV holds all.
@@ -20,33 +20,24 @@ MOST_SHOWN = 5000
 _TEXTS = ("cement_type", "method", "material", "collection", "class", "treatment")
 _FIRST = ("source", "mix", "qualifier", "value", "class", "method", "cement_type")
 _LAST = ("treatment", "flags", "excluded", "key")
-_ANY = "Any"
 
 
 def show() -> None:
     """Ask which records, and show them as a plot and a table."""
     first, second, third, fourth = st.columns([3, 2, 2, 3])
-    with first:
-        name = property_field("browse-property")
-    scale = scale_of(name)
-    source = second.text_input("Source or collection", placeholder=_ANY, key="browse-source")
-    class_name = third.selectbox(
-        "Class", scale.names if scale else (), None, placeholder=_ANY, key=f"browse-class-{name}"
+    name = property_field("browse-property", first)
+    selection = records_field("browse", second, fourth)
+    classes = scale.names if (scale := scale_of(name)) else ()
+    selection["class_name"] = third.selectbox(
+        "Class", classes, None, placeholder="Any", key=f"browse-class-{name}"
     )
-    with fourth:
-        where = conditions_field("browse-where")
-    selection: dict[str, Any] = {
-        "source": source.strip() or None,
-        "class_name": class_name,
-        "where": where,
-    }
     records = remembered("browse", (name, selection), lambda: kb.query(name, **selection))
     if records.empty:
         display.message("notice", "No record meets these conditions.")
         return
 
     shown = records.head(MOST_SHOWN)
-    part = f" The first {MOST_SHOWN:,} are shown." * (len(records) > MOST_SHOWN)
+    part = f" The first {MOST_SHOWN:,} are shown." if len(records) > MOST_SHOWN else ""
     sources = counted(records["source"].nunique(), "source")
     display.note(f"{counted(len(records), 'record')} from {sources}.{part}")
     numbers = [c for c in (*MIX_QUANTITIES, *CONDITIONS) if (shown[c].fillna(0) != 0).any()]
@@ -75,7 +66,7 @@ def _plot(records: pd.DataFrame, name: str, numbers: list[str]) -> None:
     # A logarithmic axis has no place for a zero.
     log = controls.toggle("Logarithmic axis", key="browse-log") and (records["value"] > 0).all()
     columns = list(dict.fromkeys(["source", "mix", "value", x, colour or x]))
-    points = records[columns].assign(result=_standing(records)).dropna(subset=x)
+    points = records[columns].assign(result=_kind_of_result(records)).dropna(subset=x)
     titles = {column: label(column) for column in points} | {"value": label(name)}
 
     def channel(column: str, **more: Any) -> dict[str, Any]:
@@ -105,7 +96,7 @@ def _plot(records: pd.DataFrame, name: str, numbers: list[str]) -> None:
             display.note(f"Not drawn: {counted(missing, 'record')} with no {label(x)}.")
 
 
-def _standing(records: pd.DataFrame) -> pd.Series:
+def _kind_of_result(records: pd.DataFrame) -> pd.Series:
     """Tell apart the points that must not be read as ordinary results."""
     return (
         pd.Series("measured", records.index)

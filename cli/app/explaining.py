@@ -21,8 +21,7 @@ _VIEWS = {
 def show() -> None:
     """Ask for a model, and perhaps for mixes, and show the view that is chosen."""
     left, right = st.columns(2)
-    with left:
-        name = property_field("explain-property")
+    name = property_field("explain-property", left)
     models = saved_models(name)
     catalogue = [entry.name for entry in CATALOGUE.values() if entry.installed]
     model = right.selectbox(
@@ -34,7 +33,7 @@ def show() -> None:
     own = st.toggle("Explain my own mixes", key="explain-own")
     with st.container():
         mixes = mixes_field("explain", first="Text") if own else None
-    views = list(_VIEWS)[: 2 if own else None]
+    views = ["shap", "sensitivity"] if own else list(_VIEWS)
     view = st.segmented_control("Show", views, format_func=_VIEWS.__getitem__, key="explain-view")
     if not view or (own and not mixes):
         display.note("Give a mix, and choose what to show." if own else "Choose what to show.")

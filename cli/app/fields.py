@@ -16,7 +16,7 @@ from ...kb.reading import Reading, read_mixes, read_table
 from ...kb.vocabulary import PROPERTIES
 from ...models.screening import EXAMPLE
 from ..inputs import mapping_options
-from ..reports.labels import label
+from ..reports.labels import heading
 from .display import note
 
 _SHARE = "% of the binder."
@@ -68,13 +68,14 @@ def as_files(uploads: Sequence[Upload]) -> Iterator[list[Path]]:
 def uploads(text: str, key: str, many: bool = True, help: str | None = None) -> tuple[Upload, ...]:
     """Ask for files of any name: the reader goes by their content."""
     given: Any = st.file_uploader(text, accept_multiple_files=many, key=key, help=help)
-    files = given if many else [given] if given else []
-    return tuple(Upload(file.name, file.getvalue()) for file in files)
+    files = given if many else [given]
+    return tuple(Upload(file.name, file.getvalue()) for file in files if file)
 
 
 @click.command()
 @mapping_options
-def _mapping(mapping: Any) -> Any:
+def _parse_mapping(mapping: Any) -> Any:
+    """Read the fields as the command line reads its options, with the same messages."""
     return mapping
 
 
@@ -93,7 +94,7 @@ class Tables:
         with as_files(self.files) as paths, as_files(self.mapping) as mappings:
             try:
                 words = [*self.options, *(f"--mapping={path}" for path in mappings)]
-                mapping = _mapping.main(words, standalone_mode=False)
+                mapping = _parse_mapping.main(words, standalone_mode=False)
             except click.ClickException as error:
                 raise MixlifeError(error.format_message()) from None
             yield paths, {"mapping": mapping, "encoding": self.encoding}
@@ -206,8 +207,8 @@ def _grid(key: str) -> tuple[tuple[str | None, ...], ...]:
     edited = st.session_state[f"{key}-last"] = st.data_editor(
         st.session_state[f"{key}-start"],
         column_config={
-            name: st.column_config.TextColumn(heading, help=hint)
-            for name, (heading, hint) in _GRID.items()
+            name: st.column_config.TextColumn(title, help=hint)
+            for name, (title, hint) in _GRID.items()
         },
         num_rows="dynamic",
         hide_index=True,
@@ -222,23 +223,18 @@ def _grid(key: str) -> tuple[tuple[str | None, ...], ...]:
     return tuple(tuple(cell.strip() or None for cell in row) for row in rows)
 
 
-def property_field(key: str) -> str:
+def property_field(key: str, place: Any = st) -> str:
     """Ask for a property."""
-    return st.selectbox("Property", list(PROPERTIES), format_func=property_label, key=key)
+    return place.selectbox("Property", list(PROPERTIES), format_func=heading, key=key)
 
 
-def property_label(name: str) -> str:
-    """Return a property's words and unit, with a capital."""
-    words = label(name)
-    return words[0].upper() + words[1:]
-
-
-def conditions_field(key: str) -> tuple[str, ...]:
-    """Ask for the conditions of ``--where``."""
-    text = st.text_input(
+def records_field(key: str, for_source: Any, for_conditions: Any) -> dict[str, Any]:
+    """Ask for ``--source`` and ``--where``, each in its place on the page."""
+    source = for_source.text_input("Source or collection", placeholder="Any", key=f"{key}-source")
+    conditions = for_conditions.text_input(
         "Conditions, with semicolons between",
         placeholder="w_b<0.45; slag_pct>=50",
         help="Compare any column by `<`, `<=`, `=`, `!=`, `>=`, `>` or `~` (contains).",
-        key=key,
+        key=f"{key}-where",
     )
-    return lines(text.replace(";", "\n"))
+    return {"source": source.strip() or None, "where": lines(conditions.replace(";", "\n"))}

@@ -1,8 +1,7 @@
 """The tab of ``mixlife evaluate``, ``train`` and ``models``."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from ...kb.training import FILTERS, IMPUTERS, SCALERS
@@ -10,29 +9,19 @@ from ...models import evaluation, saved
 from ...models.estimators.catalogue import CATALOGUE, DEFAULT
 from ...models.estimators.settings import Settings
 from ..model_options import TUNERS
-from ..reports.blocks import Block
 from ..reports.scores import card_blocks, evaluation_blocks, models_block
 from . import display
-from .fields import conditions_field, lines, property_field
+from .fields import lines, property_field, records_field
 from .work import announce, announced, perform, records_state, reported
 
 _SPLITS = {"study": "whole studies", "mix": "whole mixes", "row": "single records"}
 
 
-class _Comparison(NamedTuple):
-    scores: pd.DataFrame
-    blocks: list[Block]
-    figures: display.Figures
-
-
 def show() -> None:
     """Ask for records and models; compare the models, or save one."""
     first, second, third = st.columns([3, 2, 3])
-    with first:
-        name = property_field("train-property")
-    source = second.text_input("Source or collection", placeholder="Any", key="train-source")
-    with third:
-        query = {"source": source.strip() or None, "where": conditions_field("train-where")}
+    name = property_field("train-property", first)
+    query = records_field("train", second, third)
     models = st.multiselect(
         "Models",
         [entry.name for entry in CATALOGUE.values() if entry.installed],
@@ -128,35 +117,32 @@ def _show_comparison(name: str, models: list[Settings], query: dict[str, Any], s
         asked = st.button("Compare", "compare", type="primary", disabled=not models)
     options = {**query, "split": [s for s in _SPLITS if s in splits] or None, "k": k, "seed": seed}
     inputs = (name, models, options, records_state())
+
+    def compare() -> tuple[evaluation.Evaluation, display.Figures]:
+        from ..figures.scores import evaluation_plots  # the app starts without matplotlib
+
+        result = evaluation.evaluate(name, models, **options)
+        return result, display.drawn(lambda: evaluation_plots(result))
+
     with st.container():
         if asked:
             st.session_state.pop("comparison", None)
-            st.session_state["comparison"] = perform(
-                lambda: _compare(name, models, options), inputs
-            )
+            st.session_state["comparison"] = perform(compare, inputs)
     if not (done := st.session_state.get("comparison")):
         return
     if done.inputs != inputs:
         display.message("warning", "The choices or the records have changed since these scores.")
     display.message("notice", *done.notices)
-    scores, blocks, figures = done.result
-    display.blocks(*blocks)
+    result, figures = done.result
+    display.blocks(*evaluation_blocks(result))
     with st.container(horizontal=True):
-        display.download_csv("Every score, as CSV", "scores.csv", scores, "train-csv")
+        display.download_csv("Every score, as CSV", "scores.csv", result.scores, "train-csv")
         display.download(
             "Figures and their numbers", "figures.zip", lambda: figures.archive, "train-zip"
         )
     if figures.drawings:
         shown = st.selectbox("Figure", figures.drawings, key="train-figure", width=300)
         display.figures(figures, [shown])
-
-
-def _compare(name: str, models: list[Settings], options: dict[str, Any]) -> _Comparison:
-    from ..figures.scores import evaluation_plots  # the app starts without matplotlib
-
-    result = evaluation.evaluate(name, models, **options)
-    figures = display.drawn(lambda: evaluation_plots(result))
-    return _Comparison(result.scores, evaluation_blocks(result, False), figures)
 
 
 def _show_saving(name: str, settings: dict[str, Settings], query: dict[str, Any]) -> None:

@@ -13,14 +13,14 @@ from ...kb.scales import scale_of
 from ..output import cell, number
 from .answers import span
 from .blocks import Block
-from .labels import label, model_label, setting_text
+from .labels import heading, label, model_label, setting_text
 
 if TYPE_CHECKING:
     from ...kb.reading import Reading
     from ...models.research.explanation import Explanation
 
-_BAR = 12
-_LEVELS = "▁▂▃▄▅▆▇█"
+_BAR_WIDTH = 12
+_SPARKLINE = "▁▂▃▄▅▆▇█"
 
 
 @dataclass
@@ -63,10 +63,10 @@ class Views:
 
     def blocks(self, view: str) -> list[Block]:
         """Return a view as text."""
-        about, name = self.about, label(self.about.property)
+        about = self.about
         write = _importance if view == "shap" and self.mixes is None else _WRITERS[view]
         model = model_label(about.model, about.saved)
-        title = f"{name[0].upper()}{name[1:]} · {model} · {len(about.table):,} records"
+        title = f"{heading(about.property)} · {model} · {len(about.table):,} records"
         blocks, notes = write(about, self.frame(view))
         if about.unit == "classes" and view in ("shap", "sensitivity"):
             scale = scale_of(about.property)
@@ -81,16 +81,13 @@ Written = tuple[list[Block], list[str]]
 
 
 def _importance(about: Explanation, ranked: pd.DataFrame) -> Written:
-    def effect(r: float) -> str:
-        return "" if math.isnan(r) else "raises" if r > 0.5 else "lowers" if r < -0.5 else "varies"
-
     rows = (
         [
             label(row.input),
             number(row.mean_abs_shap, 2),
             f"{100 * row.share:.0f} %",
-            effect(row.direction),
-            "█" * round(_BAR * row.share / ranked["share"].max()),
+            _effect(row.direction),
+            "█" * round(_BAR_WIDTH * row.share / ranked["share"].max()),
         ]
         for row in ranked.itertuples()
     )
@@ -99,6 +96,12 @@ def _importance(about: Explanation, ranked: pd.DataFrame) -> Written:
         f"Mean |SHAP|: how far an input moves a prediction, on average ({about.unit}).",
         "An input that the records never vary cannot appear here.",
     ]
+
+
+def _effect(correlation: float) -> str:
+    if abs(correlation) > 0.5:
+        return "raises" if correlation > 0 else "lowers"
+    return "" if math.isnan(correlation) else "varies"
 
 
 def _shap(about: Explanation, shap: pd.DataFrame) -> Written:
@@ -134,7 +137,7 @@ def _sensitivity(about: Explanation, curves: pd.DataFrame) -> Written:
                     setting_text(ends[0].held_at),
                     " → ".join(setting_text(end.setting, end.text) for end in ends),
                     " → ".join(number(end.value) + ("*" if end.outside else "") for end in ends),
-                    "".join(_LEVELS[round(7 * step)] for step in steps),
+                    "".join(_SPARKLINE[round(7 * step)] for step in steps),
                 ]
             )
         table = pd.DataFrame(rows, columns=["Input", "Held at", "Moved", "Prediction", ""])

@@ -17,6 +17,12 @@ def label(name: str, separator: str = " ") -> str:
     return f"{words}{separator}({quantity.unit})" if quantity.unit else words
 
 
+def heading(name: str) -> str:
+    """Return a column's `label` with a capital."""
+    words = label(name)
+    return words[0].upper() + words[1:]
+
+
 def model_label(name: str, saved: bool) -> str:
     """Return a model's name, marked if it is one that the user saved."""
     return f"saved model {name}" if saved else f"{name} model"
