@@ -27,6 +27,8 @@ class Entry:
         Its hyperparameters, and the ranges that tuning searches.
     max_records : int
         The most records that it takes, where time or memory grows with their square.
+    seconds : float
+        Roughly what a fit to 1,000 records takes. It decides whether workers are worth starting.
     """
 
     name: str
@@ -37,6 +39,7 @@ class Entry:
     classifier: bool = False
     members: tuple[str, ...] = ()
     max_records: int = 1_000_000
+    seconds: float = 0.005
 
     @property
     def library(self) -> str:
@@ -103,7 +106,7 @@ _LGBM_SPACE = {**_BOOST, "num_leaves": (4, 48), "min_child_samples": (2, 30)}
 
 # fmt: off
 _ENTRIES = (
-    Entry(DEFAULT, "the default predictor", ""),
+    Entry(DEFAULT, "the default predictor", "", seconds=0.3),
     Entry("linear", "linear regression", _LINEAR + "LinearRegression"),
     Entry("ridge", "ridge regression", _LINEAR + "Ridge", space={"alpha": (1e-3, 1e3, "log")}),
     Entry("lasso", "lasso", _LINEAR + "Lasso", _L1, {"alpha": (1e-4, 1.0, "log")}),
@@ -114,19 +117,19 @@ _ENTRIES = (
     Entry("tree", "decision tree", "sklearn.tree:DecisionTreeRegressor",
           {"min_samples_leaf": 3}, _TREE),
     Entry("forest", "random forest", "sklearn.ensemble:RandomForestRegressor",
-          {"n_estimators": 100, "max_depth": 30}, _FOREST),
+          {"n_estimators": 100, "max_depth": 30}, _FOREST, seconds=0.1),
     Entry("svr", "support vector regression", "sklearn.svm:SVR",
-          space={**_KERNEL, "epsilon": (0.01, 0.5, "log")}, max_records=40_000),
+          space={**_KERNEL, "epsilon": (0.01, 0.5, "log")}, max_records=40_000, seconds=0.03),
     Entry("neural", "neural network", _MLP,
           {"hidden_layer_sizes": 16, "solver": "lbfgs", "alpha": 3.0, "max_iter": 150},
           {"hidden_layer_sizes": (4, 48), "alpha": (0.01, 100.0, "log"),
-           "activation": ["relu", "tanh"]}),
-    Entry("xgboost", "XGBoost", "xgboost:XGBRegressor", _XGB, _XGB_SPACE),
-    Entry("lightgbm", "LightGBM", "lightgbm:LGBMRegressor", _LGBM, _LGBM_SPACE),
+           "activation": ["relu", "tanh"]}, seconds=0.03),
+    Entry("xgboost", "XGBoost", "xgboost:XGBRegressor", _XGB, _XGB_SPACE, seconds=0.03),
+    Entry("lightgbm", "LightGBM", "lightgbm:LGBMRegressor", _LGBM, _LGBM_SPACE, seconds=0.03),
     Entry("kelm", "kernel extreme learning machine", ".regressors:KELM", {"C": 3.0},
-          {**_KERNEL, "C": (0.01, 1e4, "log")}, max_records=8000),
+          {**_KERNEL, "C": (0.01, 1e4, "log")}, max_records=8000, seconds=0.03),
     Entry("xsvr", "extended support vector regression", ".regressors:XSVR", space=_XSVR_SPACE,
-          max_records=5000),
+          max_records=5000, seconds=0.14),
     Entry("inverse-rmse", "ensemble weighted by 1/RMSE", _WEIGHTS, {"power": 1},
           members=_MEMBERS, max_records=40_000),
     Entry("inverse-mse", "ensemble weighted by 1/MSE", _WEIGHTS, {"power": 2},
@@ -141,13 +144,13 @@ _ENTRIES = (
     Entry("tree-classifier", "decision tree", "sklearn.tree:DecisionTreeClassifier",
           {"min_samples_leaf": 3}, _TREE, classifier=True),
     Entry("forest-classifier", "random forest", "sklearn.ensemble:RandomForestClassifier",
-          space=_FOREST, classifier=True),
+          space=_FOREST, classifier=True, seconds=0.4),
     Entry("svm", "support vector machine", "sklearn.svm:SVC",
-          space=_KERNEL, classifier=True, max_records=20_000),
+          space=_KERNEL, classifier=True, max_records=20_000, seconds=0.3),
     Entry("xgboost-classifier", "XGBoost", "xgboost:XGBClassifier",
-          {**_XGB, "n_estimators": 100}, _XGB_SPACE, classifier=True),
+          {**_XGB, "n_estimators": 100}, _XGB_SPACE, classifier=True, seconds=0.15),
     Entry("lightgbm-classifier", "LightGBM", "lightgbm:LGBMClassifier",
-          _LGBM, _LGBM_SPACE, classifier=True),
+          _LGBM, _LGBM_SPACE, classifier=True, seconds=0.3),
 )
 # fmt: on
 

@@ -17,7 +17,8 @@ from ..estimators.splits import Fold, Positions
 from ..predictor.regressor import DefaultRegressor
 from ..threads import one_thread
 
-_STEP = "Fitting and scoring"
+#: Less work than this is done before workers would have imported the libraries.
+_WORTH_WORKERS_SECONDS = 3
 _RESULTS = ["value", "reported_value", "class", "sd"]
 
 
@@ -38,20 +39,21 @@ class FoldRun:
 @one_thread
 def run_folds(fitter: Fitter, runs: Sequence[FoldRun], jobs: int) -> list[FoldRun]:
     """Return the runs completed, in order. Those that share fits stay in one process."""
+    if sum(_seconds(run.settings, len(fitter.records)) for run in runs) < _WORTH_WORKERS_SECONDS:
+        jobs = 1
     batches: dict[str, dict[int, FoldRun]] = {}
     members = {name for run in runs for name in CATALOGUE[run.settings.model].members}
     for number, run in enumerate(runs):
         batches.setdefault(_batch_key(run, members), {})[number] = run
     if len(batches) == 1:  # the cores and the progress bar go to the tuner or to the one model
         fitter.jobs = jobs
-        several = len({run.split for run in runs}) > 1
-        return [_completed(fitter, run) for run in (track(runs, _STEP) if several else runs)]
+        return [_completed(fitter, run) for run in runs]
 
     workers = Parallel(min(effective_n_jobs(jobs), len(batches)), return_as="generator_unordered")
     results = workers(delayed(_run_batch)(fitter, batch) for batch in batches.values())
     completed: dict[int, FoldRun] = {}
     notices: list[str] = []
-    for done, said in track(results, _STEP, len(batches)):
+    for done, said in track(results, "Fitting and scoring", len(batches)):
         completed |= done
         notices += said
     for text in dict.fromkeys(notices):
@@ -59,12 +61,22 @@ def run_folds(fitter: Fitter, runs: Sequence[FoldRun], jobs: int) -> list[FoldRu
     return [completed[number] for number in range(len(runs))]
 
 
+def _seconds(settings: Settings, records: int) -> float:
+    """Guess the time of one fold. A regressor's range takes two more fits, and a search many."""
+    fits = 1 if settings.model == DEFAULT or CATALOGUE[settings.model].classifier else 3
+    if settings.tune:
+        fits += settings.budget * settings.inner_folds
+    if settings.select:
+        fits += 40 * settings.inner_folds
+    return fits * sum(CATALOGUE[name].seconds for name in settings.members) * records / 1000
+
+
 def _batch_key(run: FoldRun, members: set[str]) -> str:
     settings, entry = run.settings, CATALOGUE[run.settings.model]
     family = "ensembles" if entry.members or entry.name in members else entry.name
-    # A search makes each fold's fits its own, so there is nothing to share between folds.
-    apart = settings.tune or settings.select or entry.name == DEFAULT
-    return repr((family, settings.shared(), (run.split, run.fold) if apart else None))
+    # Folds share only the fits that measure a regressor's range, and none after a search.
+    apart = settings.tune or settings.select or entry.classifier or entry.name == DEFAULT
+    return repr((family, settings.shared(), run.split, run.fold if apart else None))
 
 
 @one_thread

@@ -94,7 +94,28 @@ def test_no_model_learns_a_shuffled_target(records):
     assert (scores["r2"] < 0.05).all()
 
 
-def test_shared_fits_and_processes_change_no_number(records):
+@pytest.mark.parametrize(
+    ("models", "options", "workers"),
+    [
+        (["ridge", "knn"], {}, 1),
+        ("forest", {}, 3),
+        ("default", {}, 8),
+        ("ridge", {"tune": "random"}, 8),
+    ],
+)
+def test_workers_start_only_for_work_that_repays_them(
+    records, monkeypatch, models, options, workers
+):
+    def refuse(count, **_):
+        raise InterruptedError(count)
+
+    monkeypatch.setattr(cross_validation, "Parallel", refuse)
+    with pytest.raises(InterruptedError, match=f"^{workers}$"):
+        scored(records, models, split=None, jobs=8, **options)
+
+
+def test_shared_fits_and_processes_change_no_number(records, monkeypatch):
+    monkeypatch.setattr(cross_validation, "_WORTH_WORKERS_SECONDS", 0)
     records = records[::10]
     models = [quick("inverse-rmse"), Settings("svr"), Settings("kelm"), Settings("ridge")]
     together = scored(records, models, jobs=2).predictions
