@@ -52,6 +52,8 @@ COLUMNS = [
 ]
 #: The other columns are left out where they are empty.
 _ALWAYS = (*COLUMNS[:8], "w_b", "method", "age_days", "place")
+_OTHER_NUMBERS = sorted(NUMBERS.intersection(COLUMNS).difference(MIX, CONDITION))
+_CHECKED = (*MIX, *CONDITION, *_OTHER_NUMBERS, "qualifier")
 _WORKBOOKS, _WORKBOOK_BYTES = (".xlsx", ".xls", ".ods"), 2_000_000
 _UNITS = {name: entry.unit for name, entry in PROPERTIES.items()}
 
@@ -106,9 +108,9 @@ def export(
     if records is not None:
         parts = [results[results["key"].isin(records["key"])]]
     if mine:
-        parts = [
-            p[(p["batch"] > 0) | p.index.isin(touched.index if "value" in p else [])] for p in parts
-        ]
+        corrected = parts[0].index.isin(touched.index)
+        parts[0] = parts[0][(parts[0]["batch"] > 0) | corrected]
+        parts[1:] = [part[part["batch"] > 0] for part in parts[1:]]
     rows = pd.concat([conform(part, COLUMNS) for part in parts], ignore_index=True)
 
     wanted = source["source"].isin(rows["collection"])
@@ -170,15 +172,11 @@ def point_out_differences(connection: sqlite3.Connection, tables: Tables) -> Non
         if given.empty:
             continue
         held = held.reindex(given.index)
-        compared = [column for column in given if column in NUMBERS or column == "source"]
-        differs = pd.DataFrame(
-            {
-                column: (given[column] - held[column]).abs() > 1e-6 * (1 + held[column].abs())
-                if column in NUMBERS
-                else given[column].str.lower() != held[column].str.lower()
-                for column in compared
-            }
-        ).any(axis="columns")
+        numbers = [column for column in given if column in NUMBERS]
+        gaps = (given[numbers] - held[numbers]).abs()
+        differs = (gaps > 1e-6 * (1 + held[numbers].abs())).any(axis="columns")
+        if "source" in given:
+            differs |= given["source"].str.lower() != held["source"].str.lower()
         if differs.any():
             notify(
                 f"{differs.sum():,} {name} rows differ from those held under the same key (first: "
@@ -192,15 +190,8 @@ def _corrections(connection: sqlite3.Connection) -> dict[str, list[dict[str, Any
     for target, key, field, old, new, reason in connection.execute(
         "SELECT target, key, field, old, new, reason FROM correction ORDER BY id"
     ):
-        found.setdefault(key, []).append(
-            {
-                "of": target,
-                "field": field,
-                "old": json.loads(old),
-                "new": json.loads(new),
-                "why": reason,
-            }
-        )
+        values = {"old": json.loads(old), "new": json.loads(new)}
+        found.setdefault(key, []).append({"of": target, "field": field, **values, "why": reason})
     return found
 
 
@@ -222,12 +213,7 @@ def _checked(table: pd.DataFrame, place: Any) -> Export:
             continue
         unit = group["unit"].notna() & (group["unit"] != _UNITS.get(str(name)))
         refuse(unit, f"the unit must stay {_UNITS.get(str(name))}")
-        for column in (
-            *MIX,
-            *CONDITION,
-            *sorted(NUMBERS & set(COLUMNS) - {*MIX, *CONDITION}),
-            "qualifier",
-        ):
+        for column in _CHECKED:
             for value in group[column].dropna().unique():
                 try:
                     checked_value(column, value, str(name))
@@ -242,9 +228,7 @@ def _checked(table: pd.DataFrame, place: Any) -> Export:
 
     corrections: dict[tuple[Any, ...], tuple[Change, Any]] = {}
     aliases = []
-    for row, cells in table[
-        table[["corrections", "aliases"]].notna().any(axis="columns")
-    ].iterrows():
+    for row, cells in table.dropna(subset=["corrections", "aliases"], how="all").iterrows():
         try:
             if pd.notna(cells["aliases"]):
                 aliases += [(str(key), cells["source"]) for key in json.loads(cells["aliases"])]

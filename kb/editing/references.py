@@ -43,26 +43,19 @@ def read_bibtex(path: Path, encoding: str | None = None) -> list[Reference]:
 
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
     library = parse_string(read_text(path, encoding))
-    faults = [
-        f"{path.name}, line {(block.start_line or 0) + 1}: "
-        + (
-            f"the key {block.key} is used twice. Rename or delete one entry."
-            if isinstance(block, DuplicateBlockKeyBlock)
-            else "this entry cannot be read. Look for a lost comma or brace, or a field twice."
-        )
-        for block in library.failed_blocks
-    ]
+    faults = []
+    for block in library.failed_blocks:
+        fault = "this entry cannot be read. Look for a lost comma or brace, or a field twice."
+        if isinstance(block, DuplicateBlockKeyBlock):
+            fault = f"the key {block.key} is used twice. Rename or delete one entry."
+        faults.append(f"{path.name}, line {(block.start_line or 0) + 1}: {fault}")
     if faults or not library.entries:
         raise MixlifeError("\n".join(faults) or f"{path.name} holds no BibTeX entry.")
-    written = {
-        entry.key: (
-            f"@{entry.entry_type}{{{entry.key},\n"
-            + "".join(f"  {field.key} = {{{field.value}}},\n" for field in entry.fields)
-            + "}",
-            next((field.value for field in entry.fields if field.key.lower() == "doi"), None),
-        )
-        for entry in library.entries
-    }
+    written = {}  # each entry's text and DOI, before its LaTeX is decoded
+    for entry in library.entries:
+        lines = "".join(f"  {field.key} = {{{field.value}}},\n" for field in entry.fields)
+        doi = next((field.value for field in entry.fields if field.key.lower() == "doi"), None)
+        written[entry.key] = f"@{entry.entry_type}{{{entry.key},\n{lines}}}", doi
     found = []
     for entry in LatexDecodingMiddleware().transform(library).entries:
         text = {field.key.lower(): " ".join(str(field.value).split()) for field in entry.fields}

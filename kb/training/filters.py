@@ -1,6 +1,6 @@
 """Outlier filters. Each looks only at the rows that it is given: a table, or a training fold."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
 
 import numpy as np
@@ -66,7 +66,10 @@ def outliers(
     elif method != "none":
         # Zero means "none of this": it is no outlier, and would make every real dose look like one.
         judged = numbers[list(columns)].replace(0, np.nan)
-        fence, words = _FENCES[method]
+        if method == "iqr":
+            fence, words = _quartile_fences, "the quartile fences"
+        else:
+            fence, words = _robust_fences, "a robust z of ±3.5"
         reasons = _beyond(judged, {name: fence(judged[name].dropna()) for name in columns}, words)
     return reasons != "", reasons
 
@@ -89,12 +92,6 @@ def _quartile_fences(values: pd.Series) -> Range:
 def _robust_fences(values: pd.Series) -> Range:
     reach = 3.5 * (values - values.median()).abs().median() / 0.6745
     return (values.median() - reach, values.median() + reach) if reach > 0 else (-inf, inf)
-
-
-_FENCES: dict[str, tuple[Callable[[pd.Series], Range], str]] = {
-    "iqr": (_quartile_fences, "the quartile fences"),
-    "robust-z": (_robust_fences, "a robust z of ±3.5"),
-}
 
 
 def _isolated(numbers: pd.DataFrame, seed: int) -> NDArray[np.bool_]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..lookup.queries import query, training_records
+from ..lookup.queries import USABLE, query, training_records
 from ..messages import MixlifeError, listening
 from ..paths import PathLike
 from ..vocabulary import find_property
@@ -36,8 +36,9 @@ def model_records(
     name = find_property(property).name
     companions = {COMPANIONS[c] for c in expand_inputs(inputs, name) if c in COMPANIONS}
     if flagged:
-        records = query(name, where=where, source=source, db=db)
-        records = records[_unusable(records) == ""].reset_index(drop=True)
+        conditions = [where] if isinstance(where, str) else list(where)
+        conditions += [condition for condition in USABLE if condition != "flags=none"]
+        records = query(name, where=conditions, source=source, db=db)
     else:
         records = training_records(name, where=where, source=source, db=db)
     if records.empty:
@@ -57,14 +58,9 @@ def model_records(
 
 def reasons_left_out(records: pd.DataFrame) -> pd.Series:
     """Say why each of these records, which `model_records` did not return, is not trained on."""
-    reasons = _unusable(records)
-    return reasons.mask(reasons == "", "flagged: " + records["flags"].astype(object))
-
-
-def _unusable(records: pd.DataFrame) -> pd.Series:
-    text = records[["excluded", "treatment", "qualifier"]].astype(object).fillna("")
+    text = records[["flags", "excluded", "treatment", "qualifier"]].astype(object).fillna("")
     return (
-        pd.Series("", index=records.index, dtype=object)
+        ("flagged: " + text["flags"])
         .mask(text["qualifier"] != "=", "given only as a limit")
         .mask(text["treatment"] != "", "treated: " + text["treatment"])
         .mask(text["excluded"] != "", "excluded: " + text["excluded"])

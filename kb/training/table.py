@@ -80,10 +80,9 @@ def training_table(
         See `Preparation`.
     filter : str
         See `outliers`.
-    where, source, flagged
+    where, source, flagged, db
         See `model_records`.
     seed : int
-    db : path, optional
     """
     name = find_property(property).name
     check_choice("imputer", impute, IMPUTERS)
