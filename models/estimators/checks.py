@@ -41,19 +41,17 @@ def check_model(settings: Settings, property: str, numbers: pd.DataFrame) -> Non
             f"{len(numbers):,}. Choose some with {argument('where')}, or another model."
         )
     smote = entry.classifier and settings.smote
-    needs = {
-        entry.library: entry.library,
-        "imblearn": smote,
-        "optuna": settings.tune == "optuna",
-    }
-    require_extra("research", *(module for module, needed in needs.items() if needed))
+    if entry.library:
+        require_extra("research", entry.library)
+    if smote:
+        require_extra("research", "imblearn")
+    if settings.tune == "optuna":
+        require_extra("research", "optuna")
     if settings.impute != "none":
         return
     if numbers[choose_inputs(numbers, property, settings.inputs)].isna().any(axis=None):
-        tolerant = all(
-            get_tags(CATALOGUE[name].build()).input_tags.allow_nan for name in settings.members
-        )
-        if smote or settings.features or not tolerant:
+        tags = [get_tags(CATALOGUE[name].build()).input_tags for name in settings.members]
+        if smote or settings.features or not all(tag.allow_nan for tag in tags):
             raise MixlifeError(
                 f"{entry.name}, as set, cannot take the gaps in these inputs. "
                 "Choose an imputer, or inputs without gaps."

@@ -1,4 +1,4 @@
-"""Paper 4's features: k-means clusters, statistics of the target in each, and the t-SNE view."""
+"""Paper 4's features: k-means clusters, and statistics of the target in each."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -83,16 +83,13 @@ class ClusterFeatures(TransformerMixin, BaseEstimator):
             result[own] = self._extend(self.x_[own], self.x_[~own], self.y_[~own])
         return result
 
-    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
+    def get_feature_names_out(self, input_features: Sequence[str]) -> Array:
         """Return the inputs' names, and then `FEATURES`."""
-        if input_features is None:
-            input_features = [f"x{i}" for i in range(self.n_features_in_)]
         return np.array([*input_features, *FEATURES], dtype=object)
 
     def _extend(self, x: Array, known_x: Array, known_y: Array) -> Array:
-        cluster, known_cluster = (
-            cdist(rows, self.centres_).argmin(axis=1) for rows in (x, known_x)
-        )
+        cluster = cdist(x, self.centres_).argmin(axis=1)
+        known_cluster = cdist(known_x, self.centres_).argmin(axis=1)
         statistics = []
         for number in range(len(self.centres_)):
             members = known_y[known_cluster == number]

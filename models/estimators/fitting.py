@@ -107,9 +107,8 @@ class Fitter:
     ) -> list[Fold]:
         """Divide the training rows into grouped folds."""
         split = self.inner_split(settings, train, split)
-        parts = folds(
-            self.records.iloc[train], split, settings.inner_folds, settings.seed, holdout=holdout
-        )
+        records = self.records.iloc[train]
+        parts = folds(records, split, settings.inner_folds, settings.seed, holdout=holdout)
         return [(train[fit], train[test]) for fit, test in parts]
 
     def choose(self, settings: Settings, name: str, train: Positions, split: str) -> Choice:
@@ -122,10 +121,8 @@ class Fitter:
             space = {key: space[key] for key in space if key not in params}
         if not (space or settings.select):
             return Choice(params)
-        return self._once(
-            (settings.shared(), name, params, space, split, train.tobytes()),
-            lambda: self._search(settings, name, params, space, train, split),
-        )
+        key = (settings.shared(), name, params, space, split, train.tobytes())
+        return self._once(key, lambda: self._search(settings, name, params, space, train, split))
 
     def selected(
         self, settings: Settings, choices: dict[str, Choice], train: Positions
@@ -317,8 +314,7 @@ def _balanced(x: Array, y: NDArray[Any], seed: int) -> tuple[Array, NDArray[Any]
 
 def _fit(name: str, estimator: Any, x: Array, y: NDArray[Any], tried: bool = False) -> None:
     """Fit, and with `tried` also predict: some bad hyperparameters show only then."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "Got `batch_size`")
         try:
             estimator.fit(x, y)

@@ -1,5 +1,6 @@
 """The papers' regressors that scikit-learn lacks, or knows by other parameters."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -75,6 +76,7 @@ class KELM(KernelRidge):
         return np.concatenate([predict(rows[block]) for block in gen_batches(len(rows), _BLOCK)])
 
 
+@dataclass(eq=False, repr=False)
 class XSVR(RegressorMixin, BaseEstimator):
     """Extended support vector regression with the generalised Gegenbauer kernel (paper 5).
 
@@ -97,23 +99,13 @@ class XSVR(RegressorMixin, BaseEstimator):
         Of the kernel: see `gegenbauer_kernel`.
     """
 
-    def __init__(
-        self,
-        C: float = 10.0,
-        lambda1: float = 1.0,
-        lambda2: float = 0.001,
-        epsilon: float = 0.001,
-        degree: int = 3,
-        alpha: float = 1.0,
-        sigma: float = 1.0,
-    ) -> None:
-        self.C = C
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.epsilon = epsilon
-        self.degree = degree
-        self.alpha = alpha
-        self.sigma = sigma
+    C: float = 10.0
+    lambda1: float = 1.0
+    lambda2: float = 0.001
+    epsilon: float = 0.001
+    degree: int = 3
+    alpha: float = 1.0
+    sigma: float = 1.0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Solve the quadratic programme."""
@@ -128,13 +120,9 @@ class XSVR(RegressorMixin, BaseEstimator):
         self.radius_ = float(np.linalg.norm(rows - self.centre_, axis=1).max()) or 1.0
         self.mean_, self.scale_ = float(target.mean()), float(target.std()) or 1.0
         self.points_ = (rows - self.centre_) / self.radius_
+        kernel, standardised = self._kernel(self.points_), (target - self.mean_) / self.scale_
         self.weights_, self.bias_ = solve_programme(
-            self._kernel(self.points_),
-            (target - self.mean_) / self.scale_,
-            self.C,
-            self.lambda1,
-            self.lambda2,
-            self.epsilon,
+            kernel, standardised, self.C, self.lambda1, self.lambda2, self.epsilon
         )
         return self
 

@@ -21,7 +21,6 @@ from .optimisers import minimise
 from .regressors import KELM
 
 Array = NDArray[Any]
-Params = Mapping[str, Any]
 #: For each parameter, ``(low, high)``, ``(low, high, "log")`` or a list of choices.
 #: Integer bounds give integers.
 Space = Mapping[str, Sequence[Any]]
@@ -73,7 +72,9 @@ def tune(
     The error is the mean squared error, or a classifier's share of misses. `method`, `budget` and
     `population` are as in `minimise`. The result does not depend on `jobs`, joblib's workers.
     """
-    errors_of = _objective(estimator, folds, jobs)
+    cells = sum(len(fold.y_train) * (len(fold.y_train) / 2 + len(fold.y_test)) for fold in folds)
+    quick = type(estimator) is KELM and cells <= _MOST_CACHED
+    kelm_losses = [_kelm_loss(fold) for fold in folds] if quick else []
     known: dict[str, float] = {}
 
     def candidate(point: Array) -> dict[str, Any]:
@@ -83,7 +84,12 @@ def tune(
         # Optimisers come back to the same candidate at a bound and on integer parameters.
         batch = [(repr(params), params) for params in map(candidate, points)]
         new = {key: params for key, params in batch if key not in known}
-        known.update(zip(new, errors_of(list(new.values())), strict=True))
+        models = [clone(estimator).set_params(**params) for params in new.values()]
+        if quick:
+            losses = [loss(model) for model in models for loss in kelm_losses]
+        else:
+            losses = Parallel(jobs)(delayed(_loss)(m, fold) for m in models for fold in folds)
+        known.update(zip(new, _mean_errors(losses, folds), strict=True))
         return np.array([known[key] for key, _ in batch])
 
     steps = minimise(
@@ -132,9 +138,8 @@ def backward_selection(estimator: Any, folds: Sequence[FoldArrays], *, jobs: int
 
 def _loss(estimator: Any, fold: FoldArrays) -> float:
     """Fit a copy of the estimator, and return its summed squared error or its count of misses."""
-    with warnings.catch_warnings():
-        # A candidate that converges badly is simply a poor candidate.
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    # A candidate that converges badly is simply a poor candidate.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         predicted = clone(estimator).fit(fold.x_train, fold.y_train).predict(fold.x_test)
     misses = predicted != fold.y_test if is_classifier(estimator) else predicted - fold.y_test
     return float(np.sum(np.square(misses, dtype=float)))
@@ -143,25 +148,6 @@ def _loss(estimator: Any, fold: FoldArrays) -> float:
 def _mean_errors(losses: Sequence[float], folds: Sequence[FoldArrays]) -> Array:
     """Pool losses, listed by candidate and then by fold, into each candidate's mean error."""
     return np.reshape(losses, (-1, len(folds))).sum(axis=1) / sum(len(f.y_test) for f in folds)
-
-
-def _objective(
-    estimator: Any, folds: Sequence[FoldArrays], jobs: int
-) -> Callable[[Sequence[Params]], Array]:
-    """Return a function that gives the mean error of each of some candidates."""
-    cells = sum(len(fold.y_train) * (len(fold.y_train) / 2 + len(fold.y_test)) for fold in folds)
-    quick = type(estimator) is KELM and cells <= _MOST_CACHED
-    kelm_losses = [_kelm_loss(fold) for fold in folds] if quick else []
-
-    def errors(candidates: Sequence[Params]) -> Array:
-        models = [clone(estimator).set_params(**params) for params in candidates]
-        if quick:
-            losses = [loss(model) for model in models for loss in kelm_losses]
-        else:
-            losses = Parallel(jobs)(delayed(_loss)(m, fold) for m in models for fold in folds)
-        return _mean_errors(losses, folds)
-
-    return errors
 
 
 def _kelm_loss(fold: FoldArrays) -> Callable[[KELM], float]:

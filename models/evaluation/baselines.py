@@ -50,13 +50,11 @@ def life365(numbers: pd.DataFrame, property: str) -> Array:
     if property == "bulk_diffusion":
         span = numbers["exposure_days"].where(numbers["exposure_days"] > 0).to_numpy() / 28
         ageing = ((start + span) ** (1 - m) - start ** (1 - m)) / ((1 - m) * span)
+    replaced = shares["fly_ash_pct"] / covered["fly_ash_pct"]
+    replaced += shares["slag_pct"] / covered["slag_pct"]
     applies = (
         numbers["w_b"].between(*covered["w_b"])
-        & (
-            shares["fly_ash_pct"] / covered["fly_ash_pct"]
-            + shares["slag_pct"] / covered["slag_pct"]
-            <= 1
-        )
+        & (replaced <= 1)
         & (shares["silica_fume_pct"] <= covered["silica_fume_pct"])
         & (numbers["additions_pct"] - shares.sum(axis=1) < 0.5)
     )

@@ -110,7 +110,7 @@ def evaluate(
         Test on one held-out share instead.
     seed : int
         For the folds, and for the models given by name.
-    where, source, flagged
+    where, source, flagged, db
         Choose the records; see `mixlife.kb.training.model_records`.
     records : DataFrame, optional
         Records of your own instead, with a ``value`` column.
@@ -118,7 +118,6 @@ def evaluate(
         Add the w/b-and-age baseline, and Life-365's formula where it applies.
     jobs : int
         Processes; −1 for one on each core. The scores do not depend on it.
-    db : path, optional
     **options
         Fields of `Settings` for the models given by name, such as ``tune="firefly"``.
     """
@@ -155,11 +154,12 @@ def evaluate(
                 history.append(_tagged(choice.history, {**tags, "member": member}))
         chosen.append({**tags, "params": tuned_params(run.choices), "features": run.features})
         importance += [{**tags, "input": i, "importance": x} for i, x in run.importance.items()]
-    for kind, parts in splits.items() if baselines else ():
-        for fold, part in enumerate(parts):
-            for model, values in baseline_predictions(name, fitter.numbers, *part).items():
-                tags = {"model": model, "split": kind, "fold": fold}
-                predictions.append(_held_out(name, records, part, tags, {"predicted": values}))
+    if baselines:
+        for kind, parts in splits.items():
+            for fold, part in enumerate(parts):
+                for model, values in baseline_predictions(name, fitter.numbers, *part).items():
+                    tags = {"model": model, "split": kind, "fold": fold}
+                    predictions.append(_held_out(name, records, part, tags, {"predicted": values}))
 
     held_out = pd.concat(predictions, ignore_index=True)
     scores, classes, confusion = _scored(held_out, scale_of(name))
@@ -277,18 +277,16 @@ def _ranked(scores: pd.DataFrame, held_out: pd.DataFrame, best_first: bool) -> p
     shared = answers.drop(columns=LIFE_365, errors="ignore").dropna()
     merits = pd.DataFrame({m: metrics(observed[shared.index], shared[m]) for m in shared}).T
     points = rank_scores(merits) if shared.size else {}
-    errors = {
-        model: (answers.sub(observed, axis=0)[answers[model].notna()] ** 2)
-        .drop(columns=model)
-        .mean(skipna=False)
-        .dropna()
-        for model in answers.columns[answers.isna().any()]
-    }
-    errors = {model: others for model, others in errors.items() if len(others)}
+    rivals, rival_rmse = {}, {}
+    squares = answers.sub(observed, axis=0) ** 2
+    for model in answers.columns[answers.isna().any()]:
+        others = squares[answers[model].notna()].drop(columns=model).mean(skipna=False).dropna()
+        if len(others):
+            rivals[model], rival_rmse[model] = others.idxmin(), others.min() ** 0.5
     scores = scores.assign(
         rank_score=scores["model"].map(points).astype("Int64"),
-        rival=scores["model"].map({m: others.idxmin() for m, others in errors.items()}),
-        rival_rmse=scores["model"].map({m: others.min() ** 0.5 for m, others in errors.items()}),
+        rival=scores["model"].map(rivals),
+        rival_rmse=scores["model"].map(rival_rmse),
     )
     if not best_first:
         return scores

@@ -96,11 +96,7 @@ def confusion_matrix(measured: pd.Series, predicted: pd.Series, scale: Scale) ->
 def class_scores(confusion: pd.DataFrame) -> pd.DataFrame:
     """Score each class that was measured or predicted against all the others.
 
-    Returns
-    -------
-    DataFrame
-        ``class``, ``n``, ``precision``, ``recall``, ``f1`` and ``specificity``. A class that was
-        never predicted has a precision of 0, and one never measured a recall of 0.
+    A class that was never predicted has a precision of 0, and one never measured a recall of 0.
     """
     measured, predicted = confusion.sum(axis=1), confusion.sum(axis=0)
     right = pd.Series(np.diag(confusion), index=confusion.index)

@@ -99,11 +99,8 @@ class Explanation:
             if values[name].abs().max() > _NOTHING
         )
         long = pd.concat([pd.DataFrame(columns=["input", "setting", "text", "shap"]), *parts])
-        long = (
-            about[["mix"]]
-            .join(long, how="inner")
-            .join(about.drop(columns=["mix", "value"], errors="ignore"))
-        )
+        long = about[["mix"]].join(long, how="inner")
+        long = long.join(about.drop(columns=["mix", "value"], errors="ignore"))
         if mixes is not None:  # one mix's list need not hold what only matters to another
             long = long[long["shap"].abs() > _NOTHING]
         return long.astype({"setting": float, "shap": float}).reset_index(names="row")

@@ -28,23 +28,10 @@ def shapley_values(
     The shares always sum to the gap. Unlike the shap package's maskers, this takes text and
     missing values, and compiles nothing.
 
-    Parameters
-    ----------
-    predict : callable
-        Takes a frame of the same columns, and returns one number a row.
-    rows, background : DataFrame
-        The records to explain, and those to compare them with.
-    effort : int
-        Predictions to spend on each row. If they reach to every subset of the columns, the
-        values are exact. Otherwise the columns join in random orders, each also in reverse,
-        which is exact for interactions in pairs and converges for higher ones.
-    seed : int
-        Fixes the orders.
-
-    Returns
-    -------
-    DataFrame
-        Shaped like `rows`, in the unit of the predictions.
+    `effort` is the predictions to spend on each row. If they reach to every subset of the columns,
+    the values are exact. Otherwise the columns join in random orders, each also in reverse, which
+    is exact for interactions in pairs and converges for higher ones. The result is shaped like
+    `rows`, in the unit of the predictions.
     """
     count, width = background.shape
     if count * 2**width <= effort:

@@ -51,12 +51,7 @@ def cluster_view(
     Both work on the standardised inputs, with a gap at its column's mean, and never see the
     target. The view is for looking at: no model is fitted to it.
 
-    Returns
-    -------
-    view : DataFrame
-        ``tsne_1``, ``tsne_2``, ``cluster`` (from 1) and the target.
-    curve : DataFrame
-        The elbow curve: ``clusters``, ``mean_distance`` and ``chosen``.
+    Return the view (``tsne_1``, ``tsne_2``, ``cluster`` from 1, the target) and `elbow`'s curve.
     """
     if len(table) > MOST_EMBEDDED:
         table = table.sample(MOST_EMBEDDED, random_state=seed)

@@ -12,15 +12,8 @@ from ...kb.training.records import model_records
 from ...kb.vocabulary import CONDITION_TEXT, MIX_TEXT, QUANTITIES
 from ..estimators.catalogue import DEFAULT, find_model
 from ..estimators.settings import Settings
-from .files import (
-    Card,
-    existing_path,
-    read_card,
-    read_records,
-    reading,
-    records_text,
-    saved_names,
-)
+from . import files
+from .files import Card
 
 _LEARNT_FROM = {"key", "study", "value", *QUANTITIES, *COMPANIONS, *MIX_TEXT, *CONDITION_TEXT}
 _LISTED = ("name", "property", "model", "records", "studies", "trained", "status", "changes")
@@ -31,7 +24,7 @@ def data_hash(records: pd.DataFrame) -> str:
     """Return the SHA-256 of what a model can learn from, whatever the order of the records."""
     facts = records[sorted(_LEARNT_FROM.intersection(records))].dropna(axis=1, how="all")
     facts = facts.astype(dict.fromkeys(facts.select_dtypes("number"), float))
-    return hashlib.sha256(records_text(facts.sort_values("key")).encode()).hexdigest()
+    return hashlib.sha256(files.records_text(facts.sort_values("key")).encode()).hexdigest()
 
 
 def library_versions(model: str) -> dict[str, str]:
@@ -49,12 +42,12 @@ def model_card(name: str, db: PathLike | None = None) -> Card:
 
     The status is "current", or "behind" with the ``changes`` since it was trained.
     """
-    path = existing_path(name, db)
-    card = read_card(path)
-    with reading(path):
+    path = files.existing_path(name, db)
+    card = files.read_card(path)
+    with files.reading(path):
         inputs = Settings(**card["settings"]).inputs
         chosen = {key: card["query"][key] for key in ("where", "source", "flagged")}
-        before = set(read_records(path)["key"])
+        before = set(files.read_records(path)["key"])
     try:
         now = model_records(card["property"], inputs, **chosen, db=db)
     except MixlifeError as error:
@@ -72,7 +65,7 @@ def list_models(db: PathLike | None = None) -> pd.DataFrame:
     A file that cannot be read is listed as "unreadable", and a notice gives the cause.
     """
     rows = []
-    for name in saved_names(db):
+    for name in files.saved_names(db):
         try:
             card = model_card(name, db)
             rows.append(card | {key: card["scores"][0].get(key) for key in _SCORES})

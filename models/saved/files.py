@@ -46,11 +46,12 @@ TRUSTED = (
     "sklearn.impute._iterative._ImputerTriplet",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.tree._tree.Tree",
-    *(
-        f"lightgbm.{n}"
-        for n in ("basic.Booster", "sklearn.LGBMClassifier", "sklearn.LGBMRegressor")
-    ),
-    *(f"xgboost.{n}" for n in ("core.Booster", "sklearn.XGBClassifier", "sklearn.XGBRegressor")),
+    "lightgbm.basic.Booster",
+    "lightgbm.sklearn.LGBMClassifier",
+    "lightgbm.sklearn.LGBMRegressor",
+    "xgboost.core.Booster",
+    "xgboost.sklearn.XGBClassifier",
+    "xgboost.sklearn.XGBRegressor",
 )
 
 

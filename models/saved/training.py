@@ -49,15 +49,10 @@ def train(
         A name from the catalogue, or a whole pipeline.
     name : str, optional
         Default: ``<property>-<model>``.
-    where, source, flagged
-        Choose the records; see `mixlife.kb.training.model_records`.
     replace : bool
         Overwrite a saved model of that name.
-    jobs : int
-        Processes; −1 for one on each core.
-    db : path, optional
-    **options
-        Fields of `Settings` for a model given by name, such as ``impute="knn"``.
+    where, source, flagged, jobs, db, **options
+        As for `mixlife.evaluate`.
     """
     property = find_property(property).name
     settings = Settings(model, **options) if isinstance(model, str) else model
@@ -112,9 +107,8 @@ def _citations(records: pd.DataFrame, db: PathLike | None) -> list[dict[str, Any
     held = sources(db=db)
     used = held.loc[held["source"].isin(counts.index), ["source", "citation", "doi"]]
     used = used.assign(records=used["source"].map(counts).astype(int))
-    return json.loads(
-        used.sort_values("records", ascending=False, kind="stable").to_json(orient="records")
-    )
+    used = used.sort_values("records", ascending=False, kind="stable")
+    return json.loads(used.to_json(orient="records"))
 
 
 def _plain(value: Any) -> Any:
