@@ -105,5 +105,5 @@ def as_option(name: str, value: Any = None) -> str:
     flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
     if value is None or value is True:
         return flag
-    plain = name != "columns" and re.fullmatch(r"[\w./=-]+", str(value))
+    plain = name not in ("columns", "mix") and re.fullmatch(r"[\w./=-]+", str(value))
     return f"{flag} {value}" if plain else f'{flag} "{value}"'

@@ -13,6 +13,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from .arrays import texts
 from .vocabulary import ADDITIONS, MIX_QUANTITIES, Range
 
 #: An addition whose amount the designation gives but not its kind, as in "CEM II/B-M".
@@ -264,40 +265,5 @@ def _named(name: str) -> _Match:
 
 def cements_of(rows: pd.DataFrame) -> tuple[np.ndarray, list[Cement]]:
     """Return each row's position in a list of the distinct cements, and that list."""
-    codes, names = pd.factorize(rows["cement_type"], use_na_sentinel=False)
+    codes, names = pd.factorize(texts(rows, "cement_type"), use_na_sentinel=False)
     return codes, [parse_cement(name) for name in names]
-
-
-def binder_shares(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return the shares of the binder, in %, with a blended cement's additions counted in.
-
-    Parameters
-    ----------
-    rows : DataFrame
-        ``cement_type`` and the ``*_pct`` columns, as batched. An addition that is not given
-        counts as absent.
-
-    Returns
-    -------
-    DataFrame
-        Aligned with `rows`, with no missing values. ``cement_pct`` (the Portland part), one
-        ``<addition>_pct`` for each addition at the middle of its range, and ``unnamed_pct``
-        (additions of unstated kind) sum to 100. Each ``<addition>_sd`` is the standard deviation
-        that the designation's range leaves.
-    """
-    batched = {name: rows[f"{name}_pct"].to_numpy(float, na_value=np.nan) for name in ADDITIONS}
-    batched = {name: np.nan_to_num(share) for name, share in batched.items()}
-    rest = np.maximum(100 - sum(batched.values()), 0)
-    cement = np.fmin(rows["cement_pct"].to_numpy(float, na_value=np.nan), rest)
-    batched[UNNAMED] = np.where(rest - cement > 1.5, rest - cement, 0)  # less is only rounding
-    cement = rest - batched[UNNAMED]
-
-    codes, cements = cements_of(rows)
-    shares, spreads = {}, {}
-    for name, share in batched.items():
-        ranges = np.array([c.additions.get(name, (0, 0)) for c in cements], float).reshape(-1, 2)
-        low, high = ranges[codes].T * cement / 100
-        shares[f"{name}_pct"] = share + (low + high) / 2
-        spreads[f"{name}_sd"] = (high - low) / np.sqrt(12)
-    portland = np.maximum(100 - sum(shares.values()), 0)
-    return pd.DataFrame({"cement_pct": portland, **shares, **spreads}, index=rows.index)

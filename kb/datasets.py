@@ -14,10 +14,10 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
-from .messages import MixlifeError, notify
+from .messages import MixlifeError, argument, notify
 from .paths import SEEDS, PathLike
 from .reading import Reading, read_bytes, read_table
-from .reading.units import plain
+from .text import plain
 
 if TYPE_CHECKING:
     from .editing.adding import Addition
@@ -149,7 +149,8 @@ def _download(entry: dict[str, Any], known: dict[str, Any], folder: Path) -> Pat
     except OSError as error:  # the errors of requests are among these
         raise MixlifeError(
             f"Cannot download {known['name']} ({type(error).__name__}). "
-            "Fetch it from the address above in another way, and give it with --file."
+            "Fetch it from the address above in another way, and give it with "
+            f"{argument('file', 'FILE')}."
         ) from None
 
 

@@ -1,5 +1,6 @@
 """Where the bundled data, the user's database and the fitted models live."""
 
+import hashlib
 import os
 import tomllib
 from functools import cache
@@ -10,7 +11,8 @@ import platformdirs
 
 PathLike = str | os.PathLike[str]
 
-SEEDS = Path(__file__).resolve().parent.parent / "seeds"
+PACKAGE = Path(__file__).resolve().parent.parent
+SEEDS = PACKAGE / "seeds"
 
 
 def database_path(db: PathLike | None = None) -> Path:
@@ -31,3 +33,13 @@ def models_folder(db: PathLike | None = None) -> Path:
 def constants(name: str) -> dict[str, Any]:
     """Return the limits, priors or constants in ``seeds/constants/<name>.toml``."""
     return tomllib.loads((SEEDS / "constants" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def package_digest(*patterns: str) -> str:
+    """Return a hash of the package's files that match some patterns, such as ``"kb/**/*.py"``."""
+    digest = hashlib.sha256()
+    for pattern in patterns:
+        for path in sorted(PACKAGE.glob(pattern), key=Path.as_posix):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .arrays import Floats
 from .paths import constants
-
-Floats = NDArray[np.float64]
 
 #: The scale of Dnssm is for 28 days. A test within these ages counts as one at 28.
 CLASS_AGE_DAYS = (26, 32)

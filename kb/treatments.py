@@ -5,9 +5,10 @@ derived from the text wherever it is needed.
 """
 
 import re
-import unicodedata
 from enum import StrEnum
 from functools import lru_cache
+
+from .text import plain
 
 
 class Treatment(StrEnum):
@@ -62,18 +63,13 @@ _WORDS = {
 # fmt: on
 
 
-def _plain(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text).lower()
-    return " ".join(re.sub("[\u0300-\u036f]", "", re.sub("[−–—‐]", "-", letters)).split())
-
-
 @lru_cache(maxsize=1024)
 def category_of(text: str | None) -> Treatment | None:
     """Return the category of a treatment's name, or None if it may or may not be a control.
 
     "Water only" and "no bacteria" are such names. One that starts with "other:" is never in doubt.
     """
-    name = _plain(text or "")
+    name = plain(text or "")
     if re.fullmatch(r"-*|/|0( ?%)?|no|none|nil|false|nein|non|keine|ohne|aucun|ninguno|无", name):
         return Treatment.CONTROL
     if name.startswith("other:"):
@@ -104,7 +100,7 @@ def stored_treatment(text: str) -> str | None:
     """Return the text under which a treatment is stored. A control has none."""
     if category_of(text) is Treatment.CONTROL:
         return None
-    name = _plain(text).replace("_", " ")
+    name = plain(text).replace("_", " ")
     if name.startswith("other:"):
         return text
     return next((key for key, pattern in _STORED_AS.items() if re.search(pattern, name)), text)
@@ -120,5 +116,5 @@ def question_about(text: str) -> tuple[str, str]:
 
 def application_in(text: str) -> str | None:
     """Return the one application that a name such as "Bacteria spray" gives, if it does."""
-    found = [key for key, words in APPLICATION_WORDS.items() if re.search(words, _plain(text))]
+    found = [key for key, words in APPLICATION_WORDS.items() if re.search(words, plain(text))]
     return found[0] if len(found) == 1 else None

@@ -6,6 +6,7 @@ and left out of training by the default filter.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 from .messages import MixlifeError
 
@@ -22,6 +23,15 @@ class Quantity:
     possible: Range
     plausible: Range
     synonyms: tuple[str, ...] = ()
+
+    def impossible(self, values: Any) -> Any:
+        """Say whether a number, or each of an array, is impossible. An unknown one is not."""
+        return (values < self.possible[0]) | (values > self.possible[1])
+
+    def why_impossible(self, value: float) -> str:
+        """Return the sentence that refuses a value."""
+        (low, high), unit = self.possible, f" ({self.unit})" if self.unit else ""
+        return f"{self.label} {value:g} is impossible: it lies from {low:g} to {high:g}{unit}."
 
 
 def _table(*rows: tuple[str, str, str, Range, Range, str]) -> dict[str, Quantity]:
@@ -120,6 +130,9 @@ MIX_TEXT = ("material", "cement_type")
 #: ``treatment`` is empty for ordinary and control specimens, else a name (see `treatments`);
 #: a treated result and its control share a ``trial``.
 CONDITION_TEXT = ("method", "specimen", "zone", "treatment", "application", "organism", "trial")
+
+MIX_COLUMNS = (*MIX_TEXT, *MIX_QUANTITIES)
+CONDITION_COLUMNS = (*CONDITION_TEXT, *CONDITIONS)
 
 NOT_REPORTED = "not reported"
 

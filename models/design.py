@@ -2,34 +2,35 @@
 
 from dataclasses import dataclass, replace
 from itertools import combinations, product
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from ..kb import training_records
-from ..kb.cements import binder_shares, parse_cement
-from ..kb.messages import MixlifeError
+from ..kb.cements import parse_cement
+from ..kb.messages import MixlifeError, argument
+from ..kb.mix.composition import binder_shares
 from ..kb.paths import PathLike
 from ..kb.vocabulary import ADDITIONS, BINDERS
 from .life import Project
-from .screening import screen
-from .verdicts import assumptions
-from .verdicts.findings import material_name
+from .predictor.evidence import ENOUGH, covered_range
+from .screening import Screening, screen
+from .screening.table import in_words
+from .verdicts.findings import Verdict, material_name
+from .verdicts.judging import Verdicts, assumptions
 from .verdicts.limits import has_limits
 from .verdicts.requirements import class_chances, strength_chances
+from .wording import word
 
-#: A candidate needs this many similar records of Dnssm, and an addition this many of each kind.
-MIN_SUPPORT = 5
 _MOST_MIXES = 6
-_CALIBRATED = {"dnssm": "calibrated_on", "strength": "strength_calibrated_on"}
 _WATER_STEPS = (0, 10, 20, 30)
 #: Tried too, without additions, unless the project names its cement: EN 206 counts them whole.
 _BLENDS = ("CEM II/B-V 42.5 N", "CEM III/A 42.5 N", "CEM III/B 42.5 N")
 _MASSES = (*BINDERS, "water", "superplasticizer", "fine_aggregate", "coarse_aggregate")
-_RESULTS = ["verdict", "reason", "next_test", "unconfirmed", "co2_kg_m3", "pf", "beta"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Design:
     """A short list of trial mixes.
 
@@ -59,13 +60,25 @@ class Design:
     calibrated_on: dict[str, str]
     assumptions: pd.DataFrame
 
+    def __repr__(self) -> str:
+        return self._summary().to_string()
+
+    def _repr_html_(self) -> str:
+        return self._summary().to_html()
+
+    def _summary(self) -> pd.DataFrame:
+        predicted = self.mixes[["dnssm", "strength"]].add_prefix("predicted_")
+        table = self.recipes.join([predicted, self.mixes[["co2_kg_m3", "trade_off"]]])
+        return table.round(2).set_index("mix").T
+
 
 def design(
-    project: Project,
+    project: Project | PathLike | None = None,
     *,
-    without: tuple[str, ...] = (),
+    without: str | tuple[str, ...] = (),
     source: str | None = None,
     db: PathLike | None = None,
+    **requirement: Any,
 ) -> Design:
     """Find the lowest-carbon trial mixes that `screen` calls promising for a project.
 
@@ -75,7 +88,7 @@ def design(
 
     Parameters
     ----------
-    project : Project
+    project : Project or path, optional
         The requirement. Its settings also give the cement, the least water and the densities.
     without : tuple of str
         Additions that are not to be used, such as "fly_ash".
@@ -84,16 +97,21 @@ def design(
         predictions, and narrower ranges need less binder. The recipes then name it.
     db : path, optional
         The database whose records bound the search and train the predictions.
+    **requirement
+        `Project`'s own arguments and settings, which override `project`.
     """
+    project = Project.read(project, **requirement)
     project = replace(project, strength=project.least_strength)
     if not (project.resistance_class or project.strength or project.life_years):
+        site = ", ".join(map(argument, ("exposure", "cover_mm", "life_years", "temperature_c")))
         raise MixlifeError(
-            'Say what the mix must do, as --class "very high" --strength C35/45, or with '
-            "--exposure, --cover, --life, --temperature and --surface-chloride."
+            f"Say what the mix must do, as {argument('resistance_class', 'very high')} "
+            f"{argument('strength', 'C35/45')}, or with {site} and "
+            f"{argument('surface_chloride_pct')}."
         )
     if "chloride" in project.mechanisms and not project.resistance_class:
         project.require("chloride")
-    additions = _additions(project, without)
+    additions = _additions(project, (without,) if isinstance(without, str) else without)
     records = [training_records(name, db=db) for name in ("dnssm", "strength")]
     recipes = _proportion(_candidates(records, additions, project), project)
     if source is not None:
@@ -103,23 +121,26 @@ def design(
     recipes = recipes[recipes["binder_kg_m3"].between(least, most)].reset_index(drop=True)
     if recipes.empty:
         raise MixlifeError("No mix with that much water and binder lies inside the records.")
-    found = screen(recipes, project=project, db=db).mixes
-    inside = ~(found["outside"] | found["strength_outside"]) & (found["support"] >= MIN_SUPPORT)
-    found = found.assign(
-        class_chance=class_chances(found, project) if project.resistance_class else np.nan,
-        strength_chance=strength_chances(found, project) if project.strength else np.nan,
-    )[inside]
-    if source is not None and not found[list(_CALIBRATED.values())].any(axis=None):
+    screening = screen(recipes, project=project, db=db)
+    verdicts = cast(Verdicts, screening.verdicts)
+    found = _inside_the_records(screening, verdicts)
+    calibrated = {"dnssm": screening.assessment.dnssm, "strength": screening.assessment.strength}
+    used = {name: estimate.predicted.calibrated_on for name, estimate in calibrated.items()}
+    if source is not None and not any(results[found.index].any() for results in used.values()):
         raise MixlifeError(f"The results of '{source}' cannot calibrate: store their mixes too.")
-    met = _requirements_met(found, project)
-    good = found[(found["verdict"] == "promising") & met.all(axis=1)]
+    met = _requirements_met(found, verdicts)
+    good = found[(found["verdict"] == Verdict.PROMISING) & met.all(axis=1)]
+    mixes = screening.assessment.mixes
     if good.empty:
-        raise MixlifeError(_why_none(found, project))
-    chosen = _trade_offs(good.sort_values("co2_kg_m3", kind="stable"), project)
-    recipes = recipes.loc[chosen.index].assign(mix=[f"T{n + 1}" for n in range(len(chosen))])
-    predicted = ["dnssm", "dnssm_low", "dnssm_high", "class_chance", "strength"]
-    predicted += ["strength_low", "strength_high", "specimen", "strength_chance"]
-    mixes = pd.concat([recipes, chosen[["trade_off", *predicted, *_RESULTS]]], axis=1)
+        raise MixlifeError(_why_none(found, mixes, verdicts))
+
+    good = good.sort_values("co2_kg_m3", kind="stable")
+    trade_offs = _trade_offs(good, mixes.loc[good.index], project)
+    chosen = trade_offs.index
+    recipes = recipes.loc[chosen].assign(mix=[f"T{n + 1}" for n in range(len(chosen))])
+    said = pd.DataFrame([in_words(verdicts.decisions[mix]) for mix in chosen], chosen)
+    predicted, judged = good.loc[chosen, :"strength_chance"], good.loc[chosen, "co2_kg_m3":]
+    mixes = recipes.join([trade_offs, predicted, said.drop(columns="notes"), judged])
     unused = [f"density_{name}" for name in ADDITIONS if f"{name}_kg_m3" not in recipes]
     unused.append("cement_type")  # each recipe names its own
     return Design(
@@ -128,7 +149,7 @@ def design(
         len(found),
         len(good),
         _limits(found, met),
-        {name: chosen[column].iloc[0] for name, column in _CALIBRATED.items()},
+        {name: word(results[chosen[0]]) for name, results in used.items()},
         pd.concat([assumptions(project), project.listed(["design"], unused)], ignore_index=True),
     )
 
@@ -144,13 +165,37 @@ def _held(source: str, records: list[pd.DataFrame]) -> str:
     )
 
 
-def _requirements_met(found: pd.DataFrame, project: Project) -> pd.DataFrame:
+def _inside_the_records(screening: Screening, verdicts: Verdicts) -> pd.DataFrame:
+    """Return the figures of the candidates that have `ENOUGH` similar records, by position."""
+    dnssm, strength = screening.assessment.dnssm, screening.assessment.strength
+    project = verdicts.project
+    figures = {
+        "dnssm": dnssm.value,
+        "dnssm_low": dnssm.low,
+        "dnssm_high": dnssm.high,
+        "class_chance": class_chances(dnssm, project) if project.resistance_class else np.nan,
+        "strength": strength.value,
+        "strength_low": strength.low,
+        "strength_high": strength.high,
+        "specimen": strength.specimen,
+        "strength_chance": strength_chances(strength, project) if project.strength else np.nan,
+        "verdict": [decision.verdict for decision in verdicts.decisions],
+        "co2_kg_m3": verdicts.co2_kg_m3,
+        "pf": verdicts.lives.pf,
+        "beta": verdicts.lives.beta,
+    }
+    inside = ~dnssm.outside & ~strength.outside & (dnssm.predicted.support >= ENOUGH)
+    return pd.DataFrame(figures)[inside]
+
+
+def _requirements_met(found: pd.DataFrame, verdicts: Verdicts) -> pd.DataFrame:
     """Return a column for each requirement that is asked for, saying which candidates meet it."""
+    project, counted = verdicts.project, verdicts.counted
     met, needed = pd.DataFrame(index=found.index), project.value("probability")
     if has_limits(project):  # a trial mix should not lean on rounding to meet a limit
-        met["limits"] = ~(found["w_c_eq"] > project.value("max_w_c")) & ~(
-            found["counted_cement_kg_m3"] < project.value("min_cement_kg_m3")
-        )
+        too_wet = counted.w_c > project.value("max_w_c")
+        too_lean = counted.cement_kg_m3 < project.value("min_cement_kg_m3")
+        met["limits"] = ~(too_wet | too_lean)[found.index]
     if project.resistance_class:
         met["class"] = found["class_chance"] >= needed
     if found["beta"].notna().any():
@@ -182,10 +227,11 @@ def _additions(project: Project, without: tuple[str, ...]) -> list[str]:
 
 def _span(records: list[pd.DataFrame], column: str) -> tuple[float, float]:
     """Return the range that all sets of records cover, without their few most extreme."""
-    ordered = [np.sort(frame[column].dropna().to_numpy(float)) for frame in records]
-    if any(len(values) < MIN_SUPPORT for values in ordered):
+    known = [frame[column].dropna().to_numpy(float) for frame in records]
+    if any(len(values) < ENOUGH for values in known):
         return 0.0, 0.0
-    return max(v[MIN_SUPPORT - 1] for v in ordered), min(v[-MIN_SUPPORT] for v in ordered)
+    lows, highs = zip(*map(covered_range, known), strict=True)
+    return max(lows), min(highs)
 
 
 def _candidates(
@@ -244,9 +290,9 @@ def _proportion(grid: pd.DataFrame, project: Project) -> pd.DataFrame:
     )
 
 
-def _trade_offs(good: pd.DataFrame, project: Project) -> pd.DataFrame:
+def _trade_offs(good: pd.DataFrame, mixes: pd.DataFrame, project: Project) -> pd.Series:
     """Pick, from mixes in order of rising carbon, the first of each kind worth a trial."""
-    safer, water = (1 + project.value("probability")) / 2, good["water_kg_m3"]
+    safer, water = (1 + project.value("probability")) / 2, mixes["water_kg_m3"]
     kinds = {
         "the lowest carbon": pd.Series(True, good.index),
         "the lowest with more margin": ~(good["class_chance"] < safer)
@@ -254,9 +300,9 @@ def _trade_offs(good: pd.DataFrame, project: Project) -> pd.DataFrame:
         & ~(good["beta"] < project.value("target_beta") + 0.2),
         "the lowest with more water, easier to place": water
         >= min(water.iloc[0] + 20, water.max()),
-        "the lowest with another cement": good["cement_type"] != good["cement_type"].iloc[0],
+        "the lowest with another cement": mixes["cement_type"] != mixes["cement_type"].iloc[0],
     }
-    shares = binder_shares(good)
+    shares = binder_shares(mixes)
     for name in ADDITIONS:
         if shares[f"{name}_pct"].iloc[0]:
             kinds[f"the lowest with no {material_name(name)}"] = shares[f"{name}_pct"] == 0
@@ -265,23 +311,25 @@ def _trade_offs(good: pd.DataFrame, project: Project) -> pd.DataFrame:
     for label, fits in kinds.items():
         if fits.any():
             labels.setdefault(fits.idxmax(), label)
-    chosen = good[good.index.isin(list(labels)[:_MOST_MIXES])]
-    return chosen.assign(trade_off=chosen.index.map(labels))
+    chosen = good.index[good.index.isin(list(labels)[:_MOST_MIXES])]
+    return pd.Series(chosen.map(labels), chosen, name="trade_off")
 
 
-def _why_none(found: pd.DataFrame, project: Project) -> str:
-    message = f"No mix inside the records is promising for {project.describe()}."
+def _why_none(found: pd.DataFrame, mixes: pd.DataFrame, verdicts: Verdicts) -> str:
+    message = f"No mix inside the records is promising for {verdicts.project.describe()}."
     if found.empty:
         return f"{message} The records hold too few mixes like those that this cement gives."
     # The nearest is the one whose weakest requirement is best met.
     chances = found[["class_chance", "strength_chance"]].assign(life=1 - found["pf"]).min(axis=1)
-    order = found.assign(failed=found["verdict"] == "fails", short=-chances)
-    best = order.sort_values(["failed", "short"]).iloc[0]
+    failed = found["verdict"] == Verdict.FAILS
+    position = found.index[np.lexsort((-chances, failed))[0]]
+    best, said = mixes.loc[position], in_words(verdicts.decisions[position])
     parts = [f"{best[f'{n}_pct']:.0f} % {material_name(n)}" for n in ADDITIONS if best[f"{n}_pct"]]
     nearest = ", ".join([f"w/b {best['w_b']:.2f}", best["cement_type"], *parts])
-    test = f" A test may yet pass it ({best['next_test']})." * (best["verdict"] != "fails")
+    test = "" if failed[position] else f" A test may yet pass it ({said['next_test']})."
     return (
-        f"{message}\nThe nearest has {nearest}: {best['reason']}.{test}\n"
-        "Ease the requirement: more cover, a lower class or strength, or a lower --probability. "
-        "Or narrow the predictions with results of your own: --source."
+        f"{message}\nThe nearest has {nearest}: {said['reason']}.{test}\n"
+        "Ease the requirement: more cover, a lower class or strength, or a lower "
+        f"{argument('probability')}. Or narrow the predictions with results of your own: "
+        f"{argument('source')}."
     )

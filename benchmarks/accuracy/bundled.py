@@ -1,6 +1,6 @@
 """The held-out scores that reports quote for the default models.
 
-With --write, store them with the hash of the records and priors that earned them.
+With --write, store them with the hash of the records, the priors and the code that earned them.
 """
 
 import json
@@ -8,6 +8,7 @@ import sys
 
 from mixlife.kb.paths import SEEDS
 from mixlife.models.predict import default_model
+from mixlife.models.predictor.scores import code_digest
 
 from ..common import print_markdown, scratch
 from ._rivals import cross_validated, default, records_of
@@ -32,6 +33,7 @@ if __name__ == "__main__":
             scores = cross_validated(default, records_of(name), split, 10)
             earned[name] = {"split": split} | {key: round(scores[key], 3) for key in KEPT}
             earned[name]["data_hash"] = default_model(name).summary.data_hash
+            earned[name]["code_digest"] = code_digest()
     print_markdown([{"property": name} | entry for name, entry in earned.items()])
     if "--write" in sys.argv:
         tables = [

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from ...models.estimators.catalogue import DEFAULT
-from ...models.predict import predict
+from ...models.predict.predicting import prediction_table, predictions_for
 from .. import output
 from ..reports.blocks import Block
 from ..reports.predictions import prediction_blocks
@@ -38,5 +38,6 @@ def show() -> None:
 
 def _predict(name: str, model: str, mixes: Mixes) -> tuple[pd.DataFrame, list[Block], list[str]]:
     reading = mixes.read()
-    answers = predict(name, reading, model=model)
-    return answers, prediction_blocks(name, reading, answers, model, None), reading.problem_lines()
+    predicted = predictions_for(name, reading, model)
+    blocks = prediction_blocks(name, reading, predicted, model)
+    return prediction_table(name, reading, predicted), blocks, reading.problem_lines()

@@ -9,7 +9,7 @@ from ...kb.scales import scale
 from ...kb.vocabulary import APPLICATIONS
 from ...models.life import project_template
 from ...models.screening import Screening, screen
-from ...models.verdicts import assumptions
+from ...models.verdicts.judging import assumptions
 from .. import output
 from ..project_options import project_of
 from ..reports.blocks import Block

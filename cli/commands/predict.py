@@ -48,15 +48,15 @@ def predict(
     quantity = find_property(property_name)
     reading = reading_of(file, mix_texts, mapping, encoding)
     reading.report()
-    from ...models.predict import predict as predicted
+    from ...models.predict.predicting import prediction_table, predictions_for
 
-    answers = predicted(quantity.name, reading, model=model, db=db)
+    predicted = predictions_for(quantity.name, reading, model, db)
     if fmt != "table":
-        output.print_frame(answers, fmt)
-    elif len(answers):
+        output.print_frame(prediction_table(quantity.name, reading, predicted), fmt)
+    elif len(reading.rows):
         from ..reports.blocks import print_blocks
         from ..reports.predictions import prediction_blocks
 
-        print_blocks(prediction_blocks(quantity.name, reading, answers, model, db))
+        print_blocks(prediction_blocks(quantity.name, reading, predicted, model, db))
     if reading.problems:
         raise SystemExit(1)

@@ -84,7 +84,7 @@ def screen(
         from ..reports.screening import screening_blocks
 
         print_blocks(screening_blocks(found))
-        output.note_omitted(len(found.mixes))
+        output.note_omitted(len(found.assessment))
     if html:
         output.notice(f"Wrote {html}.")
     if reading.problems:
@@ -96,7 +96,7 @@ def _parts(found: Any) -> dict[str, Any]:
     parts |= {"nearest": found.nearest(), "next_test": found.next_test}
     parts["models"] = [model.summary for model in found.models.values()]
     if found.project:
-        from ...models.verdicts import assumptions
+        from ...models.verdicts.judging import assumptions
 
         parts["assumptions"] = assumptions(found.project)
     return parts

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 
 from ...kb.lookup.citations import cited_sources
 from ...kb.scales import scale
 from ...kb.vocabulary import MIX_QUANTITIES, MIX_TEXT, PROPERTIES
-from ...models.screening import Screening, distinct_names
+from ...models.assessment import Assessment
+from ...models.screening import Screening
 from .. import output
 from .blocks import Block
 from .screening import NEAREST_FOR, screening_blocks
@@ -42,7 +44,7 @@ def blocks_html(blocks: Iterable[Block]) -> str:
 def charts(found: Screening) -> dict[int, str]:
     """Return the figures, each by the position of the screening block that it belongs under."""
     parts: Any = _TEMPLATES.get_template("parts.html").module
-    curves, ranges = _curves(found), _ranges(found.mixes)
+    curves, ranges = _curves(found), _ranges(found.assessment)
     drawn = {0: parts.curve_chart(curves)} if curves else {}
     return drawn | ({int(bool(found.project)): parts.range_chart(ranges)} if ranges else {})
 
@@ -51,61 +53,60 @@ def html_report(found: Screening, title: str) -> str:
     """Return the page. It has no script, and loads nothing from anywhere."""
     blocks = screening_blocks(found, MAX_MIXES)
     if found.project:
-        from ...models.verdicts import assumptions
+        from ...models.verdicts.judging import assumptions
         from .verdicts import assumption_block
 
         blocks.append(assumption_block(assumptions(found.project)))
     return _TEMPLATES.get_template("report.html").render(
         title=title,
         date=datetime.date.today().isoformat(),
-        count=len(found.mixes),
-        shown=min(len(found.mixes), MAX_MIXES),
+        count=len(found.assessment),
+        shown=min(len(found.assessment), MAX_MIXES),
         blocks=[*blocks, _inputs(found), _citations(found), _versions(found)],
         charts=charts(found),
     )
 
 
-def _ranges(mixes: pd.DataFrame) -> dict[str, Any] | None:
+def _ranges(found: Assessment) -> dict[str, Any] | None:
     """Place each range and class band on a logarithmic axis that runs from 0 to 1."""
-    count = len(mixes)
-    mixes = mixes.assign(mix=distinct_names(mixes)).dropna(subset="dnssm").head(MAX_RANGES)
-    if mixes.empty:
+    dnssm, classes = found.dnssm, scale("dnssm")
+    mixes = np.flatnonzero(~np.isnan(dnssm.value))[:MAX_RANGES]
+    if not len(mixes):
         return None
-    classes = scale("dnssm")
-    low, high = min(1.0, 0.9 * mixes["dnssm_low"].min()), max(30.0, 1.1 * mixes["dnssm_high"].max())
+    low, high = min(1.0, 0.9 * dnssm.low[mixes].min()), max(30.0, 1.1 * dnssm.high[mixes].max())
 
     def at(value: float) -> float:
         return round(math.log(value / low) / math.log(high / low), 4)
 
     edges = [low, *classes.limits, high]
     return {
-        "count": count,
+        "count": len(found),
         "bands": list(zip(classes.names, map(at, edges), map(at, edges[1:]), strict=False)),
         "ticks": [(f"{value:g}", at(value)) for value in (1, *classes.limits, 30)],
         "rows": [
             {
-                "mix": row["mix"],
-                "measured": row["basis"] == "measured",
-                "outside": row["outside"] and row["basis"] != "measured",
-                "at": [at(row[name]) for name in ("dnssm_low", "dnssm", "dnssm_high")],
+                "mix": found.names[mix],
+                "measured": dnssm.measured[mix],
+                "outside": dnssm.outside[mix],
+                "at": [at(end[mix]) for end in (dnssm.low, dnssm.value, dnssm.high)],
             }
-            for row in mixes.to_dict("records")
+            for mix in mixes
         ],
     }
 
 
 def _curves(found: Screening) -> dict[str, Any] | None:
     """Place the reliability of the best-ranked mixes, with β from −1 to 4, on axes from 0 to 1."""
-    if not found.project:
+    verdicts = found.verdicts
+    if not verdicts:
         return None
-    from ...models.verdicts import reliability_curves
+    from ...models.verdicts.judging import reliability_curves
 
-    mixes = found.mixes.assign(mix=distinct_names(found.mixes)).dropna(subset="beta")
-    best = mixes.sort_values("rank", kind="stable").head(MAX_CURVES)
-    if best.empty:
+    best = verdicts.order[~np.isnan(verdicts.lives.beta[verdicts.order])][:MAX_CURVES]
+    if not len(best):
         return None
-    curves = reliability_curves(best, found.project)
-    last, target = curves["year"].max(), found.project.value("target_beta")
+    curves = reliability_curves(found.assessment, verdicts.project, best)
+    last, target = curves["year"].max(), verdicts.project.value("target_beta")
     curves = curves.assign(x=curves["year"] / last, y=(curves["beta"].clip(-9, 9) + 1) / 5)
     return {
         "lines": [
@@ -121,7 +122,7 @@ def _curves(found: Screening) -> dict[str, Any] | None:
 def _inputs(found: Screening) -> Block:
     """List each mix as it was read, so that the page can be checked against the file."""
     rows = []
-    mixes = found.mixes.assign(mix=distinct_names(found.mixes)).head(MAX_MIXES)
+    mixes = found.assessment.mixes.assign(mix=found.assessment.names).head(MAX_MIXES)
     results = dict(list(found.results[found.results["number"] < MAX_MIXES].groupby("number")))
     for number, mix in enumerate(mixes.to_dict("records")):
         parts = [str(mix[name]) for name in MIX_TEXT if pd.notna(mix[name])]

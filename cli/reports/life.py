@@ -9,9 +9,11 @@ import pandas as pd
 
 from ...kb.cements import parse_cement
 from ...kb.vocabulary import MIX_QUANTITIES
-from ...models.life import Project, beta_text, years_text
+from ...models.life import Project
 from ...models.life.ingress import range_note
 from ...models.life.project import MAX_COVER_MM
+from ...models.reasons import Reason
+from ...models.wording import beta_text, word, years_text
 from .. import output
 from . import answers
 from .blocks import Block
@@ -30,32 +32,29 @@ def chloride_blocks(life: ChlorideLife, project: Project) -> list[Block]:
     basis = f"predicted, sd of ln {life.dnssm_ln_sd:.2f}" if life.predicted else "measured"
     # Rounded down, so that the figure shown does reach the target.
     needed = f"{output.number(0.995 * life.dnssm_needed)} or less, measured {age}"
-    exponents = [
-        name.replace("_", " ").replace("portland", "Portland")
-        + f" ({beta_text(beta, life.target_beta)})" * (len(life.candidates) > 1)
-        for name, beta in life.candidates.items()
-    ]
+    if life.dnssm_needed > 100:
+        needed = "any"
+    elif not life.dnssm_needed > 0.05:
+        needed = "none does"
+    exponents = []
+    for name, beta in life.candidates.items():
+        binder = "Portland" if name == "portland" else name.replace("_", " ")
+        several = f" (β {beta_text(beta, life.target_beta)})" if len(life.candidates) > 1 else ""
+        exponents.append(binder + several)
     lines = {
-        "Dnssm needed": (
-            "any"
-            if life.dnssm_needed > 100
-            else needed
-            if life.dnssm_needed > 0.05
-            else "none does"
-        ),
+        "Dnssm needed": needed,
         "Dnssm used": f"{output.number(life.dnssm)} × 10⁻¹² m²/s {age}, {basis}",
         "Ageing exponent": ", ".join(exponents),
         "Chloride at the steel": f"{life.mean_chloride_pct:.3f} % of binder, on mean values alone",
     }
     notes = []
     if other := life.life365:
+        scope = "" if other.in_range else " This mix is outside its scope."
         notes.append(
             f"For comparison, Life-365 has corrosion start after "
             f"{years_text(other.initiation_years)} years and repair after "
             f"{years_text(other.repair_years)} (D28 {other.d28:.2f}, m {other.m:.2f}). It gives no "
-            "range, takes no Dnssm and has its own surface chloride."
-            + " This mix is outside its scope."
-            * (not other.in_range)
+            f"range, takes no Dnssm and has its own surface chloride.{scope}"
         )
     return _life_blocks("Chloride", life, project, lines, notes)
 
@@ -73,7 +72,7 @@ def carbonation_blocks(life: CarbonationLife, project: Project) -> list[Block]:
 
 def design_blocks(design: Design, project: Project) -> list[Block]:
     """Return the report on trial mixes, with one column for each."""
-    mixes, strength = design.mixes, project.least_strength
+    mixes, wanted = design.mixes, word(Reason("strength", required=project.least_strength))
     rows: dict[str, list[str]] = {}
 
     def add(label: str, column: str, text: Callable[[float], str]) -> None:
@@ -94,9 +93,8 @@ def design_blocks(design: Design, project: Project) -> list[Block]:
     add("Strength, predicted", "strength", "{:.0f} MPa".format)
     spans = zip(mixes["strength_low"], mixes["strength_high"], strict=True)
     rows["  90 % range "] = [f"{low:.0f}–{high:.0f}" for low, high in spans]
-    wanted = f"{strength:g} MPa" if isinstance(strength, float) else strength
     add(f"  chance of {wanted}", "strength_chance", output.percent)
-    add("Reliability β", "beta", lambda beta: beta_text(beta, project.value("target_beta"))[2:])
+    add("Reliability β", "beta", lambda beta: beta_text(beta, project.value("target_beta")))
     add("  chance of the life", "pf", lambda pf: output.percent(1 - pf))
     names = list(mixes["mix"])
     table = pd.DataFrame([[label, *cells] for label, cells in rows.items()], columns=["", *names])
@@ -106,26 +104,24 @@ def design_blocks(design: Design, project: Project) -> list[Block]:
         f"Dnssm (10⁻¹² m²/s) and {mixes['specimen'].iloc[0]} strength are predictions at 28 "
         "days: cast the trials and test them. Workability is not modelled, so adjust the "
         "superplasticizer in the trial.",
-        "Carbonation is checked by its limits only." * ("carbonation" in project.mechanisms),
     ]
+    if "carbonation" in project.mechanisms:
+        notes.append("Carbonation is checked by its limits only.")
     remarks = [f"{row.mix}: {row.trade_off} ({row.cement_type})." for row in mixes.itertuples()]
     if mixes["beta"].notna().any():
         stretched = map(range_note, mixes["w_b"])
-        remarks += answers.remarks(names, ([text] * bool(text) for text in stretched))
+        remarks += answers.remarks(names, ([word(note)] if note else [] for note in stretched))
     title = f"Trial mixes · {project.describe()}"
     trials = Block(title, table, names, notes, remarks)
-    return [trials, _limits_block(design, project), assumption_block(design.assumptions)]
+    return [trials, _limits_block(design, project, wanted), assumption_block(design.assumptions)]
 
 
-def _limits_block(design: Design, project: Project) -> Block:
-    strength = project.least_strength
+def _limits_block(design: Design, project: Project, strength: str) -> Block:
     names = {
         "limits": "w/c and cement limits",
         "class": f"{project.resistance_class} resistance",
         "life": "service life",
-        "strength": f"strength {strength:g} MPa"
-        if isinstance(strength, float)
-        else f"strength {strength}",
+        "strength": f"strength {strength}",
     }
     table = pd.DataFrame(
         [
@@ -155,7 +151,7 @@ def _life_blocks(
     low, median, high = map(years_text, (life.life_low, life.life_median, life.life_high))
     cover, target = life.cover_needed_mm, life.target_beta
     lines = {
-        "Reliability": f"{beta_text(life.beta, target)} after {life.years:g} years: "
+        "Reliability": f"β {beta_text(life.beta, target)} after {life.years:g} years: "
         f"{'reaches' if life.reaches_target else 'misses'} the target of {target:g}",
         "Depassivation": f"probability {_probability(life.pf)}",
         "Life at the target": f"{years_text(life.life_at_target)} years",
@@ -168,7 +164,7 @@ def _life_blocks(
     shown = life.curve[life.curve["year"].isin([*_YEARS_SHOWN, life.years])]
     curve = pd.DataFrame(
         [
-            (f"{year:g}", beta_text(beta, target)[2:], *map(_probability, (pf, *sampled)))
+            (f"{year:g}", beta_text(beta, target), *map(_probability, (pf, *sampled)))
             for year, pf, beta, *sampled in shown.itertuples(index=False)
         ],
         columns=["Year", "β", "Probability", "By sampling"][: shown.shape[1]],

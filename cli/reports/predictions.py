@@ -2,11 +2,14 @@
 
 import pandas as pd
 
+from ...kb.mix.mixes import Mixes
 from ...kb.paths import PathLike
-from ...kb.reading import Reading
 from ...kb.scales import scale_of
-from ...kb.vocabulary import find_property
-from ...models.predict import default_model, rows_and_results
+from ...kb.vocabulary import PROPERTIES
+from ...models.predict import default_model
+from ...models.predict.predicting import prediction_table
+from ...models.predictions import Predictions
+from ...models.wording import sentence
 from .. import output
 from .answers import answer_notes, grade, remarks, rounded, span
 from .blocks import Block
@@ -14,37 +17,36 @@ from .blocks import Block
 
 def prediction_blocks(
     property_name: str,
-    reading: Reading,
-    answers: pd.DataFrame,
+    mixes: Mixes,
+    predicted: Predictions,
     model: str | None = None,
     db: PathLike | None = None,
 ) -> list[Block]:
-    """Return the table of `answers`, its remarks, the test to make next and the model's score."""
-    quantity = find_property(property_name)
-    shown = answers.head(output.MAX_TABLE_ROWS)
-    columns = {"Mix": shown["mix"]}
+    """Return the table of predictions, its remarks, the test to make next and the model's score."""
+    quantity, count = PROPERTIES[property_name], len(mixes.rows)
+    shown = prediction_table(property_name, mixes, predicted).head(output.MAX_TABLE_ROWS)
+    names = shown["mix"].tolist()
     timed = shown["exposure_days"].notna().any()
     days = shown["exposure_days" if timed else "age_days"]
-    columns["Exposure, d" if timed else "Age, d"] = days.map(output.number)
+    columns = {"Mix": names, "Exposure, d" if timed else "Age, d": days.map(output.number)}
     if shown["measured"].notna().any():
         columns["Measured"] = shown["measured"].map(output.number)
     columns["Predicted"] = shown["value"].map(rounded)
     columns["90 % range"] = list(map(span, shown["low"], shown["high"]))
     right = list(columns)[1:]
-    if scale := scale_of(quantity.name):
-        graded = map(grade, shown["class"], shown["class_chance"], shown["outside"])
-        columns[scale.noun.capitalize()] = list(graded)
-    if "basis" in shown:
-        columns["Basis"] = shown["basis"]
+    if scale := scale_of(property_name):
+        columns[scale.noun.capitalize()] = list(map(grade, shown["class"], shown["class_chance"]))
+    columns["Basis"] = shown["basis"]
 
     notes = []
-    if len(shown) < len(answers):
-        notes.append(f"Showing {len(shown)} of {len(answers):,} rows. --format csv gives them all.")
+    if len(shown) < count:
+        notes.append(f"Showing {len(shown)} of {count:,} rows. --format csv gives them all.")
     if model in (None, "default"):
-        fitted = default_model(quantity.name, db)
-        advice = fitted.next_test(*rows_and_results(reading, quantity.name))
-        notes += [advice.describe()] if advice else []
+        fitted = default_model(property_name, db)
+        rows, known = mixes.rows_to_predict(property_name), mixes.results_of(property_name)
+        if advice := fitted.next_test(rows, known):
+            notes.append(advice.describe())
         notes.append(fitted.summary.describe())
-    said = remarks(list(shown["mix"]), map(answer_notes, shown.to_dict("records")))
-    title = f"{quantity.label[0].upper()}{quantity.label[1:]}, {quantity.unit}"
+    said = remarks(names, (answer_notes(predicted, row) for row in range(len(shown))))
+    title = f"{sentence(quantity.label)}, {quantity.unit}"
     return [Block(title, pd.DataFrame(columns), right, notes, said)]

@@ -1,78 +1,79 @@
 """The screening report, block by block."""
 
 from dataclasses import replace
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ...kb.cements import binder_shares, parse_cement
+from ...kb.arrays import floats
+from ...kb.cements import parse_cement
+from ...kb.mix.composition import binder_shares
+from ...kb.mix.conditions import treated
 from ...kb.scales import scale
-from ...kb.vocabulary import ADDITIONS, PROPERTIES, QUANTITIES
-from ...models.screening import CARBONATION_YEARS, Screening, distinct_names
+from ...kb.vocabulary import ADDITIONS, NOT_REPORTED, PROPERTIES, QUANTITIES
+from ...models.assessment import CARBONATION_YEARS, Assessment, Estimate
+from ...models.screening import Screening
+from ...models.wording import joined, word
 from .. import output
-from .answers import answer_notes, grade, remarks, rounded, span
+from .answers import answer_notes, grade, listed, remarks, rounded, span
 from .blocks import Block
 from .treatment import change, evidence_note, treatment_blocks
 
 #: The nearest records are listed for this many mixes.
 NEAREST_FOR = 12
-Row = dict[Any, Any]
 
 
 def screening_blocks(found: Screening, limit: int = output.MAX_TABLE_ROWS) -> list[Block]:
     """Return the report on the first `limit` mixes, and the verdicts on the `limit` best."""
-    named = found.mixes.assign(mix=distinct_names(found.mixes))
-    shown = named.head(limit)
-    blocks = [_chloride(found, shown), _other_properties(shown), *_nearest(found, shown)]
-    blocks += [*_treatment(found), *_what_if(found, limit), _foundation(found)]
-    if found.project:
+    shown = range(min(limit, len(found.assessment)))
+    blocks = [_chloride(found, shown), _other_properties(found.assessment, shown)]
+    blocks += [*_nearest(found, shown), *_treatment(found), *_what_if(found, limit)]
+    blocks.append(_foundation(found))
+    if found.verdicts:
         from .verdicts import verdict_block
 
-        blocks.insert(0, verdict_block(named, found.project, limit))
+        blocks.insert(0, verdict_block(found.verdicts, found.assessment.names, limit))
     return blocks
 
 
 def _binders(mixes: pd.DataFrame) -> list[str]:
     """Describe each binder by its additions, those inside a blended cement included."""
+    labels = {f"{name}_pct": QUANTITIES[f"{name}_pct"].label for name in ADDITIONS}
+    labels["unnamed_pct"] = "other"
     texts = []
-    shares = binder_shares(mixes).to_dict("records")
-    for share, mix in zip(shares, mixes.to_dict("records"), strict=True):
-        parts = [
-            f"{share[f'{name}_pct']:.0f} % {QUANTITIES[f'{name}_pct'].label}"
-            for name in ADDITIONS
-            if share[f"{name}_pct"] >= 0.5
-        ]
-        parts += [f"{share['unnamed_pct']:.0f} % other"] * (share["unnamed_pct"] >= 0.5)
-        plain = parse_cement(mix["cement_type"]).family or "cement"
-        texts.append("\n".join(parts) or ("not known" if pd.isna(mix["cement_pct"]) else plain))
+    for shares, mix in zip(
+        binder_shares(mixes).to_dict("records"), mixes.itertuples(), strict=True
+    ):
+        parts = [f"{shares[name]:.0f} % {labels[name]}" for name in labels if shares[name] >= 0.5]
+        plain = parse_cement(mix.cement_type).family or "cement"
+        texts.append("\n".join(parts) or ("not known" if pd.isna(mix.cement_pct) else plain))
     return texts
 
 
-def _chloride(found: Screening, shown: pd.DataFrame) -> Block:
-    rows = shown.to_dict("records")
+def _chloride(screening: Screening, shown: range) -> Block:
+    found, dnssm = screening.assessment, screening.assessment.dnssm
+    w_b, binders = floats(found.mixes, "w_b"), _binders(found.mixes.iloc[shown])
     table = pd.DataFrame(
         {
-            "Mix": row["mix"],
-            "Binder": binder,
-            "w/b": "–" if pd.isna(row["w_b"]) else f"{row['w_b']:.2f}",
-            "Dnssm": _value(row["dnssm"], row["basis"] == "measured"),
-            "90 % range": span(row["dnssm_low"], row["dnssm_high"]),
-            "Resistance (chance)": grade(
-                row["class"], row["class_chance"], row["outside"] and row["basis"] != "measured"
-            ),
-            "Basis": row["basis"],
+            "Mix": found.names[mix],
+            "Binder": binders[mix],
+            "w/b": "–" if np.isnan(w_b[mix]) else f"{w_b[mix]:.2f}",
+            "Dnssm": _value(dnssm, mix),
+            "90 % range": span(dnssm.low[mix], dnssm.high[mix]),
+            "Resistance (chance)": grade(found.resistance[mix], found.resistance_chance[mix]),
+            "Basis": word(dnssm.basis[mix]),
         }
-        for row, binder in zip(rows, _binders(shown), strict=True)
+        for mix in shown
     )
-    lines = remarks(table["Mix"].tolist(), map(_chloride_notes, rows))
-    for row in found.other_ages.head(len(rows)).to_dict("records"):
-        why = [
-            text for text in row["reasons"].split("; ") if text.startswith(("effect", "outside"))
-        ]
-        value = f"~{rounded(row['value'])} ({span(row['low'], row['high'])})"
-        lines.append(f"{row['mix']} at {row['age_days']:g} d: {'; '.join([value, *why])}.")
+    lines = remarks(found.names[shown], (_chloride_notes(found, mix) for mix in shown))
+    rows, later = screening.at_other_ages
+    for row, name in enumerate(found.names[screening.reading.numbers[rows.index[: len(shown)]]]):
+        value = f"~{rounded(later.value[row])} ({span(later.low[row], later.high[row])})"
+        why = answer_notes(later, row, ("outside", "assumed"))
+        if not np.isnan(later.value[row]):
+            lines.append(f"{name} at {later.age_days[row]:g} d: {'; '.join([value, *why])}.")
     lines += _left_out(found)
-    if advice := found.next_test:
+    if advice := screening.next_test:
         lines.append(advice.describe())
     note = (
         "Dnssm in 10⁻¹² m²/s; ~ marks a prediction, and the chance is that of a test giving that "
@@ -83,118 +84,126 @@ def _chloride(found: Screening, shown: pd.DataFrame) -> Block:
     return Block(title, table, ("w/b", "Dnssm", "90 % range"), [note], lines)
 
 
-def _value(value: float, measured: bool) -> str:
-    return output.number(value) if measured or value != value else f"~{rounded(value)}"
+def _value(estimate: Estimate, mix: int) -> str:
+    value = estimate.value[mix]
+    return (
+        output.number(value) if estimate.measured[mix] or np.isnan(value) else f"~{rounded(value)}"
+    )
 
 
-def _chloride_notes(row: Row) -> list[str]:
-    value, age, method = row["measured_dnssm"], row["measured_age_days"], row["measured_method"]
+def _chloride_notes(found: Assessment, mix: int) -> list[str]:
+    test, predicted = found.dnssm.test, found.dnssm.predicted
+    value, age, method = test.value[mix], test.age_days[mix], test.method[mix]
     texts = []
-    if pd.notna(value) and pd.isna(age):
+    if not np.isnan(value) and np.isnan(age):
         texts.append("the result has no age, and is taken as a 28-day one")
-    if pd.notna(method) and method != "NT Build 492":
+    if method not in (None, NOT_REPORTED, "NT Build 492"):
         texts.append(f"measured by {method}, and the classes are meant for NT Build 492")
-    if row["material"] != "concrete":
-        texts.append(f"a {row['material']}, and the classes are meant for concrete")
-    if row["basis"] == "measured":
-        texts += [f"borderline {row['borderline']}"] * pd.notna(row["borderline"])
-        return texts + [f"conflict: {row['conflict']}"] * bool(row["conflict"])
-    if pd.notna(value):
-        texts.append(f"measured {output.number(value)} at {age:g} d; the 28-day value is estimated")
-        if row["calibrated_on"] == f"{row['mix']} at {age:g} d":
-            row = {**row, "calibrated_on": ""}
-    return texts + answer_notes(row)
+    if (material := found.mixes["material"].iloc[mix]) != "concrete":
+        texts.append(f"a {material}, and the classes are meant for concrete")
+    if found.dnssm.measured[mix]:
+        if found.resistance_borderline[mix]:
+            texts.append(f"borderline {found.resistance_borderline[mix]}")
+        return texts + answer_notes(predicted, mix, ["conflict"])
+    notes = answer_notes(predicted, mix)
+    if not np.isnan(value):
+        estimated = "" if np.isnan(predicted.value[mix]) else "; the 28-day value is estimated"
+        texts.append(f"measured {output.number(value)} at {age:g} d{estimated}")
+        alone = {"results": ((found.names[mix], age),), "more": 0, "stored": 0}
+        if (used := predicted.calibrated_on[mix]) and used.figures == alone:
+            del notes[0]  # it would say the same again
+    return texts + notes
 
 
-def _left_out(found: Screening) -> list[str]:
+def _left_out(found: Assessment) -> list[str]:
     """Name the results that the report makes no use of, so that none vanishes unseen."""
     results = found.results
     used = ["dnssm", "charge_passed", "strength", "carbonation_depth"]
     reasons = {
-        "of a treated specimen": results["treatment"].notna(),
+        "of a treated specimen": treated(results),
         "a bound, not a value": results["qualifier"] != "=",
         "not part of a screening": ~results["property"].isin(used),
     }
     lines = []
     for reason, rows in reasons.items():
         for name, left in results[rows].groupby("property", sort=False):
-            mixes = distinct_names(found.mixes).iloc[left["number"]].tolist()
-            text = f"{PROPERTIES[str(name)].label} not used, since it is {reason}"
-            lines += remarks([*mixes, None], [*[[text]] * len(mixes), []])
+            mixes = listed(found.names[left["number"]])
+            lines.append(f"{mixes}: {PROPERTIES[str(name)].label} not used, since it is {reason}.")
     return lines
 
 
-def _other_properties(shown: pd.DataFrame) -> Block:
-    rows = shown.to_dict("records")
+def _other_properties(found: Assessment, shown: range) -> Block:
+    specimens = found.strength.specimen
     table = pd.DataFrame(
         {
-            "Mix": row["mix"],
-            "Strength, MPa": _with_range(row, "strength")
-            + (f" {row['specimen']}" if pd.notna(row["specimen"]) else ""),
-            "Carbonation, mm": _with_range(row, "carbonation_depth"),
-            "Charge passed": _charge(row),
+            "Mix": found.names[mix],
+            "Strength, MPa": f"{_with_range(found.strength, mix)} {specimens[mix] or ''}".strip(),
+            "Carbonation, mm": _with_range(found.carbonation, mix),
+            "Charge passed": _charge(found, mix),
         }
-        for row in rows
+        for mix in shown
     )
-    notes = [
+    note = (
         f"Mean strength at 28 days, and natural carbonation after {CARBONATION_YEARS} years under "
         "shelter, with 90 % ranges."
-    ]
-    if shown["charge_passed"].isna().all():
-        table = table.drop(columns="Charge passed")
+    )
+    if found.charge.done[shown].any():
+        note += " Charge passed has ASTM C1202's classes, and gives no Dnssm class."
     else:
-        notes[0] += " Charge passed has ASTM C1202's classes, and gives no Dnssm class."
-    lines = remarks(table["Mix"].tolist(), map(_other_notes, rows))
-    return Block("Strength and carbonation", table, (), notes, lines)
+        table = table.drop(columns="Charge passed")
+    lines = remarks(found.names[shown], (_other_notes(found, mix) for mix in shown))
+    return Block("Strength and carbonation", table, (), [note], lines)
 
 
-def _with_range(row: Row, name: str) -> str:
-    if row.get(f"{name}_measured"):
-        return f"{output.number(row[name])} measured"
-    if pd.isna(row[name]):
+def _with_range(estimate: Estimate, mix: int) -> str:
+    if estimate.measured[mix]:
+        return f"{_value(estimate, mix)} measured"
+    if np.isnan(estimate.value[mix]):
         return "–"
-    bounds = span(row[f"{name}_low"], row[f"{name}_high"])
-    return f"~{rounded(row[name])} ({bounds})" + " †" * row[f"{name}_outside"]
+    text = f"{_value(estimate, mix)} ({span(estimate.low[mix], estimate.high[mix])})"
+    return f"{text} †" if estimate.predicted.outside[mix] else text
 
 
-def _charge(row: Row) -> str:
-    if pd.isna(row["charge_passed"]):
+def _charge(found: Assessment, mix: int) -> str:
+    value, days = found.charge.value[mix], found.charge.age_days[mix]
+    if np.isnan(value):
         return "–"
-    age = "" if pd.isna(row["charge_age_days"]) else f" at {row['charge_age_days']:g} d"
-    return f"{output.number(row['charge_passed'])} C{age}\n{row['penetrability']} penetrability"
+    age = "" if np.isnan(days) else f" at {days:g} d"
+    return f"{output.number(value)} C{age}\n{found.penetrability[mix]} penetrability"
 
 
-def _other_notes(row: Row) -> list[str]:
+def _other_notes(found: Assessment, mix: int) -> list[str]:
     """Keep to what changes how a figure may be used; JSON has every reason."""
     texts = []
-    for name, label in (("strength", "strength"), ("carbonation_depth", "carbonation")):
-        kept = ["conflict"]
-        kept += [] if row.get(f"{name}_measured") else ["calibrated", "outside", "no number"]
-        notes = answer_notes(row, f"{name}_")
-        texts += [
-            f"{label}, {text.replace('the data', 'the data (†)')}"
-            for text in notes
-            if text.startswith(tuple(kept))
-        ]
-    if pd.notna(row["measured_carbonation_mm"]):
-        co2 = row["carbonation_co2_pct"]
-        texts.append(
-            f"carbonation measured, {output.number(row['measured_carbonation_mm'])} mm after "
-            f"{row['carbonation_days']:g} d{'' if pd.isna(co2) else f' at {co2:g} % CO₂'}"
-        )
-    if pd.notna(row["penetrability_borderline"]):
-        texts.append(f"borderline {row['penetrability_borderline']} penetrability")
+    for label, estimate in (("strength", found.strength), ("carbonation", found.carbonation)):
+        if estimate.measured[mix]:
+            notes = answer_notes(estimate.predicted, mix, ["conflict"])
+        else:
+            notes = answer_notes(
+                estimate.predicted, mix, ["calibrated_on", "conflict", "no_number"]
+            )
+            for reason in estimate.predicted.reasons[mix]:
+                if reason.code == "outside":
+                    notes.append(f"outside the data (†): {joined(reason.figures['items'], ', ')}")
+        texts += [f"{label}, {note}" for note in notes]
+    test = found.carbonation.test
+    if not np.isnan(test.value[mix]):
+        co2 = "" if np.isnan(test.co2_pct[mix]) else f" at {test.co2_pct[mix]:g} % CO₂"
+        depth, days = output.number(test.value[mix]), test.exposure_days[mix]
+        texts.append(f"carbonation measured, {depth} mm after {days:g} d{co2}")
+    if found.penetrability_borderline[mix]:
+        texts.append(f"borderline {found.penetrability_borderline[mix]} penetrability")
     return texts
 
 
-def _nearest(found: Screening, shown: pd.DataFrame) -> list[Block]:
+def _nearest(found: Screening, shown: range) -> list[Block]:
     records = found.nearest(limit=min(NEAREST_FOR, len(shown)))
     if records.empty:
         return []
-    names = shown["mix"].iloc[records["row"]].to_numpy()
+    names = found.assessment.names
     table = pd.DataFrame(
         {
-            "Mix": pd.Series(names).mask(records["row"].duplicated(), ""),
+            "Mix": np.where(records["row"].duplicated(), "", names[records["row"]]),
             "Source": records["source"],
             "w/b": records["w_b"].map("{:.2f}".format),
             "Fly ash, %": records["fly_ash_pct"].map("{:.0f}".format),
@@ -203,7 +212,7 @@ def _nearest(found: Screening, shown: pd.DataFrame) -> list[Block]:
             "Alike": (records["distance"] <= 1).map(output.cell),
         }
     )
-    first = f"For the first {NEAREST_FOR} mixes. " * (len(found.mixes) > NEAREST_FOR)
+    first = f"For the first {NEAREST_FOR} mixes. " if len(names) > NEAREST_FOR else ""
     note = f"{first}For a source's records and citation: mixlife query --source NAME"
     return [Block("Nearest published records", table, list(table.columns[2:6]), [note])]
 

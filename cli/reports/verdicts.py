@@ -1,38 +1,25 @@
 """Verdicts and the assumptions behind them, as blocks of a report."""
 
-from typing import Any
-
+import numpy as np
 import pandas as pd
 
-from ...models.life import Project, beta_text, years_text
-from .. import output
+from ...models.life.project import MAX_COVER_MM
+from ...models.screening.table import in_words
+from ...models.verdicts.judging import Verdicts
+from ...models.wording import beta_text, word, years_text
 from .answers import remarks
 from .blocks import Block
 
 
-def verdict_block(mixes: pd.DataFrame, project: Project, limit: int) -> Block:
+def verdict_block(verdicts: Verdicts, names: np.ndarray, limit: int) -> Block:
     """Return the best `limit` mixes by rank, each with its deciding reason and its next test."""
-    rows = mixes.sort_values("rank", kind="stable").head(limit).to_dict("records")
-    table = pd.DataFrame(_row(row, project) for row in rows)
+    best, project = verdicts.order[:limit], verdicts.project
+    table = pd.DataFrame(_row(verdicts, mix, names[mix]) for mix in best)
     table = table.loc[:, (table != "–").any()]
-    said = [
-        " ".join(
-            f"{text.rstrip('.')}."
-            for text in (
-                row["reason"],
-                row["next_test"] and f"Next: {row['next_test']}",
-                row["tied_with"] and f"Cannot be separated from {row['tied_with']}",
-                row["notes"],
-            )
-            if text
-        )
-        for row in rows
-    ]
-    names = [row["mix"] for row in rows]
-    lines = remarks(names, ([text] for text in said))
-    carbon = ([f"CO₂e: {row['co2_note']}"] * bool(row["co2_note"]) for row in rows)
-    notes = remarks(names, carbon)
-    recalled = {text: None for row in rows for text in row["unconfirmed"].split("; ") if text}
+    lines = remarks(names[best], ([_explanation(verdicts, mix, names)] for mix in best))
+    carbon = ([f"CO₂e: {word(note)}"] if note else [] for note in verdicts.co2_notes[best])
+    notes = remarks(names[best], carbon)
+    recalled = dict.fromkeys(name for mix in best for name in verdicts.decisions[mix].unconfirmed)
     if recalled:
         notes.append(f"* Rests on unconfirmed figures: {'; '.join(recalled)}.")
     if project.least_strength:
@@ -43,21 +30,34 @@ def verdict_block(mixes: pd.DataFrame, project: Project, limit: int) -> Block:
     return Block(f"Verdicts · {project.describe()}", table, right, notes, lines)
 
 
-def _row(row: dict[Any, Any], project: Project) -> dict[str, str]:
-    target = project.value("target_beta")
-    betas = [row[name] for name in ("beta", "beta_best") if pd.notna(row[name])]
-    ends = dict.fromkeys(beta_text(beta, target).removeprefix("β ") for beta in betas)
-    lives = dict.fromkeys(years_text(row[name]) for name in ("life_low", "life_high"))
-    cover, carbon = row["cover_needed_mm"], row["co2_kg_m3"]
-    return {
-        "Rank": str(row["rank"]),
-        "Mix": row["mix"],
-        "Verdict": row["verdict"] + " *" * bool(row["unconfirmed"]),
-        "β": " to ".join(ends) or "–",
-        "Life, years": " to ".join(lives),
-        "Cover needed": f"{cover:.0f} mm" if cover > 0 else "> 200 mm" if betas else "–",
-        "CO₂e, kg/m³": output.cell(None) if pd.isna(carbon) else f"{carbon:.0f}",
+def _explanation(verdicts: Verdicts, mix: int, names: np.ndarray) -> str:
+    said, tied = in_words(verdicts.decisions[mix]), ", ".join(names[verdicts.ties[mix]])
+    texts = (
+        said["reason"],
+        said["next_test"] and f"Next: {said['next_test']}",
+        tied and f"Cannot be separated from {tied}",
+        said["notes"],
+    )
+    return " ".join(f"{text.rstrip('.')}." for text in texts if text)
+
+
+def _row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
+    decision, lives = verdicts.decisions[mix], verdicts.lives
+    rank, carbon, cover = verdicts.rank[mix], verdicts.co2_kg_m3[mix], lives.cover_needed_mm[mix]
+    row = {
+        "Rank": "–" if np.isnan(rank) else f"{rank:.0f}",
+        "Mix": name,
+        "Verdict": f"{decision.verdict!s} *" if decision.unconfirmed else str(decision.verdict),
+        **dict.fromkeys(("β", "Life, years", "Cover needed"), "–"),
+        "CO₂e, kg/m³": "–" if np.isnan(carbon) else f"{carbon:.0f}",
     }
+    if not np.isnan(lives.beta[mix]):
+        target = verdicts.project.value("target_beta")
+        betas = (beta_text(beta[mix], target) for beta in (lives.beta, lives.beta_best))
+        years = (years_text(life[mix]) for life in (lives.life_low, lives.life_high))
+        row["β"], row["Life, years"] = (" to ".join(dict.fromkeys(x)) for x in (betas, years))
+        row["Cover needed"] = f"{cover:.0f} mm" if cover > 0 else f"> {MAX_COVER_MM:g} mm"
+    return row
 
 
 def assumption_block(assumptions: pd.DataFrame) -> Block:
@@ -65,7 +65,7 @@ def assumption_block(assumptions: pd.DataFrame) -> Block:
     sources = list(dict.fromkeys(assumptions["source"]))
     table = pd.DataFrame(
         {
-            "Assumption": row["assumption"] + " *" * (not row["confirmed"]),
+            "Assumption": row["assumption"] if row["confirmed"] else f"{row['assumption']} *",
             "Value": row["value"],
             "Source": str(sources.index(row["source"]) + 1),
         }

@@ -12,9 +12,10 @@ import pandas as pd
 
 from ..lookup.citations import citation
 from ..lookup.conditions import storable
-from ..messages import MixlifeError, notify
+from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..reading import MappingLike, Problem, Reading, read_table
+from ..reading.typed import as_frame, is_typed
 from ..store import batches
 from ..store.batches import Tables
 from ..store.columns import filled, stored
@@ -48,6 +49,12 @@ class Addition:
     problems: list[Problem]
     dry_run: bool
 
+    def __repr__(self) -> str:
+        counts = {"records": len(self.records), "mixes": self.mixes, "sources": self.sources}
+        counts |= {"held": self.held, "problems": len(self.problems)}
+        listed = ", ".join(f"{name}={count}" for name, count in counts.items())
+        return f"Addition(batch={self.batch}, {listed}, dry_run={self.dry_run})"
+
 
 def add(
     source: Any = None,
@@ -70,7 +77,8 @@ def add(
     Parameters
     ----------
     source
-        A file, a list of files (mixes, results, BibTeX), a DataFrame, a Reading, or an export.
+        A file, a list of files (mixes, results, BibTeX), an export, or mixes in any form that
+        `read_table` takes: a DataFrame, a dict, a list of dicts or a typed mix.
     source_key
         The source of the rows that name none. Default: the only BibTeX entry, else the file's name.
     reference
@@ -100,6 +108,8 @@ def add(
     MixlifeError
         With every problem, unless `dry_run` or `skip_invalid` is set.
     """
+    if is_typed(source) or (isinstance(source, list | tuple) and as_frame(source) is not None):
+        source = read_table(source, mapping=mapping)  # several texts or dicts are one table
     inputs = [
         Path(item) if isinstance(item, str | os.PathLike) else item
         for item in (*(source if isinstance(source, list | tuple) else [source]), bib)
@@ -120,6 +130,9 @@ def add(
             on_reading(content)
         for note in content.notes:
             notify(note)
+        if content.understood["column"].eq("supplier").any():
+            as_source = argument("mapping", {"columns": {"Supplier": "source"}})
+            notify(f"Suppliers are not stored. To file each mix under its own, give {as_source}.")
         if content.rows.empty and not content.problems:
             raise MixlifeError("The table has no rows to add.")
     problems = list(content.problems) if content else []
@@ -200,10 +213,11 @@ def _refuse(problems: list[Problem]) -> None:
     if problems:
         listing = "\n".join(map(str, problems[:_LISTED]))
         if len(problems) > _LISTED:
-            listing += f"\n… and {len(problems) - _LISTED:,} more, which --dry-run lists."
+            more = len(problems) - _LISTED
+            listing += f"\n… and {more:,} more, which {argument('dry_run', True)} lists."
         raise MixlifeError(
             f"Nothing was stored, because of these problems:\n{listing}\n"
-            "Put them right, or store the rest with --skip-invalid."
+            f"Put them right, or store the rest with {argument('skip_invalid', True)}."
         )
 
 
@@ -215,10 +229,10 @@ def _default_source(
     fields: Mapping[str, Any],
 ) -> str:
     """Return the key that unsourced rows and the reference belong to; "" if none is needed."""
-    named = reading.rows["source"]
+    named, option = reading.rows["source"], argument("source_key")
     if named.notna().all():
         if fields and named.nunique() != 1:
-            raise MixlifeError("The table has several sources. Name the one cited with --source.")
+            raise MixlifeError(f"The table has several sources. Name the one cited with {option}.")
         return named.iloc[0] if fields else ""
     files = [table for table in tables if isinstance(table, Path)]
     if len(entries) == 1:
@@ -228,8 +242,8 @@ def _default_source(
         file = next((file for file in files if place.startswith(file.name)), files[0])
         key = matching.earlier_source(connection, reading) or file.stem
     else:
-        raise MixlifeError("These records need a source. Name it with --source, or source_key=.")
-    notify(f"Rows that name no source are filed under '{key}'. --source chooses another key.")
+        raise MixlifeError(f"These records need a source. Name it with {option}.")
+    notify(f"Rows that name no source are filed under '{key}'. {option} chooses another key.")
     return key
 
 

@@ -65,7 +65,7 @@ def keyed(reading: Reading, rows: pd.DataFrame, collection: str) -> Tables:
         results.loc[again.index, "key"] = content_keys("r", turns, ["key", "turn"])
         # Two specimens of a trial, or two limits, may well read the same.
         repeated = again["key"][again["trial"].isna() & (again["qualifier"] == "=")]
-        results["flags"] = flags.joined(results["flags"], repeated.map(flags.repeats))
+        results["flags"] = flags.joined(results["flags"], repeated.map(flags.Flag.repeating))
     only_effects = rows.index.isin(reading.effects["row"]) & ~rows.index.isin(at)
     return {
         "mix": rows[~only_effects | rows["w_b"].notna()].drop_duplicates("key"),

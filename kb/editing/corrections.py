@@ -4,17 +4,23 @@ import sqlite3
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .. import vocabulary as words
+from ..arrays import floats
+from ..checks import checked_number
 from ..lookup.conditions import column_named, storable
 from ..lookup.queries import find_record
-from ..messages import MixlifeError, notify
+from ..messages import MixlifeError, argument, notify
+from ..mix.composition import OTHER, SHARE_TOLERANCE, complete
+from ..mix.conditions import SHAPE_WORDS, unknown_shape
 from ..paths import PathLike
 from ..store import batches
 from ..store.batches import Change
 from ..store.columns import CONDITION, EMPTY, MIX, NUMBERS, conform
 from ..store.database import transaction
+from ..treatments import category_of, question_about, stored_treatment
 from . import flags
 
 _OF_RECORD = ["value", "qualifier", "sd", "n", *CONDITION, "place", "note", "flags"]
@@ -74,7 +80,7 @@ def correct(
         for text, value in changes.items():
             name = column_named(text, [*_OF_RECORD, *MIX, record["property"]])
             name = "value" if name == record["property"] else name
-            given[name] = checked_value(name, value, record["property"])
+            given[name] = checked_value(name, value, record["property"], typed=True)
         made = []
         if of_mix := {name: value for name, value in given.items() if name in MIX}:
             made += _mix_changes(connection, record, of_mix, reason)
@@ -118,7 +124,7 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
             raise MixlifeError(
                 "There is nothing to undo."
                 if batch is None
-                else f"You have no batch {batch}. 'mixlife undo --list' shows yours."
+                else f"You have no batch {batch}. Yours are {_batch_numbers(connection)}."
             )
         number, action, description = found
         rows = connection.execute("SELECT key FROM measurement WHERE batch = ?", [number])
@@ -126,17 +132,26 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
         with batches.corrections_lifted(connection):
             _drop_corrections_of(connection, number)
             batches.remove(connection, number)
-            stale = set(map(flags.repeats, removed))
             for key, text in connection.execute(
-                "SELECT key, flags FROM measurement WHERE instr(flags, ?)", [flags.repeats("")]
+                "SELECT key, flags FROM measurement WHERE instr(flags, ?)", [flags.DUPLICATE]
             ).fetchall():
-                kept = "; ".join(f for f in text.split("; ") if f.split(" of ")[0] not in stale)
+                kept = flags.to_column(
+                    flag for flag in flags.from_column(text) if flag.original not in removed
+                )
                 connection.execute("UPDATE measurement SET flags = ? WHERE key = ?", [kept, key])
     return {"batch": number, "action": action, "description": description, "records": len(removed)}
 
 
-def checked_value(name: str, value: Any, property: str | None) -> Any:
-    """Return a value as its column stores it, or say why the column cannot take it."""
+def _batch_numbers(connection: sqlite3.Connection) -> str:
+    numbers = connection.execute("SELECT id FROM batch WHERE id > 0 ORDER BY id").fetchall()
+    return ", ".join(str(number) for (number,) in numbers) or "none"
+
+
+def checked_value(name: str, value: Any, property: str | None, typed: bool = False) -> Any:
+    """Return a value as its column stores it, or say why the column cannot take it.
+
+    Text that is `typed` now must name a category; text from an export stays as it was stored.
+    """
     text = "" if pd.isna(value) else storable(str(value)).strip()
     if not text:
         if name in ("value", "place"):
@@ -144,18 +159,26 @@ def checked_value(name: str, value: Any, property: str | None) -> Any:
         return EMPTY.get(name)
     if name in NUMBERS:
         quantity = words.QUANTITIES.get((property or "") if name == "value" else name)
-        low, high = quantity.possible if quantity else (1 if name == "n" else 0, 1e9)
         try:
             number = float(text)
         except ValueError:
             kind = "0 or 1" if quantity and quantity.unit == "0 or 1" else "a plain number"
             raise MixlifeError(f"{name} must be {kind}, not '{text}'.") from None
-        if not low <= number <= high or (name == "n" and number % 1):
-            unit = f" {quantity.unit}".rstrip() if quantity else ""
-            raise MixlifeError(f"{name} cannot be {text}: it lies from {low:g} to {high:g}{unit}.")
-        return number
+        if np.isnan(number):
+            return checked_value(name, None, property)
+        if name == "n" and number % 1:
+            raise MixlifeError(f"n must be a whole number, not {text}.")
+        if quantity and quantity.impossible(number):
+            raise MixlifeError(quantity.why_impossible(number))
+        return number if quantity else checked_number(name, number, int(name == "n"), 1e9)
     if name in _CHOICES and text.lower() not in _CHOICES[name]:
         raise MixlifeError(f"{name} cannot be '{text}'. Choose from: {', '.join(_CHOICES[name])}.")
+    if name == "treatment" and typed:
+        if category_of(text) is None:
+            raise MixlifeError(" ".join(question_about(text)))
+        return stored_treatment(text)
+    if name == "specimen" and property == "strength" and typed and unknown_shape(text):
+        raise MixlifeError(f"'{text}' names no shape. Write one of: {', '.join(SHAPE_WORDS)}.")
     if name == "method":
         text = {method.lower(): method for method in words.METHODS}.get(text.lower(), text)
         if words.METHODS.get(text, property) != property:
@@ -166,9 +189,7 @@ def checked_value(name: str, value: Any, property: str | None) -> Any:
 def _mix_changes(
     connection: sqlite3.Connection, record: dict[str, Any], given: dict[str, Any], reason: str
 ) -> list[Change]:
-    """The corrected mix goes through the reader, which checks it and derives the rest."""
-    from ..reading import checked
-
+    """Return the corrections, with all that follows from them in the mix and its flags."""
     for name in given.keys() & _DERIVED.keys():
         if all(pd.notna(record[part]) for part in _DERIVED[name]):
             raise MixlifeError(f"{name} follows from the mix's other values. Correct those.")
@@ -182,12 +203,11 @@ def _mix_changes(
     values = {name: record[name] for name in MIX if name not in stale} | given
     if "w_b" in stale and "w_b" not in given:
         values["w_b"] = record["declared_w_b"]
-    known = {name: value for name, value in values.items() if pd.notna(value)}
-    rows = conform(
-        checked(pd.DataFrame([{"mix": record["mix"], **known}])).rows, [*MIX, "declared_w_b"]
-    )
+    rows = _completed(record, values)
+    rows["declared_w_b"] = values.get("w_b")
     if "w_b" not in given:
         rows["declared_w_b"] = record["declared_w_b"]
+    rows = conform(rows, [*MIX, "declared_w_b"])
     derived = rows.iloc[0].to_dict() | {name: None for name in given if given[name] is None}
     changes = [
         Change("mix", record["mix_key"], name, None if pd.isna(value) else value, reason)
@@ -199,13 +219,34 @@ def _mix_changes(
     ).fetchall()
     if len(siblings) > 1:
         notify(f"The mix {record['mix']} has {len(siblings)} records; this holds for them all.")
-    now = flags.mix_flags(rows).iloc[0]
+    now = flags.from_column(flags.mix_flags(rows).iloc[0])
     for key, text in siblings:
-        kept = [flag for flag in text.split("; ") if not flag.startswith(flags.MIX_KINDS)]
-        changes.append(
-            Change("measurement", key, "flags", "; ".join(filter(None, [*kept, now])), reason)
-        )
+        kept = [flag for flag in flags.from_column(text) if flag.kind not in flags.MIX_KINDS]
+        changes.append(Change("measurement", key, "flags", flags.to_column(kept + now), reason))
     return changes
+
+
+def _completed(record: dict[str, Any], values: dict[str, Any]) -> pd.DataFrame:
+    """Return the mix that has these values, in full, or say why it cannot exist."""
+    given = pd.DataFrame([values])
+    known = {name: floats(given, name) for name in words.MIX_QUANTITIES}
+    # What the listed shares leave is binder too, though it has no column.
+    other_pct = 100 - np.nansum([record[name] for name in _SHARES])
+    if pd.isna(record["cement_pct"]) or other_pct <= SHARE_TOLERANCE:
+        known[f"{OTHER}_kg_m3"] = known[f"{OTHER}_pct"] = np.zeros(1)
+    elif _MASSES[0] in values and pd.notna(record["binder_kg_m3"]):
+        known[f"{OTHER}_kg_m3"] = np.array([other_pct / 100 * record["binder_kg_m3"]])
+    else:
+        known[f"{OTHER}_pct"] = np.array([other_pct])
+    if all(pd.isna(record[name]) for name in (*_SHARES, *_MASSES)):
+        for name in words.ADDITIONS:  # as in a new mix, an addition that is not listed is absent
+            if np.isnan(known[f"{name}_kg_m3"]) and np.isnan(known[f"{name}_pct"]):
+                known[f"{name}_pct"] = np.zeros(1)
+    mix, faults = complete(known)
+    for fault in faults:
+        if fault.rows[0]:
+            raise MixlifeError(" ".join(fault.explain(0)))
+    return given.assign(**{name: mix[name] for name in words.MIX_QUANTITIES})
 
 
 def _apply(
@@ -217,7 +258,7 @@ def _apply(
     reason: str,
 ) -> pd.DataFrame:
     if not storable(reason).strip():
-        raise MixlifeError("Give a --reason: it becomes part of the record's trail.")
+        raise MixlifeError(f"Give a {argument('reason')}: it becomes part of the record's trail.")
     real = []
     for change in {change[:3]: change for change in changes}.values():
         (old,) = connection.execute(

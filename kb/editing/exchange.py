@@ -13,10 +13,11 @@ from typing import Any
 
 import pandas as pd
 
+from ..arrays import each_distinct
 from ..messages import MixlifeError, notify
 from ..paths import PathLike
 from ..reading import Problem, read_grids, read_text
-from ..reading.cells import decimal_of, each_distinct, parse_number, text_of
+from ..reading.cells import decimal_of, parse_number, text_of
 from ..store.batches import Change, Tables
 from ..store.columns import (
     CITATION,

@@ -1,25 +1,30 @@
 """General rules that mark a record as doubtful. It stays visible, and is left out of training.
 
-A flag reads "kind: detail", and several are joined by "; ". Each rule asks for strong evidence,
-since a false flag costs a training record.
+Each rule asks for strong evidence, since a false flag costs a training record.
 """
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import group_numbers
+from ..mix.composition import W_B_TOLERANCE
 from ..store.columns import CONDITION
 from ..vocabulary import ADDITIONS
 
+MASS_BALANCE, W_B_CONFLICT = "mass balance", "w/b conflict"
+CALCULATED, DUPLICATE = "calculated", "duplicate"
 #: What the materials of a cubic metre may weigh, in kg, where no density is given.
 MASS_RANGE = {"concrete": (2000, 2800), "mortar": (1700, 3000)}
 #: How far they may lie from a stated fresh density, as a share of it.
 DENSITY_TOLERANCE = 0.08
-W_B_TOLERANCE = 0.02
 #: A √t series is flagged when real tests, with this scatter, would so rarely fit as well.
 TEST_SCATTER, CHANCE = 0.05, 0.0005
 
 #: The kinds that depend on the mix alone, and are worked out again when it is corrected.
-MIX_KINDS = ("mass balance", "w/b conflict")
+MIX_KINDS = (MASS_BALANCE, W_B_CONFLICT)
 #: What `duplicates` compares.
 COMPARED = [
     *("key", "source", "property", "value", "w_b", "binder_kg_m3", "aggregate_kg_m3"),
@@ -28,13 +33,47 @@ COMPARED = [
 ]
 
 
+class Flag(NamedTuple):
+    """One doubt about a record. The ``flags`` column stores it as "kind: detail"."""
+
+    kind: str
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.detail}" if self.detail else self.kind
+
+    @classmethod
+    def repeating(cls, key: str, source: str | None = None) -> "Flag":
+        """Return the flag of a record that repeats the one with this key."""
+        return cls(DUPLICATE, f"repeats {key} of {source}" if source else f"repeats {key}")
+
+    @property
+    def original(self) -> str | None:
+        """The key of the record that a duplicate repeats."""
+        key = self.detail.removeprefix("repeats ").partition(" of ")[0]
+        return key if self.kind == DUPLICATE else None
+
+
+def from_column(text: str) -> list[Flag]:
+    """Return the flags that a record's ``flags`` column holds."""
+    parts = (part.partition(": ") for part in text.split("; ") if part)
+    return [Flag(kind, detail) for kind, _, detail in parts]
+
+
+def to_column(flags: Iterable[Flag]) -> str:
+    """Return flags as the ``flags`` column holds them."""
+    return "; ".join(map(str, flags))
+
+
 def joined(*flags: pd.Series) -> pd.Series:
-    """Join flags that each cover some records. The first series covers them all."""
+    """Add series of flags, which each cover some records, to the ``flags`` column of them all."""
     result = flags[0].astype(object)
     for more in flags[1:]:
         more = more[more != ""]
         before = result[more.index]
-        result[more.index] = [f"{a}; {b}" if a else b for a, b in zip(before, more, strict=True)]
+        result[more.index] = [
+            f"{a}; {b}" if a else str(b) for a, b in zip(before, more, strict=True)
+        ]
     return result
 
 
@@ -52,11 +91,13 @@ def mix_flags(mixes: pd.DataFrame) -> pd.Series:
     bases = (binder, mixes["cement_kg_m3"], binder - mixes["limestone_kg_m3"].fillna(0))
     agrees = [(water / base - declared).abs() <= W_B_TOLERANCE for base in bases]
     conflict = (water / binder - declared).notna() & ~np.any(agrees, axis=0)
-    ratios = pd.Series(list(zip(declared, water / binder, strict=True)), mixes.index, object)
+    by_mass = (water / binder)[conflict]
+    details = map("{:.3g} declared, {:.3g} by mass".format, declared[conflict], by_mass)
+    weights = map("the materials weigh {:,.0f} kg/m³".format, total[unbalanced])
     return joined(
         pd.Series("", mixes.index, object),
-        total[unbalanced].map("mass balance: the materials weigh {:,.0f} kg/m³".format),
-        ratios[conflict].map("w/b conflict: {0[0]:.3g} declared, {0[1]:.3g} by mass".format),
+        pd.Series([Flag(MASS_BALANCE, text) for text in weights], mixes.index[unbalanced], object),
+        pd.Series([Flag(W_B_CONFLICT, text) for text in details], by_mass.index, object),
     )
 
 
@@ -69,7 +110,8 @@ def calculated(records: pd.DataFrame) -> pd.Series:
         & (records["exposure_days"] > 0)
     ]
     test = ["mix_key", *(name for name in CONDITION if name != "exposure_days")]
-    series, depth, root = groups(depths, test), depths["value"], np.sqrt(depths["exposure_days"])
+    series = pd.Series(group_numbers(*(depths[name] for name in test)), depths.index)
+    depth, root = depths["value"], np.sqrt(depths["exposure_days"])
     # Round numbers agree exactly by chance, so their last digit counts as scatter.
     rounding = 0.5 * _last_digit(depth) / depth
 
@@ -96,7 +138,8 @@ def calculated(records: pd.DataFrame) -> pd.Series:
         | too_close(ln_rate, runs, 1)
         | too_close((y - slope * x) / depth, series, 2)
     )
-    return pd.Series("calculated: the depths follow √t exactly", exact.index[exact], object)
+    flag = Flag(CALCULATED, "the depths follow √t exactly")
+    return pd.Series([flag] * exact.sum(), exact.index[exact], object)
 
 
 def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
@@ -120,8 +163,8 @@ def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
     twin = np.full(len(both), -1)
     # Each record is compared with the first of its kind only, which keeps the work linear.
     for names in (loose, [*loose, "binder_kg_m3", "aggregate_kg_m3"]):
-        _, firsts, labels = np.unique(groups(both, names), return_index=True, return_inverse=True)
-        first = firsts[labels]
+        labels = group_numbers(*(both[name] for name in names))
+        first = np.unique(labels, return_index=True)[1][labels]
         match = (both.index >= len(held)) & (
             (source != source[first]) | (both.index[first] < len(held))
         )
@@ -134,18 +177,8 @@ def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
         many = shared >= np.maximum(2, 0.25 * np.minimum(size, size[first]))
         twin = np.where(match & (strong | many), first, twin)
     originals = both[["key", "source"]].iloc[twin[twin >= 0]].to_numpy()
-    texts = [f"{repeats(key)} of {name}" for key, name in originals]
-    return pd.Series(texts, new.index[both.index[twin >= 0] - len(held)], object)
-
-
-def repeats(key: str) -> str:
-    """Return the flag of a record that repeats the one with this key."""
-    return f"duplicate: repeats {key}"
-
-
-def groups(frame: pd.DataFrame, names: list[str]) -> pd.Series:
-    """Number the rows so that those alike in these columns, gaps included, share a number."""
-    return frame.groupby(names, dropna=False, sort=False).ngroup()
+    found = [Flag.repeating(key, name) for key, name in originals]
+    return pd.Series(found, new.index[both.index[twin >= 0] - len(held)], object)
 
 
 def _last_digit(values: pd.Series) -> pd.Series:

@@ -5,7 +5,7 @@ import sqlite3
 import pandas as pd
 
 from ..checks import suggestion
-from ..messages import notify
+from ..messages import argument, notify
 from ..reading import Problem, Reading
 from ..store.batches import Tables, held_keys
 from ..store.columns import MIX, filled, select
@@ -68,9 +68,10 @@ def point_out_gaps(new: Tables) -> None:
     results = new["measurement"]
     results = results[results["trial"].isna()]
     bare = new["mix"]["key"][_undescribed(new["mix"])]
+    an_age = argument("mapping", {"constants": {"age_days": 28}})
     gaps = {
         "no composition: add their mixes in the same command": results["mix_key"].isin(bare),
-        "no age or exposure time: --set age_days=28 gives one to every row": (
+        f"no age or exposure time: {an_age} gives one to every row": (
             results["age_days"].isna()
             & results["exposure_days"].isna()
             & results["freeze_thaw_cycles"].isna()

@@ -1,4 +1,4 @@
-"""Turning a selection, such as ``--where "w_b<0.45"``, into SQL with bound values."""
+"""Turning a selection, such as ``where="w_b<0.45"``, into SQL with bound values."""
 
 import math
 import re

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ..checks import suggestion
-from ..messages import MixlifeError, notify
+from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..store.columns import CITATION, TABLES, select
 from ..store.database import connect
@@ -218,8 +218,8 @@ def find_record(connection: sqlite3.Connection, key: str) -> dict[str, Any]:
     ]
     if not keys:
         source = connection.execute("SELECT 1 FROM source WHERE key = ?", [key]).fetchone()
-        listing = f"mixlife query --source {key}" if source else "mixlife query"
-        raise MixlifeError(f"No record has the key '{key}'. '{listing}' lists the keys.")
+        listing = f"A query with {argument('source', key)}" if source else "A query"
+        raise MixlifeError(f"No record has the key '{key}'. {listing} lists the keys.")
     if len(keys) > 1 and keys[0] != key:
         raise MixlifeError(f"Several keys start with '{key}', such as {' and '.join(keys)}.")
     return read_records(connection, "key = ?", keys[:1]).to_dict("records")[0]

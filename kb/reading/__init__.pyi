@@ -6,12 +6,11 @@ from .grids import read_bytes as read_bytes
 from .grids import read_grids as read_grids
 from .grids import read_text as read_text
 from .mappings import MappingLike as MappingLike
-from .outcome import CONDITION_COLUMNS as CONDITION_COLUMNS
-from .outcome import MIX_COLUMNS as MIX_COLUMNS
 from .outcome import Problem as Problem
 from .outcome import Reading as Reading
 from .reader import TableLike as TableLike
 from .reader import checked as checked
+from .reader import checked_rows as checked_rows
 from .reader import read_mixes as read_mixes
 from .reader import read_table as read_table
 from .units import parse_unit as parse_unit

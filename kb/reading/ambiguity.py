@@ -6,24 +6,17 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..mix.composition import CONSTITUENTS, OTHER
+from ..mix.conditions import EXPOSED, specimen_shape
+from ..text import plain
 from ..treatments import Treatment, category_of, stored_treatment
 from ..vocabulary import AGGREGATES, METHODS, PROPERTIES
 from .cells import Says
-from .headers import COMPANIONS, SPECIMEN, USUAL_AGES, Header, parse_header
+from .headers import COMPANIONS, USUAL_AGES, Header, parse_header
 from .mappings import IGNORE
 from .sheet import Field, Sheet, settle
-from .units import plain
-from .words import (
-    CHOICES,
-    CONSTITUENTS,
-    EXPOSED,
-    FILLERS,
-    INCIDENTAL,
-    LABELS,
-    OTHER,
-    method_name,
-    shelter_of,
-)
+from .table import SUMMARY
+from .words import CHOICES, FILLERS, INCIDENTAL, LABELS, method_name, shelter_of
 
 #: What a column of numbers is instead, when it holds only text. "" leaves it unread.
 _IF_TEXT = {
@@ -60,7 +53,7 @@ def _by_content(sheet: Sheet, field: Field) -> str | None:
     if header.bare and header.unit and header.unit.kind == "stress" and not field.column.above:
         # No other strength of concrete is so high.
         return "strength" if (field.bare_numbers * header.unit.factor > 15).any() else None
-    if name == "specimen" and field.sample and not any_cell(SPECIMEN.pattern, r"\d ?(x|mm)"):
+    if name == "specimen" and field.sample and not _describes_specimens(sheet, field):
         return "note" if sheet.named("mix", "trial") else "mix"
     if name == "material" and field.sample and not any_cell(*CHOICES[name].values()):
         return "" if sheet.named("mix") else "mix"
@@ -73,6 +66,21 @@ def _by_content(sheet: Sheet, field: Field) -> str | None:
         return None if re.search("carbonat|co2|natural|12390-12", plain(" ".join(around))) else ""
     partners = {"property": ("value", "reduction_low_pct"), "value": ("property", "method", "unit")}
     return "" if name in partners and not sheet.named(*partners[name]) else None
+
+
+def _describes_specimens(sheet: Sheet, field: Field) -> bool:
+    """Whether a column gives shapes or sizes, and not the specimens' names.
+
+    Beside a strength and a mix's name, plain words are taken for shapes that are not known yet.
+    """
+    if any(specimen_shape(text) or re.search(r"\d ?(x|mm)", text) for text in field.sample):
+        return True
+    words = field.header.says("shape", "type") or (
+        bool(sheet.named("mix"))
+        and all(re.fullmatch(r"[^\W\d]{4,}( \D+)?", text) for text in field.sample)
+        and not any(map(SUMMARY.fullmatch, field.sample))
+    )
+    return words and bool(sheet.named("strength"))
 
 
 def choose(sheet: Sheet, field: Field) -> None:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..arrays import Floats, Mask, first_of
+from ..mix.composition import ADMIXTURES, CONSTITUENTS, OTHER
 from ..vocabulary import ADDITIONS, MIX_QUANTITIES, Quantity
-from .cells import Floats, Mask, Says
-from .columns import convert, first_of, refuse_bounds
+from .cells import Says
+from .columns import convert, refuse_bounds
 from .headers import accepts
 from .sheet import Field, Sheet, settle
 from .units import Unit
-from .words import ADMIXTURES, CONSTITUENTS, OTHER
 
 #: kg/L, usual for a polycarboxylate superplasticizer. Used, and said, where a table gives none.
 ADMIXTURE_DENSITY = 1.08

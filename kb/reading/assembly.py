@@ -1,11 +1,14 @@
 """From the tables of one reading to its frames, with an account of what was understood."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..messages import MixlifeError
+from ..arrays import Mask, each_distinct, is_filled
+from ..messages import MixlifeError, argument
+from ..text import plain
 from ..vocabulary import CONDITION_TEXT, CONDITIONS, PROPERTIES
 from .cells import Lines
 from .joining import join
@@ -13,10 +16,8 @@ from .mappings import IGNORE, TableMapping
 from .outcome import Reading
 from .parts import Part, read_part
 from .sheet import Arrays, Field, Sheet
-from .units import plain
 from .words import without_unit
 
-_ELSE = 'If that is wrong, give --column "HEADER=UNIT".'
 _CONDITIONS = {**dict.fromkeys(CONDITION_TEXT, object), **dict.fromkeys(CONDITIONS, float)}
 _MEASUREMENTS: dict[str, type] = {
     "row": np.intp,
@@ -52,13 +53,17 @@ def assemble(
             parts.append(read_part(sheet, 1 + sum(int(part.kept.sum()) for part in parts)))
     unused = _unused(sheets, mapping)
     if doubted := [sheet for sheet in sheets if sheet.doubts]:
-        ending = 'In a --mapping file, the same goes under [columns] as "HEADER" = "MEANING".'
+        ending = (
+            f"In a {argument('mapping')} file, the same goes under [columns] as "
+            '"HEADER" = "MEANING".'
+        )
         raise MixlifeError("\n".join([*map(_doubts, doubted), *unused, ending]))
 
     lines = {name: _stack([part.rows[name] for part in parts]) for name in parts[0].rows}
     kept = np.concatenate([part.kept for part in parts])
     targets = join(parts, lines, kept, apart)
     row_of_line = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+    _files_as_suppliers(parts, lines, kept)
     numbers = [row_of_line[target] for target in targets]
     rows = _frame(lines, np.flatnonzero(kept))
     measurements, refused = _results([part.measurements for part in parts], numbers, _MEASUREMENTS)
@@ -73,6 +78,7 @@ def assemble(
     return Reading(
         rows,
         measurements,
+        None if sheets[0].table.index is None else sheets[0].table.index[kept],
         effects,
         problems=[p for s in sheets for _, p in sorted(s.problems, key=lambda entry: entry[0])],
         notes=list(dict.fromkeys(notes + unused)),
@@ -86,6 +92,18 @@ def assemble(
     )
 
 
+def _files_as_suppliers(parts: list[Part], lines: Arrays, kept: Mask) -> None:
+    """Where the mixes come from several files, each file owns those that name no other owner."""
+    files = np.array([part.sheet.table.file for part in parts], dtype=object)
+    of_line = files.repeat([part.sheet.size for part in parts])
+    paths = set(of_line[kept])
+    if len(paths) > 1:
+        short = len({Path(path).name for path in paths}) == len(paths)
+        names = each_distinct(of_line, lambda path: Path(path).name if short else path)
+        unowned = ~is_filled(lines["source"]) & ~is_filled(lines["supplier"])
+        lines["supplier"] = np.where(unowned, names, lines["supplier"])
+
+
 def _unused(sheets: list[Sheet], mapping: TableMapping) -> list[str]:
     present = {plain(column.text) for sheet in sheets for column in sheet.table.columns}
     absent = [f"'{h}'" for h in mapping.columns | mapping.values if plain(h) not in present]
@@ -94,7 +112,8 @@ def _unused(sheets: list[Sheet], mapping: TableMapping) -> list[str]:
 
 def _doubts(sheet: Sheet) -> str:
     """List everything that stands between a table and its reading, assumed units included."""
-    lines = dict.fromkeys([*sheet.doubts, *(f"{note} {_ELSE}" for note in sheet.unit_notes())])
+    otherwise = f"If that is wrong, give {argument('mapping', {'columns': {'HEADER': 'UNIT'}})}."
+    lines = dict.fromkeys([*sheet.doubts, *(f"{note} {otherwise}" for note in sheet.unit_notes())])
     return "\n- ".join([f"{sheet.table.name} cannot be read as it is:", *lines])
 
 
@@ -159,7 +178,7 @@ def _pinned(fields: list[Field]) -> dict[str, str]:
         in_cells = not header.unit and any(field.cell_units)
         particular = len(header.names) > 1 or header.belongs_to or field.split or in_cells
         # A mapped source is always repeated down its blanks.
-        if field.column.text and not field.constant and field.name != "source":
+        if field.column.text and not field.constant and field.name not in ("source", "supplier"):
             meanings.setdefault(field.column.text, set()).add(
                 None if particular else _meaning(field)
             )

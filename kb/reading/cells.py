@@ -3,23 +3,22 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..arrays import Floats, Objects
 from ..messages import MixlifeError
-from .units import Unit, parse_unit, plain
+from ..text import plain
+from .units import Unit, parse_unit
 
 Cell = str | float | None
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Objects = NDArray[np.object_]
 Lines = NDArray[np.intp]
 
 
@@ -189,25 +188,11 @@ def text_of(cell: Cell) -> str | None:
     return repr(cell).removesuffix(".0")
 
 
-def is_filled(cells: np.ndarray) -> Mask:
-    """Return where an array has a value. On text this is several times as fast as pandas."""
-    return ~np.isnan(cells) if cells.dtype == float else np.not_equal(cells, np.array(None))
-
-
 def to_cell(value: object) -> Cell:
     """Return a workbook's or a DataFrame's value as a cell."""
     if isinstance(value, float | int | np.floating | np.integer):
         return float(value) if value == value else None
     return None if value is None else str(value).strip() or None
-
-
-def each_distinct(
-    cells: Objects, function: Callable[[Any], Any], kind: type = object
-) -> np.ndarray:
-    """Apply a function once to each distinct cell that is not blank, and spread the results."""
-    codes, distinct = pd.factorize(cells)
-    results = np.fromiter([*map(function, distinct), None], dtype=object, count=len(distinct) + 1)
-    return results.astype(kind, copy=False)[codes]
 
 
 @dataclass

@@ -4,11 +4,14 @@ import re
 
 import numpy as np
 
+from ..arrays import Floats, Mask, Objects, each_distinct, first_of, is_filled, tidy
+from ..messages import argument
+from ..text import plain
 from ..treatments import category_of, question_about, stored_treatment
 from ..vocabulary import AGGREGATES, QUANTITIES, Quantity
-from .cells import UNKNOWN, Floats, Lines, Mask, Objects, Says, each_distinct, is_filled, text_of
+from .cells import UNKNOWN, Lines, Says, text_of
 from .sheet import Field, Sheet
-from .units import Unit, parse_unit, plain, unit_for
+from .units import Unit, parse_unit, unit_for
 from .words import CHOICES, INCIDENTAL, shelter_of
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -37,13 +40,6 @@ def read_text_column(sheet: Sheet, *fields: Field) -> Objects:
 def _stated_text(cell: str | float) -> str | None:
     words = plain(str(cell))
     return None if UNKNOWN.fullmatch(words) or words in ("-", "none") else text_of(cell)
-
-
-def first_of(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
-    """Return `first`, with its gaps filled from the others in turn."""
-    for other in others:
-        first = np.where(is_filled(first), first, other)
-    return first
 
 
 def join_text(first: Objects, second: Objects, separator: str = "; ") -> Objects:
@@ -203,16 +199,16 @@ def convert(
         refuse(
             torn,
             "could have a decimal mark or a thousands separator",
-            'Write thousands without one, or put decimal = "." (or ",") in a --mapping file.',
+            f'Write thousands without one, or put decimal = "." (or ",") in a '
+            f"{argument('mapping')} file.",
         )
 
-    low, high = quantity.possible
-    impossible = ~bad & ((numbers < low) | (numbers > high))
+    impossible = ~bad & quantity.impossible(numbers)
     found = dict(zip(lines[impossible].tolist(), numbers[impossible].tolist(), strict=True))
     sheet.refuse(
         lines[impossible],
         field,
-        lambda line: explain_impossible(quantity, found[line]),
+        lambda line: _explain_impossible(quantity, found[line]),
         whole_row=False,
     )
     bad |= impossible
@@ -220,16 +216,9 @@ def convert(
     return numbers, factors, bad
 
 
-def tidy(numbers: Floats) -> Floats:
-    """Remove the last-digit noise of arithmetic, so that 0.8 % of 400 is 3.2."""
-    return np.where(np.abs(numbers) < 1e5, np.round(np.clip(numbers, -1e5, 1e5), 10), numbers)
-
-
-def explain_impossible(quantity: Quantity, value: float) -> tuple[str, str]:
+def _explain_impossible(quantity: Quantity, value: float) -> tuple[str, str]:
     """Return the message and the fix for a value outside what is possible."""
-    low, high = quantity.possible
-    unit = f" ({quantity.unit})" if quantity.unit else ""
-    message = f"{quantity.label} {value:g} is impossible: it lies from {low:g} to {high:g}{unit}."
-    if quantity.unit == QUANTITIES["dnssm"].unit and low <= value * 1e12 <= high:
+    message = quantity.why_impossible(value)
+    if quantity.unit == QUANTITIES["dnssm"].unit and not quantity.impossible(value * 1e12):
         return message, f"If it is in m²/s, write {value * 1e12:g}."
     return message, "Check the number and its unit."

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import each_distinct, first_of
+from ..mix.conditions import EXPOSED
 from ..vocabulary import CONDITION_TEXT, CONDITIONS, PROPERTIES, Quantity
-from .cells import Lines, each_distinct
-from .columns import first_of, read_choice, read_number_column, read_text_column, read_treatments
+from .cells import Lines
+from .columns import read_choice, read_number_column, read_text_column, read_treatments
 from .headers import CONTROL, Header
 from .sheet import Arrays, Field, Sheet
 from .units import known_unit
-from .words import CHOICES, EXPOSED, method_name, shelter_of
+from .words import CHOICES, method_name, shelter_of
 
 #: Conditions of an exposure. They say nothing of a strength that stands beside its result.
 _EXPOSURE = (
@@ -125,9 +127,8 @@ class Conditions:
         found["method"][:] = header.method
         found[time] = first_of(field.values.days[lines], found[time])
         for name in (time, "co2_pct"):
-            low, high = CONDITIONS[name].possible
             message = f"The {CONDITIONS[name].label} given with {field.label} is impossible."
-            outside = lines[(found[name] < low) | (found[name] > high)]
+            outside = lines[CONDITIONS[name].impossible(found[name])]
             self.sheet.refuse(outside, field, (message, "Check the number and its unit."))
         return found
 

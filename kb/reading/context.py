@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..arrays import each_distinct
 from ..cements import parse_cement
+from ..mix.composition import OTHER
+from ..text import plain
 from ..vocabulary import ADDITIONS, METHODS, PROPERTIES
-from .cells import Cell, Says, each_distinct, text_of
+from .cells import Cell, Says, text_of
 from .headers import USUAL_AGES, Header, parse_header
 from .sheet import Field, Sheet
-from .units import known_unit, plain
-from .words import OTHER
+from .units import known_unit
 
 _SHARE = re.compile(r"(?<![\d.,])(?<!\d[-–])(\d+(?:[.,]\d+)?) ?%")
 _BESIDE_AN_ADDITION = re.compile(r"\b(opc|pc|cem ?i)\b|[\d%]", re.IGNORECASE)

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..messages import MixlifeError
+from ..arrays import Objects
+from ..messages import MixlifeError, argument
 from ..paths import PathLike
 from ..spreadsheet import unguard
-from .cells import Cell, Objects, decimal_of, parse_number
+from .cells import Cell, decimal_of, parse_number
 from .limits import MAX_BYTES, MAX_CELLS, check_size
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -127,7 +128,7 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     if best is None:
         raise MixlifeError(
             f"{name} is not a workbook, nor text in a usual encoding. Save it as CSV (UTF-8), "
-            "xlsx, xls or ods, or name its encoding with --encoding."
+            f"xlsx, xls or ods, or name its encoding with {argument('encoding')}."
         )
     return str(best).removeprefix("\ufeff")
 

@@ -5,11 +5,12 @@ import re
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 
+from ..mix.composition import ADMIXTURES, CONSTITUENTS
+from ..mix.conditions import SHAPE_WORDS, specimen_shape
+from ..text import plain
 from ..vocabulary import AGGREGATES, METHODS, PROPERTIES, QUANTITIES
-from .units import Unit, find_unit, parse_unit, plain, unit_for
+from .units import Unit, find_unit, parse_unit, unit_for
 from .words import (
-    ADMIXTURES,
-    CONSTITUENTS,
     FILLERS,
     LABELS,
     NOT_A_RESULT,
@@ -90,9 +91,8 @@ _SIZE = (
     r"\d+(?:[.,]\d+)?(?: ?(?:mm|cm|in\.?|\"))?"
     r"(?: ?[x/-] ?\d+(?:[.,]\d+)?){0,2} ?-?(?:mm|cm|in\b\.?|\")?"
 )
-_SHAPES = {"cub": "cube", "wur": "cube", "cyl": "cylinder", "zyl": "cylinder"}
-_SHAPE = r"(cubes?|cubic(?! [my])|wurfel|[cz]yl(?:inders?|indrical)?|prisms?|cores?|dis[ck]s?)"
-SPECIMEN = re.compile(rf"(?:(?<![a-z\d.])({_SIZE}) ?)?(?<![a-z]){_SHAPE}(?![a-z])\.?")
+_SHAPE = "|".join(SHAPE_WORDS.values())
+_SPECIMEN = re.compile(rf"(?:(?<![a-z\d.])({_SIZE}) ?)?(?<![a-z])({_SHAPE})(?![a-z])\.?")
 _COUNT = re.compile(r"\bn ?= ?(\d{1,4})\b|\b(?:mean|average) of (\d{1,2})\b")
 _WITH_SD = re.compile(r"(?:±|\+/?-) ?(?:s\.?d\.?|std\.?|σ)")
 _SD = re.compile(r"\b(?:standard deviation|st(?:d|\.)?\.? ?dev\.?|std|s\.?d)\b|^±$|σ(?! ?c)")
@@ -185,8 +185,8 @@ def _details(text: str) -> tuple[Header, str]:
             days = float(span[1].replace(",", ".")) * unit.factor
             rest = rest.replace(span[0], " ", 1)
     specimen = None
-    if shape := SPECIMEN.search(rest):
-        name = _SHAPES.get(shape[2][:3], shape[2].removesuffix("s"))
+    if shape := _SPECIMEN.search(rest):
+        name = "disk" if shape[2].startswith("disk") else specimen_shape(shape[2])
         specimen, rest = f"{shape[1] or ''} {name}".strip(), rest.replace(shape[0], " ")
     rest = _COV.sub(" cov ", _SD.sub(" sd ", rest))
     if re.search(r"kg|lb|%|pcy", rest) or not re.search(r"carbonat|depth|slump|spread|x", rest):

@@ -6,10 +6,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from .cells import Lines, Mask, is_filled
-from .columns import first_of
-from .mixes import W_B_TOLERANCE
-from .outcome import CONDITION_COLUMNS, MIX_COLUMNS
+from ..arrays import Mask, first_of, is_filled
+from ..mix.composition import w_b_differs
+from ..text import folded
+from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS
+from .cells import Lines
 from .parts import Part
 from .sheet import Arrays
 from .words import INCIDENTAL
@@ -17,6 +18,7 @@ from .words import INCIDENTAL
 #: What a table of results may add to the description of a mix.
 _ADDED = (
     "source",
+    "supplier",
     "study",
     "cement_type",
     "air_entrained",
@@ -49,7 +51,7 @@ def join(parts: list[Part], rows: Arrays, kept: Mask, apart: bool) -> list[Lines
             tested = any(parts[at].measurements for at in tables)
             shared = _TREATMENT if tested else CONDITION_COLUMNS
             # A mix that stands on several rows, one for each age, is still one mix.
-            alike = ("source", "mix", *MIX_COLUMNS, *shared)
+            alike = ("source", "supplier", "mix", *MIX_COLUMNS, *shared)
             again = pd.DataFrame({name: rows[name][offered] for name in alike}).duplicated()
             target = _match(part, rows, offered[~again.to_numpy()], refused, title)
             _share(part, rows, target, shared)
@@ -66,6 +68,10 @@ def _describes(host: Part, part: Part) -> bool:
         return False
     if not part.composition < host.composition:
         return False
+    if part.has_own_mixes and part.sheet.table.file != host.sheet.table.file:
+        owners = {*part.rows["source"]}
+        if None in owners or not owners <= {*host.rows["source"]}:
+            return False  # the files own their mixes, whatever the names
     if not (part.composition and part.measurements):
         return not part.composition
     # Results may repeat a little, such as w/b. Two tables of results may be of different mixes.
@@ -106,6 +112,9 @@ def _match(part: Part, rows: Arrays, offered: Lines, refused: Mask, title: str) 
         found = by_name.get(name, [])
         if source:
             found = by_source.get((name, source.casefold())) or by_source.get((name, None), [])
+        if supplier := part.rows["supplier"][line]:
+            owners = {at: folded(rows["supplier"][at] or supplier) for at in found}
+            found = [at for at, owner in owners.items() if owner == folded(supplier)]
         lost = {0: "the row is", 1: "its result is"}.get(
             counts[line], f"its {counts[line]} results are"
         )
@@ -142,8 +151,9 @@ def _squeezed(name: str) -> str:
 
 
 def _contradicts(w_b: float, rows: Arrays, line: int) -> bool:
-    gap = np.fmin(abs(w_b - rows["w_b"][line]), abs(w_b - rows["declared_w_b"][line]))
-    return bool(gap > W_B_TOLERANCE)
+    figures = [rows[name][line] for name in ("w_b", "declared_w_b")]
+    known = [figure for figure in figures if not np.isnan(figure)]
+    return bool(known and w_b_differs(w_b, np.array(known)).all())
 
 
 def _share(part: Part, rows: Arrays, targets: Lines, conditions: tuple[str, ...]) -> None:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Mask, Objects, each_distinct, is_filled
+from ..text import plain
 from ..vocabulary import PROPERTIES
-from .cells import Cell, Lines, Mask, Objects, Says, each_distinct, is_filled, parse_value
+from .cells import Cell, Lines, Says, parse_value
 from .grids import Grid, column_letters
 from .headers import USUAL_AGES, accepts, parse_header
 from .limits import check_headers
@@ -24,7 +26,7 @@ from .table import (
     joined,
     label_of,
 )
-from .units import parse_unit, plain
+from .units import parse_unit
 
 #: A header is looked for this far down, and this far along its row or column.
 SEARCH_ROWS, SEARCH_CELLS = 60, 200

@@ -4,24 +4,29 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Objects, each_distinct, is_filled
 from ..messages import MixlifeError
+from ..mix.composition import CONSTITUENTS, OTHER
+from ..text import plain
 from ..vocabulary import PROPERTIES, QUANTITIES
 from . import ambiguity, context
-from .cells import Cell, Objects, Says, decimal_of, each_distinct, is_filled, text_of
+from .cells import Cell, Says, decimal_of, text_of
 from .headers import COMPANIONS, USUAL_AGES, Header, accepts, parse_header, suggestion
 from .mappings import IGNORE, TableMapping
+from .predictions import without_predictions
 from .sheet import Field, Sheet, settle
 from .table import Column, Table
-from .units import parse_unit, plain
-from .words import CONSTITUENTS, DERIVED, LABELS, NOT_AN_AMOUNT, OTHER
+from .units import parse_unit
+from .words import DERIVED, LABELS, NOT_AN_AMOUNT
 
 _NUMERIC = (*QUANTITIES, *CONSTITUENTS, "w_c", "value", "sd")
 
 
 def identify(table: Table, mapping: TableMapping) -> Sheet:
     """Give each column its meaning. What cannot be settled becomes a doubt of the sheet."""
-    sheet = Sheet(table)
     given = {plain(header): meaning for header, meaning in mapping.columns.items()}
+    table, notes = without_predictions(table, {*given})
+    sheet = Sheet(table, notes=notes)
     replacements = {plain(header): values for header, values in mapping.values.items()}
     headless = []
     for column in table.columns:

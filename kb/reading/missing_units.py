@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Floats
+from ..mix.composition import ADMIXTURES, BINDER_PARTS, CONSTITUENTS, OTHER
 from ..vocabulary import ADDITIONS, PROPERTIES, QUANTITIES
-from .cells import Floats
 from .headers import Header, accepts, parse_header
 from .sheet import Field, Sheet, settle
 from .units import Unit, known_unit, parse_unit
-from .words import ADMIXTURES, BINDER_PARTS, CONSTITUENTS, OTHER
 
 #: Results that are given just as often in another unit than their own.
 _AS_COMMON = {"resistivity": "kΩ·cm", "surface_chloride": "% of binder", "sorptivity": "mm/√s"}

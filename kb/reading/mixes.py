@@ -1,70 +1,72 @@
-"""Each mix in full: what follows from the amounts given, and which mixes cannot exist."""
+"""What a table's amounts say of its mixes. `mixlife.kb.mix.composition` works out the rest."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..vocabulary import ADDITIONS, AGGREGATES, MATERIALS, MIX_QUANTITIES
-from .amounts import ADMIXTURE_DENSITY, Amount, read_amounts, stated_density
-from .cells import Floats, Mask, is_filled
-from .columns import (
-    explain_impossible,
-    first_of,
-    read_choice,
-    read_number_column,
-    read_text_column,
-    tidy,
+from ..arrays import Floats, Mask, first_of, is_filled, tidy
+from ..mix.composition import (
+    ADMIXTURES,
+    BINDER_PARTS,
+    CONSTITUENTS,
+    OTHER,
+    SHARE_TOLERANCE,
+    W_B_TOLERANCE,
+    Columns,
+    binder_of_parts,
+    complete,
+    total_aggregate,
+    w_b_differs,
 )
+from ..vocabulary import ADDITIONS, AGGREGATES, MIX_QUANTITIES
+from .amounts import ADMIXTURE_DENSITY, Amount, read_amounts, stated_density
+from .columns import read_choice, read_number_column, read_text_column
 from .sheet import Arrays, Sheet, settle
-from .words import ADMIXTURES, BINDER_PARTS, CONSTITUENTS, OTHER, subject_of
+from .words import subject_of
 
-#: Shares may miss 100 % by this much, and w/b its declared value by this much, through rounding.
-SHARE_TOLERANCE, W_B_TOLERANCE = 1.5, 0.02
 #: More binder (kg/m³) or a lower w/b than this is rare outside ultra-high-performance concrete.
 _RICH_BINDER, _LOW_W_B = 650, 0.28
 #: A higher w/b than this is rare, and so is a mortar lighter than this (kg/m³).
 _HIGH_W_B, _LIGHT_MORTAR = 0.8, 2000
+#: The coarse aggregate of a usual concrete, kg/m³.
+_USUAL_COARSE = 1050
 
 
 def read_mix_columns(sheet: Sheet) -> Arrays:
     """Return the mix columns and ``declared_w_b``, with everything that follows filled in."""
-    mix: Arrays = {}
-    for name, quantity in MIX_QUANTITIES.items():
-        if subject_of(name) == name:
-            mix[name] = _numbers(sheet, name, quantity.name)
-    mix["cement_type"] = _cement_types(sheet)
+    given = {
+        name: _numbers(sheet, name, name) for name in MIX_QUANTITIES if subject_of(name) == name
+    }
+    cement_types = _cement_types(sheet)
     amounts = read_amounts(sheet)
-    with np.errstate(all="ignore"):
-        _scale_batches(sheet, amounts)
-        stated = first_of(mix["w_b"], amounts["water"].pct / 100)
-        declared = _numbers(sheet, "declared_w_b", "w_b")
-        w_c = _numbers(sheet, "w_c", "w_b", high=10)
-        described = is_filled(first_of(stated, declared, w_c)) | is_filled(mix["cement_type"])
-        described |= np.any([amounts[name].given for name in ("binder", *BINDER_PARTS)], axis=0)
+    _scale_batches(sheet, amounts)
+    stated = first_of(given["w_b"], amounts["water"].pct / 100)
+    declared = _numbers(sheet, "declared_w_b", "w_b")
+    w_c = _numbers(sheet, "w_c", "w_b", high=10)
+    described = is_filled(first_of(stated, declared, w_c)) | is_filled(cement_types)
+    described |= np.any([amounts[name].given for name in ("binder", *BINDER_PARTS)], axis=0)
+    binder = _binder(sheet, amounts, described, stated)
+    amounts["binder"].kg = binder
+    stated = first_of(stated, _from_w_c(sheet, amounts, w_c, binder, np.isnan(stated)))
+    _recycled_aggregate(sheet, amounts, described)
 
-        binder = _binder(sheet, amounts, described, stated)
-        water = amounts["water"].kg
-        stated = first_of(stated, _from_w_c(sheet, amounts, w_c, binder, np.isnan(stated)))
-        from_masses = water / binder
-        w_b = first_of(first_of(from_masses, stated), declared)
-        mix["w_b"] = np.where(np.abs(w_b - stated) < 1e-8, stated, tidy(w_b))
-        mix["declared_w_b"] = (
-            declared if sheet.exact and sheet.named("declared_w_b") else first_of(declared, stated)
-        )
-        binder = first_of(binder, water / w_b)
-        amounts["binder"].kg, amounts["water"].kg = binder, first_of(water, w_b * binder)
-        _shares(sheet, amounts, binder, described)
-        mix["material"] = _aggregates(sheet, amounts, described)
-
-    for name, amount in amounts.items():
-        for column, numbers in ((f"{name}_kg_m3", amount.kg), (f"{name}_pct", amount.pct)):
-            if column in MIX_QUANTITIES:
-                mix[column] = tidy(numbers)
-    dosed = np.fmax(amounts["air_entrainer"].kg, amounts["air_entrainer"].pct)
-    mix["air_entrained"] = first_of(mix["air_entrained"], np.sign(dosed))
-    _refuse_impossible(sheet, mix)
-    _remark(sheet, mix, amounts, from_masses)
+    mix: Arrays
+    mix, faults = complete(given | _columns(amounts) | {"w_b": first_of(stated, declared)})
+    for fault in faults:
+        sheet.refuse(fault.rows & ~sheet.refused, None, fault.explain)
+    own_table = sheet.exact and sheet.named("declared_w_b")
+    mix["declared_w_b"] = declared if own_table else first_of(declared, stated)
+    mix["cement_type"] = cement_types
+    _note_unlisted_binder(sheet, mix)
+    _material(sheet, mix, amounts)
+    _refuse_crumbs(sheet, mix)
+    _remark(sheet, mix, amounts["water"].kg / binder)
     return mix
+
+
+def _columns(amounts: dict[str, Amount]) -> Columns:
+    masses = {f"{name}_kg_m3": amount.kg for name, amount in amounts.items()}
+    return masses | {f"{name}_pct": amount.pct for name, amount in amounts.items()}
 
 
 def _numbers(sheet: Sheet, name: str, like: str, high: float | None = None) -> Floats:
@@ -122,11 +124,9 @@ def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask, w_b: Floa
         amount.pct = first_of(amount.pct, np.where(np.isnan(cement.kg), amount.of_cement, np.nan))
     parts = [amounts[name] for name in BINDER_PARTS]
     weighed = np.nansum([part.kg for part in parts], axis=0)
-    shared = np.sum([np.where(np.isnan(part.kg), part.pct, 0) for part in parts], axis=0)
-    added = np.where((weighed > 0) & (shared < 100), weighed / (1 - shared / 100), np.nan)
-    # A part given both ways fixes the whole, as "cement 280 kg/m³, 70 %" does.
-    added = first_of(added, np.where(cement.pct > 0, 100 * cement.kg / cement.pct, np.nan))
-    mixed = np.isnan(amounts["binder"].kg) & (shared > 0) & (cement.kg > 0) & (added > 0)
+    as_shares = np.any([np.isnan(part.kg) & (part.pct > 0) for part in parts], axis=0)
+    added = binder_of_parts(_columns(amounts))
+    mixed = np.isnan(amounts["binder"].kg) & as_shares & (cement.kg > 0) & (added > 0)
     if mixed.any() and not sheet.exact:
         # "Cement content" often means the whole binder, with the additions as shares of it.
         water = amounts["water"].kg
@@ -173,96 +173,65 @@ def _from_w_c(
     return np.where(np.abs(water / cement - w_c) < np.abs(water / binder - w_c), alone, w_c)
 
 
-def _shares(sheet: Sheet, amounts: dict[str, Amount], binder: Floats, described: Mask) -> None:
-    """Fill in each constituent's mass and share from the other, and the cement as the rest."""
-    for name in (*BINDER_PARTS, *ADMIXTURES, "fine_aggregate", "coarse_aggregate", "aggregate"):
-        amount = amounts[name]
-        from_mass = np.where(amount.kg == 0, 0, 100 * amount.kg / binder)
-        if name in BINDER_PARTS:
-            _refuse_disagreement(sheet, name, from_mass, amount.pct)
-        amount.pct = first_of(amount.pct, from_mass)
-    cement, additions = amounts["cement"], [amounts[name] for name in BINDER_PARTS[1:]]
-    total = np.nansum([part.pct for part in (cement, *additions)], axis=0)
-    allowed = np.where(np.isnan(cement.pct), 100 + 1e-6, 100 + SHARE_TOLERANCE)
-    sheet.refuse(
-        (total > allowed) & ~sheet.refused,
-        None,
-        lambda line: (
-            f"The parts of the binder add up to {total[line]:.4g} %, which is over 100 %.",
-            "Check each share, and whether it is in % or kg/m³.",
-        ),
-    )
-    none = np.all([part.pct == 0 for part in (cement, *additions)], axis=0) & np.isnan(binder)
-    problem = ("The mix has no binder.", "Give the cement or an addition.")
-    sheet.refuse(none & ~sheet.refused, None, problem)
-    for part in additions:  # nothing is left for an unknown one
-        part.pct[np.isnan(part.pct) & (total >= 100 - 1e-6)] = 0
-    rest = np.maximum(100 - np.sum([part.pct for part in additions], axis=0), 0)
-    cement.pct = first_of(cement.pct, np.where(described, rest, np.nan))
-    for name, amount in amounts.items():
-        if name in (*BINDER_PARTS, *ADMIXTURES):
-            amount.pct = np.where(
-                amount.pct <= 100 + SHARE_TOLERANCE, np.minimum(amount.pct, 100), amount.pct
-            )
-        if name not in ("binder", "water", "recycled_aggregate"):
-            amount.kg = first_of(amount.kg, np.where(amount.pct == 0, 0, amount.pct * binder / 100))
-    short = (total < 100 - SHARE_TOLERANCE) & (np.abs(cement.pct - rest) > SHARE_TOLERANCE)
+def _recycled_aggregate(sheet: Sheet, amounts: dict[str, Amount], described: Mask) -> None:
+    """Take recycled aggregate that is not listed as none, and a share of it out of a total."""
+    coarse, recycled = amounts["coarse_aggregate"], amounts["recycled_aggregate"]
+    none = (described | coarse.given) & ~recycled.given & ~recycled.unknown
+    none |= np.fmax(recycled.kg, recycled.pct) == 0
+    recycled.kg[none], recycled.pct[none] = 0, 0
+
+    split = np.isnan(recycled.kg) & (recycled.pct > 0) & (coarse.kg > 0)
+    if not split.any():
+        return
+    # Is the coarse aggregate the natural part or all of it? The usual total decides.
+    miss_as_part = np.abs(coarse.kg / (1 - recycled.pct / 100) - _USUAL_COARSE)
+    miss_as_total = np.abs(coarse.kg - _USUAL_COARSE)
+    if all(f.header.canonical and not f.mapped for f in sheet.named("coarse_aggregate")):
+        total = split & (miss_as_total <= miss_as_part)
+    else:
+        total = split & (miss_as_total[split].mean() <= miss_as_part[split].mean())
+    recycled.kg = np.where(total, coarse.kg * recycled.pct / 100, recycled.kg)
+    coarse.kg = np.where(total, coarse.kg - recycled.kg, coarse.kg)
+    readings = {
+        "the total, recycled part included": total,
+        "its natural part alone": split & ~total,
+    }
+    for reading, rows in readings.items():
+        if rows.any():
+            where = "" if rows[split].all() else f" ({sheet.some(rows)})"
+            sheet.notes.append(f"The coarse aggregate is read as {reading}{where}.")
+
+
+def _material(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount]) -> None:
+    """Set the material: as stated, else as the aggregates or the title show it."""
+    fine, coarse, recycled = (mix[f"{name}_kg_m3"] for name in AGGREGATES)
+    no_stones = (coarse + np.nan_to_num(recycled) == 0) & ~(mix["recycled_aggregate_pct"] > 0)
+    no_stones &= ~amounts["recycled_aggregate"].unknown
+    stones = ("coarse_aggregate", "recycled_aggregate", "aggregate")
+    unstated = np.isnan(first_of(coarse, mix["aggregate_kg_m3"])) & ~(recycled > 0)
+    unstated &= ~amounts["coarse_aggregate"].unknown
+    full = mix["binder_kg_m3"] + mix["water_kg_m3"] + fine > _LIGHT_MORTAR
+    title = sheet.table.titles.lower()
+    titled = "mortar" in title and "concrete" not in title and not sheet.named(*stones)
+    mortar = (no_stones & (fine > 0)) | (unstated & full & (not sheet.exact)) | titled
+    shown = np.select([mortar, no_stones & (fine == 0)], ["mortar", "paste"], "concrete")
+
+    stated = read_choice(sheet, "material")
+    mix["material"] = first_of(stated, shown.astype(object))
+    if (inferred := ~is_filled(stated) & (shown != "concrete")).any():
+        sheet.notes.append(f"With no coarse aggregate, {sheet.some(inferred)} is not concrete.")
+    none = np.isnan(coarse) & (mix["material"] != "concrete") & ~amounts[stones[0]].unknown
+    mix["coarse_aggregate_kg_m3"] = np.where(none, 0, coarse)
+    mix["aggregate_kg_m3"] = total_aggregate(mix)
+
+
+def _note_unlisted_binder(sheet: Sheet, mix: Arrays) -> None:
+    short = np.sum([mix[f"{name}_pct"] for name in BINDER_PARTS], axis=0) < 100 - SHARE_TOLERANCE
     if (short & ~sheet.refused).any() and not sheet.exact:
         sheet.notes.append(
             f"The parts listed make up less than the whole binder ({sheet.some(short)}): "
             "the rest counts as an addition of unknown kind."
         )
-
-
-def _refuse_disagreement(sheet: Sheet, name: str, from_mass: Floats, share: Floats) -> None:
-    sheet.refuse(
-        (np.abs(from_mass - share) > 2 * SHARE_TOLERANCE) & ~sheet.refused,
-        None,
-        lambda line: (
-            f"The {name} is given as {share[line]:.4g} %, but its mass is "
-            f"{from_mass[line]:.4g} % of the binder.",
-            "Correct one of them, or keep only one.",
-        ),
-    )
-
-
-def _aggregates(sheet: Sheet, amounts: dict[str, Amount], described: Mask) -> np.ndarray:
-    """Complete the aggregates, and return the material, which they may show."""
-    fine, coarse, recycled = (amounts[name] for name in AGGREGATES)
-    none = (described | coarse.given) & ~recycled.given & ~recycled.unknown
-    none |= np.fmax(recycled.kg, recycled.pct) == 0
-    recycled.kg[none], recycled.pct[none] = 0, 0
-    split = np.isnan(recycled.kg) & (recycled.pct > 0) & (coarse.kg > 0)
-    if split.any():
-        # Is the coarse aggregate the natural part or all of it? A mix holds about 1,050 kg/m³.
-        as_natural = coarse.kg / (1 - recycled.pct / 100)
-        natural = np.mean(np.abs(as_natural - 1050)[split]) < np.mean(
-            np.abs(coarse.kg - 1050)[split]
-        )
-        whole = as_natural if natural else coarse.kg
-        recycled.kg = np.where(split, whole * recycled.pct / 100, recycled.kg)
-        coarse.kg = np.where(split, whole - recycled.kg, coarse.kg)
-        sheet.notes.append(
-            "The coarse aggregate is read as "
-            + ("its natural part alone." if natural else "the total, recycled part included.")
-        )
-    recycled.pct = first_of(recycled.pct, 100 * recycled.kg / (recycled.kg + coarse.kg))
-
-    stones = coarse.kg + np.nan_to_num(recycled.kg)
-    no_stones = (stones == 0) & ~(recycled.pct > 0) & ~recycled.unknown
-    kinds = no_stones * ((fine.kg > 0) + 2 * (fine.kg == 0))
-    if not sheet.named("coarse_aggregate", "recycled_aggregate", "aggregate"):
-        title = sheet.table.titles.lower()
-        full = amounts["binder"].kg + amounts["water"].kg + fine.kg > _LIGHT_MORTAR
-        kinds[full | ("mortar" in title and "concrete" not in title)] = MATERIALS.index("mortar")
-    stated = read_choice(sheet, "material")
-    material = first_of(stated, np.array(MATERIALS, dtype=object)[kinds])
-    if (inferred := ~is_filled(stated) & (kinds > 0)).any():
-        sheet.notes.append(f"With no coarse aggregate, {sheet.some(inferred)} is not concrete.")
-    coarse.kg[np.isnan(coarse.kg) & (material != "concrete") & ~coarse.unknown] = 0
-    total = amounts["aggregate"]
-    total.kg = first_of(total.kg, fine.kg + coarse.kg + recycled.kg)
-    return material
 
 
 def _cement_types(sheet: Sheet) -> np.ndarray:
@@ -275,17 +244,7 @@ def _cement_types(sheet: Sheet) -> np.ndarray:
     return first_of(read_text_column(sheet, *sheet.named("cement_type")), types)
 
 
-def _refuse_impossible(sheet: Sheet, mix: Arrays) -> None:
-    """Check what was worked out; what was given has been checked in its cell."""
-    for name, quantity in MIX_QUANTITIES.items():
-        numbers = mix[name]
-
-        def explain(line: int, name: str = name) -> tuple[str, str]:
-            message, _ = explain_impossible(MIX_QUANTITIES[name], mix[name][line])
-            return f"From the amounts given, {message}", "Check the amounts and their units."
-
-        outside = (numbers < quantity.possible[0]) | (numbers > quantity.possible[1])
-        sheet.refuse(outside & ~sheet.refused, None, explain)
+def _refuse_crumbs(sheet: Sheet, mix: Arrays) -> None:
     for name in AGGREGATES[:2]:
         crumbs = (mix[f"{name}_kg_m3"] > 0) & (mix[f"{name}_kg_m3"] < 5)
         sheet.refuse(
@@ -298,11 +257,11 @@ def _refuse_impossible(sheet: Sheet, mix: Arrays) -> None:
         )
 
 
-def _remark(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount], from_masses: Floats) -> None:
+def _remark(sheet: Sheet, mix: Arrays, from_masses: Floats) -> None:
     if sheet.exact:
         return
     declared, good = mix["declared_w_b"], ~sheet.refused
-    conflicts = np.flatnonzero(good & (np.abs(from_masses - declared) > W_B_TOLERANCE))
+    conflicts = np.flatnonzero(good & w_b_differs(from_masses, declared))
     for line in conflicts[:5]:
         sheet.notes.append(
             f"{sheet.mixes[line]}: w/b is declared as {declared[line]:.3g}, but the masses give "
@@ -317,7 +276,7 @@ def _remark(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount], from_masses: 
             f"Limestone counts as binder: w/b of {sheet.mixes[line]} is {from_masses[line]:.3f} "
             f"with it, and {without:.3f} without."
         )
-    if (other := good & (amounts[OTHER].pct > 0)).any():
+    if (other := good & (mix[f"{OTHER}_pct"] > 0)).any():
         labels = ", ".join(field.label for field in sheet.named(OTHER))
         sheet.notes.append(f"{labels} counts as binder of unknown kind ({sheet.some(other)}).")
     for field in sheet.named(*ADMIXTURES):
@@ -327,7 +286,7 @@ def _remark(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount], from_masses: 
         poured = np.array([bool(unit and unit.kind in ("volume", "dose")) for unit in units])
         for line in np.flatnonzero(poured[field.values.unit] & (field.values.number > 0))[:1]:
             stated = stated_density(sheet)
-            density, mass = stated or ADMIXTURE_DENSITY, amounts[field.name].kg[line]
+            density, mass = stated or ADMIXTURE_DENSITY, mix[f"{field.name}_kg_m3"][line]
             origin = "the table notes" if stated else "is assumed"
             example = f" ({sheet.mixes[line]}: {mass / density:.3g} L/m³ is {mass:.4g} kg/m³)"
             sheet.notes.append(

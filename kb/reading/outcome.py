@@ -6,12 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from ..messages import notify
+from ..mix.mixes import Mixes
 from ..paths import PathLike
-from ..vocabulary import CONDITION_TEXT, CONDITIONS, MIX_QUANTITIES, MIX_TEXT
 from .mappings import TableMapping
 
-MIX_COLUMNS = (*MIX_TEXT, *MIX_QUANTITIES)
-CONDITION_COLUMNS = (*CONDITION_TEXT, *CONDITIONS)
 #: `Reading.report` lists this many problems, and counts the rest.
 MAX_REPORTED = 200
 
@@ -29,21 +27,14 @@ class Problem:
         return f"{self.place}{f' ({self.mix})' if self.mix else ''}: {self.message} {self.fix}"
 
 
-@dataclass
-class Reading:
-    """The records in a table. Refused rows and cells are in `problems`, and in no frame.
+@dataclass(repr=False)
+class Reading(Mixes):
+    """The `Mixes` of a table, with an account of how it was read.
+
+    Refused rows and cells are in `problems`, and in no frame.
 
     Attributes
     ----------
-    rows : DataFrame
-        One row for each accepted row (or mix column) of the input: ``mix``, ``named`` (False if
-        the name was made up), ``source``, ``study``, the mix and condition columns of the
-        vocabulary, ``declared_w_b``, ``place`` and ``note``.
-    measurements : DataFrame
-        One row a result: ``row`` (its position in `rows`), ``property``, ``value`` (in the
-        vocabulary's unit), ``qualifier``, ``sd``, ``n``, the condition columns,
-        ``reported_value``, ``reported_unit``, ``place``, ``note``, ``flags``, and the ``key`` and
-        ``excluded`` that an export carries.
     effects : DataFrame
         Treatment effects given only as a range: ``row``, ``source``, ``mix``, ``material``,
         ``property``, ``reduction_low_pct``, ``reduction_high_pct``, the condition columns,
@@ -58,14 +49,16 @@ class Reading:
         How many result cells were refused, with their row or alone.
     """
 
-    rows: pd.DataFrame
-    measurements: pd.DataFrame
     effects: pd.DataFrame
     problems: list[Problem]
     notes: list[str]
     understood: pd.DataFrame
     refused_results: int = 0
     mapping: TableMapping = field(default_factory=TableMapping, repr=False)
+
+    def __repr__(self) -> str:
+        counts = f"rows={len(self.rows)}, measurements={len(self.measurements)}"
+        return f"Reading({counts}, notes={len(self.notes)}, problems={len(self.problems)})"
 
     def report(self) -> None:
         """Pass the notes and the problems on as notices."""

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import Mask, Objects, each_distinct, is_filled
+from ..mix.composition import CONSTITUENTS
 from ..vocabulary import CONDITIONS, MIX_QUANTITIES, MIX_TEXT
-from .cells import Mask, Objects, each_distinct, is_filled
 from .columns import read_text_column
 from .missing_units import supply_units
 from .mixes import read_mix_columns
 from .results import Results
 from .sheet import Arrays, Field, Sheet
-from .words import CONSTITUENTS
 
 _DITTO = ('"', "''", "〃", "ditto", "ibid", "ibid.")
 _RATIOS = {"w_b", "w_c", "declared_w_b"}
@@ -40,6 +40,12 @@ class Part:
         return names
 
     @property
+    def has_own_mixes(self) -> bool:
+        """Whether it says more of its mixes than a table of results would, which is their w/b."""
+        typed = any(not field.constant for field in self.sheet.named("cement_type"))
+        return bool(self.composition - _RATIOS or (self.composition and typed))
+
+    @property
     def names(self) -> set[str]:
         """The names of its mixes."""
         return set(self.rows["mix"][self.kept])
@@ -48,12 +54,14 @@ class Part:
 def read_part(sheet: Sheet, first_number: int) -> Part:
     """Read a table whose columns are known. Unnamed mixes are numbered from `first_number`."""
     source = read_text_column(sheet, *sheet.named("source"))
+    supplier = read_text_column(sheet, *sheet.named("supplier"))
     names = read_text_column(sheet, *sheet.named("mix"))
-    content = [field for field in sheet.fields if field.name not in ("source", "note")]
+    content = [f for f in sheet.fields if f.name not in ("source", "supplier", "note")]
     kept = _any_filled(sheet, content)
     if not sheet.exact:
-        source = _sources_written_once(sheet, source)
-        names = _continued_mixes(sheet, names, source)
+        source = _written_once(sheet, "source", source)
+        supplier = _written_once(sheet, "supplier", supplier)
+        names = _continued_mixes(sheet, names, source, supplier)
     if not sheet.named("mix", *_COMPOSITION):
         names = read_text_column(sheet, *sheet.named("trial"))
     named = is_filled(names)
@@ -68,6 +76,7 @@ def read_part(sheet: Sheet, first_number: int) -> Part:
         "mix": names,
         "named": named,
         "source": source,
+        "supplier": supplier,
         "study": read_text_column(sheet, *sheet.named("study")),
         **{name: mix[name] for name in (*MIX_TEXT, *MIX_QUANTITIES)},
         **results.conditions.of_rows,
@@ -94,29 +103,30 @@ def _line_above(filled: Mask) -> np.ndarray:
     return np.where(above < 0, lines, above)
 
 
-def _sources_written_once(sheet: Sheet, source: Objects) -> Objects:
-    """Repeat a source down its blanks, unless the table writes it on every row that has one."""
-    for field in [field for field in sheet.named("source") if not field.constant][:1]:
-        cells = field.column.cells
-        ditto = each_distinct(cells, _DITTO.__contains__, bool)
-        blank = ~is_filled(cells) & ~is_filled(source)
-        repeats = ((cells[1:] == cells[:-1]) & ~blank[1:] & ~ditto[1:]).any()
-        written = cells[~blank & ~ditto]
-        repeats |= len(set(written)) < len(written) > sheet.size / 2
-        # Our own column, after the mix's name, is a detail of each row and heads no group.
-        before = sheet.fields[: sheet.fields.index(field)]
-        repeats |= field.header.canonical and any(other.name == "mix" for other in before)
-        gaps = ditto | (blank & (field.mapped or not repeats))
-        filled = source[_line_above(~gaps)]
-        if is_filled(filled[gaps]).any():
-            sheet.notes.append(f"A blank under {field.label} repeats the source above it.")
-        elif repeats and blank.any():
-            sheet.notes.append(f"A blank under {field.label} is read as no source.")
-        return filled
-    return source
+def _written_once(sheet: Sheet, name: str, owners: Objects) -> Objects:
+    """Repeat a source or supplier down its blanks, unless it is written on each of its rows."""
+    field = next((field for field in sheet.named(name) if not field.constant), None)
+    if field is None:
+        return owners
+    cells = field.column.cells
+    ditto = each_distinct(cells, _DITTO.__contains__, bool)
+    blank = ~is_filled(cells) & ~is_filled(owners)
+    repeats = ((cells[1:] == cells[:-1]) & ~blank[1:] & ~ditto[1:]).any()
+    written = cells[~blank & ~ditto]
+    repeats |= len(set(written)) < len(written) > sheet.size / 2
+    # Our own column, in a DataFrame or after the mix's name, is a detail of each row.
+    after_name = any(other.name == "mix" for other in sheet.fields[: sheet.fields.index(field)])
+    repeats |= field.header.canonical and (after_name or not sheet.table.file)
+    gaps = ditto | (blank & (field.mapped or not repeats))
+    filled = owners[_line_above(~gaps)]
+    if is_filled(filled[gaps]).any():
+        sheet.notes.append(f"A blank under {field.label} repeats the {name} above it.")
+    elif repeats and blank.any() and not blank.all():
+        sheet.notes.append(f"A blank under {field.label} is read as no {name}.")
+    return filled
 
 
-def _continued_mixes(sheet: Sheet, names: Objects, source: Objects) -> Objects:
+def _continued_mixes(sheet: Sheet, names: Objects, source: Objects, supplier: Objects) -> Objects:
     """Give a row that holds only further results the name and the make-up of the mix above."""
     if not sheet.named("mix"):
         return names
@@ -127,7 +137,8 @@ def _continued_mixes(sheet: Sheet, names: Objects, source: Objects) -> Objects:
         return names
     again: Mask = np.append(False, names[1:] == names[:-1]) & bool(fields)
     above = _line_above(described | (is_filled(names) & ~again))
-    above = np.where(source[above] == source, above, np.arange(sheet.size))
+    same_owner = (source[above] == source) & (supplier[above] == supplier)
+    above = np.where(same_owner, above, np.arange(sheet.size))
     if (above != np.arange(sheet.size)).any():
         sheet.notes.append("A row that describes no mix of its own continues the mix above it.")
         for field in fields:

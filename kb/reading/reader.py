@@ -1,13 +1,15 @@
 """The reader's second step: grids, DataFrames and typed mixes become records."""
 
 import os
-from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias, cast
 
 import pandas as pd
 
 from ..messages import MixlifeError
 from ..paths import PathLike
+from ..vocabulary import BINDERS, CONDITION_COLUMNS, MIX_COLUMNS, PROPERTIES
 from .assembly import assemble
 from .grids import read_grids
 from .headers import suggestion
@@ -16,10 +18,19 @@ from .mappings import MappingLike, TableMapping, load_mapping
 from .meanings import identify, unknown_fields
 from .outcome import Reading
 from .sheet import Sheet
-from .typed import frame_table, typed_table
-from .words import LABELS
+from .typed import as_frame, frame_table, is_typed, typed_table
+from .words import DERIVED, LABELS
 
-TableLike: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame | Reading
+TableLike: TypeAlias = (
+    PathLike
+    | Sequence[PathLike]
+    | pd.DataFrame
+    | Mapping[str, Any]
+    | Sequence[Mapping[str, Any]]
+    | Reading
+)
+
+_CARRIED = {*DERIVED, *LABELS, *PROPERTIES} - {*MIX_COLUMNS, *CONDITION_COLUMNS}
 
 
 def read_table(
@@ -29,9 +40,9 @@ def read_table(
 
     Parameters
     ----------
-    source : path, list of paths, DataFrame or Reading
-        CSV, TSV, xlsx, xls or ods. Results in one file or sheet are joined to mixes in another
-        by source and mix name. A `Reading` is returned as it is.
+    source : path, DataFrame, dict, typed mix, a list of paths, dicts or typed mixes, or Reading
+        A file is CSV, TSV, xlsx, xls or ods. Results in one file or sheet are joined to mixes in
+        another by source and mix name. A `Reading` is returned as it is.
     mapping : path or dict, optional
         What the table does not say, such as ``{"columns": {"FA": "fly_ash"}}``.
     encoding : str, optional
@@ -49,14 +60,16 @@ def read_table(
     """
     if isinstance(source, Reading):
         return source
+    if is_typed(source):
+        return read_mixes(cast(str | list[str], source), mapping=mapping)
     settings = load_mapping(mapping)
-    if isinstance(source, pd.DataFrame):
-        return assemble([identify(frame_table(source), settings)], settings, [])
+    if (frame := as_frame(source)) is not None:
+        return assemble([identify(frame_table(frame), settings)], settings, [])
     notes: list[str] = []
-    paths = [source] if isinstance(source, str | os.PathLike) else source
+    paths = source if isinstance(source, list | tuple) else [source]
     sheets = [sheet for path in paths for sheet in _sheets(path, settings, encoding, notes)]
     if not sheets:
-        raise MixlifeError("Give at least one file.")
+        raise MixlifeError("Give at least one mix or file.")
     return assemble(sheets, settings, notes)
 
 
@@ -97,18 +110,43 @@ def checked(
     return reading
 
 
+def checked_rows(mixes: TableLike) -> pd.DataFrame:
+    """Return mixes and their test conditions as `Mixes.rows` has them, under the caller's index.
+
+    Rows that mixlife made, such as stored records, are returned as they are. Columns that only
+    a record has, such as ``value``, are carried along unread.
+    """
+    frame = as_frame(mixes)
+    if frame is None:
+        return checked(mixes).rows
+    if frame.empty or {*MIX_COLUMNS, "declared_w_b"} <= {*frame}:
+        return frame
+    carried = {name: frame[name].to_numpy() for name in frame if name in _CARRIED}
+    # A place on every row keeps the empty ones, and a share of 0.5 under its own name is 0.5 %.
+    shares = {f"{name}_pct": f"{name}, % of binder" for name in BINDERS if f"{name}_pct" in frame}
+    described = frame.drop(columns=list(carried)).assign(place="a DataFrame")
+    rows = checked(described, mapping={"columns": shares}).rows
+    if "mix" in carried:
+        rows["named"] = pd.notna(carried["mix"])
+    return rows.set_axis(frame.index).assign(**carried)
+
+
 def _sheets(
-    path: PathLike, mapping: TableMapping, encoding: str | None, notes: list[str]
+    path: object, mapping: TableMapping, encoding: str | None, notes: list[str]
 ) -> list[Sheet]:
     """Return the tables of one file that hold mixes or results, and note the rest."""
     if not isinstance(path, str | os.PathLike):
-        raise MixlifeError("Several tables must all be files.")
+        raise MixlifeError(
+            "Mixes are a DataFrame, a dict, text such as 'w_b=0.4', a path, or a list of dicts, "
+            f"of texts or of paths. A {type(path).__name__} cannot be read here."
+        )
     grids = read_grids(path, encoding=encoding)
     if mapping.sheet and grids[0].sheet:
         titles = ", ".join(str(grid.sheet) for grid in grids)
         if not (grids := [grid for grid in grids if grid.sheet == mapping.sheet]):
             raise MixlifeError(f"No sheet is called '{mapping.sheet}'. Choose from: {titles}.")
-    found = [identify(table, mapping) for grid in grids for table in find_tables(grid, mapping)]
+    tables = [table for grid in grids for table in find_tables(grid, mapping)]
+    found = [identify(replace(table, file=os.fspath(path)), mapping) for table in tables]
     useful = [sheet for sheet in found if _has_content(sheet, len(grids) == len(found) == 1)]
     if not useful:
         unread = "".join(f" {note}" for sheet in found for note in sheet.notes)

@@ -7,15 +7,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..arrays import Floats, Mask, Objects, each_distinct, first_of, is_filled, tidy
 from ..messages import MixlifeError
+from ..mix.conditions import SHAPE_WORDS, unknown_shape
 from ..vocabulary import METHODS, PROPERTIES, Quantity
-from .cells import Floats, Lines, Objects, Says, each_distinct, is_filled, text_of
-from .columns import convert, first_of, join_text, read_number_column, read_text_column, tidy
+from .cells import Lines, Says, text_of
+from .columns import convert, join_text, read_number_column, read_text_column
 from .conditions import Conditions
 from .headers import Header, accepts, parse_header, suggestion
 from .limits import MAX_KINDS
 from .missing_units import result_unit
-from .sheet import Arrays, Field, Sheet
+from .sheet import Arrays, Field, Sheet, settle
 from .units import known_unit, parse_unit
 from .words import method_name, shelter_of
 
@@ -146,6 +148,8 @@ class Results:
         ):
             sheet.refuse(lines[wrong], field, problem, whole_row=False)
             bad |= wrong
+        if header.name == "strength":
+            bad |= self._refuse_unknown_shapes(field, lines, conditions["specimen"])
 
         sd = first_of(
             values.sd[lines] * factors,
@@ -176,6 +180,19 @@ class Results:
             "note": notes,
             **{name: self.text[name][lines] for name in ("flags", "key", "excluded")},
         }
+
+    def _refuse_unknown_shapes(self, result: Field, lines: Lines, specimens: Objects) -> Mask:
+        """A cube is a fifth stronger than a cylinder, so a word that may be either is no guess."""
+        unknown = each_distinct(specimens, unknown_shape, bool) & (not self.sheet.exact)
+        for field in self.conditions.companions("specimen", result)[:1]:
+            fix = (
+                f"Write one of: {', '.join(SHAPE_WORDS)}. If the column holds the specimens' "
+                f"names, give {settle(field, 'note')}."
+            )
+            for word in pd.unique(specimens[unknown]):
+                problem = (f"'{word}' is not a known specimen shape.", fix)
+                self.sheet.refuse(lines[specimens == word], result, problem, whole_row=False)
+        return unknown
 
     def _spread(self, result: Field, lines: Lines, quantity: Quantity, factors: Floats) -> Floats:
         """Return the standard deviations beside some results, by default in the results' unit."""

@@ -7,11 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from .cells import Floats, Lines, Mask, Objects, Says, Values, parse_values, text_of
+from ..arrays import Floats, Mask, Objects
+from ..messages import argument
+from ..text import plain
+from .cells import Lines, Says, Values, parse_values, text_of
 from .headers import Header
 from .outcome import Problem
 from .table import Column, Table
-from .units import Unit, plain
+from .units import Unit
 
 Arrays = dict[str, np.ndarray]
 
@@ -149,4 +152,4 @@ class Sheet:
 
 def settle(field: Field, meaning: str) -> str:
     """Say how to give a column this meaning."""
-    return f'--column "{field.column.text}={meaning}"'
+    return argument("mapping", {"columns": {field.column.text: meaning}})

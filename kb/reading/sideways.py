@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..arrays import Objects, is_filled
+from ..mix.composition import CONSTITUENTS
 from ..vocabulary import PROPERTIES, QUANTITIES
-from .cells import Lines, Objects, is_filled
+from .cells import Lines
 from .grids import Grid, column_letters
 from .headers import parse_header
 from .limits import check_headers
 from .table import REMARK, SUMMARY, Column, Table, as_header, is_number, joined, label_of
-from .words import CONSTITUENTS
 
 _NOT_A_MIX = re.compile(
     r"\b(limits?|spec(ification|ified|ific)?|require(d|ments?)|tolerance|source|supplier)\b"

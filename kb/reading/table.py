@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from .cells import Cell, Lines, Objects, Says, parse_value, text_of
+import pandas as pd
+
+from ..arrays import Objects
+from ..text import plain
+from .cells import Cell, Lines, Says, parse_value, text_of
 from .headers import Header, parse_header
-from .units import plain
 
 #: The start of a footnote or a comment.
 REMARK = re.compile(
@@ -56,6 +59,9 @@ class Table:
     remarks: list[str] = field(default_factory=list)
     #: Whether a cell beyond the last header shows that its row has slipped.
     delimited: bool = False
+    #: The path of its file, or the index of its DataFrame.
+    file: str | None = None
+    index: pd.Index | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)

@@ -5,9 +5,10 @@ A table, where a units library would do the arithmetic: the work lies in the spe
 """
 
 import re
-import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
+
+from ..text import plain
 
 
 class Unit(NamedTuple):
@@ -109,18 +110,6 @@ _POWER = re.compile(
 )
 _METRES = {"m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "in": 0.0254, "ft": 0.3048}
 _SECONDS = {"s": 1, "d": 86_400, "y": 86_400 * YEAR_DAYS, "a": 86_400 * YEAR_DAYS}
-_SIGNS = str.maketrans(
-    {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "x", "·": " ", "∙": " ", "⋅": " ", "_": " "}
-    | {"ω": "ohm", "μ": "u", "’": "'", "′": "'", "[": "(", "]": ")", "{": "", "}": "", "⁄": "/"}
-)
-_RAISED = re.compile(r"(?<=10)(?=[⁻⁰¹²³⁴-⁹])")
-
-
-def plain(text: str) -> str:
-    """Reduce text to lower case, without accents, raised digits or typographic signs."""
-    text = unicodedata.normalize("NFKD", _RAISED.sub("^", text.replace("º", "°"))).lower()
-    text = "".join(c for c in text if unicodedata.category(c) not in ("Mn", "Cf"))
-    return " ".join(text.translate(_SIGNS).split())
 
 
 def find_unit(text: str) -> tuple[Unit | None, str]:

@@ -7,18 +7,11 @@ reader knows, the abbreviations with two meanings, and the words that change not
 import re
 from functools import lru_cache
 
+from ..mix.composition import CONSTITUENTS, OTHER
+from ..text import plain
 from ..treatments import APPLICATION_WORDS
-from ..vocabulary import ADDITIONS, AGGREGATES, METHODS, QUANTITIES
-from .units import plain
+from ..vocabulary import METHODS, QUANTITIES
 
-#: Part of the binder, but with no column of its own, such as rice husk ash.
-OTHER = "other_binder"
-ADMIXTURES = ("superplasticizer", "air_entrainer")
-BINDER_PARTS = ("cement", *ADDITIONS, OTHER)
-#: Named without a unit, since the unit decides between ``_kg_m3`` and ``_pct``.
-CONSTITUENTS = ("binder", *BINDER_PARTS, "water", *ADMIXTURES, *AGGREGATES, "aggregate")
-#: Properties that come of an exposure, whose time is ``exposure_days``.
-EXPOSED = ("carbonation_depth", "surface_chloride", "bulk_diffusion")
 #: Not worth refusing a row for: a cell that is no number ("S3", "100-150") counts as unknown.
 INCIDENTAL = (
     *("slump_mm", "spread_mm", "air_pct", "fresh_density_kg_m3", "dry_density_kg_m3"),
@@ -32,6 +25,8 @@ LABELS = {
            "label|sample|no|nr|number|mischung|rezeptur|mélange|formule|mezcla|mistura|"
            "配合比|编号",
     "source": "ref|reference|paper|citation key|bibkey|quelle|author|文献|来源",
+    "supplier": "producer|manufacturer|vendor|plant|lieferant|hersteller|fournisseur|proveedor|"
+                "leverancier|供应商",
     "study": "", "place": "", "flags": "", "key": "", "excluded": "",
     "note": "comment|remark|observation|bemerkung|remarque|备注",
     "material": "mortar or concrete|concrete or mortar",

@@ -14,8 +14,9 @@ from xml.etree import ElementTree
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
+from ..arrays import Objects
 from ..messages import MixlifeError, notify
-from .cells import Objects, to_cell
+from .cells import to_cell
 from .limits import MAX_PACKING, MAX_SHEETS, MAX_UNPACKED_BYTES, check_size
 
 _PERCENTAGE, _AS_ABOVE = "%", "^"

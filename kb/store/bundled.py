@@ -6,15 +6,17 @@ from pathlib import Path
 import pandas as pd
 
 from ..messages import listening, track
+from ..paths import SEEDS
 from ..reading import Reading, checked
 from ..scales import scale_of
 from ..vocabulary import PROPERTIES
 from . import batches
 from .columns import RECORD, stored
-from .database import COLLECTIONS, seeds_digest
+
+COLLECTIONS = SEEDS / "collections"
 
 
-def refresh(connection: sqlite3.Connection) -> None:
+def refresh(connection: sqlite3.Connection, digest: str) -> None:
     """Store the package's records as batch 0, under the user's corrections."""
     folders = sorted(file.parent for file in COLLECTIONS.glob("*/records.csv"))
     with batches.corrections_lifted(connection):
@@ -22,7 +24,7 @@ def refresh(connection: sqlite3.Connection) -> None:
         connection.execute(
             "INSERT INTO batch (id, action, description, created, digest, properties)"
             " VALUES (0, 'bundle', 'the bundled records', '', ?, ?)",
-            [seeds_digest(), " ".join(PROPERTIES)],
+            [digest, " ".join(PROPERTIES)],
         )
         connection.executemany(
             "REPLACE INTO property (name, label, unit) VALUES (?, ?, ?)",

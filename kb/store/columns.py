@@ -9,8 +9,7 @@ import pandas as pd
 
 from .. import vocabulary as words
 
-MIX = [*words.MIX_TEXT, *words.MIX_QUANTITIES]
-CONDITION = [*words.CONDITION_TEXT, *words.CONDITIONS]
+MIX, CONDITION = list(words.MIX_COLUMNS), list(words.CONDITION_COLUMNS)
 CITATION = ["author", "year", "title", "journal", "doi", "bibtex"]
 RESULT = ["property", "value", "qualifier", "sd", "n"]
 TRAIL = ["reported_value", "reported_unit", "place", "note", "flags", "excluded"]

@@ -1,14 +1,12 @@
 """Opening the database: made on first use, upgraded when older, and changed in one transaction."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import cache
 from pathlib import Path
 
-from ..messages import MixlifeError, notify
-from ..paths import SEEDS, PathLike, database_path
+from ..messages import MixlifeError, argument, notify
+from ..paths import PathLike, database_path, package_digest
 
 #: The newest file in ``migrations/versions``.
 REVISION = "0001"
@@ -16,9 +14,8 @@ REVISION = "0001"
 APPLICATION_ID = 0x4D69784C
 #: How long a writer waits for another.
 WAIT_SECONDS = 120
-COLLECTIONS = SEEDS / "collections"
 
-_ELSEWHERE = "Choose another place with --db or MIXLIFE_DB."
+_ELSEWHERE = "Choose another place with {db} or MIXLIFE_DB."
 _UNWRITABLE = f"cannot be written: the file or its folder is read-only. {_ELSEWHERE}"
 _FOREIGN = f"is not a mixlife database. {_ELSEWHERE}"
 _TROUBLE = {
@@ -58,16 +55,9 @@ def transaction(db: PathLike | None = None, *, keep: bool = True) -> Iterator[sq
         connection.execute("COMMIT")
 
 
-@cache
 def seeds_digest() -> str:
-    """Return a hash of all that the bundled part of a database is made from."""
-    code = Path(__file__).parent
-    files = [*sorted(COLLECTIONS.glob("*/*.csv")), SEEDS / "constants" / "classes.toml"]
-    files += [code / "bundled.py", code.parent / "vocabulary.py"]
-    digest = hashlib.sha256()
-    for file in files:
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
+    """Return a hash of all that the bundled part of a database is made from, code included."""
+    return package_digest("seeds/collections/*/*.csv", "seeds/constants/classes.toml", "kb/**/*.py")
 
 
 @contextmanager
@@ -78,9 +68,8 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise MixlifeError(
-            f"{path.parent} cannot be made: {error.strerror}. {_ELSEWHERE}"
-        ) from None
+        elsewhere = _ELSEWHERE.format(db=argument("db"))
+        raise MixlifeError(f"{path.parent} cannot be made: {error.strerror}. {elsewhere}") from None
     try:
         # An absolute path, so that ":memory:" is a file like any other.
         link = sqlite3.connect(path.absolute(), timeout=WAIT_SECONDS, isolation_level=None)
@@ -97,7 +86,11 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     except sqlite3.Error as error:
         if _code(error) not in _TROUBLE:
             raise
-        raise MixlifeError(f"{path} {_TROUBLE[_code(error)]} Nothing was changed.") from None
+        raise _refusal(path, _TROUBLE[_code(error)]) from None
+
+
+def _refusal(path: Path, trouble: str) -> MixlifeError:
+    return MixlifeError(f"{path} {trouble.format(db=argument('db'))} Nothing was changed.")
 
 
 def _code(error: sqlite3.Error) -> int:
@@ -113,7 +106,7 @@ def _state(connection: sqlite3.Connection, path: Path) -> tuple[str | None, str 
     if not owner and not tables and path.stat().st_size != 1:
         return None, None
     if owner != APPLICATION_ID:
-        raise MixlifeError(f"{path} {_FOREIGN} Nothing was changed.")
+        raise _refusal(path, _FOREIGN)
     (revision,) = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()
     if not (revision or "").isdigit() or int(revision) > int(REVISION):
         raise MixlifeError(
@@ -159,6 +152,6 @@ def _rebuild(connection: sqlite3.Connection, revision: str | None) -> None:
         from .migrations import upgrade
 
         upgrade(connection)
-    bundled.refresh(connection)
+    bundled.refresh(connection, seeds_digest())
     if broken := connection.execute("PRAGMA foreign_key_check").fetchone():
         raise sqlite3.IntegrityError(f"a row of {broken[0]} has no {broken[2]}")

@@ -1,25 +1,19 @@
-"""A model's inputs: the vocabulary's quantities, columns derived from them, other properties.
-
-Each value comes from its own row alone, so nothing here can leak between folds.
-"""
+"""The inputs of a trained model: quantities, columns derived from them, and other properties."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..cements import binder_shares, cements_of
+from ..arrays import floats
 from ..checks import suggestion
 from ..messages import MixlifeError
+from ..mix.conditions import EXPOSURES, exposed
+from ..mix.inputs import numeric_inputs
 from ..vocabulary import (
     ADDITIONS,
-    AIR_CO2_PCT,
-    BINDERS,
     CONDITIONS,
-    METHODS,
     MIX_QUANTITIES,
-    NATURAL_CO2_PCT,
     PROPERTIES,
     ZONES,
 )
@@ -54,8 +48,6 @@ ENCODED = {
 COMPANIONS = {column: name for name in PROPERTIES for column in (name, f"{name}_age_days")}
 SHARES = tuple(f"{name}_pct" for name in (*ADDITIONS, "unnamed"))
 CYCLES = ("freeze_thaw_cycles", "wet_dry_cycles")
-#: A strength that states none of these was measured on an unexposed specimen.
-EXPOSURES = (*CYCLES, "exposure_days", "chloride_mg_l", "sulfate_mg_l")
 
 # fmt: off
 _USUAL = (
@@ -68,7 +60,6 @@ _USUAL = (
 )
 # fmt: on
 _LEAST_KNOWN = 0.5
-_FILLER_PCT = {"P·O": 12.5, "P·II": 2.5}
 _RECORDED = [*MIX_QUANTITIES, *CONDITIONS]
 
 
@@ -77,57 +68,24 @@ def numeric_columns(rows: pd.DataFrame, property: str) -> pd.DataFrame:
 
     The additions inside a blended cement are counted as additions, in shares and masses alike.
     """
-    numbers = rows.reindex(columns=[*_RECORDED, *(c for c in COMPANIONS if c in rows)])
-    numbers = numbers.drop(columns=property, errors="ignore").astype(float)
-    text = rows.reindex(columns=[*ENCODED, "method"]).astype(object)
-    numbers = numbers.fillna(dict.fromkeys(EXPOSURES if property == "strength" else CYCLES, 0))
-    natural = numbers["recycled_aggregate_kg_m3"].fillna(0) == 0
-    numbers.loc[natural & numbers["recycled_aggregate_pct"].isna(), "recycled_aggregate_pct"] = 0
-
-    columns = {**dict(numbers.items()), **_binder(numbers.assign(cement_type=text["cement_type"]))}
-    aggregate = numbers["aggregate_kg_m3"].where(numbers["aggregate_kg_m3"] > 0)
-    shape = text["specimen"].fillna("").astype(str).str.lower()
-    method = text["method"].where(text["method"].map(METHODS) == "carbonation_depth")
-    outdoors = method == "natural carbonation"
-    co2 = numbers["co2_pct"].mask(outdoors & numbers["co2_pct"].isna(), AIR_CO2_PCT)
-    columns |= {
-        "co2_pct": co2,
-        "accelerated": (~(co2 <= NATURAL_CO2_PCT)).where(co2.notna() | method.notna()),
-        "aggregate_binder_ratio": aggregate / numbers["binder_kg_m3"],
-        "sand_pct": 100 * numbers["fine_aggregate_kg_m3"] / aggregate,
-        "ln_age_days": np.log(numbers["age_days"]),
-        "ln_exposure_days": np.log1p(numbers["exposure_days"]),
-        "sqrt_exposure_days": np.sqrt(numbers["exposure_days"]),
-        **_cement(text),
-        "mortar": text["material"] == "mortar",
-        "paste": text["material"] == "paste",
-        "cylinder": shape.str.contains("cyl").where(shape != ""),
-        **{f"zone_{zone}": (text["zone"] == zone).where(text["zone"].notna()) for zone in ZONES},
+    inputs = numeric_inputs(rows)
+    for name in EXPOSURES if property == "strength" else CYCLES:  # unexposed, unless it says so
+        inputs[name] = np.nan_to_num(inputs[name])
+    natural = ~(inputs["recycled_aggregate_kg_m3"] > 0) & np.isnan(inputs["recycled_aggregate_pct"])
+    aggregate = np.where(inputs["aggregate_kg_m3"] > 0, inputs["aggregate_kg_m3"], np.nan)
+    inputs |= {
+        "recycled_aggregate_pct": np.where(natural, 0, inputs["recycled_aggregate_pct"]),
+        "additions_pct": 100 - inputs["cement_pct"],
+        "aggregate_binder_ratio": aggregate / inputs["binder_kg_m3"],
+        "sand_pct": 100 * inputs["fine_aggregate_kg_m3"] / aggregate,
+        "ln_age_days": np.log(inputs["age_days"]),
+        "ln_exposure_days": np.log1p(inputs["exposure_days"]),
+        "sqrt_exposure_days": np.sqrt(inputs["exposure_days"]),
     }
-    return pd.DataFrame(columns, index=rows.index).astype(float)
-
-
-def _cement(rows: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
-    codes, cements = cements_of(rows)
-    facts = {
-        "cement_class_mpa": [c.strength_class for c in cements],
-        "cement_rapid": [c.strength_class and c.rapid for c in cements],
-        "cement_filler_pct": [c.family and _FILLER_PCT.get(c.family, 0) for c in cements],
-        "chinese_cement": [c.family and c.chinese for c in cements],
-    }
-    return {name: np.array(values, dtype=float)[codes] for name, values in facts.items()}
-
-
-def _binder(rows: pd.DataFrame) -> dict[str, pd.Series]:
-    shares = binder_shares(rows)
-    whole = rows["cement_pct"].notna()  # once the cement's share is known, so is a missing one
-    columns = {"unnamed_pct": shares["unnamed_pct"]}
-    for name in BINDERS:
-        batched = rows[f"{name}_pct"]
-        share = shares[f"{name}_pct"].where(whole | batched.notna())
-        moved = ((share - batched) / 100 * rows["binder_kg_m3"]).round(6).fillna(0)
-        columns |= {f"{name}_pct": share, f"{name}_kg_m3": rows[f"{name}_kg_m3"] + moved}
-    return columns | {"additions_pct": 100 - columns["cement_pct"]}
+    companions = {name: floats(rows, name) for name in COMPANIONS if name in rows}
+    companions.pop(property, None)
+    columns = {name: inputs[name] for name in _RECORDED} | companions
+    return pd.DataFrame(columns | {name: inputs[name] for name in DERIVED}, index=rows.index)
 
 
 def expand_inputs(names: Sequence[str], property: str) -> list[str]:
@@ -177,9 +135,9 @@ def with_companion(rows: pd.DataFrame, results: pd.DataFrame, name: str, on: str
         conditions of the property `name`. Of a mix's results, the least exposed count, and of
         these the mean at the age nearest to 28 days.
     """
-    conditions = results.reindex(columns=[*EXPOSURES, "age_days"]).astype(float)
     if name == "strength":
-        results = results[conditions[list(EXPOSURES)].fillna(0).eq(0).all(axis=1)]
+        results = results[~exposed(results)]
+    conditions = results.reindex(columns=["exposure_days", "age_days"]).astype(float)
     found = results[[on, "value"]].assign(
         age=conditions["age_days"],
         exposure=conditions["exposure_days"].fillna(0),

@@ -11,6 +11,8 @@ import pandas as pd
 
 from ...kb.lookup.queries import query, reported_effects
 from ...kb.messages import MixlifeError
+from ...kb.mix.composition import w_b_differs
+from ...kb.mix.conditions import specimen_shape
 from ...kb.paths import PathLike
 from ...kb.reading import TableLike, checked
 from ...kb.scales import scale_of
@@ -232,15 +234,11 @@ def _controls_for(treated: Row, controls: list[Row]) -> list[Row]:
         controls = matching
     if len({row["mix"] for row in controls}) > 1:
         raise MixlifeError("its trial has controls of several mixes; give each its own trial")
-    if treated["w_b"] and any(abs(r["w_b"] - treated["w_b"]) > 0.02 for r in controls if r["w_b"]):
+    if treated["w_b"] and any(w_b_differs(r["w_b"], treated["w_b"]) for r in controls if r["w_b"]):
         raise MixlifeError("the control is a mix of another w/b; test a control of the same mix")
-    if {"cube", "cylinder"} <= {_shape(row) for row in (*controls, treated)}:
+    if {"cube", "cylinder"} <= {specimen_shape(row["specimen"]) for row in (*controls, treated)}:
         raise MixlifeError("cubes cannot be compared with cylinders; test a control alike")
     return controls
-
-
-def _shape(row: Row) -> str | None:
-    return next((name for name in ("cube", "cylinder") if name in (row["specimen"] or "")), None)
 
 
 def _condition(name: str, value: Any) -> str:

@@ -14,7 +14,8 @@ from ...kb.messages import MixlifeError, argument, notify
 from ...kb.paths import PathLike
 from ...kb.reading import Cell, Grid, read_grids
 from ...kb.reading.cells import UNKNOWN, Says, parse_value, text_of
-from ...kb.reading.units import Unit, find_unit, plain
+from ...kb.reading.units import Unit, find_unit
+from ...kb.text import plain
 from ...kb.treatments import Treatment, category_of, question_about
 
 #: A sheet may hold this many cells. A logger that writes every second for 12 channels has half.

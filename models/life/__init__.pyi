@@ -7,5 +7,3 @@ from .life365 import life365_diffusion as life365_diffusion
 from .outcomes import ServiceLife as ServiceLife
 from .project import Project as Project
 from .project import project_template as project_template
-from .project import years_text as years_text
-from .reliability import beta_text as beta_text

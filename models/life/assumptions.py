@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...kb.arrays import Floats
 from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
-from ...kb.scales import Floats
 
 _MOMENTS = ("mean", "sd", "low", "high")
 #: Quadrature points along each variable, by the number of variables that are not fixed.

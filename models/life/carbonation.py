@@ -8,11 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...kb.arrays import Floats
 from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError, argument
 from ...kb.paths import constants
-from ...kb.scales import Floats
 from ...kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
+from ..reasons import Reason
+from ..wording import word
 from . import fib34
 from .assumptions import Distribution, RandomVariable, joint
 from .outcomes import MixGroup, ServiceLife, life_fields
@@ -88,7 +90,7 @@ def carbonation_life(
         length = checked_number("The test's length", days, 1, 40_000, "days")
         co2 = checked_number("The test's CO₂", co2_pct, 0.02, 100, "%")
         resistance = float(inverse_resistance_of(project, depth, length, co2))
-        doubt = co2_doubt(co2)
+        doubt = word(co2_doubt(co2))
         if np.isnan(resistance):
             raise MixlifeError(f"{doubt}. Test at 1 to 3 %, as EN 12390-12 does, or in air.")
         natural = float(natural_rate(depth, length, co2))
@@ -140,14 +142,12 @@ def inverse_resistance_of(
     return np.where(co2 < limits["refused_from"], found.clip(_LEAST_INVERSE_RESISTANCE), np.nan)
 
 
-def co2_doubt(co2_pct: float) -> str:
-    """Say what is wrong with a test at this concentration; "" if nothing is."""
+def co2_doubt(co2_pct: float) -> Reason | None:
+    """Say what is wrong with a test at this concentration, if anything is."""
     limits = constants("fib34")["co2_pct"]
     if co2_pct >= limits["refused_from"]:
-        return f"A test at {co2_pct:g} % CO₂ gives no service life"
-    if co2_pct > limits["doubtful_above"]:
-        return f"A test at {co2_pct:g} % CO₂ tends to understate natural carbonation (unconfirmed)"
-    return ""
+        return Reason("co2_refused", co2_pct=co2_pct)
+    return Reason("co2_doubtful", co2_pct=co2_pct) if co2_pct > limits["doubtful_above"] else None
 
 
 def carbonation_groups(project: Project, inverse_resistances: Floats) -> list[MixGroup]:

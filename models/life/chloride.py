@@ -7,12 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...kb import reading
 from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError, argument, notify
+from ...kb.mix.conditions import plain_values
+from ...kb.mix.mixes import Mixes
 from ...kb.paths import PathLike
+from ...kb.reading import TableLike, checked
 from ...kb.scales import CLASS_AGE_DAYS
 from ...kb.vocabulary import PROPERTIES
+from ..assessment import estimate_dnssm
+from ..predict import default_model
+from ..wording import word
 from .fib34 import MM2_PER_YEAR
 from .ingress import (
     BINDERS,
@@ -71,7 +76,7 @@ def chloride_life(
     binder: str | None = None,
     *,
     age_days: float | None = None,
-    mix: str | pd.DataFrame | reading.Reading | None = None,
+    mix: TableLike | None = None,
     samples: int | None = None,
     seed: int = 0,
     db: PathLike | None = None,
@@ -89,7 +94,7 @@ def chloride_life(
         Whose ageing exponent applies. Without it the mix decides.
     age_days : float, optional
         The age at which `dnssm` was measured; 28 days if not given.
-    mix : str, DataFrame or Reading, optional
+    mix : typed mix, dict, DataFrame, path or Reading, optional
         One mix, as "w_b=0.4,fly_ash_pct=25" or as a table.
     samples, seed : int, optional
         Check the integration by Monte Carlo: adds ``pf_sampled`` to the curve.
@@ -107,18 +112,21 @@ def chloride_life(
             f"{argument('age_days')} is that of {argument('dnssm')}. In a mix, write "
             "dnssm=3.1,age_days=91."
         )
-    row = None if mix is None else _screened(mix, db)
-    notes = [] if row is None else [range_note(row["w_b"].iloc[0])]
-    if row is not None and dnssm is None:
-        inputs = dnssm_inputs(row)
+    mixes = None if mix is None else _one_concrete(mix)
+    row = None if mixes is None else mixes.distinct
+    notes = [] if row is None else [word(range_note(row["w_b"].iloc[0]))]
+    if mixes is not None and dnssm is None:
+        estimate = estimate_dnssm(mixes, default_model("dnssm", db))
+        inputs = dnssm_inputs(estimate)
+        said = {name: column[0] for name, column in estimate.predicted.explanations().items()}
         if np.isnan(inputs[0][0]):
             raise MixlifeError(
-                f"This mix has no usable prediction: {row['reasons'].iloc[0]}. Measure its Dnssm "
-                "by NT Build 492, and give it with --dnssm."
+                f"This mix has no usable prediction: {said['reasons']}. Measure its Dnssm by "
+                f"NT Build 492, and give it with {argument('dnssm')}."
             )
-        notes += [row["conflict"].iloc[0], foreign_method(row["measured_method"].iloc[0])]
-        if inputs[1][0] and row["reasons"].iloc[0]:
-            notes.append(f"About the prediction: {row['reasons'].iloc[0]}")
+        notes += [said["conflict"], word(foreign_method(estimate.test.method[0]))]
+        if said["reasons"] and not estimate.test.done[0]:
+            notes.append(f"About the prediction: {said['reasons']}")
     else:
         dnssm = checked_number("Dnssm, in 10⁻¹² m²/s,", dnssm, *PROPERTIES["dnssm"].possible)
         age = checked_number("The age", 28 if age_days is None else age_days, 1, 40_000, "days")
@@ -162,22 +170,14 @@ def chloride_life(
     )
 
 
-def _screened(mix: str | pd.DataFrame | reading.Reading, db: PathLike | None) -> pd.DataFrame:
-    from ..screening import screen  # which itself needs this package
-
-    if isinstance(mix, str):
-        mix = reading.read_mixes([mix])
-        if mix.problems:
-            raise MixlifeError("\n".join(mix.problem_lines()))
-        mix.report()
-    found = screen(mix, db=db)
-    mixes, tests = found.mixes, found.results[found.results["property"] == "dnssm"]
-    if ((tests["qualifier"] != "=") | tests["treatment"].notna()).any():
+def _one_concrete(mix: TableLike) -> Mixes:
+    mixes = checked(mix)
+    if not plain_values(mixes.results_of("dnssm")).all():
         notify("A Dnssm that is only a bound, or is of treated specimens, is not used.")
-    if len(mixes) != 1:
-        raise MixlifeError(f"A service life is for one mix, not {len(mixes)}. Use `screen`.")
-    if mixes["material"].iloc[0] in ("mortar", "paste"):
-        raise MixlifeError(f"This is a {mixes['material'].iloc[0]}; the model is for concrete.")
+    if (count := len(mixes.distinct)) != 1:
+        raise MixlifeError(f"A service life is for one mix, not {count}. Use `screen`.")
+    if (material := mixes.distinct["material"].iloc[0]) != "concrete":
+        raise MixlifeError(f"This is a {material}; the model is for concrete.")
     return mixes
 
 

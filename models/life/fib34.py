@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import erfc, erfcinv
 
+from ...kb.arrays import Floats
 from ...kb.checks import out_of_range
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
-from ...kb.scales import Floats
 from .assumptions import assumption_table
 
 #: A diffusion coefficient of 10⁻¹² m²/s, in mm²/year.

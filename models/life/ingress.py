@@ -2,13 +2,16 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ...kb.cements import UNNAMED, binder_shares, cements_of
+from ...kb.arrays import Floats, Mask
+from ...kb.cements import UNNAMED, cements_of
 from ...kb.messages import MixlifeError
+from ...kb.mix.composition import binder_shares
+from ...kb.mix.conditions import age_at_test
 from ...kb.paths import constants
-from ...kb.scales import Floats
-from ...kb.vocabulary import ADDITIONS, METHODS
+from ...kb.vocabulary import ADDITIONS, METHODS, NOT_REPORTED
+from ..assessment import Estimate
+from ..reasons import Reason
 from . import fib34
 from .assumptions import Distribution, RandomVariable, joint
 from .outcomes import MixGroup
@@ -44,25 +47,24 @@ def ageing_candidates(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
     return pd.DataFrame({**fits, "other": other, "published": published})
 
 
-def unknown_cements(mixes: pd.DataFrame) -> NDArray[np.bool_]:
+def unknown_cements(mixes: pd.DataFrame) -> Mask:
     """Say which mixes name a cement that is not recognised, and so may hold any addition."""
     codes, cements = cements_of(mixes)
     unknown = np.array([cement.family is None for cement in cements], dtype=bool)[codes]
     return unknown & mixes["cement_type"].notna().to_numpy(bool)
 
 
-def range_note(w_b: float) -> str:
+def range_note(w_b: float) -> Reason | None:
     """Say so if a mix lies outside the range for which the exponents were published."""
     low, high = constants("fib34")["ageing"]["w_b"]
-    if w_b < low or w_b > high:
-        return f"fib's ageing exponents are for w/b {low:.2f} to {high:.2f} only"
-    return ""
+    return Reason("exponents_range", low=low, high=high) if w_b < low or w_b > high else None
 
 
-def foreign_method(method: object) -> str:
+def foreign_method(method: str | None) -> Reason | None:
     """Say so if a Dnssm's method is named, and is not known to be a migration test."""
-    known = not isinstance(method, str) or method in METHODS or "migration" in method.lower()
-    return "" if known else f"{method} is not known to match NT Build 492"
+    if method is None or method in (*METHODS, NOT_REPORTED) or "migration" in method.lower():
+        return None
+    return Reason("foreign_method", method=method)
 
 
 def surface_note(project: Project) -> str:
@@ -76,17 +78,14 @@ def surface_note(project: Project) -> str:
     )
 
 
-def dnssm_inputs(mixes: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
-    """Return each screened mix's Dnssm, its ln sd and its age in days.
+def dnssm_inputs(dnssm: Estimate) -> tuple[Floats, Floats, Floats]:
+    """Return the Dnssm that each mix's life starts from, its ln sd and its age in days.
 
-    A measured result outranks the prediction. A prediction outside the data gives NaN.
+    A result of any age outranks the prediction. A prediction outside the data gives NaN.
     """
-    names = ["measured_dnssm", "measured_age_days", "dnssm", "dnssm_ln_sd"]
-    measured, age, predicted, ln_sd = mixes[names].to_numpy(float, na_value=np.nan).T
-    tested = ~np.isnan(measured)
-    predicted = np.where(mixes["outside"].to_numpy(bool), np.nan, predicted)
-    age = np.where(tested & ~np.isnan(age), age, 28)
-    return np.where(tested, measured, predicted), np.where(tested, 0, ln_sd), age
+    test, predicted = dnssm.test, np.where(dnssm.outside, np.nan, dnssm.value)
+    value, ln_sd = np.where(test.done, test.value, predicted), np.where(test.done, 0, dnssm.ln_sd)
+    return value, ln_sd, age_at_test(test.age_days)
 
 
 def chloride_groups(

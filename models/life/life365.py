@@ -7,11 +7,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import erfc
 
-from ...kb.cements import binder_shares
+from ...kb.arrays import Floats
+from ...kb.mix.composition import binder_shares
 from ...kb.paths import constants
-from ...kb.scales import Floats
+from ..wording import HORIZON_YEARS
 from .fib34 import MM2_PER_YEAR, temperature_factor
-from .project import HORIZON_YEARS, Project
+from .project import Project
 
 
 @dataclass(frozen=True)

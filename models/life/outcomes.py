@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from ...kb.scales import Floats
-from .project import MAX_COVER_MM, Project, years_text
-from .reliability import LimitState, beta_of, beta_text
+from ...kb.arrays import NO_TEXT, Floats, Objects
+from ..wording import HORIZON_YEARS, beta_text, years_text
+from .project import MAX_COVER_MM, Project
+from .reliability import MAX_BETA, LimitState, beta_of
 
 LIVES = ["life_at_target", "life_low", "life_median", "life_high"]
 
@@ -42,6 +43,8 @@ class ServiceLife:
         Years by which failure has a probability of 5, 50 and 95 %.
     cover_needed_mm : float
         The least mean cover that reaches the target; NaN if 200 mm does not.
+    beta_qualifier, life_at_target_qualifier, life_low_qualifier, … : str or None
+        ">" or "<" where that figure is only a bound, and else None.
     curve : DataFrame
         ``year``, ``pf`` and ``beta``.
     assumptions : DataFrame
@@ -60,6 +63,11 @@ class ServiceLife:
     life_median: float
     life_high: float
     cover_needed_mm: float
+    beta_qualifier: str | None
+    life_at_target_qualifier: str | None
+    life_low_qualifier: str | None
+    life_median_qualifier: str | None
+    life_high_qualifier: str | None
     curve: pd.DataFrame
     assumptions: pd.DataFrame
     notes: list[str]
@@ -68,11 +76,17 @@ class ServiceLife:
         outcome = "reaches" if self.reaches_target else "misses"
         cover = f"{self.cover_needed_mm:.0f}" if self.cover_needed_mm > 0 else f"> {MAX_COVER_MM:g}"
         lines = [
-            f"{type(self).__name__}: {beta_text(self.beta, self.target_beta)} after "
+            f"{type(self).__name__}: β {beta_text(self.beta, self.target_beta)} after "
             f"{self.years:g} years (pf {self.pf:.3g}) {outcome} the target of {self.target_beta:g}",
             f"Life at the target {years_text(self.life_at_target)} years, cover needed {cover} mm",
         ]
         return "\n  ".join(lines + self.notes)
+
+
+def qualifiers(name: str, values: Floats) -> Objects:
+    """Mark the values of ``beta``, or of one of `LIVES`, that are only a bound, with ">" or "<"."""
+    low, high = (-MAX_BETA, MAX_BETA) if name == "beta" else (0.0, HORIZON_YEARS)
+    return np.select([values >= high, values <= low], [">", "<"], NO_TEXT)
 
 
 def least_favourable(groups: Sequence[MixGroup], count: int) -> pd.DataFrame:
@@ -114,6 +128,9 @@ def life_fields(groups: Sequence[MixGroup], project: Project) -> dict[str, Any]:
     outcome = least_favourable(groups, 1).iloc[0]
     target = project.value("target_beta")
     return {name: float(outcome[name]) for name in ("pf", "beta", *LIVES, "cover_needed_mm")} | {
+        **{
+            f"{name}_qualifier": qualifiers(name, outcome[name]).item() for name in ("beta", *LIVES)
+        },
         "years": project.life_years,
         "target_beta": target,
         "reaches_target": bool(outcome["beta"] >= target),

@@ -13,10 +13,9 @@ from ...kb.messages import MixlifeError, argument
 from ...kb.paths import PathLike, constants
 from ...kb.reading.toml_files import VERSION, read_toml
 from ...kb.scales import scale
+from ..wording import HORIZON_YEARS
 from .assumptions import RandomVariable, Setting, assumption_table, checked_setting, default
 
-#: No life is asked for, or reported, beyond this.
-HORIZON_YEARS = 500.0
 MAX_COVER_MM = 200.0
 #: Each number of the site: its label, range and unit.
 _SITE_RANGES = {
@@ -97,16 +96,20 @@ class Project:
         return f"Project({', '.join(given)})"
 
     @classmethod
-    def read(cls, path: PathLike | None = None, **overrides: Any) -> "Project":
-        """Make a project from a TOML file, from keywords, or from both.
+    def read(cls, path: "PathLike | Project | None" = None, **overrides: Any) -> "Project":
+        """Make a project from a TOML file or another project, from keywords, or from both.
 
         Keywords are the file's keys: the attributes above and the settings' names. They
         override the file, and those that are None are ignored.
         """
-        values = {} if path is None else read_toml(path, _SEE_TEMPLATE)
+        if isinstance(path, Project):
+            values = {name: getattr(path, name) for name in _FIELDS} | dict(path.settings)
+        else:
+            values = {} if path is None else read_toml(path, _SEE_TEMPLATE)
         for name, value in values.items():
             if isinstance(value, dict) and name not in assumption_table():
                 raise MixlifeError(f"{path}: a project file has no sections. Remove [{name}].")
+        values |= overrides.pop("settings", None) or {}
         values |= {name: value for name, value in overrides.items() if value is not None}
         check_keys("A project", values, [*_FIELDS, *assumption_table()], _SEE_TEMPLATE)
         return cls(
@@ -221,13 +224,6 @@ class Project:
 
 
 _FIELDS = tuple(f.name for f in fields(Project) if f.name != "settings")
-
-
-def years_text(years: float) -> str:
-    """Format a life, which is not known to a year nor beyond `HORIZON_YEARS`."""
-    if not years >= 1:
-        return "< 1" if years < 1 else "–"
-    return f"> {HORIZON_YEARS:g}" if years >= HORIZON_YEARS else str(int(years))
 
 
 def project_template() -> str:

@@ -17,9 +17,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
-from ...kb.scales import Z_90, Floats
+from ...kb.arrays import Floats
+from ...kb.scales import Z_90
+from ..wording import HORIZON_YEARS
 from .assumptions import Distribution, RandomVariable, joint
-from .project import HORIZON_YEARS, MAX_COVER_MM, Project
+from .project import MAX_COVER_MM, Project
 
 # Each term is clipped to ±_LN_LIMIT, far beyond any real value, so that sums stay on the grid.
 _SIZE, _STEP, _LN_LIMIT = 2560, 1 / 32, 13.0
@@ -130,13 +132,6 @@ class LimitState:
 def beta_of(pf: ArrayLike) -> Floats:
     """Return the reliability index of a failure probability, within ±`MAX_BETA`."""
     return np.clip(-ndtri(np.clip(pf, 0, 1)), -MAX_BETA, MAX_BETA)
-
-
-def beta_text(beta: float, target: float) -> str:
-    """Format a reliability index, never rounding one that falls short up to its target."""
-    if abs(beta) > 5:
-        return "β > 5" if beta > 0 else "β < −5"
-    return f"β {min(beta, target - 0.01) if beta < target else beta:.2f}".replace("-", "−")
 
 
 @lru_cache(maxsize=4)

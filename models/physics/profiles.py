@@ -8,7 +8,8 @@ from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.reading import Grid, parse_number, read_grids
 from ...kb.reading.cells import Says, parse_value
-from ...kb.reading.units import find_unit, plain
+from ...kb.reading.units import find_unit
+from ...kb.text import plain
 from .exposure import TOTAL
 from .specimens import Specimen
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from ...kb.cements import UNNAMED, binder_shares, parse_cement
+from ...kb.cements import UNNAMED, parse_cement
 from ...kb.messages import MixlifeError, argument, notify
+from ...kb.mix.composition import binder_shares
 from ...kb.paths import PathLike
 from ...kb.reading import TableLike, checked
 from ...kb.vocabulary import ADDITIONS

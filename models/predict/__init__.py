@@ -2,13 +2,6 @@
 
 from ..predictor.model import Model
 from .cache import default_model, default_models
-from .predicting import known_results, predict, rows_and_results
+from .predicting import predict
 
-__all__ = [
-    "Model",
-    "default_model",
-    "default_models",
-    "known_results",
-    "predict",
-    "rows_and_results",
-]
+__all__ = ["Model", "default_model", "default_models", "predict"]

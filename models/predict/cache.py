@@ -5,12 +5,12 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from ... import kb
 from ...kb.messages import MixlifeError, notify, track
-from ...kb.paths import SEEDS, PathLike, models_folder
+from ...kb.paths import PathLike, models_folder, package_digest
 from ...kb.vocabulary import PROPERTIES, find_property
 from ..predictor.model import Model, fit_model
 
@@ -45,18 +45,10 @@ def default_models(properties: Iterable[str], db: PathLike | None = None) -> dic
     return {name: models[name] for name in names}
 
 
-@cache
-def _recipe() -> bytes:
-    """Identify the code and the priors, so that an upgrade refits."""
-    files = [
-        *sorted(Path(__file__).parent.with_name("predictor").glob("*.py")),
-        SEEDS / "constants" / "priors.toml",
-    ]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
-
-
 def _path(name: str, db: PathLike | None) -> Path:
-    state = hashlib.sha256(_recipe() + kb.fingerprint(name, db).encode()).hexdigest()[:16]
+    """The records' fingerprint covers the code that reads them, and the digest the rest."""
+    code = package_digest("models/predict*/*.py", "seeds/constants/priors.toml")
+    state = hashlib.sha256((code + kb.fingerprint(name, db)).encode()).hexdigest()[:16]
     return models_folder(db) / "default" / f"{name}-{state}.npz"
 
 

@@ -1,47 +1,25 @@
 """Predicting the mixes of a file or a table."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from ...kb.arrays import floats
 from ...kb.messages import notify
+from ...kb.mix.conditions import treated
+from ...kb.mix.mixes import Mixes
 from ...kb.paths import PathLike
-from ...kb.vocabulary import CONDITION_TEXT, CONDITIONS, find_property
+from ...kb.reading import MappingLike, TableLike, checked
+from ...kb.vocabulary import find_property
+from ..predictions import Predictions
 from .cache import default_model
-
-if TYPE_CHECKING:
-    from ...kb.reading import Reading
-
-
-def known_results(reading: Reading, property_name: str) -> pd.DataFrame:
-    """Return a reading's results of one property, each with its mix, for `Model.predict`."""
-    name = find_property(property_name).name
-    results = reading.measurements[reading.measurements["property"] == name]
-    mixes = reading.rows.drop(columns=results.columns, errors="ignore").iloc[results["row"]]
-    return pd.concat([mixes.reset_index(drop=True), results.reset_index(drop=True)], axis=1)
-
-
-def rows_and_results(reading: Reading, property_name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the rows to predict, and `known_results`.
-
-    A row with a single result takes that test's exposure, but never its age: a 91-day result
-    must not make its mix compete with others at 28 days.
-    """
-    rows, known = reading.rows.copy(), known_results(reading, property_name)
-    single = known.drop_duplicates("row", keep=False).set_index("row")
-    for column in {*CONDITIONS, *CONDITION_TEXT} - {"age_days"} if len(single) else ():
-        rows[column] = rows[column].where(rows[column].notna(), single[column])
-    return rows, known
 
 
 def predict(
     property_name: str,
-    mixes: PathLike | pd.DataFrame | Reading,
+    mixes: TableLike,
     *,
     model: str | None = None,
+    mapping: MappingLike | None = None,
     db: PathLike | None = None,
 ) -> pd.DataFrame:
     """Predict a property for each row of a file or table. Nothing is stored.
@@ -50,41 +28,52 @@ def predict(
     ----------
     property_name : str
         Such as "dnssm", "strength" or "carbonation_depth".
-    mixes : path, DataFrame or Reading
+    mixes : path, DataFrame, dict, list of dicts, typed mix or Reading
         A measured value in it calibrates the other rows of the same ``source``.
     model : str, optional
         The name of a saved model, in place of the default one.
+    mapping : path or dict, optional
+        What the table does not say, such as ``{"columns": {"FA": "fly_ash"}}``.
     db : path, optional
 
     Returns
     -------
     DataFrame
-        One row for each input row, in order, with the columns of `Model.predict`. ``measured``
-        is the row's own result under the conditions predicted, if it has one.
+        One row for each input row, in order and under its index, with the columns of
+        `Model.predict`. ``measured`` is the row's own result under the conditions predicted.
 
     Examples
     --------
-    >>> predict("dnssm", pd.DataFrame({"w_b": [0.4], "slag_pct": [50]}))  # doctest: +SKIP
+    >>> predict("dnssm", {"w_b": 0.4, "slag_pct": 50})  # doctest: +SKIP
     """
-    from ...kb.reading import checked
+    name, reading = find_property(property_name).name, checked(mixes, mapping=mapping)
+    return prediction_table(name, reading, predictions_for(name, reading, model, db))
 
-    name, reading = find_property(property_name).name, checked(mixes)
-    rows, known = rows_and_results(reading, name)
-    if (treated := known["treatment"].fillna("") != "").any():
-        notify(f"Results of treated specimens do not calibrate: {treated.sum()} left out.")
-    if (bounds := known["qualifier"] != "=").any():
-        notify(f"Results given only as a bound do not calibrate: {bounds.sum()} left out.")
+
+def predictions_for(
+    property_name: str, mixes: Mixes, model: str | None = None, db: PathLike | None = None
+) -> Predictions:
+    """Return what `predict` does, as data."""
+    rows, known = mixes.rows_to_predict(property_name), mixes.results_of(property_name)
+    if count := treated(known).sum():
+        notify(f"Results of treated specimens do not calibrate: {count} left out.")
+    if count := (known["qualifier"] != "=").sum():
+        notify(f"Results given only as a bound do not calibrate: {count} left out.")
     if model in (None, "default"):
-        answers = default_model(name, db).predict(rows, known)
-    else:
-        from ..saved import load_model
+        return default_model(property_name, db).predictions(rows, known)
+    from ..saved import load_model
 
-        saved = load_model(model, db, property=name)
-        answers = saved.predict(rows, reading.measurements, known=known)
-    own = known[~bounds]
-    answers["exposure_days"] = rows["exposure_days"]
+    saved = load_model(model, db, property=property_name)
+    return saved.predictions(rows, mixes.measurements, known=known)
+
+
+def prediction_table(property_name: str, mixes: Mixes, predictions: Predictions) -> pd.DataFrame:
+    """Return predictions in words, each beside its row's own result under the same conditions."""
+    rows, known = mixes.rows_to_predict(property_name), mixes.results_of(property_name)
+    table = predictions.to_frame(rows).assign(exposure_days=floats(rows, "exposure_days"))
+    own = known[known["qualifier"] == "="]
     for column in ("age_days", "exposure_days"):
-        asked = answers[column].to_numpy(float)[own["row"]]
-        own = own[own[column].isna() | np.isclose(own[column].to_numpy(float), asked)]
-    answers.insert(4, "measured", own.groupby("row")["value"].mean().reindex(rows.index))
-    return answers
+        asked, tested = floats(table, column)[own["row"]], floats(own, column)
+        own = own[np.isnan(tested) | np.isclose(tested, asked)]
+    table.insert(4, "measured", own.groupby("row")["value"].mean().reindex(rows.index))
+    return table if mixes.index is None else table.set_axis(mixes.index)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...kb.arrays import Floats, Integers, Mask
 from ..threads import one_thread
-from .basis import Points
-from .covariance import blocks, local_variance
-from .inputs import Flags, Floats, Integers
+from .covariance import blocks, study_variance
 from .surface import Surface
+from .trend import Points
 
 _BLOCK, _CHUNK = 128, 2048
 #: Of a source with more results than this, those nearest in recipe order calibrate each row.
@@ -26,7 +26,7 @@ class Results:
     points: Points
     target: Floats
     variance: Floats
-    fitted: Flags
+    fitted: Mask
 
     def __getitem__(self, index: Integers) -> "Results":
         return Results(
@@ -34,7 +34,7 @@ class Results:
         )
 
 
-class Update:
+class Calibration:
     """What some groups' results say about other rows of the same groups.
 
     New results also correct the shared coefficients, for their own group alone. Results that
@@ -47,53 +47,61 @@ class Update:
         self.features = features = surface.features(points)
         self.shared = surface.design(points, features) @ surface.root
         self.fresh = self.shared * ~results.fitted[:, None]
-        local = surface.local(points, points, features, features)
+        study = surface.study_covariance(points, points, features, features)
         noise = np.maximum(surface.noise(results.target), results.variance)
-        self.local = local.matrix() + np.diag(noise)
-        correction = local.same * (self.fresh @ self.fresh.T)
-        self.inverse = np.linalg.inv(self.local + correction)
+        self.covariance_of_results = study.matrix() + np.diag(noise)
+        correction = study.same * (self.fresh @ self.fresh.T)
+        self.inverse = np.linalg.inv(self.covariance_of_results + correction)
         residual = results.target - surface.mean(points, features)
         self.weights = self.inverse @ residual
         #: How many standard deviations each result lies from what all else would predict.
-        self.surprise = self.weights / np.sqrt(np.diag(self.inverse))
-        misfit = local.same @ (self.weights * residual)
-        self.widening = (_PRIOR_RESULTS + misfit) / (_PRIOR_RESULTS + local.same.sum(axis=1))
+        self.z_scores = self.weights / np.sqrt(np.diag(self.inverse))
+        misfit = study.same @ (self.weights * residual)
+        self.widening = (_PRIOR_RESULTS + misfit) / (_PRIOR_RESULTS + study.same.sum(axis=1))
         # Among several results, one that disagrees with the rest counts for less.
-        doubt = np.maximum((3 + self.surprise**2) / 4, 1) ** 2 - 1
-        doubt *= local.same.sum(axis=1) >= _SEVERAL
+        doubt = np.maximum((3 + self.z_scores**2) / 4, 1) ** 2 - 1
+        doubt *= study.same.sum(axis=1) >= _SEVERAL
         if doubt.any():
-            self.local += np.diag(doubt * noise)
-            self.inverse = np.linalg.inv(self.local + correction)
+            self.covariance_of_results += np.diag(doubt * noise)
+            self.inverse = np.linalg.inv(self.covariance_of_results + correction)
             self.weights = self.inverse @ residual
 
     def apply(self, points: Points) -> tuple[Floats, Floats]:
         """Return the rows' modelled values, and the variance of a new result of each."""
         surface, features = self.surface, self.surface.features(points)
-        local = surface.local(points, self.points, features, self.features)
+        study = surface.study_covariance(points, self.points, features, self.features)
         _, first, member = np.unique(points.group, return_index=True, return_inverse=True)
-        change = ((local.same[first] * self.weights) @ self.fresh @ surface.root.T)[member]
+        change = ((study.same[first] * self.weights) @ self.fresh @ surface.root.T)[member]
         slopes = (surface.modifiers(points, features) * change) @ surface.to_curves
-        mean = surface.mean(points, features, slopes + local.slopes(self.weights))
+        mean = surface.mean(points, features, slopes + study.slopes(self.weights))
 
-        cross = local.matrix()
-        gain, shared = self._gain(points, features, cross, local.same)
-        variance = local_variance(surface.basis, surface.scales, points, features)
-        variance += (shared**2).sum(axis=1) + ((gain @ self.local - 2 * cross) * gain).sum(axis=1)
-        widening = np.maximum(self.widening[local.same.argmax(axis=1)], 1)
+        cross = study.matrix()
+        gain, shared = self._gain(points, features, cross, study.same)
+        variance = study_variance(surface.trend, surface.hyper, points, features)
+        variance += (shared**2).sum(axis=1) + (
+            (gain @ self.covariance_of_results - 2 * cross) * gain
+        ).sum(axis=1)
+        widening = np.maximum(self.widening[study.same.argmax(axis=1)], 1)
         return mean, (np.maximum(variance, 0) + surface.noise(mean)) * widening
 
     def covariance(self, points: Points) -> Floats:
         """Return the covariance that is left between the true values of one group's rows."""
         surface, features = self.surface, self.surface.features(points)
-        local = surface.local(points, self.points, features, self.features)
-        cross = local.matrix()
-        gain, shared = self._gain(points, features, cross, local.same)
-        own = surface.local(points, points, features, features).matrix()
+        study = surface.study_covariance(points, self.points, features, self.features)
+        cross = study.matrix()
+        gain, shared = self._gain(points, features, cross, study.same)
+        own = surface.study_covariance(points, points, features, features).matrix()
         explained = gain @ cross.T
-        return shared @ shared.T + own - explained - explained.T + gain @ self.local @ gain.T
+        return (
+            shared @ shared.T
+            + own
+            - explained
+            - explained.T
+            + gain @ self.covariance_of_results @ gain.T
+        )
 
     def _gain(
-        self, points: Points, features: Floats, cross: Floats, same: Flags
+        self, points: Points, features: Floats, cross: Floats, same: Mask
     ) -> tuple[Floats, Floats]:
         """Return each result's weight in each row, and the row's part in the shared error."""
         shared = self.surface.design(points, features) @ self.surface.root
@@ -103,9 +111,9 @@ class Update:
 
 @one_thread
 def estimate(surface: Surface, points: Points, results: Results) -> tuple[Floats, Floats, Floats]:
-    """Return the rows' modelled values, a new result's variance, and each result's surprise."""
+    """Return the rows' modelled values, a new result's variance, and each result's z-score."""
     mean, variance = np.empty((2, len(points)))
-    surprise = np.zeros(len(results.target))
+    z_scores = np.zeros(len(results.target))
     alone = np.flatnonzero(~np.isin(points.group, results.points.group))
     for rows in chunks(alone):
         part = points[rows]
@@ -114,11 +122,11 @@ def estimate(surface: Surface, points: Points, results: Results) -> tuple[Floats
         variance[rows] = surface.variance(part, features) + surface.noise(mean[rows])
     if len(results.target):
         for block, served in _assigned(points, results.points):
-            update = Update(surface, results[block])
-            surprise[block] = update.surprise
+            calibration = Calibration(surface, results[block])
+            z_scores[block] = calibration.z_scores
             for rows in chunks(served):
-                mean[rows], variance[rows] = update.apply(points[rows])
-    return mean, variance, surprise
+                mean[rows], variance[rows] = calibration.apply(points[rows])
+    return mean, variance, z_scores
 
 
 def chunks(rows: Integers) -> Iterator[Integers]:
@@ -140,8 +148,8 @@ def _assigned(points: Points, known: Points) -> Iterator[tuple[Integers, Integer
 
 
 @one_thread
-def most_telling(
-    surface: Surface, points: Points, results: Results, mix: Integers, untested: Flags
+def best_next_test(
+    surface: Surface, points: Points, results: Results, mix: Integers, untested: Mask
 ) -> tuple[int, float] | None:
     """Find the untested row of one group whose result would narrow the other mixes most.
 
@@ -153,10 +161,13 @@ def most_telling(
     features = surface.features(points)
     if len(results.target):
         latest = results[np.arange(min(len(results.target), MOST_RESULTS))]
-        covariance = Update(surface, latest).covariance(points)
+        covariance = Calibration(surface, latest).covariance(points)
     else:
         shared = surface.design(points, features) @ surface.root
-        covariance = shared @ shared.T + surface.local(points, points, features, features).matrix()
+        covariance = (
+            shared @ shared.T
+            + surface.study_covariance(points, points, features, features).matrix()
+        )
     total = np.diag(covariance) + surface.noise(surface.mean(points, features))
     narrowing = 1 - np.sqrt(np.maximum(1 - covariance**2 / np.outer(total, total), 0))
     gains = np.where(untested, (narrowing * others).sum(axis=1) / others.sum(axis=1), -1)

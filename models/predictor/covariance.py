@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .basis import Basis, Points
-from .inputs import Floats, Integers
+from ...kb.arrays import Floats, Integers
+from .trend import Points, Trend
 
 #: A study's own correction takes its extra inputs, which can undo monotonicity, from this size.
 _RESULTS_FOR_OWN_INPUTS = 50
 
 
 @dataclass
-class Scales:
+class Hyperparameters:
     """The standard deviations and length scales that are learned from the records.
 
     `amplitudes` has a column for each varying curve, and four rows: the shared smooth
@@ -29,10 +29,12 @@ class Scales:
     noise: Floats
 
 
-def located(basis: Basis, scales: Scales, values: Floats, own: bool = False) -> Floats:
+def in_length_scales(
+    trend: Trend, hyper: Hyperparameters, values: Floats, own: bool = False
+) -> Floats:
     """Return the smooth correction's inputs, or those of a study's `own`, in length scales."""
-    columns = basis.own_smooth if own else basis.smooth
-    return values[:, columns] / (basis.steps[columns] * scales.lengths[: len(columns)])
+    columns = trend.own_smooth if own else trend.smooth
+    return values[:, columns] / (trend.steps[columns] * hyper.lengths[: len(columns)])
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
@@ -42,18 +44,18 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     return left @ right.T
 
 
-def matern(a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """Return the two factors of `closeness`: a linear one, and an exponential one."""
+def matern_factors(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Return the two factors of `matern`: 1 + √3·r, and exp(−√3·r)."""
     distance = np.sqrt(np.abs(squared_distances(a * 3**0.5, b * 3**0.5)))
     return 1 + distance, np.exp(-distance)
 
 
-def closeness(a: Floats, b: Floats) -> Floats:
-    """Return the Matérn 3/2 correlation between located rows."""
-    return np.multiply(*matern(a, b))
+def matern(a: Floats, b: Floats) -> Floats:
+    """Return the Matérn 3/2 correlation between rows that are `in_length_scales`."""
+    return np.multiply(*matern_factors(a, b))
 
 
-class Local:
+class StudyCovariance:
     """The covariance of the study effects of rows `a` with those of rows `b`.
 
     `features_a` and `features_b` are the shared smooth correction's low-rank features. What they
@@ -62,58 +64,64 @@ class Local:
 
     def __init__(
         self,
-        basis: Basis,
-        scales: Scales,
+        trend: Trend,
+        hyper: Hyperparameters,
         a: Points,
         b: Points,
         features_a: Floats,
         features_b: Floats,
     ) -> None:
-        self.basis, self.scales, self.a, self.b = basis, scales, a, b
+        self.trend, self.hyper, self.a, self.b = trend, hyper, a, b
         self.same = a.group[:, None] == b.group
-        near = closeness(located(basis, scales, a.values), located(basis, scales, b.values))
+        near = matern(
+            in_length_scales(trend, hyper, a.values), in_length_scales(trend, hyper, b.values)
+        )
         own = near
         rich = self.same.sum(axis=1, keepdims=True) >= _RESULTS_FOR_OWN_INPUTS
-        if len(basis.own_smooth) > len(basis.smooth) and rich.any():
-            wider = closeness(*(located(basis, scales, p.values, own=True) for p in (a, b)))
+        if len(trend.own_smooth) > len(trend.smooth) and rich.any():
+            wider = matern(*(in_length_scales(trend, hyper, p.values, own=True) for p in (a, b)))
             own = np.where(rich, wider, near)
         recipe = a.recipe[:, None] == b.recipe
         parts = (near - features_a @ features_b.T, own, a.cement[:, None] == b.cement, recipe)
         #: For each varying curve, the covariance of its slope at `a` with that at `b`.
         self.by_curve = [
             sum(size**2 * part for size, part in zip(sizes, parts, strict=True) if size)
-            for sizes in scales.amplitudes.T
+            for sizes in hyper.amplitudes.T
         ]
-        if a.unsure.any() and b.unsure.any():  # half of it is taken to be the laboratory's habit
-            self.by_curve[0] += np.outer(a.unsure, b.unsure / 2) * (1.0 + recipe)
+        if (
+            a.input_sd.any() and b.input_sd.any()
+        ):  # half of it is taken to be the laboratory's habit
+            self.by_curve[0] += np.outer(a.input_sd, b.input_sd / 2) * (1.0 + recipe)
         for matrix in self.by_curve:
             matrix *= self.same
 
     def matrix(self) -> Floats:
         """Return the covariance of the modelled values."""
-        basis, a, b = self.basis, self.a, self.b
-        total = (basis.design(a) * self.scales.spread**2) @ basis.design(b).T
+        trend, a, b = self.trend, self.a, self.b
+        total = (trend.design(a) * self.hyper.spread**2) @ trend.design(b).T
         total *= self.same
-        for curve, slope in zip(basis.varying, self.by_curve, strict=True):
+        for curve, slope in zip(trend.varying, self.by_curve, strict=True):
             total += slope * np.outer(a.curves[:, curve], b.curves[:, curve]) if curve else slope
         return total
 
     def slopes(self, weights: Floats) -> Floats:
         """Return ``matrix() @ weights``, kept apart as each row's slope along each curve."""
-        basis, a, b = self.basis, self.a, self.b
-        effects = self.same @ (basis.design(b) * weights[:, None]) * self.scales.spread**2
-        result = (a.modifiers * effects) @ np.eye(len(basis.shapes))[basis.curve_of]
-        for curve, slope in zip(basis.varying, self.by_curve, strict=True):
+        trend, a, b = self.trend, self.a, self.b
+        effects = self.same @ (trend.design(b) * weights[:, None]) * self.hyper.spread**2
+        result = (a.modifiers * effects) @ np.eye(len(trend.shapes))[trend.curve_of]
+        for curve, slope in zip(trend.varying, self.by_curve, strict=True):
             result[:, curve] += slope @ (weights * b.curves[:, curve])
         return result
 
 
-def local_variance(basis: Basis, scales: Scales, points: Points, features: Floats) -> Floats:
-    """Return the diagonal of `Local`'s matrix for rows with themselves."""
+def study_variance(
+    trend: Trend, hyper: Hyperparameters, points: Points, features: Floats
+) -> Floats:
+    """Return the diagonal of `StudyCovariance`'s matrix for rows with themselves."""
     missed = np.maximum(1 - np.einsum("ij,ij->i", features, features), 0)
-    squares, curves = scales.amplitudes**2, points.curves[:, basis.varying] ** 2
+    squares, curves = hyper.amplitudes**2, points.curves[:, trend.varying] ** 2
     own = missed * (curves @ squares[0]) + curves @ squares[1:].sum(axis=0)
-    return basis.design(points) ** 2 @ scales.spread**2 + own + points.unsure**2
+    return trend.design(points) ** 2 @ hyper.spread**2 + own + points.input_sd**2
 
 
 def blocks(points: Points, size: int, largest: int) -> list[Integers]:
@@ -122,7 +130,7 @@ def blocks(points: Points, size: int, largest: int) -> list[Integers]:
     packed: list[list[Integers]] = [[]]
     count = 0
     for group in np.split(order, np.flatnonzero(np.diff(points.group[order])) + 1):
-        for piece in np.array_split(group, -(-len(group) // largest)):
+        for piece in np.array_split(group, int(np.ceil(len(group) / largest))):
             if count and count + len(piece) > size:
                 packed.append([])
                 count = 0

@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from ...kb.arrays import Floats, Integers, Mask, group_numbers
 from ...kb.vocabulary import ADDITIONS
-from .basis import Basis, Points
+from ..reasons import Reason, ReasonRows
 from .covariance import squared_distances
-from .inputs import DESIGNATIONS, INPUTS, Encoded, Flags, Floats, Integers
+from .inputs import DESIGNATIONS, INPUTS, Encoded
 from .surface import Surface
+from .trend import Points, Trend
 
 #: A value counts as covered once this many records reach it, so one record changes no message.
 ENOUGH = 5
@@ -24,15 +26,17 @@ _WORTH_NAMING = 0.015
 #: An accelerated test is outside the data past this many times the records' CO₂ × exposure.
 _DOSE_MARGIN = 2
 
-#: Each text, with the rows that it applies to.
-Findings = dict[str, Flags]
+
+def covered_range(values: Floats, enough: int = ENOUGH) -> Floats:
+    """Return the lowest and the highest value, of each column, that `enough` records reach."""
+    return np.sort(values, axis=0)[[enough - 1, -enough]]
 
 
 @dataclass
 class Evidence:
     """The records of one material: inputs, measured values, and where each comes from."""
 
-    basis: Basis
+    trend: Trend
     encoded: Encoded
     measured: Floats
     #: Positions in the model's list of sources, and in its lists of mix names and keys.
@@ -46,42 +50,43 @@ class Evidence:
         return np.where(np.isnan(values), np.nan_to_num(values).mean(axis=0), values)
 
     @property
-    def _spare(self) -> int:
-        """How many of the most extreme records are passed over."""
-        return min(ENOUGH, (len(self.filled) + 3) // 4) - 1
+    def _enough(self) -> int:
+        """`ENOUGH`, or a quarter of the records if they are few."""
+        return min(ENOUGH, (len(self.filled) + 3) // 4)
 
     @cached_property
     def covered(self) -> Floats:
-        """The lowest and highest value of each input that `ENOUGH` records reach."""
-        return np.sort(self.filled, axis=0)[[self._spare, -1 - self._spare]]
+        """The `covered_range` of each input."""
+        return covered_range(self.filled, self._enough)
 
-    def unsupported(self, values: Floats) -> Findings:
+    def unsupported(self, values: Floats) -> ReasonRows:
         """Find the conditions that have neither records nor a prior, and say what would help."""
         found = {}
-        for name, entry in self.basis.priors["needs_records"].items():
-            j = self.basis.names.index(name)
+        for name, entry in self.trend.priors["needs_records"].items():
+            j = self.trend.names.index(name)
             low, high = INPUTS[name].scaled(entry["range"]).round(5)
             lowest, highest = self.covered[:, j]
             below, above = values[:, j] < low, values[:, j] > high
-            found[entry["lacking"]] = (below & (lowest >= low)) | (above & (highest <= high))
+            reason = Reason("no_records_under", advice=entry["lacking"])
+            found[reason] = (below & (lowest >= low)) | (above & (highest <= high))
         return found
 
-    def reach(self, points: Points, calibrated: Flags) -> tuple[Findings, Findings]:
+    def reach(self, points: Points, calibrated: Mask) -> tuple[ReasonRows, ReasonRows]:
         """Find the inputs whose effect rests on a prior, and those that are outside the data."""
-        basis = self.basis
-        assumed: Findings = {}
-        outside: Findings = {}
-        for j, name in enumerate(basis.names):
+        trend = self.trend
+        assumed: ReasonRows = {}
+        outside: ReasonRows = {}
+        for j, name in enumerate(trend.names):
             if name in _SILENT:
                 continue
             entry, value, (low, high) = INPUTS[name], points.values[:, j], self.covered[:, j]
             steps = np.maximum(low - value, value - high) / entry.step * ~points.missing[:, j]
-            if name in basis.limits:
-                axis = basis.axes.get(name)
+            if name in trend.limits:
+                axis = trend.axes.get(name)
                 first = entry.scaled(axis["knots"][0]) if axis else -np.inf
                 beyond = steps > 0.1
-                far = beyond & ((value > basis.limit(name) + 1e-4) | (value < first - 1e-4))
-            elif name in basis.axes:
+                far = beyond & ((value > trend.limit(name) + 1e-4) | (value < first - 1e-4))
+            elif name in trend.axes:
                 beyond = far = steps > 0.25
             elif name == "portland":
                 beyond = far = (steps > 1) & (value < low)
@@ -90,57 +95,62 @@ class Evidence:
             if name in _SETTLED_BY_A_TEST:
                 beyond &= ~calibrated
             if beyond.any() or far.any():
-                text = f"{entry.label} ({self._held(j)})"
-                assumed[text], outside[text] = beyond & ~far, far
+                reason = self._held(j)
+                assumed[reason], outside[reason] = beyond & ~far, far
         return assumed, outside | self._overdosed(points)
 
-    def _overdosed(self, points: Points) -> Findings:
+    def _overdosed(self, points: Points) -> ReasonRows:
         """Records hold long exposures and high CO₂ apart, so their product has its own reach."""
-        if "co2_pct" not in self.basis.names:
+        if "co2_pct" not in self.trend.names:
             return {}
         names = ("co2_pct", "exposure_days")
-        both = self.basis.positions(names)
+        both = self.trend.positions(names)
         # Both are logarithms, so their sum stands for the product.
-        most = np.sort(self.filled[:, both].sum(axis=1))[-1 - self._spare]
+        most = covered_range(self.filled[:, both].sum(axis=1), self._enough)[1]
         beyond = points.values[:, both].sum(axis=1) > most + np.log(_DOSE_MARGIN)
-        accelerated = points.values[:, self.basis.names.index("accelerated")] > 0
+        accelerated = points.values[:, self.trend.names.index("accelerated")] > 0
         held = np.exp(most) * np.prod([INPUTS[name].centre for name in names])
-        return {f"CO₂ × exposure (most records: up to {held:,.0f} % × d)": beyond & accelerated}
+        return {Reason("co2_dose", most=float(held)): beyond & accelerated}
 
-    def _held(self, j: int) -> str:
+    def _held(self, j: int) -> Reason:
         """Say what the records hold of an input."""
-        name, values = self.basis.names[j], self.encoded.values[:, j]
+        name, values = self.trend.names[j], self.encoded.values[:, j]
         entry, (low, high) = INPUTS[name], self.covered[:, j]
         shown = ~np.isnan(values)
         if name in (*_SHARES, "cube"):
             shown &= values != 0
         if shown.sum() < ENOUGH:
-            return f"records: only {shown.sum()}" if shown.any() else "records: none"
-        span = " to ".join(dict.fromkeys([entry.text(low), entry.text(high)]))
-        most = "most " * bool(((values < low) | (values > high)).any())
-        return f"{most}records: {span} {entry.unit}".strip()
+            return Reason("few_records", label=entry.label, count=int(shown.sum()))
+        most = bool(((values < low) | (values > high)).any())
+        low, high = entry.natural([low, high]).tolist()
+        return Reason(
+            "records_span", label=entry.label, low=low, high=high, unit=entry.unit, most=most
+        )
 
-    def not_given(self, surface: Surface, points: Points, calibrated: Flags) -> Findings:
+    def not_given(self, surface: Surface, points: Points, calibrated: Mask) -> ReasonRows:
         """Find the inputs that were averaged over, where that matters."""
-        found: Findings = {}
-        for j, name in enumerate(self.basis.names):
+        found: ReasonRows = {}
+        for j, name in enumerate(self.trend.names):
             if name not in _SILENT and surface.if_missing[j] >= _WORTH_NAMING**2:
-                label = INPUTS[name].label
-                found[label] = found.get(label, False) | points.missing[:, j] & ~calibrated
+                reason = Reason("input", label=INPUTS[name].label)
+                found[reason] = found.get(reason, False) | (points.missing[:, j] & ~calibrated)
         return found
 
     @cached_property
     def _compared(self) -> Integers:
-        basis = self.basis
-        wanted = {*basis.axes, *_SIMILAR, *basis.priors["needs_records"]} - {"water_kg_m3"}
-        return basis.positions(name for name in basis.names if name in wanted)
+        trend = self.trend
+        wanted = {*trend.axes, *_SIMILAR, *trend.priors["needs_records"]} - {"water_kg_m3"}
+        return trend.positions(name for name in trend.names if name in wanted)
 
     def _in_steps(self, values: Floats) -> Floats:
-        return values[:, self._compared] / self.basis.steps[self._compared]
+        return values[:, self._compared] / self.trend.steps[self._compared]
 
     def support(self, points: Points) -> Integers:
         """Count the records within one step of each row, over the inputs that it gives."""
-        places, counts = _distinct((self._in_steps(self.filled) * 8).round() / 8)
+        places = (self._in_steps(self.filled) * 8).round() / 8  # so that near twins count as one
+        groups = group_numbers(*places.T)
+        _, firsts, counts = np.unique(groups, return_index=True, return_counts=True)
+        places, counts = places[firsts], counts.astype(np.float32)
         where, missing = self._in_steps(points.values), points.missing[:, self._compared]
         patterns = missing @ (1 << np.arange(missing.shape[1]))
         result = np.zeros(len(points), dtype=np.intp)
@@ -149,7 +159,7 @@ class Evidence:
             given = ~missing[rows[0]]
             # In order of the first input, a run of rows need only meet the records near it.
             rows = rows[np.argsort(where[rows, 0], kind="stable")]
-            for run in np.array_split(rows, -(-len(rows) // 512)):
+            for run in np.array_split(rows, int(np.ceil(len(rows) / 512))):
                 part, others = where[run][:, given], places[:, given]
                 near = ((others >= part.min(axis=0) - 1) & (others <= part.max(axis=0) + 1)).all(1)
                 result[run] = (squared_distances(part, others[near]) <= 1) @ counts[near]
@@ -169,25 +179,3 @@ class Evidence:
                 ranking[best] = np.inf
             distances[i] = distance[chosen[i]]
         return chosen, distances
-
-
-def _distinct(places: Floats) -> tuple[Floats, Floats]:
-    keys = places @ np.sqrt(np.arange(places.shape[1]) + np.pi)
-    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
-    return places[first], counts.astype(np.float32)
-
-
-def worded(sections: dict[str, Findings], count: int) -> np.ndarray:
-    """Join findings into one text for each row: each section's heading, then its items."""
-    found = [(head, text, rows) for head, s in sections.items() for text, rows in s.items()]
-    found = [item for item in found if item[2].any()]
-    keys = sum((rows * np.sqrt(i + np.pi) for i, (*_, rows) in enumerate(found)), np.zeros(count))
-    _, first, member = np.unique(keys, return_index=True, return_inverse=True)
-    texts = []
-    for row in first:
-        parts = []
-        for heading in sections:
-            items = [text for head, text, rows in found if head == heading and rows[row]]
-            parts += [heading + ", ".join(items)] if heading and items else items
-        texts.append("; ".join(parts))
-    return np.array(texts, dtype=object)[member]

@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
+from ...kb.arrays import Floats, Integers
 from ...kb.vocabulary import ADDITIONS
 from ..threads import one_thread
-from .basis import Basis, Points
-from .covariance import blocks, closeness, located
-from .inputs import Encoded, Floats, Integers
-from .learning import learn_scales
+from .covariance import blocks, in_length_scales, matern
+from .inputs import Encoded
+from .likelihood import most_probable
 from .surface import Surface
 from .trees import boxes_of, grow
+from .trend import Points, Trend
 
 #: Small studies are solved together, and a very large one in pieces, to keep the cost linear.
 _BLOCK, _LARGEST_BLOCK = 128, 600
@@ -25,21 +26,23 @@ _UNKNOWN_SHARE_SD = 0.15
 
 
 @one_thread
-def fit_surface(basis: Basis, encoded: Encoded, study: Integers, target: Floats) -> Surface:
+def fit_surface(trend: Trend, encoded: Encoded, study: Integers, target: Floats) -> Surface:
     """Fit records, given as their inputs, study numbers and values on the modelled scale."""
     fill = np.nan_to_num(encoded.values).mean(axis=0)
-    points = basis.points(encoded, fill, study)
-    scales = learn_scales(basis, points, target)
-    anchors, whitener = _low_rank(located(basis, scales, points.values), basis.priors["rank"])
+    points = trend.points(encoded, fill, study)
+    hyper = most_probable(trend, points, target)
+    anchors, whitener = _low_rank(
+        in_length_scales(trend, hyper, points.values), trend.priors["rank"]
+    )
     extent = np.array([points.values.min(axis=0), points.values.max(axis=0)])
     none, empty = np.zeros(len(fill)), np.empty(0)
     surface = Surface(
-        basis, scales, fill, extent, anchors, whitener, empty, empty, none > 0, None, none
+        trend, hyper, fill, extent, anchors, whitener, empty, empty, none > 0, None, none
     )
     features = surface.features(points)
     surface.coefficients, surface.root, effects = _solve(surface, points, features, target)
-    if basis.priors["trees"]["share"] and len(target) >= _RECORDS_FOR_TREES:
-        surface = _with_trees(surface, points, target - effects * basis.priors["trees"]["levelled"])
+    if trend.priors["trees"]["share"] and len(target) >= _RECORDS_FOR_TREES:
+        surface = _with_trees(surface, points, target - effects * trend.priors["trees"]["levelled"])
     surface.if_missing = _variance_by_input(surface, encoded)
     return surface
 
@@ -53,7 +56,7 @@ def _low_rank(where: Floats, rank: int) -> tuple[Floats, Floats]:
     while len(chosen) < rank and left.max() > 1e-4:
         chances = np.where(left > 1e-4, left * counts, 0)
         i, k = random.choice(len(places), p=chances / chances.sum()), len(chosen)
-        column = closeness(places, places[[i]])[:, 0]
+        column = matern(places, places[[i]])[:, 0]
         factor[k] = (column - factor[:k, i] @ factor[:k]) / np.sqrt(left[i])
         left -= factor[k] ** 2
         chosen.append(i)
@@ -64,27 +67,29 @@ def _solve(
     surface: Surface, points: Points, features: Floats, target: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """Return the coefficients, their covariance's root, and each record's study effect."""
-    basis, rank = surface.basis, len(surface.anchors)
-    sd = np.concatenate([basis.sd, np.repeat(surface.scales.amplitudes[0], rank)])
-    mean = np.pad(basis.mean, (0, len(sd) - len(basis.mean)))
-    precision, pull, solved = np.eye(len(sd)), np.zeros(len(sd)), []
+    trend, rank = surface.trend, len(surface.anchors)
+    sd = np.concatenate([trend.sd, np.repeat(surface.hyper.amplitudes[0], rank)])
+    mean = np.pad(trend.mean, (0, len(sd) - len(trend.mean)))
+    precision, right_side, solved = np.eye(len(sd)), np.zeros(len(sd)), []
     for rows in blocks(points, _BLOCK, _LARGEST_BLOCK):
         part, own = points[rows], features[rows]
         design = surface.design(part, own)
-        local = surface.local(part, part, own, own).matrix() + np.diag(surface.noise(target[rows]))
+        covariance = surface.study_covariance(part, part, own, own).matrix() + np.diag(
+            surface.noise(target[rows])
+        )
         both = np.column_stack([design * sd, target[rows] - design @ mean])
-        weighted = cho_solve(cho_factor(local, check_finite=False), both, check_finite=False)
+        weighted = cho_solve(cho_factor(covariance, check_finite=False), both, check_finite=False)
         precision += both[:, :-1].T @ weighted[:, :-1]
-        pull += both[:, :-1].T @ weighted[:, -1]
+        right_side += both[:, :-1].T @ weighted[:, -1]
         solved.append((rows, weighted))
     root = solve_triangular(np.linalg.cholesky(precision).T, np.eye(len(sd)))
-    standard = root @ (root.T @ pull)
+    standard = root @ (root.T @ right_side)
 
     effects = np.empty(len(target))
     for rows, weighted in solved:
         part = points[rows]
-        slopes = basis.design(part) * surface.scales.spread
-        cement = part.curves[:, basis.varying] * surface.scales.amplitudes[2]
+        slopes = trend.design(part) * surface.hyper.spread
+        cement = part.curves[:, trend.varying] * surface.hyper.amplitudes[2]
         shared = slopes @ slopes.T + (cement @ cement.T) * (part.cement[:, None] == part.cement)
         shared *= part.group[:, None] == part.group
         effects[rows] = shared @ (weighted[:, -1] - weighted[:, :-1] @ standard)
@@ -92,44 +97,44 @@ def _solve(
 
 
 def _with_trees(surface: Surface, points: Points, target: Floats) -> Surface:
-    basis = surface.basis
+    trend = surface.trend
     unusual = (points.values != np.median(points.values, axis=0)).sum(axis=0)
-    used = np.isin(basis.names, basis.trees) & (unusual >= _RECORDS_FOR_A_SPLIT)
+    used = np.isin(trend.names, trend.trees) & (unusual >= _RECORDS_FOR_A_SPLIT)
     if not used.any():
         return surface
     surface = replace(surface, in_trees=used)
-    kept = (surface.coefficients * (1 - surface.shared_with_trees))[: len(basis.terms)]
-    target = target - basis.design(points) @ kept
+    kept = (surface.coefficients * (1 - surface.shared_with_trees))[: len(trend.terms)]
+    target = target - trend.design(points) @ kept
     sizes = np.bincount(points.group)[points.group].astype(float)
-    weights = sizes ** -basis.priors["trees"]["balance"]
+    weights = sizes ** -trend.priors["trees"]["balance"]
     base, values = float(np.average(target, weights=weights)), points.values[:, used]
-    signs = {name: axis["sign"] for name, axis in basis.axes.items()}
+    signs = {name: axis["sign"] for name, axis in trend.axes.items()}
     signs["water_kg_m3"] = signs["w_b"]
     signs |= dict.fromkeys(_AGAINST_W_B, -signs["w_b"])
-    ordered = [signs.get(name, 0) for name, flag in zip(basis.names, used, strict=True) if flag]
-    booster = grow(values, target - base, weights, ordered, basis.priors["trees"])
+    ordered = [signs.get(name, 0) for name, flag in zip(trend.names, used, strict=True) if flag]
+    booster = grow(values, target - base, weights, ordered, trend.priors["trees"])
     surface.trees = boxes_of(booster, values, base)
     return surface
 
 
 def _variance_by_input(surface: Surface, encoded: Encoded, count: int = 96) -> Floats:
     """Measure how far predictions move when each input is swapped for another record's."""
-    basis = surface.basis
+    trend = surface.trend
     rows, others = np.random.default_rng(0).integers(len(encoded.values), size=(2, count))
     values = np.where(np.isnan(encoded.values), surface.fill, encoded.values)
-    swapped = np.tile(values[rows], (len(basis.names) + 1, 1, 1))
-    for j in range(len(basis.names)):
+    swapped = np.tile(values[rows], (len(trend.names) + 1, 1, 1))
+    for j in range(len(trend.names)):
         swapped[j, :, j] = values[others, j]
-    for k, name in enumerate(basis.names):
+    for k, name in enumerate(trend.names):
         if name in _AGAINST_W_B:  # they move with w/b, and are unknown only if it is
-            swapped[basis.names.index("w_b"), :, k] = values[others, k]
+            swapped[trend.names.index("w_b"), :, k] = values[others, k]
             swapped[k, :, k] = values[rows, k]
-    flat = swapped.reshape(-1, len(basis.names))
+    flat = swapped.reshape(-1, len(trend.names))
     zeros = np.zeros(len(flat))
-    points = basis.points(
+    points = trend.points(
         Encoded(flat, flat, zeros, zeros, zeros > 0), values[0], zeros.astype(int)
     )
     means = surface.mean(points, surface.features(points)).reshape(-1, count)
     variance = ((means[:-1] - means[-1]) ** 2).mean(axis=1) / 2
-    shares = np.isin(basis.names, [f"{name}_pct" for name in ADDITIONS])
+    shares = np.isin(trend.names, [f"{name}_pct" for name in ADDITIONS])
     return np.maximum(variance, shares * _UNKNOWN_SHARE_SD**2)

@@ -1,18 +1,17 @@
 """The predictor's inputs: what is taken from a row, and on what scale."""
 
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ...kb.cements import UNNAMED, Cement, binder_shares, cements_of
-from ...kb.vocabulary import ADDITIONS, AIR_CO2_PCT, NATURAL_CO2_PCT, QUANTITIES
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+from ...kb.arrays import Floats, Mask, Objects, each_distinct, first_of, is_filled, texts
+from ...kb.cements import Cement, cements_of
+from ...kb.mix.composition import Columns
+from ...kb.mix.inputs import numeric_inputs
+from ...kb.text import folded
+from ...kb.vocabulary import ADDITIONS, AIR_CO2_PCT, QUANTITIES
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,6 @@ class Input:
         if self.log:
             return np.vectorize(lambda x: float(f"{x:.4g}"), "d")(self.centre * np.exp(numbers))
         return self.centre + numbers
-
-    def text(self, scaled: float) -> str:
-        """Write a value of the model's scale in its own unit."""
-        value = float(self.natural(scaled))
-        return f"{value:,.0f}" if abs(value) >= 10 else f"{round(value, 2) + 0.0:g}"
 
 
 def _column(
@@ -109,7 +103,7 @@ INPUTS = (
             ("other_region", Input("cement type", "", 0, 1, _CEMENT)),
             _column("age_days", 28, 0.5, log=True, default=28),
             _column("exposure_days", 365, 0.7, log=True),
-            _column("co2_pct", AIR_CO2_PCT, 1, log=True, default=AIR_CO2_PCT),
+            _column("co2_pct", AIR_CO2_PCT, 1, log=True),
             ("accelerated", Input("CO₂", "", 0, 0.5, ("co2_pct",))),
             _column("sheltered", 1, 0.7),
             _column("humidity_pct", 65, 10),
@@ -127,13 +121,10 @@ INPUTS = (
         ]
     )
 )
-#: The CO₂ concentration, in %, that a test method prescribes.
-_METHOD_CO2 = {"EN 12390-12": 3.0, "EN 13295": 1.0, "GB/T 50082 carbonation": 20.0}
 #: The air content, in %, of a mix that is only said to be air-entrained.
 _ENTRAINED_AIR = 5.0
 #: Water in kg/m³: of a usual mix, and below which one may be too dry to compact.
 _TYPICAL_WATER, _DRY_WATER = 180.0, 120.0
-_TEXT = ("mix", "source", "material", "cement_type", "method", "specimen", "zone", "treatment")
 
 
 @dataclass(frozen=True)
@@ -149,132 +140,107 @@ class Encoded:
     spread: Floats
     cement: Floats
     recipe: Floats
-    unrecognised: Flags
+    unrecognised: Mask
 
 
-def complete(rows: pd.DataFrame, *more: str) -> pd.DataFrame:
-    """Return the rows, numbered from 0, with every column that the predictor reads, and `more`."""
-    wanted = [*_TEXT, *QUANTITIES, *more]
-    absent = [name for name in wanted if name not in rows]
-    return rows.reindex(columns=[*rows.columns, *absent]).reset_index(drop=True)
-
-
-def material_of(rows: pd.DataFrame) -> NDArray[np.object_]:
+def material_of(rows: pd.DataFrame) -> Objects:
     """Return each row's material, which is concrete unless stated."""
-    return rows["material"].to_numpy(dtype=object, na_value="concrete")
+    return first_of(texts(rows, "material"), np.array("concrete", dtype=object))
 
 
-def source_of(rows: pd.DataFrame) -> NDArray[np.object_]:
+def source_of(rows: pd.DataFrame) -> Objects:
     """Return each row's source as `folded`, or None."""
-    codes, names = pd.factorize(rows["source"])
-    return np.array([*(folded(name) or None for name in names), None], dtype=object)[codes]
-
-
-def folded(name: object) -> str:
-    """Return a source's name without what typing varies: case, width, spaces and a full stop."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().rstrip(". ").split())
+    return each_distinct(texts(rows, "source"), folded)
 
 
 def encode(rows: pd.DataFrame, names: list[str]) -> Encoded:
-    """Take the named inputs from complete rows."""
-    shares = binder_shares(rows)
-    raw = _mix_inputs(rows, shares) | _test_inputs(rows)
+    """Take the named inputs from checked rows."""
     codes, cements = cements_of(rows)
-    # A blend's strength class says little about the Portland cement in it.
-    graded = [None if c.additions else c.strength_class for c in cements]
-    facts = {
-        "cement_class": graded,
-        "rapid": [c.rapid if c.chinese and c.strength_class else None for c in cements],
-        "type_p_o": [c.family == "P·O" if c.chinese else None for c in cements],
-        "type_p_i": [c.family == "P·I" if c.chinese else None for c in cements],
-        "other_region": [not c.chinese for c in cements],
-    }
-    for name in DESIGNATIONS.keys() & names:
-        facts[name] = [c == DESIGNATIONS[name] if c.chinese and c.strength_class else None
-                       for c in cements]  # fmt: skip
-    raw |= {name: np.array(values, dtype=float)[codes] for name, values in facts.items()}
+    raw = numeric_inputs(rows)
+    raw |= _mix_inputs(raw) | _test_inputs(raw)
+    for name, facts in _cement_inputs(cements, names).items():
+        raw[name] = np.array(facts, dtype=float)[codes]
 
     values, spread = np.empty((len(names), len(rows))), np.zeros((len(names), len(rows)))
     for j, name in enumerate(names):
-        entry, column = INPUTS[name], raw[name] if name in raw else _numbers(rows, name)
-        if entry.default is not None and name != "co2_pct":
+        entry, column = INPUTS[name], raw[name]
+        if entry.default is not None:
             column = np.where(np.isnan(column), entry.default, column)
         # Rounded, so that a value that was derived twice falls on one side of a tree's split.
         values[j] = entry.scaled(column).round(5)
-        if name.replace("_pct", "_sd") in shares:
-            spread[j] = shares[name.replace("_pct", "_sd")]
+        spread[j] = raw.get(f"{name.removesuffix('_pct')}_sd", 0)
 
-    written = rows["cement_type"].iloc[np.unique(codes, return_index=True)[1]]
+    written = texts(rows, "cement_type")[np.unique(codes, return_index=True)[1]]
     labels = [
-        repr(cement) if cement.family else "".join(str(text).casefold().split())
-        for text, cement in zip(written.to_numpy(object, na_value=""), cements, strict=True)
+        repr(cement) if cement.family else "".join(str(text or "").casefold().split())
+        for text, cement in zip(written, cements, strict=True)
     ]
-    cement = (pd.util.hash_array(np.array(labels, dtype=object)) / 2.0**64)[codes]
-    recipe = cement.copy()
-    for j, name in enumerate(names):
-        if name in _RECIPE:
-            recipe += np.nan_to_num(values[j], nan=-1e3).round(1) * np.sqrt(j + np.pi)
     unknown = [bool(label) and not c.family for label, c in zip(labels, cements, strict=True)]
+    cement = (pd.util.hash_array(np.array(labels, dtype=object)) / 2.0**64)[codes]
+    recipe = _recipe_numbers(cement, values, names)
     return Encoded(values.T, spread.T, cement, recipe, np.array(unknown, dtype=bool)[codes])
 
 
-def _numbers(rows: pd.DataFrame, name: str) -> Floats:
-    return rows[name].to_numpy(float, na_value=np.nan)
+def _recipe_numbers(cement: Floats, values: Floats, names: list[str]) -> Floats:
+    """Give equal recipes equal numbers, in this call and in any other.
+
+    Saved models hold these numbers, so they cannot be counted from 0 as groups usually are.
+    Each is a sum of the rounded inputs, with weights of which none is a multiple of another.
+    """
+    numbers = cement.copy()
+    for j, name in enumerate(names):
+        if name in _RECIPE:
+            numbers += np.nan_to_num(values[j], nan=-1e3).round(1) * np.sqrt(j + np.pi)
+    return numbers
 
 
-def _coded(column: pd.Series, meaning: dict[str, float], other: float = np.nan) -> Floats:
-    """Give each text the number of the first key that it contains."""
-    codes, texts = pd.factorize(column)
-    found = [
-        next((x for key, x in meaning.items() if key.casefold() in str(text).casefold()), other)
-        for text in texts
-    ]
-    return np.array([*found, np.nan])[codes]
+def _cement_inputs(cements: list[Cement], names: list[str]) -> dict[str, list[float | None]]:
+    """The records are of Chinese cements, so most of these are unknown for any other."""
+    chinese = [c if c.chinese else None for c in cements]
+    graded = [c if c and c.strength_class else None for c in chinese]
+    inputs: dict[str, list[float | None]] = {
+        # A blend's strength class says little about the Portland cement in it.
+        "cement_class": [None if c.additions else c.strength_class for c in cements],
+        "rapid": [c.rapid if c else None for c in graded],
+        "type_p_o": [c.family == "P·O" if c else None for c in chinese],
+        "type_p_i": [c.family == "P·I" if c else None for c in chinese],
+        "other_region": [c is None for c in chinese],
+    }
+    for name in DESIGNATIONS.keys() & names:
+        inputs[name] = [c == DESIGNATIONS[name] if c else None for c in graded]
+    return inputs
 
 
-def _mix_inputs(rows: pd.DataFrame, shares: pd.DataFrame) -> dict[str, Floats]:
-    raw = {name: shares[name].to_numpy() for name in (*_SHARES, f"{UNNAMED}_pct")}
-    portland, w_b = shares["cement_pct"].to_numpy(), _numbers(rows, "w_b")
-    raw["fly_ash_level"] = np.minimum(raw["fly_ash_pct"] / 20, 1)
-    raw["slag_level"] = np.minimum(raw["slag_pct"] / 66, 1) * (1 - raw["fly_ash_level"])
-    # A gap among stated shares is unknown, unless the cement's own share closes the sum.
-    gaps = np.isnan([_numbers(rows, name) for name in _SHARES])
-    unsettled = np.isnan(_numbers(rows, "cement_pct")) & (gaps.sum(axis=0) <= 2)
-    for name, gap in zip(_SHARES, gaps, strict=True):
-        raw[name] = np.where(gap & unsettled & (raw[name] == 0), np.nan, raw[name])
-
-    water, binder = _numbers(rows, "water_kg_m3"), _numbers(rows, "binder_kg_m3")
-    water = np.where(np.isnan(water), binder * w_b, water)
-    binder = np.where(np.isnan(binder), np.nan_to_num(water, nan=_TYPICAL_WATER) / w_b, binder)
-    natural, recycled = (_numbers(rows, name) for name in _COARSE)
-    entrained, air = _numbers(rows, "air_entrained"), _numbers(rows, "air_pct")
-    return raw | {
-        "water_kg_m3": water,
+def _mix_inputs(raw: Columns) -> Columns:
+    portland, w_b, water = raw["portland_pct"], raw["w_b"], raw["water_kg_m3"]
+    binder = first_of(raw["binder_kg_m3"], _TYPICAL_WATER / w_b)
+    # How near each addition is to the share that has its own ageing exponent in fib 34.
+    fly_ash_level = np.minimum(np.nan_to_num(raw["fly_ash_pct"]) / 20, 1)
+    slag_level = np.minimum(np.nan_to_num(raw["slag_pct"]) / 66, 1) * (1 - fly_ash_level)
+    entrained, air = raw["air_entrained"], raw["air_pct"]
+    return {
+        "fly_ash_level": fly_ash_level,
+        "slag_level": slag_level,
         "dryness": np.nan_to_num(np.maximum(np.log(_DRY_WATER / water), 0)),
         "binder": binder,
         "portland": portland,
         "portland_kg": binder * portland / 100,
         "portland_to_water": portland / 100 / w_b,
         "air_pct": np.where(np.isnan(air) & (entrained == 1), _ENTRAINED_AIR, air),
-        "coarse": natural + np.nan_to_num(recycled),
-        "air_entrained": np.where(np.isnan(entrained) & ~np.isnan(air), air >= 4, entrained),
+        "coarse": raw["coarse_aggregate_kg_m3"] + np.nan_to_num(raw["recycled_aggregate_kg_m3"]),
+        "air_entrained": np.where(np.isnan(entrained) & is_filled(air), air >= 4, entrained),
     }
 
 
-def _test_inputs(rows: pd.DataFrame) -> dict[str, Floats]:
-    by_method = _coded(rows["method"], _METHOD_CO2 | {"accelerated": 0.0}, AIR_CO2_PCT)
-    by_method = np.where(by_method == 0, np.nan, np.nan_to_num(by_method, nan=AIR_CO2_PCT))
-    co2 = _numbers(rows, "co2_pct")
-    co2 = np.where(np.isnan(co2), by_method, co2)
-    accelerated = ~(co2 <= NATURAL_CO2_PCT)
-    cycled = ~np.isnan(_numbers(rows, "freeze_thaw_cycles"))  # then the temperature is the frost's
-    frost = cycled & (_numbers(rows, "temperature_c") < 0)
+def _test_inputs(raw: Columns) -> Columns:
+    """A test that says nothing of its CO₂ is in air."""
+    accelerated = raw["accelerated"] == 1
+    frost = is_filled(raw["freeze_thaw_cycles"]) & (raw["temperature_c"] < 0)
     return {
-        "curing_c": np.where(frost, np.nan, _numbers(rows, "temperature_c")),
-        "co2_pct": co2,
+        "curing_c": np.where(frost, np.nan, raw["temperature_c"]),
+        "co2_pct": np.where(np.isnan(raw["accelerated"]), AIR_CO2_PCT, raw["co2_pct"]),
         "accelerated": accelerated.astype(float),
-        "sheltered": np.where(accelerated, 1.0, _numbers(rows, "sheltered")),
-        "attack_days": _numbers(rows, "exposure_days"),
-        "cube": _coded(rows["specimen"], {"cube": 1.0}, 0.0),
-        **{z: _coded(rows["zone"], {z: 1.0}, 0.0) for z in ("splash", "submerged", "spray")},
+        "sheltered": np.where(accelerated, 1.0, raw["sheltered"]),
+        "attack_days": raw["exposure_days"],
+        **{zone: raw[f"zone_{zone}"] for zone in ("splash", "submerged", "spray")},
     }

@@ -11,19 +11,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...kb.arrays import NO_TEXT, Floats, Integers, Mask, Objects, floats, is_filled, texts
 from ...kb.messages import MixlifeError
+from ...kb.mix.conditions import age_at_test, treated
 from ...kb.paths import constants
+from ...kb.reading import TableLike, checked_rows
+from ...kb.text import folded
 from ...kb.vocabulary import find_property
-from .answers import Question
-from .basis import Basis, basis_of
+from ..predictions import Predictions
+from ..reasons import Reason, any_reason, repeated
+from .answers import Answers, NextTest
 from .calibration import chunks
-from .case import NextTest
-from .covariance import Scales
+from .covariance import Hyperparameters
 from .evidence import Evidence
-from .inputs import INPUTS, Encoded, complete, encode, folded, material_of, source_of
-from .summary import Summary, summarise
+from .inputs import INPUTS, Encoded, encode, material_of, source_of
+from .scores import Summary, summarise
 from .surface import Surface
 from .trees import Trees
+from .trend import Trend, trend_of
 
 FORMAT = 1
 #: A material gets a model once it has this many records.
@@ -31,18 +36,26 @@ LEAST_RECORDS = 8
 #: The few largest sources with this many records get a surface of their own, so that other
 #: collections' scatter does not blur theirs, unless they hold most of the records anyway.
 _OWN_RECORDS, _OWN_SURFACES, _MOST = 150, 4, 0.85
+_ROWS_AT_ONCE = 25_000
+#: What each class's arrays are called in a saved model.
+_STORED_AS = {
+    Surface: "Surface",
+    Hyperparameters: "Scales",
+    Trees: "Trees",
+    Evidence: "Evidence",
+    Encoded: "Encoded",
+}
 
 
-@dataclass
+@dataclass(repr=False)
 class Model:
     """A property's predictor. Concrete, mortar and paste each have a surface of their own.
 
-    Get one from `default_model` or `fit_model`. The `rows` that its methods take are frames in
-    the canonical columns; columns that are absent count as not given.
+    Get one from `default_model` or `fit_model`.
     """
 
     property_name: str
-    basis: Basis
+    trend: Trend
     #: By material, and by "material/number" for a large source with a surface of its own.
     parts: dict[str, tuple[Surface, Evidence]]
     #: The records' ``sources``, ``mixes`` and ``keys``, and what `summary` reports.
@@ -57,26 +70,17 @@ class Model:
     @property
     def inputs(self) -> list[str]:
         """The record columns that the model reads."""
-        return list(dict.fromkeys(c for name in self.basis.names for c in INPUTS[name].columns))
+        return list(dict.fromkeys(c for name in self.trend.names for c in INPUTS[name].columns))
 
-    def part_of(self, rows: pd.DataFrame) -> np.ndarray:
-        """Name the part that answers each complete row; `parts` may lack it."""
-        names = material_of(rows).copy()
-        for name, (_, evidence) in self.parts.items():
-            material, _, source = name.partition("/")
-            if source:
-                own = source_of(rows) == folded(self.about["sources"][int(source)])
-                own = np.flatnonzero(own & (names == material))
-                lacking = evidence.unsupported(encode(rows.iloc[own], self.basis.names).values)
-                names[own[sum(lacking.values(), np.zeros(len(own))) == 0]] = name
-        return names
+    def __repr__(self) -> str:
+        return f"Model({self.property_name!r}): {self.summary.describe()}"
 
-    def predict(self, rows: pd.DataFrame, known: pd.DataFrame | None = None) -> pd.DataFrame:
+    def predict(self, rows: TableLike, known: TableLike | None = None) -> pd.DataFrame:
         """Predict each row, with a 90 % range for a new test result.
 
         Parameters
         ----------
-        rows : DataFrame
+        rows : DataFrame, dict, list of dicts or typed mix
             Mixes and test conditions. The age is 28 days unless given.
         known : DataFrame, optional
             Measured results: the same columns, with ``value`` and optionally ``qualifier``,
@@ -94,43 +98,63 @@ class Model:
             refers to) and ``basis`` (all that in a few words). Where there is no number,
             ``reasons`` says what would help.
         """
-        return Question(self, rows, known).answers().set_axis(rows.index)
+        frame = checked_rows(rows)
+        results = None if known is None else checked_rows(known)
+        return self.predictions(frame, results).to_frame(frame)
 
-    def values(self, rows: pd.DataFrame) -> np.ndarray:
+    def predictions(self, rows: pd.DataFrame, known: pd.DataFrame | None = None) -> Predictions:
+        """Return what `predict` does, as data, for rows and results that are already checked."""
+        found, materials = Predictions.blank(len(rows)), material_of(rows)
+        found.age_days[:] = age_at_test(floats(rows, "age_days"))
+        for name in set(materials) - set(self.parts):
+            why = Reason("no_number", items=(Reason("few_of_material", material=name),))
+            found.reasons[materials == name] = repeated((why,), 1)
+        for positions, answers in self._answers(rows, known):
+            found.put(positions, answers.predictions())
+        return found
+
+    def values(self, mixes: TableLike) -> Floats:
         """Return the medians alone, uncalibrated, and with no check that the records reach."""
-        rows, result = complete(rows), np.full(len(rows), np.nan)
+        rows = checked_rows(mixes)
+        result = np.full(len(rows), np.nan)
         for material, (surface, _) in self.parts.items():
             own = np.flatnonzero(material_of(rows) == material)
-            points = surface.points(encode(rows.iloc[own], self.basis.names), own)
+            points = surface.points(encode(rows.iloc[own], self.trend.names), own)
             for part in chunks(np.arange(len(own))):
                 some = points[part]
-                result[own[part]] = self.basis.restore(surface.mean(some, surface.features(some)))
+                result[own[part]] = self.trend.restore(surface.mean(some, surface.features(some)))
         return result
 
-    def next_test(self, rows: pd.DataFrame, known: pd.DataFrame | None = None) -> NextTest | None:
+    def next_test(self, rows: TableLike, known: TableLike | None = None) -> NextTest | None:
         """Choose the mix whose test would most narrow the others of its source.
 
         Returns None if no source has both an untested mix and another one.
         """
-        return Question(self, rows, known).next_test()
+        frame = checked_rows(rows)
+        if not is_filled(source_of(frame)).any():
+            return None
+        parts = self._answers(frame, None if known is None else checked_rows(known))
+        options = [option for _, answers in parts for option in answers.next_tests()]
+        return max(options, key=lambda option: option[0])[1] if options else None
 
-    def nearest(self, rows: pd.DataFrame, k: int = 3) -> pd.DataFrame:
-        """Return each row's `k` most similar records, preferring different sources.
+    def nearest(self, rows: TableLike, k: int = 3) -> pd.DataFrame:
+        """Return the `k` most similar records of each row that has a w/b, of different sources.
 
         The columns are ``row`` (a position in `rows`), ``mix``, the record's ``key``, ``source``,
         ``record_mix`` and ``value``, its inputs, and ``distance`` (1 or less is similar).
         """
-        rows, found = complete(rows), []
-        shown = [name for name in self.basis.names if INPUTS[name].columns == (name,)]
+        frame, found = checked_rows(rows), []
+        shown = [name for name in self.trend.names if INPUTS[name].columns == (name,)]
+        materials = np.where(is_filled(floats(frame, "w_b")), material_of(frame), NO_TEXT)
         for material, (surface, evidence) in self.parts.items():
-            own = np.flatnonzero(material_of(rows) == material)  # none, for a source's own part
-            points = surface.points(encode(rows.iloc[own], self.basis.names), own)
+            own = np.flatnonzero(materials == material)  # none, for a source's own part
+            points = surface.points(encode(frame.iloc[own], self.trend.names), own)
             chosen, distance = evidence.nearest(points, k)
             row, record = np.repeat(own, chosen.shape[1]), chosen.ravel()
-            values = evidence.encoded.values[record][:, self.basis.positions(shown)]
+            values = evidence.encoded.values[record][:, self.trend.positions(shown)]
             columns = {
                 "row": row,
-                "mix": rows["mix"].to_numpy()[row],
+                "mix": texts(frame, "mix")[row],
                 "key": [self.about["keys"][i] for i in evidence.position[record]],
                 "source": [self.about["sources"][i] for i in evidence.source[record]],
                 "record_mix": [self.about["mixes"][i] for i in evidence.position[record]],
@@ -141,16 +165,42 @@ class Model:
             found.append(pd.DataFrame(columns))
         return pd.concat(found).sort_values(["row", "distance"], ignore_index=True)
 
+    def _answers(
+        self, rows: pd.DataFrame, known: pd.DataFrame | None
+    ) -> Iterator[tuple[Integers, Answers]]:
+        """Yield the positions of some rows, and what their part of the model makes of them."""
+        known = rows.iloc[:0] if known is None else known
+        known = known[is_filled(floats(known, "value")) & ~treated(known)]
+        of_rows, of_known = self._part_of(rows), self._part_of(known)
+        for name, (surface, evidence) in self.parts.items():
+            own = np.flatnonzero(of_rows == name)
+            for start in range(0, len(own), _ROWS_AT_ONCE):
+                some = own[start : start + _ROWS_AT_ONCE]
+                asked = rows.iloc[some], known[of_known == name]
+                yield some, Answers(self.property_name, surface, evidence, self.about, *asked)
+
+    def _part_of(self, rows: pd.DataFrame) -> Objects:
+        """Name the part that answers each row; `parts` may lack it."""
+        names = material_of(rows)
+        for name, (_, evidence) in self.parts.items():
+            material, _, source = name.partition("/")
+            if source:
+                own = source_of(rows) == folded(self.about["sources"][int(source)])
+                own = np.flatnonzero(own & (names == material))
+                lacking = evidence.unsupported(encode(rows.iloc[own], self.trend.names).values)
+                names[own[~any_reason(lacking, len(own))]] = name
+        return names
+
     def to_bytes(self) -> bytes:
         """Return the model as a NumPy ``.npz`` archive of plain arrays and JSON, with no pickle."""
-        header = {"format": FORMAT, "property": self.property_name, "priors": self.basis.priors}
+        header = {"format": FORMAT, "property": self.property_name, "priors": self.trend.priors}
         text = json.dumps(header | {"about": self.about, "materials": list(self.parts)})
         arrays: dict[str, Any] = {"header": np.frombuffer(text.encode(), dtype=np.uint8)}
         for material, (surface, evidence) in self.parts.items():
-            for piece in (surface, surface.scales, surface.trees, evidence, evidence.encoded):
+            for piece in (surface, surface.hyper, surface.trees, evidence, evidence.encoded):
                 for field in fields(piece) if piece else ():
                     if isinstance(value := getattr(piece, field.name), np.ndarray):
-                        arrays[f"{material}.{type(piece).__name__}.{field.name}"] = value
+                        arrays[f"{material}.{_STORED_AS[type(piece)]}.{field.name}"] = value
         np.savez(buffer := io.BytesIO(), **arrays)
         return buffer.getvalue()
 
@@ -163,9 +213,9 @@ class Model:
             header = json.loads(arrays["header"].tobytes())
             if header["format"] > FORMAT:
                 raise MixlifeError("This model was saved by a newer mixlife. Upgrade to use it.")
-            basis = Basis(header["priors"])
-            parts = {name: _restored(arrays, name, basis) for name in header["materials"]}
-            return cls(header["property"], basis, parts, header["about"])
+            trend = Trend(header["priors"])
+            parts = {name: _restored(arrays, name, trend) for name in header["materials"]}
+            return cls(header["property"], trend, parts, header["about"])
         except MixlifeError:
             raise
         except (ValueError, LookupError, TypeError, OSError, EOFError, RuntimeError,
@@ -175,14 +225,16 @@ class Model:
             ) from None
 
 
-def _restored(arrays: dict[str, Any], material: str, basis: Basis) -> tuple[Surface, Evidence]:
+def _restored(arrays: dict[str, Any], material: str, trend: Trend) -> tuple[Surface, Evidence]:
     def own(kind: type) -> dict[str, Any]:
-        prefix = f"{material}.{kind.__name__}."
+        prefix = f"{material}.{_STORED_AS[kind]}."
         return {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
 
     trees = Trees(**own(Trees)) if own(Trees) else None
-    surface = Surface(basis=basis, scales=Scales(**own(Scales)), trees=trees, **own(Surface))
-    return surface, Evidence(basis=basis, encoded=Encoded(**own(Encoded)), **own(Evidence))
+    surface = Surface(
+        trend=trend, hyper=Hyperparameters(**own(Hyperparameters)), trees=trees, **own(Surface)
+    )
+    return surface, Evidence(trend=trend, encoded=Encoded(**own(Encoded)), **own(Evidence))
 
 
 def fit_model(property_name: str, records: pd.DataFrame) -> Model:
@@ -201,8 +253,8 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
         If there are too few records. The message says how to get some.
     """
     quantity = find_property(property_name)
-    basis, records = basis_of(quantity.name), complete(records, "study", "key", "value")
-    records = records[_usable(basis, records)]
+    trend, records = trend_of(quantity.name), checked_rows(records)
+    records = records[_usable(trend, records)]
     counts = pd.Series(material_of(records)).value_counts()
     materials = sorted(counts.index[counts >= LEAST_RECORDS])
     if not materials:
@@ -215,29 +267,29 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
     from .fitting import fit_surface
 
     records = records[np.isin(material_of(records), materials)]
-    study, studies = pd.factorize(records["study"], use_na_sentinel=False)
+    study, studies = pd.factorize(texts(records, "study"), use_na_sentinel=False)
     source, sources = pd.factorize(source_of(records), use_na_sentinel=False)
     measured, parts = records["value"].to_numpy(dtype=float), {}
-    digest = hashlib.sha256(json.dumps(basis.priors).encode())
+    digest = hashlib.sha256(json.dumps(trend.priors).encode())
     for name, own in _parts(material_of(records), np.where(pd.isna(sources)[source], -1, source)):
-        encoded = encode(records.iloc[own], basis.names)
-        surface = fit_surface(basis, encoded, study[own], basis.transform(measured[own]))
-        parts[name] = surface, Evidence(basis, encoded, measured[own], source[own], own)
+        encoded = encode(records.iloc[own], trend.names)
+        surface = fit_surface(trend, encoded, study[own], trend.transform(measured[own]))
+        parts[name] = surface, Evidence(trend, encoded, measured[own], source[own], own)
         content = np.column_stack([encoded.values, measured[own], study[own]])
         digest.update(np.nan_to_num(content * 1e3, nan=-1).round().astype("<i8").tobytes())
     about = {
-        "sources": _texts(records["source"].iloc[np.unique(source, return_index=True)[1]]),
-        "mixes": _texts(records["mix"]),
-        "keys": _texts(records["key"]),
+        "sources": _names(records.iloc[np.unique(source, return_index=True)[1]], "source"),
+        "mixes": _names(records, "mix"),
+        "keys": _names(records, "key"),
         "studies": len(studies),
-        "undated": bool(records["age_days"].isna().mean() > 0.5),
+        "undated": bool(np.isnan(floats(records, "age_days")).mean() > 0.5),
         "hash": digest.hexdigest()[:16],
     }
-    return Model(quantity.name, basis, parts, about)
+    return Model(quantity.name, trend, parts, about)
 
 
-def _texts(column: pd.Series) -> list[str]:
-    return list(map(str, column.to_numpy(dtype=object, na_value="")))
+def _names(records: pd.DataFrame, column: str) -> list[str]:
+    return ["" if name is None else str(name) for name in texts(records, column)]
 
 
 def _parts(materials: np.ndarray, source: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
@@ -250,13 +302,13 @@ def _parts(materials: np.ndarray, source: np.ndarray) -> Iterator[tuple[str, np.
             yield f"{material}/{number}", own[source[own] == number]
 
 
-def _usable(basis: Basis, records: pd.DataFrame) -> np.ndarray:
-    values = dict(zip(basis.names, encode(records, basis.names).values.T, strict=True))
+def _usable(trend: Trend, records: pd.DataFrame) -> Mask:
+    values = dict(zip(trend.names, encode(records, trend.names).values.T, strict=True))
     usable = ~np.isnan(values["w_b"])
-    for name, entry in basis.priors["needs_records"].items():
+    for name, entry in trend.priors["needs_records"].items():
         usable |= values[name] > INPUTS[name].scaled(entry["range"][1]) + 1e-4
-    for name in basis.priors["required"]:
+    for name in trend.priors["required"]:
         usable &= ~np.isnan(values[name])
-    if "exposure_days" in basis.axes:  # a reading before any exposure says nothing of its rate
-        usable &= (records["exposure_days"] != 0).to_numpy()
-    return usable & records["value"].notna().to_numpy()
+    if "exposure_days" in trend.axes:  # a reading before any exposure says nothing of its rate
+        usable &= floats(records, "exposure_days") != 0
+    return usable & is_filled(floats(records, "value"))

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from .inputs import Floats
+from ...kb.arrays import Floats
 from .model import fit_model
 
 

@@ -5,32 +5,33 @@ from functools import cached_property
 
 import numpy as np
 
-from .basis import Basis, Points
-from .covariance import Local, Scales, closeness, local_variance, located
-from .inputs import DESIGNATIONS, Encoded, Flags, Floats, Integers
+from ...kb.arrays import Floats, Integers, Mask
+from .covariance import Hyperparameters, StudyCovariance, in_length_scales, matern, study_variance
+from .inputs import DESIGNATIONS, Encoded
 from .trees import Trees
+from .trend import Points, Trend
 
 
 @dataclass
 class Surface:
     """Trend, smooth correction and trees, with the uncertainty of their coefficients.
 
-    The coefficients are those of the basis' terms, then those of the smooth correction's
+    The coefficients are those of the trend's terms, then those of the smooth correction's
     features along each varying curve. ``root @ root.T`` is their covariance.
     """
 
-    basis: Basis
-    scales: Scales
+    trend: Trend
+    hyper: Hyperparameters
     #: Each input's mean in the records, and its lowest and highest values there.
     fill: Floats
     extent: Floats
-    #: The smooth correction's features are ``closeness(rows, anchors) @ whitener``.
+    #: The smooth correction's features are ``matern(rows, anchors) @ whitener``.
     anchors: Floats
     whitener: Floats
     coefficients: Floats
     root: Floats
     #: Which inputs the trees use. They stand in for the terms of those inputs alone.
-    in_trees: Flags
+    in_trees: Mask
     trees: Trees | None
     #: The variance that each input, when not given, leaves in the prediction.
     if_missing: Floats
@@ -38,75 +39,79 @@ class Surface:
     @cached_property
     def curve_of(self) -> Integers:
         """The curve of each coefficient."""
-        smooth = np.repeat(self.basis.varying, len(self.anchors))
-        return np.concatenate([self.basis.curve_of, smooth])
+        smooth = np.repeat(self.trend.varying, len(self.anchors))
+        return np.concatenate([self.trend.curve_of, smooth])
 
     @cached_property
     def to_curves(self) -> Floats:
         """The matrix that sums terms by their curve."""
-        return np.eye(len(self.basis.shapes))[self.curve_of]
+        return np.eye(len(self.trend.shapes))[self.curve_of]
 
     @cached_property
     def shared_with_trees(self) -> Floats:
         """How much of each coefficient the trees stand in for. They start from the rest."""
-        basis = self.basis
-        used = {name for name, flag in zip(basis.names, self.in_trees, strict=True) if flag}
+        trend = self.trend
+        used = {name for name, flag in zip(trend.names, self.in_trees, strict=True) if flag}
         used |= DESIGNATIONS.keys() if "cement_class" in used else set()
-        replaced = 1 - basis.priors["trees"]["start"]
-        terms = [replaced * (basis.inputs_of(j) <= used) for j in range(len(basis.terms))]
+        replaced = 1 - trend.priors["trees"]["start"]
+        terms = [replaced * (trend.inputs_of(j) <= used) for j in range(len(trend.terms))]
         return np.array(terms + [1.0] * (len(self.curve_of) - len(terms)))
 
     def points(self, encoded: Encoded, group: Integers) -> Points:
-        """Expand encoded rows, and say how unsure their inputs leave them."""
-        basis = self.basis
-        points = basis.points(encoded, self.fill, group)
-        slopes = dict(zip(basis.terms, self.coefficients, strict=False))
-        per_unit = np.array([slopes.get(name, 0.0) for name in basis.names])
+        """Expand encoded rows, and find the sd that their unknown inputs leave."""
+        trend = self.trend
+        points = trend.points(encoded, self.fill, group)
+        slopes = dict(zip(trend.terms, self.coefficients, strict=False))
+        per_unit = np.array([slopes.get(name, 0.0) for name in trend.names])
         variance = points.missing @ self.if_missing + encoded.spread**2 @ per_unit**2
-        points.unsure = np.sqrt(variance + encoded.unrecognised * basis.priors["unrecognised"] ** 2)
+        points.input_sd = np.sqrt(
+            variance + encoded.unrecognised * trend.priors["unrecognised"] ** 2
+        )
         return points
 
     def features(self, points: Points) -> Floats:
         """Return the smooth correction's features."""
-        where = located(self.basis, self.scales, points.values)
-        return closeness(where, self.anchors) @ self.whitener
+        where = in_length_scales(self.trend, self.hyper, points.values)
+        return matern(where, self.anchors) @ self.whitener
 
     def modifiers(self, points: Points, features: Floats) -> Floats:
         """Return what multiplies each coefficient and its curve."""
-        return np.hstack([points.modifiers, *[features] * len(self.basis.varying)])
+        return np.hstack([points.modifiers, *[features] * len(self.trend.varying)])
 
     def design(self, points: Points, features: Floats) -> Floats:
         """Return what multiplies each coefficient."""
-        smooth = [features * points.curves[:, [curve]] for curve in self.basis.varying]
-        return np.hstack([self.basis.design(points), *smooth])
+        smooth = [features * points.curves[:, [curve]] for curve in self.trend.varying]
+        return np.hstack([self.trend.design(points), *smooth])
 
-    def local(self, a: Points, b: Points, features_a: Floats, features_b: Floats) -> Local:
+    def study_covariance(
+        self, a: Points, b: Points, features_a: Floats, features_b: Floats
+    ) -> StudyCovariance:
         """Return the covariance of two sets of rows' study effects."""
-        return Local(self.basis, self.scales, a, b, features_a, features_b)
+        return StudyCovariance(self.trend, self.hyper, a, b, features_a, features_b)
 
     def mean(self, points: Points, features: Floats, own: Floats | float = 0.0) -> Floats:
         """Return the modelled value, with a study's `own` slopes added before signs are held."""
-        basis, modifiers = self.basis, self.modifiers(points, features)
+        trend, modifiers = self.trend, self.modifiers(points, features)
         slopes = modifiers @ (self.to_curves * self.coefficients[:, None]) + own
         if self.trees is None:
-            return basis.monotone(slopes, points.segments)
-        share = basis.priors["trees"]["share"]
+            return trend.monotone(slopes, points.segments)
+        share = trend.priors["trees"]["share"]
         shared = self.coefficients * self.shared_with_trees
         replaced = modifiers @ (self.to_curves * shared[:, None])
         trees = self.trees.predict(
             points.values[:, self.in_trees], points.missing[:, self.in_trees]
         )
         # Trees are flat beyond the records, so there they carry on with the trend's slope.
-        beyond = points.segments - basis.segments(np.clip(points.values, *self.extent))
-        trees += basis.monotone(replaced, beyond)
-        return basis.monotone(slopes - share * replaced, points.segments) + share * trees
+        beyond = points.segments - trend.segments(np.clip(points.values, *self.extent))
+        trees += trend.monotone(replaced, beyond)
+        return trend.monotone(slopes - share * replaced, points.segments) + share * trees
 
     def variance(self, points: Points, features: Floats) -> Floats:
         """Return the variance of the true value in a new laboratory."""
         shared = self.design(points, features).astype(np.float32) @ self.root.astype(np.float32)
-        own = local_variance(self.basis, self.scales, points, features)
+        own = study_variance(self.trend, self.hyper, points, features)
         return np.einsum("ij,ij->i", shared, shared) + own
 
     def noise(self, modelled: Floats) -> Floats:
         """Return the variance of one test result about the true value."""
-        return self.scales.noise**2 + self.basis.reading_variance(modelled)
+        return self.hyper.noise**2 + self.trend.reading_variance(modelled)

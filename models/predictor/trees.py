@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .inputs import Flags, Floats
+from ...kb.arrays import Floats, Mask
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
 _CHUNK, _DONORS = 512, 256
@@ -37,14 +37,14 @@ class Trees:
             tables.append((starts[1:, 0], np.packbits((lower <= starts) & (starts < upper), 1)))
         return tables
 
-    def _possible(self, values: NDArray[np.float32], given: Flags) -> NDArray[np.uint8]:
+    def _possible(self, values: NDArray[np.float32], given: Mask) -> NDArray[np.uint8]:
         result = np.full((len(values), len(self.leaves) // 8), 255, dtype=np.uint8)
         for j in np.flatnonzero(given):
             splits, table = self._tables[j]
             result &= table[np.searchsorted(splits, values[:, j], side="right")]
         return result
 
-    def predict(self, values: Floats, missing: Flags) -> Floats:
+    def predict(self, values: Floats, missing: Mask) -> Floats:
         """Return the ensemble's output, averaged over the records where inputs are `missing`."""
         single, result = values.astype(np.float32), np.empty(len(values))
         patterns = missing @ (1 << np.arange(missing.shape[1]))

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...kb.cements import binder_shares, parse_cement
+from ...kb.arrays import floats
+from ...kb.cements import parse_cement
+from ...kb.mix.composition import binder_shares
 from ...kb.training import numeric_columns
-from ...kb.vocabulary import ADDITIONS
+from ...kb.vocabulary import ADDITIONS, MIX_COLUMNS
 from ..estimators.pipeline import Array
 from ..saved import SavedModel
+from ..saved.domain import beyond_training
 
 #: A pipeline's inputs that are functions of one recorded column: that column, there and back.
 TRANSFORMED: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -53,7 +56,10 @@ class DefaultResponse:
 
     def ranges(self, inputs: pd.DataFrame, held: pd.DataFrame | None) -> pd.DataFrame:
         """Return ``value``, ``low``, ``high`` and ``outside``, which the inputs alone settle."""
-        return self.model.fitted.predict(self._rows(inputs))[["value", "low", "high", "outside"]]
+        found = vars(self.model.fitted.predictions(self._rows(inputs)))
+        return pd.DataFrame(
+            {n: found[n] for n in ("value", "low", "high", "outside")}, inputs.index
+        )
 
     def values(self, inputs: pd.DataFrame) -> Array:
         """Return the predictions alone."""
@@ -72,7 +78,10 @@ class DefaultResponse:
             plain = {t: "P·I" if parse_cement(t).chinese else "CEM I" for t in set(types.dropna())}
             rows["cement_type"] = types.where(possible | (blend == 0).all(axis=1), types.map(plain))
         added = rows[_ADDED].sum(axis=1, skipna=False)
-        return rows.assign(cement_pct=(100 - added).clip(lower=0)).set_axis(inputs.index)
+        water = floats(rows, "binder_kg_m3") * floats(rows, "w_b")
+        rows = rows.assign(cement_pct=(100 - added).clip(lower=0), water_kg_m3=water)
+        # With every column of a checked mix, these are not read and checked again.
+        return rows.reindex(columns=rows.columns.union([*MIX_COLUMNS, "declared_w_b"]))
 
 
 @dataclass(frozen=True)
@@ -102,8 +111,12 @@ class PipelineResponse:
                 ends = link.forward(held[["low", "value", "high"]])
                 down, up = np.fmax(np.diff(ends), down).T
             low, high = link.back(modelled - down), link.back(modelled + up)
-        seen = pipeline.matrix(self.model.table)
-        outside = (matrix.lt(seen.min() - 1e-9) | matrix.gt(seen.max() + 1e-9)).any(axis=1)
+        outside = pd.Series(False, matrix.index)
+        for name, values in matrix.items():
+            below, above = beyond_training(
+                values, pipeline.seen[name].low, pipeline.seen[name].high
+            )
+            outside |= below | above
         if held is not None:
             outside |= held["outside"].to_numpy()
         columns = {"value": pipeline.values(matrix), "low": low, "high": high, "outside": outside}

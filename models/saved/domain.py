@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ...kb.arrays import Floats, Integers, Mask
 from ...kb.cements import parse_cement
-from ...kb.training.inputs import ENCODED, EXPOSURES, SHARES
+from ...kb.mix.conditions import EXPOSURES
+from ...kb.training.inputs import ENCODED, SHARES
 from ...kb.vocabulary import NATURAL_CO2_PCT, QUANTITIES
 from ..estimators.pipeline import Pipeline
+from ..reasons import Reason, ReasonRows, reasons_by_row
 
 #: What changes a result, whether or not the model takes it as an input.
 # fmt: off
@@ -64,22 +66,27 @@ _ASSUMED_SD = 0.3
 class Doubts(NamedTuple):
     """For each mix: is it outside the data, does it get no number, how much wider, and why."""
 
-    outside: NDArray[np.bool_]
-    refused: NDArray[np.bool_]
-    variance: NDArray[np.float64]
-    reasons: NDArray[np.object_]
+    outside: Mask
+    refused: Mask
+    variance: Floats
+    reasons: ReasonRows
 
-    def add(self, rows: object, text: str, *, outside: bool = True, refuse: bool = False) -> None:
+    def add(self, rows: object, reason: Reason, outside: bool = True, refuse: bool = False) -> None:
         """Give a reason to the rows that a mask marks."""
         mask = np.asarray(rows, dtype=bool)
         self.outside[mask] |= outside
         self.refused[mask] |= refuse
-        self.reasons[mask] = [f"{old}; {text}" if old else text for old in self.reasons[mask]]
+        self.reasons[reason] = self.reasons.get(reason, False) | mask
 
-    def widen(self, rows: pd.Series, text: str) -> None:
+    def widen(self, rows: pd.Series, code: str) -> None:
         """Add the assumed spread to the rows that a mask marks."""
         self.variance[rows.to_numpy()] += _ASSUMED_SD**2
-        self.add(rows & ~self.outside, f"less sure, as {text}", outside=False)
+        self.add(rows & ~self.outside, Reason(code), outside=False)
+
+
+def beyond_training(values: pd.Series, low: float, high: float) -> tuple[pd.Series, pd.Series]:
+    """Say which values of an input lie below the range that was trained on, and which above."""
+    return values < low - _TOLERANCE * abs(low), values > high + _TOLERANCE * abs(high)
 
 
 def doubts_about(
@@ -91,12 +98,12 @@ def doubts_about(
 ) -> Doubts:
     """Compare `rows` with a pipeline's `records`; `numbers` and `seen` are their numbers."""
     no = np.zeros(len(rows), dtype=bool)
-    doubts = Doubts(no, no.copy(), np.zeros(len(rows)), np.full(len(rows), "", dtype=object))
+    doubts = Doubts(no, no.copy(), np.zeros(len(rows)), {})
     text = rows.reindex(columns=["source", "treatment", "cement_type", "specimen"]).astype(object)
-    doubts.add(text["treatment"].notna(), "no treated specimen was trained on", refuse=True)
+    doubts.add(text["treatment"].notna(), Reason("no_treated"), refuse=True)
     cements = set(text["cement_type"].dropna()) - set(records["cement_type"])
     strange = [name for name in cements if not parse_cement(name).family]
-    doubts.add(text["cement_type"].isin(strange), "the cement type is not recognised")
+    doubts.add(text["cement_type"].isin(strange), Reason("cement_not_recognised"))
     _check_ranges(doubts, numbers, pipeline)
     _check_gaps(doubts, numbers, pipeline)
     given = pd.concat([numbers, text], axis=1)
@@ -105,7 +112,7 @@ def doubts_about(
     return doubts
 
 
-def support(known: pd.DataFrame, matrix: pd.DataFrame) -> NDArray[np.intp]:
+def support(known: pd.DataFrame, matrix: pd.DataFrame) -> Integers:
     """Count the records within one standard deviation of each mix on every input that it gives."""
     spread = known.std().fillna(0).to_numpy()
     distinct, copies = np.unique(known.fillna(known.median()), axis=0, return_counts=True)
@@ -130,24 +137,23 @@ def _check_ranges(doubts: Doubts, numbers: pd.DataFrame, pipeline: Pipeline) -> 
             low, high = _ORDINARY.get(name, (low, high))
         if name == "co2_pct":
             values = values.where(values > NATURAL_CO2_PCT)
-        below = values < low - _TOLERANCE * abs(low)
-        above = values > high + _TOLERANCE * abs(high)
+        below, above = beyond_training(values, low, high)
         if seen.low == 0 and 0 < seen.positive < _FEW:
             what = _KINDS[name][1] if name in _KINDS else _words(name)
-            doubts.add(values > 0, f"records with {what} trained on: only {seen.positive}")
+            doubts.add(values > 0, Reason("few_trained", label=what, count=seen.positive))
         if name in _KINDS:
-            doubts.add(below, f"not trained on {_KINDS[name][0]}")
-            doubts.add(above, f"not trained on {_KINDS[name][1]}", refuse=name == "accelerated")
+            doubts.add(below, Reason("not_trained_on", label=_KINDS[name][0]))
+            reason = Reason("not_trained_on", label=_KINDS[name][1])
+            doubts.add(above, reason, refuse=name == "accelerated")
         elif high == 0:
-            doubts.add(below | above, f"trained on no {_words(name)}")
+            doubts.add(below | above, Reason("trained_on_none", label=_words(name)))
         else:
-            span = f"only {low:,.4g}" if low == high else f"{low:,.4g} to {high:,.4g}"
             unit = QUANTITIES[name].unit if name in QUANTITIES else ""
-            held = "of the records taken as" if np.isnan(seen.low) else "trained on:"
-            doubts.add(below | above, f"{_words(name)} {held} {span} {unit}".strip())
+            span = {"low": low, "high": high, "unit": unit, "stated": not np.isnan(seen.low)}
+            doubts.add(below | above, Reason("trained_span", label=_words(name), **span))
     if pipeline.link.property == "carbonation_depth":  # it outgrows every training result
         late = numbers["exposure_days"] > 2 * pipeline.seen["exposure_days"].high
-        doubts.add(late, "only the default predictor reaches that far in time", refuse=True)
+        doubts.add(late, Reason("too_late"), refuse=True)
 
 
 def _check_gaps(doubts: Doubts, numbers: pd.DataFrame, pipeline: Pipeline) -> None:
@@ -156,18 +162,19 @@ def _check_gaps(doubts: Doubts, numbers: pd.DataFrame, pipeline: Pipeline) -> No
     for column in pipeline.inputs:
         groups.setdefault(_GIVEN_AS.get(column, column), []).append(column)
     imputes = next(iter(pipeline.members.values())).steps[0].impute != "none"
-    absent = np.full(len(numbers), "", dtype=object)
+    absent: ReasonRows = {}
     for name, columns in groups.items():
         missing = gaps[columns].any(axis=1).to_numpy()
         usual = max(pipeline.seen[column].gaps for column in columns) >= _USUAL_GAPS
         if name in ("w_b", "exposure_days") or not (imputes or usual):
-            doubts.add(missing, f"needs {name}", refuse=True)
+            doubts.add(missing, Reason("needs", name=name), refuse=True)
         else:
-            absent[missing] += f", {name}"
+            absent[Reason("input", label=name)] = missing
             doubts.outside[missing] |= not (usual or name == "cement_type")
-    for names in set(absent) - {""}:
-        doubts.add(absent == names, f"not given: {names[2:]}", outside=False)
-    doubts.add(gaps.all(axis=1) & ~doubts.refused, "none of its inputs is given", refuse=True)
+    by_row = reasons_by_row({"not_given": absent}, len(numbers))
+    for reasons in set(by_row) - {()}:
+        doubts.add([own == reasons for own in by_row], reasons[0], outside=False)
+    doubts.add(gaps.all(axis=1) & ~doubts.refused, Reason("no_input_given"), refuse=True)
 
 
 def _check_unread(
@@ -191,7 +198,7 @@ def _check_unread(
             unusual = ((given[name] - usual).abs() > 2 * _TOLERANCE * abs(usual)).to_numpy()
         doubts.outside[unusual] = True
         said = given[name].notna() if name in noted else unusual
-        doubts.add(said, f"the model has no input for {_words(name)}", outside=False)
+        doubts.add(said, Reason("no_input_for", label=_words(name)), outside=False)
 
 
 def _check_origin(
@@ -200,12 +207,10 @@ def _check_origin(
     """Widen the range for what the held-out errors cannot show: other laboratories and cements."""
     new = ~given["source"].isin(records["source"].dropna())
     if split != "study" or records["has_study"].mean() < 0.5:
-        doubts.widen(new, "the source is new, and the errors were not measured by study")
+        doubts.widen(new, "new_source")
     chinese = seen["chinese_cement"]
     if (chinese == 0).sum() < _FEW <= (chinese == 1).sum():
-        doubts.widen(
-            new & (given["chinese_cement"] != 1), "the cement is not of the records' Chinese types"
-        )
+        doubts.widen(new & (given["chinese_cement"] != 1), "new_region")
 
 
 def _stem(column: str) -> str:

@@ -2,30 +2,32 @@
 
 from dataclasses import dataclass, replace
 from html import escape
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ...kb.arrays import floats
 from ...kb.messages import MixlifeError, notify
+from ...kb.mix.conditions import EXPOSED, age_at_test, plain_values
+from ...kb.mix.mixes import mix_numbers
 from ...kb.paths import PathLike
-from ...kb.scales import scale_of
+from ...kb.reading import TableLike, checked_rows
+from ...kb.scales import Z_90, scale_of
 from ...kb.training.inputs import COMPANIONS, numeric_columns, with_companion
 from ...kb.vocabulary import find_property
 from ..estimators.catalogue import DEFAULT
-from ..estimators.pipeline import LEVEL, Array, Pipeline
+from ..estimators.pipeline import Array, Pipeline
 from ..estimators.settings import Settings
+from ..predictions import Predictions
 from ..predictor.model import Model, fit_model
+from ..reasons import reasons_by_row
 from . import files
 from .cards import data_hash, library_versions
 from .domain import Doubts, doubts_about, support
 
-#: Properties that develop in an exposure. The others are for 28 days unless an age is given.
-_EXPOSED = ("carbonation_depth", "surface_chloride", "bulk_diffusion")
 _SAMPLE = 10
 _SHOWN_SCORES = ["model", "split", "n", "rmse", "r2", "coverage", "class_accuracy"]
-_Z = NormalDist().inv_cdf(0.5 + LEVEL / 2)
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,20 +63,20 @@ class SavedModel:
         self, rows: pd.DataFrame, measurements: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """Return the rows as a pipeline reads them: with an age, and with measured inputs."""
-        ages = rows.reindex(columns=["age_days"])["age_days"].astype(float)
-        rows = rows.assign(age_days=ages if self.card["property"] in _EXPOSED else ages.fillna(28))
+        ages = floats(rows, "age_days")
+        rows = rows.assign(age_days=ages if self.card["property"] in EXPOSED else age_at_test(ages))
         if measurements is None or not isinstance(self.fitted, Pipeline):
             return rows
         return _with_measured_inputs(rows, measurements, self.fitted)
 
     def predict(
         self,
-        rows: pd.DataFrame,
+        rows: TableLike,
         measurements: pd.DataFrame | None = None,
         *,
-        known: pd.DataFrame | None = None,
+        known: TableLike | None = None,
     ) -> pd.DataFrame:
-        """Predict for rows as the reader gives them. For a file, use `predict(model=name)`.
+        """Predict for some mixes. For a file with its results, use `predict(model=name)`.
 
         A model of the catalogue marks a mix unlike its records as ``outside``, gives it no class
         and widens its range to take in every training result. It adds an assumed spread for a
@@ -83,7 +85,7 @@ class SavedModel:
 
         Parameters
         ----------
-        rows : DataFrame
+        rows : DataFrame, dict, list of dicts or typed mix
             The mixes and test conditions.
         measurements : DataFrame, optional
             The reader's results for these rows, where another property is an input.
@@ -95,8 +97,18 @@ class SavedModel:
         DataFrame
             Aligned with `rows`, with the columns of the default predictor's result.
         """
+        frame, results = checked_rows(rows), None if known is None else checked_rows(known)
+        return self.predictions(frame, measurements, results).to_frame(frame)
+
+    def predictions(
+        self,
+        rows: pd.DataFrame,
+        measurements: pd.DataFrame | None = None,
+        known: pd.DataFrame | None = None,
+    ) -> Predictions:
+        """Return what `predict` does, as data, for rows that are already checked."""
         if not isinstance(self.fitted, Pipeline):
-            return self.fitted.predict(rows, known)
+            return self.fitted.predictions(rows, known)
         pipeline, property = self.fitted, self.card["property"]
         if known is not None and len(known):
             notify(f"Measured results do not calibrate a {self.card['model']} model.")
@@ -107,31 +119,24 @@ class SavedModel:
         matrix = numbers.reindex(columns=pipeline.inputs)
         if not doubts.refused.all():
             modelled[~doubts.refused] = pipeline.modelled(matrix[~doubts.refused])
-        counts = support(seen.reindex(columns=pipeline.inputs), matrix)
-        near = [f"{n:,} record{'s' * (n > 1)}" if n else "no close record" for n in counts.tolist()]
-        result = {
-            "mix": rows.get("mix"),
+        return replace(
+            Predictions.blank(len(rows)),
             **_range(pipeline, modelled, doubts),
-            "age_days": rows["age_days"],
             **_classes(pipeline, np.where(doubts.outside, np.nan, modelled), doubts.variance),
-            "outside": doubts.outside,
-            "assumed": False,
-            "reasons": doubts.reasons,
-            "support": counts,
-            "basis": np.where(doubts.outside, "outside the data", near),
-            "calibrated_on": "",
-            "conflict": "",
-        }
-        return pd.DataFrame(result, index=rows.index)
+            age_days=floats(rows, "age_days"),
+            outside=doubts.outside,
+            no_w_b=doubts.refused & np.isnan(floats(rows, "w_b")),
+            reasons=reasons_by_row({None: doubts.reasons}, len(rows)),
+            support=support(seen.reindex(columns=pipeline.inputs), matrix),
+        )
 
     def sample_answers(self) -> list[list[float]]:
         """Predict some of its own records. The card keeps the answers, to check later loads."""
         rows = self.table.iloc[:: max(len(self.table) // _SAMPLE, 1)].drop(columns="value")
-        answers = self.predict(
-            rows if isinstance(self.fitted, Pipeline) else rows.assign(source=None)
-        )
-        numbers = answers.reindex(columns=["value", "low", "high", "class_chance"])
-        return numbers.astype(float).fillna(-1).to_numpy().tolist()
+        pipeline = isinstance(self.fitted, Pipeline)
+        found = self.predictions(rows if pipeline else rows.assign(source=None))
+        numbers = np.column_stack([found.value, found.low, found.high, found.class_chance])
+        return np.nan_to_num(numbers, nan=-1).tolist()
 
 
 def load_model(name: str, db: PathLike | None = None, *, property: str | None = None) -> SavedModel:
@@ -200,7 +205,9 @@ def _restored(settings: Settings, stored: bytes, card: files.Card) -> Any:
 def _unchanged(model: SavedModel) -> bool:
     """Whether the fit still answers as it did. Code can change where no version number does."""
     try:
-        return np.allclose(model.sample_answers(), model.card["sample_answers"], rtol=1e-6)
+        now, then = np.array(model.sample_answers()), np.array(model.card["sample_answers"])
+        then[now[:, -1] < 0, -1] = -1  # format 1 gave a class's chance outside the data too
+        return np.allclose(now, then, rtol=1e-6)
     except (AttributeError, LookupError, TypeError, ValueError):
         return False
 
@@ -209,9 +216,9 @@ def _with_measured_inputs(
     rows: pd.DataFrame, measurements: pd.DataFrame, pipeline: Pipeline
 ) -> pd.DataFrame:
     """Give each row the other properties that were measured on its mix."""
-    mixes = rows.groupby(["source", "mix"], dropna=False).ngroup().to_numpy()
+    mixes = mix_numbers(rows)
     rows = rows.assign(mix_number=mixes)
-    usable = measurements[(measurements["qualifier"] == "=") & measurements["treatment"].isna()]
+    usable = measurements[plain_values(measurements)]
     usable = usable.assign(mix_number=mixes[usable["row"].to_numpy(dtype=int)])
     for other in {COMPANIONS[column] for column in pipeline.inputs if column in COMPANIONS}:
         rows = with_companion(rows, usable[usable["property"] == other], other, "mix_number")
@@ -220,13 +227,13 @@ def _with_measured_inputs(
 
 def _margins(pipeline: Pipeline, modelled: Array, variance: Array) -> Array:
     """Return the range's reach down and up: the conformal margin with the assumed spread."""
-    link, factor = pipeline.link, np.exp(_Z * np.sqrt(variance))
+    link, factor = pipeline.link, np.exp(Z_90 * np.sqrt(variance))
     value = link.back(modelled)
     assumed = link.forward([value / factor, value * factor]) - link.forward(value)
     return np.hypot(pipeline.calibration.margin(), assumed)
 
 
-def _range(pipeline: Pipeline, modelled: Array, doubts: Doubts) -> dict[str, Array]:
+def _range(pipeline: Pipeline, modelled: Array, doubts: Doubts) -> dict[str, Any]:
     if pipeline.classifier:
         return dict.fromkeys(("value", "low", "high", "ln_sd"), np.full(len(modelled), np.nan))
     link, seen, outside = pipeline.link, pipeline.seen, doubts.outside
@@ -234,7 +241,7 @@ def _range(pipeline: Pipeline, modelled: Array, doubts: Doubts) -> dict[str, Arr
     low, high = link.back(modelled - down), link.back(modelled + up)
     low = np.where(outside, np.minimum(low, seen[link.property].low), low)
     high = np.where(outside, np.maximum(high, seen[link.property].high), high)
-    ln_sd = np.log(high / np.where(low > 0, low, np.nan)) / (2 * _Z)
+    ln_sd = np.log(high / np.where(low > 0, low, np.nan)) / (2 * Z_90)
     return {"value": link.back(modelled), "low": low, "high": high, "ln_sd": ln_sd}
 
 
@@ -254,6 +261,6 @@ def _classes(pipeline: Pipeline, modelled: Array, variance: Array) -> dict[str, 
         chance = pipeline.calibration.chance(*limits)
     names = np.array(scale.names, dtype=object)[bands]
     return {
-        "class": np.where(missing, None, names),
+        "class_name": np.where(missing, None, names),
         "class_chance": np.where(missing, np.nan, chance),
     }

@@ -1,6 +1,167 @@
 """The main job: a list of mixes, set against the literature and a project's requirement."""
 
-from .measured import distinct_names
-from .screening import CARBONATION_YEARS, EXAMPLE, Screening, screen
+from __future__ import annotations
 
-__all__ = ["CARBONATION_YEARS", "EXAMPLE", "Screening", "distinct_names", "screen"]
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ...kb.arrays import floats
+from ...kb.messages import MixlifeError
+from ...kb.mix.conditions import at_28_days
+from ...kb.paths import SEEDS, PathLike
+from ...kb.reading import MappingLike, Reading, TableLike, checked
+from ..assessment import Assessment, assess
+from ..lab.micp import micp_evidence
+from ..predict import Model, default_models
+from ..predictions import Predictions
+from ..predictor.answers import NextTest
+from .table import screening_table
+from .what_if import what_if
+
+if TYPE_CHECKING:
+    from ..life import Project
+    from ..verdicts.judging import Verdicts
+
+#: Six made-up mixes.
+EXAMPLE = SEEDS / "examples" / "mixes.csv"
+_SHOWN = ["mix", "w_b", "dnssm", "dnssm_low", "dnssm_high", "class", "basis"]
+
+
+@dataclass(repr=False)
+class Screening:
+    """What `screen` found. `mixes` is all of it as one table.
+
+    Attributes
+    ----------
+    assessment : Assessment
+        Each mix's results and predictions, as data.
+    verdicts : Verdicts or None
+        The verdicts, as data, if a requirement was given.
+    models : dict
+        The predictor of each property.
+    """
+
+    assessment: Assessment
+    verdicts: Verdicts | None
+    models: dict[str, Model]
+    reading: Reading
+    application: str | None = None
+    db: PathLike | None = None
+
+    def __repr__(self) -> str:
+        return self._summary().to_string(max_rows=60)
+
+    def _repr_html_(self) -> str:
+        return self._summary().to_html(max_rows=60)
+
+    def _summary(self) -> pd.DataFrame:
+        judged = ["verdict", "rank", "reason"] if self.verdicts else []
+        shown = self.mixes[_SHOWN + judged].assign(mix=self.assessment.names).round(2)
+        return shown.astype(object).where(shown.notna(), "–")
+
+    @cached_property
+    def mixes(self) -> pd.DataFrame:
+        """One row a mix, in the order of the input, and under the index of its first row there.
+
+        ``dnssm``, ``class``, ``class_chance`` and ``strength`` are at 28 days, and
+        ``carbonation_depth`` after ten sheltered years; ``_low`` and ``_high`` bound 90 %.
+        ``basis`` says whether the Dnssm is measured or what it rests on, and ``reasons`` why its
+        range is wider. With a requirement, ``verdict``, ``reason``, ``next_test``, the service
+        life, the embodied carbon and ``rank`` follow.
+        """
+        table, index = screening_table(self.assessment, self.verdicts), self.reading.index
+        return table if index is None else table.set_axis(index[self.reading.first_rows])
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """Every result in the input, with the ``number`` of its mix: its position in `mixes`."""
+        return self.assessment.results
+
+    @property
+    def project(self) -> Project | None:
+        """The requirement, if one was given."""
+        return self.verdicts.project if self.verdicts else None
+
+    @cached_property
+    def micp(self) -> pd.DataFrame:
+        """The MICP results on record, with the class before and after."""
+        return micp_evidence(self.db)
+
+    @cached_property
+    def what_if(self) -> pd.DataFrame | None:
+        """The classes that each mix could reach with the treatment asked for, if any."""
+        return what_if(self.assessment, self.micp, self.application) if self.application else None
+
+    @cached_property
+    def next_test(self) -> NextTest | None:
+        """The mix whose Dnssm test would most narrow the other ranges of its source."""
+        mixes = self.assessment.mixes
+        return self.models["dnssm"].next_test(mixes, self.reading.results_of("dnssm"))
+
+    @cached_property
+    def at_other_ages(self) -> tuple[pd.DataFrame, Predictions]:
+        """The input rows that have no result and ask for another age, and their Dnssm."""
+        rows = self.reading.rows
+        rows = rows[~at_28_days(floats(rows, "age_days")) & ~rows.index.isin(self.results["row"])]
+        if rows.empty:
+            return rows, Predictions.blank(0)
+        return rows, self.models["dnssm"].predictions(rows, self.reading.results_of("dnssm"))
+
+    @property
+    def other_ages(self) -> pd.DataFrame:
+        """`at_other_ages` as a table."""
+        rows, predicted = self.at_other_ages
+        columns = ["mix", "age_days", "value", "low", "high", "outside", "reasons"]
+        return predicted.to_frame(rows)[columns]
+
+    def nearest(self, k: int = 2, limit: int | None = None) -> pd.DataFrame:
+        """Return the `k` most similar Dnssm records for each of the first `limit` mixes."""
+        return self.models["dnssm"].nearest(self.assessment.mixes.iloc[:limit], k)
+
+
+def screen(
+    mixes: TableLike,
+    *,
+    project: Project | PathLike | None = None,
+    micp: str | None = None,
+    mapping: MappingLike | None = None,
+    db: PathLike | None = None,
+    **requirement: Any,
+) -> Screening:
+    """Screen mixes against the literature. Nothing is stored.
+
+    Parameters
+    ----------
+    mixes : path, DataFrame, dict, list of dicts, typed mix or Reading
+        A measured value outranks the model for its own mix, and calibrates the other mixes of
+        the same ``source``.
+    project : Project or path, optional
+        A requirement, or its project file, for verdicts and a ranking.
+    micp : {"surface", "mixed-in"}, optional
+        Adds `Screening.what_if`. It never changes a class or a verdict.
+    mapping : path or dict, optional
+        What the table does not say, such as ``{"columns": {"FA": "fly_ash"}}``.
+    db : path, optional
+        The database whose records the models are fitted to.
+    **requirement
+        `Project`'s own arguments and settings, such as ``exposure="XS3"`` or ``cover_mm=75``.
+        They override `project`.
+
+    Examples
+    --------
+    >>> screen({"w_b": 0.4, "slag_pct": 50}, resistance_class="high").mixes  # doctest: +SKIP
+    """
+    reading = checked(mixes, mapping=mapping)
+    if reading.rows.empty:
+        raise MixlifeError("There is no mix to screen.")
+    models = default_models(["dnssm", "strength", "carbonation_depth"], db)
+    assessment, verdicts = assess(reading, models), None
+    if project or any(value is not None for value in requirement.values()):
+        from ..life import Project  # these load SciPy
+        from ..verdicts.judging import judge
+
+        verdicts = judge(assessment, Project.read(project, **requirement))
+    return Screening(assessment, verdicts, models, reading, micp, db)

@@ -1,5 +1,1 @@
-"""Verdicts on mixes against a project's requirement. Names load on first use."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+"""Verdicts on mixes against a project's requirement."""

@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from ...kb.cements import UNNAMED, binder_shares
+from ...kb.arrays import Floats, Objects, floats
+from ...kb.cements import UNNAMED
+from ...kb.mix.composition import binder_shares
 from ...kb.vocabulary import BINDERS
 from ..life.project import Project
-from .findings import floats, material_name
+from ..reasons import Reason
+from .findings import material_name
 
 
-def embodied_carbon(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
-    """Return ``co2_kg_m3`` for each mix, and a ``co2_note`` on what is missing from it.
+def embodied_carbon(mixes: pd.DataFrame, project: Project) -> tuple[Floats, Objects]:
+    """Return each mix's CO₂e in kg/m³, and a `Reason` or None for what is missing from it.
 
     A blended cement is split at the middle of its range, and an addition of unstated kind counts
     as Portland cement. A binder without a factor gives no total; other materials whose amount is
@@ -27,15 +30,17 @@ def embodied_carbon(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
         "water": floats(mixes, "water_kg_m3"),
     }
     total = np.nansum([mass * project.value(f"co2_{name}") for name, mass in masses.items()], 0)
-    notes = np.full(len(mixes), "", dtype=object)
+    notes = np.full(len(mixes), None)
     for name in ("superplasticizer", "aggregate"):
-        notes[np.isnan(masses[name])] = f"Without {name}, which is not stated"
+        notes[np.isnan(masses[name])] = Reason("carbon_without", material=name)
     lacking = np.isnan(binder)
     for name in BINDERS:
         if project.get(f"co2_{name}") is None:
-            rows = masses[name] > 0
-            words = f"{material_name(name)} has no factor (set co2_{name})"
-            notes[rows] = [f"At least {least:.0f} kg/m³: {words}" for least in total[rows]]
+            rows, factor = (
+                masses[name] > 0,
+                {"material": material_name(name), "setting": f"co2_{name}"},
+            )
+            notes[rows] = [Reason("carbon_at_least", least=x, **factor) for x in total[rows]]
             lacking |= rows
-    notes[np.isnan(binder)] = "The binder content is not stated"
-    return pd.DataFrame({"co2_kg_m3": np.where(lacking, np.nan, total), "co2_note": notes})
+    notes[np.isnan(binder)] = Reason("carbon_no_binder")
+    return np.where(lacking, np.nan, total), notes

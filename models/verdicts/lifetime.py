@@ -1,15 +1,18 @@
 """Checks of the reliability against chloride and against carbonation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from math import floor, isnan
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from ...kb.arrays import NO_TEXT, Floats, Mask, Objects, floats, is_filled
 from ...kb.cements import cements_of
-from ...kb.scales import CLASS_AGE_DAYS, Floats, scale
+from ...kb.mix.conditions import age_at_test
+from ...kb.scales import CLASS_AGE_DAYS, Z_90, scale
+from ..assessment import Assessment, Test
 from ..life.carbonation import LEAST_DEPTH_MM, carbonation_groups, co2_doubt, inverse_resistance_of
 from ..life.fib34 import MM2_PER_YEAR
 from ..life.ingress import (
@@ -21,165 +24,204 @@ from ..life.ingress import (
 )
 from ..life.outcomes import MixGroup, least_favourable
 from ..life.project import MAX_COVER_MM, Project
-from ..life.reliability import beta_text
-from .evidence import MIGRATION_TEST, cross_check, softened
-from .findings import REVISE, Finding, Verdict, floats, rows_of
-from .ranking import OVERLAP
+from ..reasons import Reason
+from .findings import MIGRATION_TEST, REVISE, Finding, Verdict
+from .other_results import cross_check, softened
 from .requirements import HOPELESS, no_prediction
 
-_AGEING_TEST = "NT Build 492 at 28 d, 91 d and 1 year, for its own ageing exponent"
-_NO_EXPONENT = "fib has no ageing exponent for this binder"
-_CARBONATION_TEST = "EN 12390-12 carbonation test"
+#: Two ranges of ± this many standard deviations overlap unless they differ at the 90 % level.
+OVERLAP = Z_90 / 2**0.5
+_CARBONATION_TEST = Reason("carbonation_test")
 
 
-def cases_of(mixes: pd.DataFrame, project: Project, mechanism: str) -> list[MixGroup]:
-    """Return the cases of the mixes that have a result, or a prediction inside the data."""
-    if mechanism == "carbonation":
-        test = ("measured_carbonation_mm", "carbonation_days", "carbonation_co2_pct")
-        depth, days, co2 = (floats(mixes, name) for name in test)
-        days = np.where(days > 0, days, np.nan)
-        return carbonation_groups(project, inverse_resistance_of(project, depth, days, co2))
-    return chloride_groups(project, *dnssm_inputs(mixes), ageing_candidates(mixes, project))
+@dataclass(frozen=True)
+class Lives:
+    """The service life of each mix; NaN or None where it has none.
 
-
-def outcomes_of(cases: Sequence[MixGroup], count: int) -> pd.DataFrame:
-    """Return `least_favourable`, with what a further test could make of each mix.
-
-    ``beta_hope`` is the index if the test came out at the good end of the prediction.
-    ``score_low`` and ``score_high`` span the candidates and the uncertainty of the rate.
-    ``dnssm_needed`` is the result that would do under every candidate.
+    Attributes
+    ----------
+    pf, beta, life_at_target, life_low, life_median, life_high, cover_needed_mm
+        As in `ServiceLife`, for the worst `mechanism` and `ageing` exponent.
+    beta_best
+        The index under the best exponent that may apply.
+    beta_hope
+        The index if a test came out at the good end of the prediction.
+    beta_low, beta_high
+        The span of the index over the exponents and the uncertainty of the Dnssm, for ties.
+    dnssm_needed
+        The result that would do under every exponent.
     """
-    names = ("beta_hope", "score_high", "score_low", "dnssm_needed")
-    found: dict[str, Floats] = {name: np.full(count, np.nan) for name in names}
-    for _, front, rows, rates, ln_sd in cases:
+
+    pf: Floats
+    beta: Floats
+    beta_best: Floats
+    life_at_target: Floats
+    life_low: Floats
+    life_median: Floats
+    life_high: Floats
+    cover_needed_mm: Floats
+    dnssm_needed: Floats
+    mechanism: Objects
+    ageing: Objects
+    beta_hope: Floats
+    beta_low: Floats
+    beta_high: Floats
+
+    def where(self, kept: Mask, other: "Lives") -> "Lives":
+        """Return these lives where `kept`, and the other's elsewhere."""
+        names = [field.name for field in fields(self)]
+        return Lives(*(np.where(kept, getattr(self, n), getattr(other, n)) for n in names))
+
+
+def groups_of(found: Assessment, project: Project, mechanism: str) -> list[MixGroup]:
+    """Return the limit states of the mixes that have a result, or a prediction inside the data."""
+    if mechanism == "carbonation":
+        test = found.carbonation.test
+        resistances = inverse_resistance_of(project, test.value, test.exposure_days, test.co2_pct)
+        return carbonation_groups(project, resistances)
+    candidates = ageing_candidates(found.mixes, project)
+    return chloride_groups(project, *dnssm_inputs(found.dnssm), candidates)
+
+
+def lives_of(groups: Sequence[MixGroup], count: int, mechanism: str | None) -> Lives:
+    """Return the lives of `count` mixes under one mechanism."""
+    hope, high, low, needed = np.full((4, count), np.nan)
+    for _, state, rows, coefficients, ln_sd in groups:
         doubt = np.exp(OVERLAP * np.maximum(ln_sd, scale("dnssm").reproducibility))
-        np.fmax.at(found["beta_hope"], rows, front.beta(rates * np.exp(ndtri(HOPELESS) * ln_sd)))
-        np.fmax.at(found["score_high"], rows, front.beta(rates / doubt, ln_sd))
-        np.fmin.at(found["score_low"], rows, front.beta(rates * doubt, ln_sd))
-        np.fmin.at(found["dnssm_needed"], rows, front.coefficient_needed / MM2_PER_YEAR)
-    return least_favourable(cases, count).assign(**found)
+        np.fmax.at(hope, rows, state.beta(coefficients * np.exp(ndtri(HOPELESS) * ln_sd)))
+        np.fmax.at(high, rows, state.beta(coefficients / doubt, ln_sd))
+        np.fmin.at(low, rows, state.beta(coefficients * doubt, ln_sd))
+        if mechanism == "chloride":
+            np.fmin.at(needed, rows, state.coefficient_needed / MM2_PER_YEAR)
+    worst = least_favourable(groups, count)
+    binders = worst.pop("group").to_numpy(object, na_value=None)
+    return Lives(
+        **{name: floats(worst, name) for name in worst},
+        dnssm_needed=needed,
+        mechanism=np.where(worst["beta"].notna(), np.array(mechanism, object), NO_TEXT),
+        ageing=binders if mechanism == "chloride" else np.full(count, None),
+        beta_hope=hope,
+        beta_low=low,
+        beta_high=high,
+    )
 
 
-def governing(outcomes: Mapping[str, pd.DataFrame], count: int) -> pd.DataFrame:
-    """Return each mix's outcome under its worse ``mechanism``, with the cover that both need."""
-    chloride = outcomes.get("chloride", outcomes_of([], count))
-    life = chloride.assign(mechanism="chloride")
-    if "carbonation" in outcomes:
-        other = outcomes["carbonation"].assign(mechanism="carbonation")
-        if "chloride" in outcomes:  # with no chloride life, a carbonation life would mislead
-            covers = np.maximum(life["cover_needed_mm"], other["cover_needed_mm"])
-            covers = covers.where(other["beta"].notna(), life["cover_needed_mm"])
-            life = life.mask(other["beta"] < life["beta"], other, axis=0)
-            life["cover_needed_mm"] = covers
-        else:
-            life = other
-    return life.assign(
-        mechanism=life["mechanism"].where(life["beta"].notna()),
-        ageing=chloride["group"],
-        dnssm_needed=chloride["dnssm_needed"],
+def governing(chloride: Lives, carbonation: Lives) -> Lives:
+    """Return each mix's life under the worse mechanism, with the cover that both need.
+
+    A mix with no chloride life gets none, as its carbonation life alone would mislead.
+    """
+    both = np.maximum(chloride.cover_needed_mm, carbonation.cover_needed_mm)
+    return replace(
+        carbonation.where(carbonation.beta < chloride.beta, chloride),
+        cover_needed_mm=np.where(is_filled(carbonation.beta), both, chloride.cover_needed_mm),
+        dnssm_needed=chloride.dnssm_needed,
+        ageing=chloride.ageing,
     )
 
 
 def check_chloride(
-    mixes: pd.DataFrame, outcomes: pd.DataFrame, rivals: pd.DataFrame, project: Project
+    found: Assessment, lives: Lives, rivals: pd.DataFrame, project: Project
 ) -> list[Finding]:
     """Check the reliability. A binder with no published exponent needs its candidates to agree."""
     target, cover = project.value("target_beta"), project.site("cover_mm")
     recalled = tuple(project.unconfirmed("reliability", "chloride"))
-    candidates = ageing_candidates(mixes, project)
-    codes, cements = cements_of(mixes)
+    candidates = ageing_candidates(found.mixes, project)
+    borrowed = ~(candidates["published"] | candidates["other"]).to_numpy()
+    codes, cements = cements_of(found.mixes)
     ranged = [any(low < high for low, high in cement.additions.values()) for cement in cements]
-    tests = ["measured_dnssm", "measured_age_days", "measured_method"]
-    frame = mixes[["w_b", *tests, "outside", "reasons"]].assign(
-        borrowed=~(candidates["published"] | candidates["other"]),
-        blended=np.array(ranged, dtype=bool)[codes],
-        **outcomes[["beta", "beta_best", "beta_hope", "cover_needed_mm", "dnssm_needed"]],
-    )
+    test, ages = found.dnssm.test, age_at_test(found.dnssm.test.age_days)
     findings = []
-    for mix in frame.itertuples():
-        if isnan(mix.beta):
-            findings.append(no_prediction(mix.reasons, mix.outside))
+    for mix, w_b in enumerate(floats(found.mixes, "w_b").tolist()):
+        if isnan(lives.beta[mix]):
+            findings.append(no_prediction(found.dnssm, mix))
             continue
-        verdict, reason, action = _chloride_verdict(mix, target, cover)
-        notes = [_NO_EXPONENT * (mix.borrowed and _NO_EXPONENT not in reason), range_note(mix.w_b)]
-        unconfirmed = recalled + ("share of additions in the cement",) * mix.blended
-        finding = Finding(verdict, reason, action, ". ".join(filter(None, notes)), unconfirmed)
-        young = mix.measured_age_days < CLASS_AGE_DAYS[0]  # the exponents hold from 28 days on
-        doubt = f"a test at {mix.measured_age_days:g} d is too young" if young else ""
-        findings.append(softened(finding, foreign_method(mix.measured_method) or doubt))
+        measured = Reason("dnssm", value=test.value[mix], age_days=ages[mix])
+        verdict, reason, action = _chloride_verdict(
+            lives, mix, None if isnan(test.value[mix]) else measured, target, cover
+        )
+        notes = [range_note(w_b)]
+        if borrowed[mix] and reason.code != "exponents_disagree":
+            notes.insert(0, Reason("no_exponent"))
+        unconfirmed = recalled
+        if ranged[codes[mix]]:
+            unconfirmed += ("share of additions in the cement",)
+        doubt = foreign_method(test.method[mix])
+        if not doubt and ages[mix] < CLASS_AGE_DAYS[0]:  # the exponents hold from 28 days on
+            doubt = Reason("too_young", age_days=ages[mix])
+        finding = Finding(verdict, reason, action, tuple(filter(None, notes)), unconfirmed)
+        findings.append(softened(finding, doubt))
     if rivals.empty:
         return findings
+
     values, ages = floats(rivals, "value"), floats(rivals, "age_days")
-    cases = chloride_groups(project, values, 0 * values, ages, candidates.iloc[rivals["number"]])
-    each = least_favourable(cases, len(rivals)).set_axis(rivals.index)
-    each = each.where(rivals["age_days"] >= CLASS_AGE_DAYS[0], axis=0)
-    short = each["beta"].where(rivals["qualifier"] == "=", each["beta_best"]) < target
-    return cross_check(findings, rivals, each["beta"] >= target, short)
+    groups = chloride_groups(project, values, 0 * values, ages, candidates.iloc[rivals["number"]])
+    each, counts = least_favourable(groups, len(rivals)), ages >= CLASS_AGE_DAYS[0]
+    beta, best = floats(each, "beta"), floats(each, "beta_best")
+    short = np.where(rivals["exact"], beta, best) < target
+    return cross_check(findings, rivals, counts & (beta >= target), counts & short)
 
 
-def _chloride_verdict(mix: Any, target: float, cover_mm: float) -> tuple[Verdict, str, str]:
-    tested = not isnan(mix.measured_dnssm)
-    ends = dict.fromkeys(beta_text(beta, target)[2:] for beta in (mix.beta, mix.beta_best))
-    said, test = f"β {' to '.join(ends)}", MIGRATION_TEST
-    if not tested and 0.1 < mix.dnssm_needed < 100:
-        test += f": {floor(10 * mix.dnssm_needed) / 10:g} or less would do"
-    if mix.beta >= target:
-        if not tested:
-            return Verdict.PROMISING, f"{said} on a predicted Dnssm", test
-        reason = f"{said} on Dnssm {mix.measured_dnssm:.3g} at {mix.measured_age_days:g} d"
-        return Verdict.MEETS, reason, ""
-    short = f"{'' if tested else 'predicted '}{said} is under {target:g}"
-    if max(mix.beta_hope, mix.beta_best) < target:
-        return Verdict.FAILS, *_with_cover(short, mix.cover_needed_mm, cover_mm)
-    if mix.beta_best >= target:
-        return Verdict.CANNOT_TELL, f"{_NO_EXPONENT}: {said}", _AGEING_TEST
-    return Verdict.CANNOT_TELL, f"{short}, but a test could pass", test
+def _chloride_verdict(
+    lives: Lives, mix: int, measured: Reason | None, target: float, cover_mm: float
+) -> tuple[Verdict, Reason, Reason | None]:
+    worst, best, needed = lives.beta[mix], lives.beta_best[mix], lives.dnssm_needed[mix]
+    beta, test = Reason("beta", betas=(worst, best), target=target), MIGRATION_TEST
+    if not measured and 0.1 < needed < 100:
+        test = Reason("migration_test_limit", limit=floor(10 * needed) / 10)
+    if worst >= target:
+        if measured:
+            return Verdict.MEETS, Reason("on_dnssm", beta=beta, dnssm=measured), None
+        return Verdict.PROMISING, Reason("on_prediction", beta=beta), test
+    short = Reason("under_target", beta=beta, target=target)
+    short = short if measured else Reason("predicted", reason=short)
+    if max(lives.beta_hope[mix], best) < target:
+        return Verdict.FAILS, *_with_cover(short, lives.cover_needed_mm[mix], cover_mm)
+    if best >= target:
+        return Verdict.CANNOT_TELL, Reason("exponents_disagree", beta=beta), Reason("ageing_test")
+    return Verdict.CANNOT_TELL, Reason("test_could_pass", reason=short), test
 
 
-def check_carbonation(
-    mixes: pd.DataFrame, outcomes: pd.DataFrame, project: Project
-) -> list[Finding]:
+def check_carbonation(test: Test, lives: Lives, project: Project) -> list[Finding]:
     """Check the reliability of the mixes that have a measured depth, and note the others."""
     target, recalled = project.value("target_beta"), tuple(project.unconfirmed("reliability"))
-    frame = outcomes.assign(
-        co2=floats(mixes, "carbonation_co2_pct"), depth=floats(mixes, "measured_carbonation_mm")
-    )
-    findings = []
-    for beta, needed, co2, depth in rows_of(frame, "beta", "cover_needed_mm", "co2", "depth"):
-        doubt, said = co2_doubt(co2), f"carbonation {beta_text(beta, target)}"
-        if isnan(beta):
-            if isnan(co2) and not isnan(depth):
-                doubt = "A depth with no co2_pct gives no service life"
-            findings.append(carbonation_unchecked(project, doubt))
-        elif beta < target and depth < LEAST_DEPTH_MM:
-            reason = "its carbonation test was too short to show a depth"
-            findings.append(Finding(Verdict.CANNOT_TELL, reason, _CARBONATION_TEST))
-        elif beta < target:
-            reason, action = _with_cover(
-                f"{said} is under {target:g}", needed, project.site("cover_mm")
-            )
-            findings.append(Finding(Verdict.FAILS, reason, action, doubt, recalled))
+    findings, untested = [], carbonation_unchecked(project)
+    for mix, depth in enumerate(test.value.tolist()):
+        if isnan(depth):
+            findings.append(untested)
+            continue
+        co2, worst = test.co2_pct[mix], lives.beta[mix]
+        doubt = Reason("co2_unknown") if isnan(co2) else co2_doubt(co2)
+        notes = (doubt,) if doubt else ()
+        beta = Reason("carbonation", beta=Reason("beta", betas=(worst,), target=target))
+        if isnan(worst):
+            finding = carbonation_unchecked(project, doubt)
+        elif worst < target and depth < LEAST_DEPTH_MM:
+            finding = Finding(Verdict.CANNOT_TELL, Reason("no_depth_shown"), _CARBONATION_TEST)
+        elif worst < target:
+            short = Reason("under_target", beta=beta, target=target)
+            advice = _with_cover(short, lives.cover_needed_mm[mix], project.site("cover_mm"))
+            finding = Finding(Verdict.FAILS, *advice, notes, recalled)
         elif doubt:
-            findings.append(Finding(Verdict.PROMISING, said, _CARBONATION_TEST, doubt, recalled))
+            finding = Finding(Verdict.PROMISING, beta, _CARBONATION_TEST, notes, recalled)
         else:
-            findings.append(Finding(Verdict.MEETS, f"{said} on a measured depth", "", "", recalled))
+            finding = Finding(Verdict.MEETS, Reason("on_depth", beta=beta), unconfirmed=recalled)
+        findings.append(finding)
     return findings
 
 
-def carbonation_unchecked(project: Project, doubt: str = "") -> Finding:
+def carbonation_unchecked(project: Project, doubt: Reason | None = None) -> Finding:
     """Limits alone make a mix no more than promising, unless it is judged on chloride too."""
-    note = "Carbonation: limits only" + (f", as a{doubt[1:]}" if doubt else "")
     if "chloride" in project.mechanisms:
-        return Finding(Verdict.MEETS, note=note)
-    reason = "carbonation is checked by its limits only, which it meets"
+        return Finding(Verdict.MEETS, notes=(Reason("limits_only", doubt=doubt),))
+    reason = Reason("limits_only_met")
     if project.life_years:
-        reason += "; they assume 50 years, and say nothing of this cover"
-    return Finding(Verdict.PROMISING, reason, _CARBONATION_TEST, doubt)
+        reason = Reason("limits_assume", reason=reason)
+    return Finding(Verdict.PROMISING, reason, _CARBONATION_TEST, (doubt,) if doubt else ())
 
 
-def _with_cover(reason: str, needed_mm: float, cover_mm: float) -> tuple[str, str]:
+def _with_cover(reason: Reason, needed_mm: float, cover_mm: float) -> tuple[Reason, Reason]:
     if isnan(needed_mm):
-        return f"{reason}, even with {MAX_COVER_MM:g} mm of cover", REVISE
-    near = needed_mm <= cover_mm + 15
-    action = "Raise the cover, or ask for a revised mix" if near else REVISE
-    return f"{reason}; it needs {needed_mm:.0f} mm of cover", action
+        return Reason("no_cover_suffices", reason=reason, cover_mm=MAX_COVER_MM), REVISE
+    action = Reason("more_cover") if needed_mm <= cover_mm + 15 else REVISE
+    return Reason("needs_cover", reason=reason, cover_mm=needed_mm), action

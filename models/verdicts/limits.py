@@ -1,16 +1,19 @@
 """Prescriptive limits: EN 206 Table F.1 with its k-values, or the project's own."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import isnan
 
 import numpy as np
 import pandas as pd
 
+from ...kb.arrays import Floats, Mask, Objects, floats, is_filled
 from ...kb.cements import cements_of
+from ...kb.mix.composition import SHARE_TOLERANCE
 from ...kb.paths import constants
 from ...kb.vocabulary import ADDITIONS
 from ..life.project import Project
-from .findings import REVISE, Finding, Verdict, floats, material_name, rows_of
+from ..reasons import Reason
+from .findings import REVISE, Finding, Verdict, material_name
 
 LIMITS = ("max_w_c", "min_cement_kg_m3", "min_air_pct")
 #: The cements that have k-values: 0 for those counted as CEM I, 1 as CEM II/A.
@@ -19,48 +22,54 @@ _FAMILIES = dict.fromkeys((None, "CEM I", "Portland", "P·I", "P·II"), 0) | dic
 )
 
 
-def counted_cement(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
-    """Return each mix's cement content and w/c, with its additions counted by k-value.
+@dataclass(frozen=True)
+class CountedCement:
+    """Each mix's w/c and cement content, with its additions counted by k-value.
 
-    A blended cement counts whole. An addition that has no rule is named in ``no_rule`` and is not
-    counted; ``best_w_c`` and ``best_cement_kg_m3`` then count the whole binder instead.
+    A blended cement counts whole. An addition that has no rule is named in `no_rule` and is not
+    counted; `best_w_c` and `best_cement_kg_m3` then count the whole binder instead.
     """
+
+    w_c: Floats
+    cement_kg_m3: Floats
+    best_w_c: Floats
+    best_cement_kg_m3: Floats
+    no_rule: Objects
+    by_k_value: Mask
+
+
+def counted_cement(mixes: pd.DataFrame, project: Project) -> CountedCement:
+    """Count each mix's additions as EN 206 or the project does."""
     rules = constants("en206")
     w_b, binder, cement = (floats(mixes, name) for name in ("w_b", "binder_kg_m3", "cement_pct"))
     shares = {name: np.nan_to_num(floats(mixes, f"{name}_pct")) for name in ADDITIONS}
     codes, cements = cements_of(mixes)
     family = np.array([_FAMILIES.get(c.family, -1) for c in cements], dtype=int)[codes]
-    no_rule = np.full(len(mixes), "", dtype=object)
+    no_rule = np.full(len(mixes), None)
     counted = np.full(len(mixes), 100.0)
     if project.get("additions") != "in full":
         counted = cement.copy()
-        no_rule[cement + sum(shares.values()) < 98.5] = "an unnamed addition"
+        no_rule[cement + sum(shares.values()) < 100 - SHARE_TOLERANCE] = Reason("unnamed_addition")
         for name, share in shares.items():
             k = np.full(len(mixes), project.value(f"k_{name}"))
             no_rule[np.isnan(k) & (share > 0)] = material_name(name)
             if name in rules["counted"]:
                 if f"k_{name}" not in project.settings:
                     k[family < 0] = np.nan
-                    no_rule[(family < 0) & (share > 0)] = f"{material_name(name)} with this cement"
+                    no_rule[(family < 0) & (share > 0)] = Reason(
+                        "with_this_cement", addition=material_name(name)
+                    )
                     if name == "silica_fume" and 0 < len(_dry(project)) == len(project.exposure):
                         wet = 100 * w_b > rules[name]["w_c"] * cement
                         k[wet & (family >= 0)] = rules[name]["k"]
                 share = np.minimum(share, np.array(rules["counted"][name])[family] * cement)
             counted += np.nan_to_num(k) * share
-    best = np.where((no_rule != "") | np.isnan(counted), np.fmax(counted, 100), counted)
+    best = np.where(is_filled(no_rule) | np.isnan(counted), np.fmax(counted, 100), counted)
     with np.errstate(divide="ignore"):
-        ratios = 100 * w_b / counted, 100 * w_b / best
-    return pd.DataFrame(
-        {
-            "w_c_eq": ratios[0],
-            "counted_cement_kg_m3": binder * counted / 100,
-            "best_w_c": ratios[1],
-            "best_cement_kg_m3": binder * best / 100,
-            "no_rule": no_rule,
-            "by_k_value": np.abs(counted - 100) > 1e-6,
-            "silica_fume": shares["silica_fume"] > 0,
-            "air_pct": floats(mixes, "air_pct"),
-        }
+        w_c, best_w_c = 100 * w_b / counted, 100 * w_b / best
+    by_k_value = np.abs(counted - 100) > 1e-6
+    return CountedCement(
+        w_c, binder * counted / 100, best_w_c, binder * best / 100, no_rule, by_k_value
     )
 
 
@@ -69,42 +78,51 @@ def has_limits(project: Project) -> bool:
     return any(project.get(name) is not None for name in LIMITS)
 
 
-def check_limits(mixes: pd.DataFrame, counted: pd.DataFrame, project: Project) -> list[Finding]:
+def check_limits(mixes: pd.DataFrame, counted: CountedCement, project: Project) -> list[Finding]:
     """Check each mix, with its `counted_cement`, against the strictest of each limit."""
-    findings = _against_limits(counted, project)
+    findings = _against_limits(mixes, counted, project)
     dry, own = _dry(project), set(LIMITS) & set(project.settings)
-    if 0 < len(dry) < len(project.exposure) and not own and counted["silica_fume"].any():
+    if 0 < len(dry) < len(project.exposure) and not own and (mixes["silica_fume_pct"] > 0).any():
         # Silica fume counts for less in these classes, so their laxer limits may still decide.
         part = replace(project, exposure=dry)
-        pairs = zip(findings, _against_limits(counted_cement(mixes, part), part), strict=True)
+        pairs = zip(
+            findings, _against_limits(mixes, counted_cement(mixes, part), part), strict=True
+        )
         findings = [max(pair, key=lambda finding: finding.verdict) for pair in pairs]
     return findings
 
 
-def _against_limits(counted: pd.DataFrame, project: Project) -> list[Finding]:
+def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Project) -> list[Finding]:
     """Each figure is rounded as its limit is written, and is marginal if it needs that."""
     max_w_c, min_cement, min_air = map(project.value, LIMITS)
-    whose = [_whose(project, name) for name in LIMITS]
+    of_w_c, of_cement, of_air = (
+        {"whose": _whose(project, name), "limit": project.value(name)} for name in LIMITS
+    )
     # Half a unit of the limit's last digit. A comparison with a limit that is not set is False.
     over = max_w_c + (0.005 if round(max_w_c, 2) == max_w_c else 0.0005) - 1e-9
     under = min_cement - 0.5
-    recalled = ("k-value of silica fume",) * ("k_silica_fume" not in project.settings)
+    recalled = counted.by_k_value & (floats(mixes, "silica_fume_pct") > 0)
+    recalled &= "k_silica_fume" not in project.settings
+    figures = [counted.w_c, counted.cement_kg_m3, counted.best_w_c, counted.best_cement_kg_m3]
+    rows = np.column_stack([*figures, floats(mixes, "air_pct")]).tolist()
     findings = []
-    for w_c, cement, best_w_c, best_cement, no_rule, by_k, fume, air in rows_of(counted, *counted):
-        rule = " by k-value" if by_k and best_w_c == w_c else ""
+    for mix, (w_c, cement, best_w_c, best_cement, air) in enumerate(rows):
+        by_k = best_w_c == w_c and bool(counted.by_k_value[mix])
         broken, missing, marginal = [], [], []
         if best_w_c > over:
-            broken.append(f"w/c {best_w_c:.3f}{rule} is over {whose[0]} {max_w_c:g}")
+            amount = Reason("w_c", w_c=best_w_c, by_k=by_k)
+            broken.append(Reason("over_limit", amount=amount, **of_w_c))
         elif max_w_c + 1e-9 < w_c <= over:
-            marginal.append(f"w/c {w_c:.3f}{rule} rounds to {whose[0]} {max_w_c:g}")
+            amount = Reason("w_c", w_c=w_c, by_k=by_k)
+            marginal.append(Reason("rounds_to_limit", amount=amount, **of_w_c))
         if best_cement < under:
-            broken.append(
-                f"cement {best_cement:.0f} kg/m³{rule} is under {whose[1]} {min_cement:g}"
-            )
+            amount = Reason("cement", mass=best_cement, digits=0, by_k=by_k)
+            broken.append(Reason("under_limit", amount=amount, **of_cement))
         elif under <= cement < min_cement - 1e-9:
-            marginal.append(f"cement {cement:.1f} kg/m³{rule} rounds to {whose[1]} {min_cement:g}")
+            amount = Reason("cement", mass=cement, digits=1, by_k=by_k)
+            marginal.append(Reason("rounds_to_limit", amount=amount, **of_cement))
         if air < min_air:
-            broken.append(f"air {air:g} % is under {whose[2]} {min_air:g} %")
+            broken.append(Reason("air_under_limit", air=air, **of_air))
         if isnan(best_w_c) and max_w_c > 0:
             missing.append("w/b")
         if isnan(best_cement) and min_cement > 0:
@@ -113,25 +131,25 @@ def _against_limits(counted: pd.DataFrame, project: Project) -> list[Finding]:
             missing.append("share of each addition")
         if isnan(air) and min_air > 0:
             missing.append("air content")
+
         if broken:
-            finding = Finding(Verdict.FAILS, " and ".join(broken), REVISE)
+            finding = Finding(Verdict.FAILS, Reason("all_of", parts=tuple(broken)), REVISE)
         elif missing:
-            needed = " and ".join(missing)
-            finding = Finding(
-                Verdict.CANNOT_TELL, f"the limits need its {needed}", f"Ask for its {needed}"
-            )
+            reason, action = (Reason(c, missing=tuple(missing)) for c in ("limits_need", "ask_for"))
+            finding = Finding(Verdict.CANNOT_TELL, reason, action)
         elif w_c > over or cement < under:
-            finding = Finding(
-                Verdict.CANNOT_TELL,
-                f"EN 206 has no rule for {no_rule}",
-                "Ask for proof of equivalent performance",
-                f"w/c is {w_c:.3f} without {no_rule}, and {best_w_c:.3f} on the whole binder"
-                * (best_w_c > 0),
-            )
+            addition = counted.no_rule[mix]
+            note = Reason("w_c_without", w_c=w_c, addition=addition, best=best_w_c)
+            reason, action = Reason("no_rule", addition=addition), Reason("ask_equivalence")
+            finding = Finding(Verdict.CANNOT_TELL, reason, action, (note,) if best_w_c > 0 else ())
+        elif marginal:
+            note = Reason("marginal", parts=Reason("all_of", parts=tuple(marginal)))
+            finding = Finding(Verdict.MEETS, notes=(note,))
         else:
-            note = f"Marginal: {' and '.join(marginal)}" if marginal else ""
-            finding = Finding(Verdict.MEETS, note=note)
-        findings.append(finding._replace(unconfirmed=recalled) if fume and by_k else finding)
+            finding = Finding(Verdict.MEETS)
+        if recalled[mix]:
+            finding = finding._replace(unconfirmed=("k-value of silica fume",))
+        findings.append(finding)
     return findings
 
 
@@ -142,5 +160,5 @@ def _dry(project: Project) -> list[str]:
 def _whose(project: Project, limit: str) -> str:
     classes = project.table_f1(limit)
     if limit in project.settings or not classes:
-        return "the project's"
-    return f"{next(name for name, value in classes.items() if value == project.get(limit))}'s"
+        return "the project"
+    return next(name for name, value in classes.items() if value == project.get(limit))

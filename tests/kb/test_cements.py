@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mixlife.kb.cements import binder_shares, parse_cement
+from mixlife.kb.cements import parse_cement
+from mixlife.kb.mix.composition import binder_shares
 from mixlife.kb.vocabulary import BINDERS
 
 

@@ -49,7 +49,7 @@ def test_a_changed_or_missing_file_is_refused(served):
         with pytest.raises(MixlifeError, match="SHA-256 differs"):
             kb.read_dataset("made-up", file)
     served.unlink()
-    with pytest.raises(MixlifeError, match=r"Cannot download .* --file"):
+    with pytest.raises(MixlifeError, match=r"Cannot download .* file='FILE'"):
         kb.read_dataset("made-up")
 
 

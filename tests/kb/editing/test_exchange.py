@@ -112,7 +112,7 @@ def test_an_edited_export_never_overwrites(db, caplog):
         kb.add(table[:0])
     assert kb.add(table.assign(value=-1), skip_invalid=True).batch is None
     for edit, message in [
-        ({"value": -1}, "cannot be -1"),
+        ({"value": -1}, "-1 is impossible"),
         ({"unit": "psi"}, "unit must stay MPa"),
         ({"key": None}, "key is empty"),
         ({"corrections": '[{"of": "mix", "field": "x]=1;--"}]'}, "corrections or aliases"),

@@ -108,7 +108,7 @@ def test_sources_count_every_record(records):
 def test_show_takes_a_whole_key_or_a_start_that_is_unique():
     assert kb.show("rcm-1-2").record["value"] == 7.66
     assert kb.show("paper4").record["value"] == 58.2
-    for key, message in [("rcm", "Several keys"), ("li2024", "query --source li2024")]:
+    for key, message in [("rcm", "Several keys"), ("li2024", "query with source='li2024'")]:
         with pytest.raises(MixlifeError, match=message):
             kb.show(key)
 

@@ -136,7 +136,7 @@ def test_the_make_up_of_a_mix(read, text, expected):
 
 def test_w_c_is_doubted_where_it_rises_as_the_cement_falls(read):
     text = "Mix,w/c,Fly ash (%)\nA,0.45,0\nB,0.60,25"
-    with pytest.raises(MixlifeError, match="w/c=water to cement alone"):
+    with pytest.raises(MixlifeError, match="'w/c': 'water to cement alone'"):
         read(text)
     for meaning, w_b in (("water to cement alone", 0.45), ("w_b", 0.6)):
         assert read(text, mapping={"columns": {"w/c": meaning}}).rows["w_b"][1] == w_b

@@ -7,8 +7,9 @@ import pytest
 from mixlife import kb
 from mixlife.kb import MixlifeError
 from mixlife.kb.messages import listening
-from mixlife.kb.reading import CONDITION_COLUMNS, MIX_COLUMNS, checked, read_mixes, read_table
+from mixlife.kb.reading import checked, read_mixes, read_table
 from mixlife.kb.spreadsheet import to_csv
+from mixlife.kb.vocabulary import CONDITION_COLUMNS, MIX_COLUMNS
 
 HOSTILE = ["<script>", "[red]x", "=1+1", "'; DROP TABLE", "混凝土", "NA", "007", "-", "#1", "'=x"]
 

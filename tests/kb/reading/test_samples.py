@@ -27,7 +27,9 @@ def test_supplier_submittals(samples, results):
         ("F", "charge_passed", 820, 56),
     ]
     assert ("C", "strength", 58, 28, "cube") in found
-    assert all(text in notes for text in ("'Supplier'", "0.451", "0.473 without", "sheet Notes"))
+    assert all(
+        text in notes for text in ("'Price EUR/m³'", "0.451", "0.473 without", "sheet Notes")
+    )
 
 
 def test_mixes_and_results_in_two_files(samples, results):
@@ -101,7 +103,7 @@ def test_old_summary_is_refused_whole_until_it_is_declared(samples, results):
     path = samples / "10_old_summary.csv"
     with pytest.raises(MixlifeError) as error:
         read_table(path)
-    for reason in ("ratios to cement", "'FA' is ambiguous", "'age'", "10 orders", "--column"):
+    for reason in ("ratios to cement", "'FA' is ambiguous", "'age'", "10 orders", "mapping="):
         assert reason in str(error.value)
     columns = {"C": "cement, parts", "W": "water, parts", "FA": "fine_aggregate, parts"}
     columns |= {"CA": "parts", "age": "days", "D": "dnssm, 1e-12 m2/s"}

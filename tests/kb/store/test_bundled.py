@@ -6,7 +6,7 @@ import pytest
 from mixlife import kb
 from mixlife.kb.editing import flags
 from mixlife.kb.lookup.citations import plain_doi
-from mixlife.kb.store.database import COLLECTIONS
+from mixlife.kb.store.bundled import COLLECTIONS
 from mixlife.kb.vocabulary import METHODS, NOT_REPORTED, PROPERTIES
 
 

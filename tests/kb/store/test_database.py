@@ -228,12 +228,11 @@ def next_version(db, tmp_path, monkeypatch):
     def install():
         folder = tmp_path / "collections"
         for name in ("micp", "papers"):
-            shutil.copytree(database.COLLECTIONS / name, folder / name)
+            shutil.copytree(bundled.COLLECTIONS / name, folder / name)
         file = folder / "papers" / "records.csv"
         file.write_text(re.sub(r"58\.2,3\.26", "58.4,3.5", file.read_text("utf-8")), "utf-8")
         monkeypatch.setattr(bundled, "COLLECTIONS", folder)
-        for module in (bundled, database):
-            monkeypatch.setattr(module, "seeds_digest", lambda: "next")
+        monkeypatch.setattr(database, "seeds_digest", lambda: "next")
 
     return install
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from mixlife.kb import MixlifeError
-from mixlife.kb.cements import binder_shares
 from mixlife.kb.messages import listening
+from mixlife.kb.mix.composition import binder_shares
 from mixlife.kb.reading import read_mixes
 from mixlife.models.predict import predict
 from mixlife.models.research import explain

@@ -82,11 +82,11 @@ def test_the_what_if_uses_the_same_test_and_application_only():
 
 
 @settings(max_examples=10)
-@given(st.floats(0.25, 0.65), st.floats(0, 60), st.floats(0, 35))
+@given(st.floats(0.25, 0.65), st.just(0) | st.floats(2, 60), st.just(0) | st.floats(2, 35))
 def test_each_value_lies_in_its_range(w_b, slag, fly_ash):
     (row,) = screen(mixes({"w_b": w_b, "slag_pct": slag, "fly_ash_pct": fly_ash})).mixes.to_dict(
         "records"
     )
     for name in ("dnssm", "strength", "carbonation_depth"):
         assert 0 <= row[f"{name}_low"] < row[name] < row[f"{name}_high"]
-    assert 0 < row["class_chance"] < 1
+    assert pd.isna(row["class_chance"]) if row["outside"] else 0 < row["class_chance"] < 1

@@ -8,41 +8,79 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mixlife.kb.arrays import floats, texts
 from mixlife.kb.messages import MixlifeError
+from mixlife.kb.mix.conditions import specimen_shapes
 from mixlife.kb.vocabulary import BINDERS, MIX_QUANTITIES
-from mixlife.models.life import carbonation_life, chloride_life
-from mixlife.models.verdicts import Project, assumptions, judge, reliability_curves
+from mixlife.models import assessment
+from mixlife.models.life import Project, carbonation_life, chloride_life
+from mixlife.models.predictions import Predictions
+from mixlife.models.screening.table import screening_table
+from mixlife.models.verdicts.judging import assumptions, judge, reliability_curves
 
 PIER = Project("XS3", 75, 100, 10, 3)
-UNKNOWN = ["declared_w_b", "measured_dnssm", "measured_age_days", "measured_carbonation_mm"]
-UNKNOWN += ["carbonation_days", "carbonation_co2_pct", *MIX_QUANTITIES]
+NO_RESULTS = pd.DataFrame(
+    columns=["number", "property", "value", "qualifier", "age_days", "method", "sheltered"]
+)
 
 
 def mix(water=150, tested=None, age=28, **given):
-    """A row of the screening frame, from masses in kg/m³."""
+    """A mix, from masses in kg/m³, with its made-up results and predictions."""
     masses = {name: given.pop(name, 0) for name in BINDERS}
     binder = sum(masses.values())
-    row = dict.fromkeys(UNKNOWN, np.nan) | {
+    row = dict.fromkeys(MIX_QUANTITIES, np.nan) | {
         "mix": "M",
+        "named": True,
         "material": "concrete",
         "cement_type": "CEM I",
-        "specimen": None,
         "w_b": water / binder,
         "binder_kg_m3": binder,
         "water_kg_m3": water,
         "dnssm": tested or 5.0,
         "dnssm_ln_sd": 0.4,
-        "outside": False,
-        "reasons": "",
-        "conflict": "",
-        "measured_method": None,
         "strength": 55.0,
         "strength_ln_sd": 0.2,
-        "strength_measured": False,
-        "strength_outside": False,
         **{f"{name}_pct": 100 * mass / binder for name, mass in masses.items()},
     }
     return row | ({"measured_dnssm": tested, "measured_age_days": age} if tested else {}) | given
+
+
+def assessed(rows):
+    rows = pd.DataFrame(rows)
+    unknown, none = np.full(len(rows), np.nan), np.full(len(rows), None)
+    untested = assessment.Test(*[unknown] * 5, none, none, none)
+
+    def estimate(name, outside, measured, **test):
+        value, ln_sd = floats(rows, name), floats(rows, f"{name}_ln_sd")
+        outside = (floats(rows, outside) == 1) | np.isnan(value)
+        predicted = replace(Predictions.blank(len(rows)), outside=outside, no_w_b=np.isnan(value))
+        test = replace(untested, **test)
+        return assessment.Estimate(predicted, test, measured, value, value, value, ln_sd)
+
+    dnssm, age = floats(rows, "measured_dnssm"), floats(rows, "measured_age_days")
+    at_28 = (dnssm > 0) & (np.nan_to_num(age, nan=28) == 28)
+    depth = {
+        "value": floats(rows, "measured_carbonation_mm"),
+        "exposure_days": floats(rows, "carbonation_days"),
+        "co2_pct": floats(rows, "carbonation_co2_pct"),
+    }
+    method, strength_measured = (
+        texts(rows, "measured_method"),
+        floats(rows, "strength_measured") == 1,
+    )
+    return assessment.Assessment(
+        rows[["mix", "named", "material", "cement_type", *MIX_QUANTITIES]],
+        NO_RESULTS,
+        estimate("dnssm", "outside", at_28, value=dnssm, age_days=age, method=method),
+        estimate("strength", "strength_outside", strength_measured, shape=specimen_shapes(rows)),
+        estimate("carbonation_depth", "", unknown > 0, **depth),
+        untested,
+    )
+
+
+def judged(rows, project):
+    found = assessed(rows)
+    return screening_table(found, judge(found, project))
 
 
 def fly_ash(**given):
@@ -50,7 +88,7 @@ def fly_ash(**given):
 
 
 def one(row, project=PIER, **settings):
-    return judge(pd.DataFrame([row]), replace(project, settings=settings)).iloc[0]
+    return judged([row], replace(project, settings=settings)).iloc[0]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +106,7 @@ def one(row, project=PIER, **settings):
         (fly_ash(tested=12), "fails", "mm of cover"),
         (fly_ash(dnssm=25, outside=True), "cannot tell", "Outside the data"),
         (fly_ash(tested=7, outside=True), "meets", "β 1.61"),
-        (fly_ash(dnssm=np.nan, reasons="no w/b"), "cannot tell", "No w/b"),
+        (fly_ash(dnssm=np.nan), "cannot tell", "give its w/b"),
         (fly_ash(tested=3, material="mortar"), "cannot tell", "mortar"),
         (fly_ash(tested=25, material="mortar"), "cannot tell", "mortar"),
         (fly_ash(tested=3, binder_kg_m3=np.nan), "cannot tell", "binder content"),
@@ -203,9 +241,9 @@ def test_the_worse_mechanism_governs():
     test = {"measured_carbonation_mm": 30, "carbonation_days": 70, "carbonation_co2_pct": 3}
     rows = [fly_ash(tested=3, **test), fly_ash(tested=3), fly_ash(outside=True, **test)]
     mixes, project = pd.DataFrame(rows).assign(mix=list("abc")), replace(PIER, exposure="XS3/XC4")
-    found = judge(mixes, project)
+    found = judged(mixes, project)
     assert found["mechanism"].fillna("").tolist() == ["carbonation", "chloride", ""]
-    last = reliability_curves(mixes, project).groupby("mix")["beta"].last()
+    last = reliability_curves(assessed(mixes), project, np.arange(2)).groupby("mix")["beta"].last()
     assert last.to_dict() == pytest.approx({"a": found["beta"][0], "b": found["beta"][1]})
 
 
@@ -220,8 +258,8 @@ def test_limits_alone_show_no_life_and_half_a_site_is_refused():
 def test_reliability_ranks_and_close_mixes_tie():
     rows = [mix(cement=390, cement_type="CEM III/B", tested=2), fly_ash(tested=4)]
     rows += [fly_ash(tested=4.2), fly_ash(dnssm=2), mix(cement=400, tested=10)]
-    found = judge(pd.DataFrame(rows, index=[9, 7, 5, 3, 1]).assign(mix=list("abcde")), PIER)
-    assert found["rank"].to_dict() == {9: 3, 7: 1, 5: 2, 3: 4, 1: 5}
+    found = judged(pd.DataFrame(rows).assign(mix=list("abcde")), PIER)
+    assert found["rank"].tolist() == [3, 1, 2, 4, 5]
     assert found["tied_with"].tolist() == ["", "c", "b", "", ""]
 
 
@@ -261,7 +299,7 @@ MIXES = st.builds(
 @given(st.lists(MIXES, min_size=1, max_size=6))
 def test_a_verdict_is_the_mixs_own_and_meets_only_on_a_measurement(rows):
     mixes = pd.DataFrame(rows)
-    found, alone = judge(mixes, PIER), one(rows[0])
+    found, alone = judged(mixes, PIER), one(rows[0])
     assert found.loc[0, ["verdict", "reason"]].tolist() == alone[["verdict", "reason"]].tolist()
-    assert mixes["measured_dnssm"][found["verdict"] == "meets"].notna().all()
+    assert found["measured_dnssm"][found["verdict"] == "meets"].notna().all()
     assert (found["beta"][found["verdict"].isin(["meets", "promising"])] >= 1.3).all()

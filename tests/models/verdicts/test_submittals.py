@@ -2,8 +2,8 @@
 
 import pytest
 
+from mixlife.models.life import Project
 from mixlife.models.screening import screen
-from mixlife.models.verdicts import Project
 
 
 @pytest.fixture(

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from mixlife import kb
+from mixlife.kb.reading import checked_rows
 from mixlife.models.predict import default_model
 from mixlife.models.predictor import calibration
-from mixlife.models.predictor.inputs import complete, encode
+from mixlife.models.predictor.inputs import encode
 
 OTHER = {"w_b": 0.45, "fly_ash_pct": 20, "source": "lab"}
 TESTED = {"w_b": 0.40, "fly_ash_pct": 20, "source": "lab", "value": 15.0}
@@ -96,11 +97,13 @@ def test_the_update_is_gaussian_conditioning():
     model = default_model("bulk_diffusion")
     surface, random = model.parts["concrete"][0], np.random.default_rng(0)
     rows = pd.DataFrame({"w_b": random.uniform(0.35, 0.55, 6), "slag_pct": [0, 20, 40] * 2})
-    points = surface.points(encode(complete(rows), model.basis.names), np.zeros(6, dtype=int))
+    points = surface.points(encode(checked_rows(rows), model.trend.names), np.zeros(6, dtype=int))
     features = surface.features(points)
     shared = surface.design(points, features) @ surface.root
-    joint = shared @ shared.T + surface.local(points, points, features, features).matrix()
-    joint += np.eye(6) * surface.scales.noise**2
+    joint = (
+        shared @ shared.T + surface.study_covariance(points, points, features, features).matrix()
+    )
+    joint += np.eye(6) * surface.hyper.noise**2
     prior, shifts = surface.mean(points, features), np.array([0.2, 0.3, 0.25])
     gain = joint[3:, :3] @ np.linalg.inv(joint[:3, :3])
 

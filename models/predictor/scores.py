@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ...kb.paths import constants
+from ...kb.paths import constants, package_digest
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Summary:
         Identifies the training records and the priors.
     score : dict or None
         ``split``, ``rmse``, ``rmse_ln``, ``r2``, ``median_error_pct`` and ``coverage`` from the
-        accuracy benchmark. None unless they were earned on exactly these records.
+        accuracy benchmark. None unless exactly these records and this code earned them.
     """
 
     property: str
@@ -33,8 +33,11 @@ class Summary:
         studies = "one study" if self.studies == 1 else f"{self.studies:,} studies"
         text = f"Fitted on {self.records:,} records from {studies}"
         if self.score is None:
-            changed = "The records differ from those that were scored; for" if earned else "For"
-            return f"{text}. {changed} a held-out score, run: mixlife evaluate {self.property}"
+            changed = "The records differ from those that were scored; for"
+            if earned.get("data_hash") == self.data_hash:
+                changed = "The predictor differs from the one that was scored; for"
+            advice = f"a held-out score, run: mixlife evaluate {self.property}"
+            return f"{text}. {changed if earned else 'For'} {advice}"
         by_study = self.score["split"] == "study"
         unseen = "studies" if by_study else "mixes of the same studies"
         return (
@@ -45,8 +48,14 @@ class Summary:
         )
 
 
+def code_digest() -> str:
+    """Identify the predictor's code. The data hash covers the inputs that it is given."""
+    return package_digest("models/predictor/*.py")
+
+
 def summarise(property_name: str, records: int, studies: int, data_hash: str) -> Summary:
-    """Attach the benchmark's score, if it belongs to these records."""
+    """Attach the benchmark's score, if it belongs to these records and this code."""
     earned = dict(constants("scores").get(property_name, {}))
-    current = earned.pop("data_hash", None) == data_hash
+    scored = earned.pop("data_hash", None), earned.pop("code_digest", None)
+    current = scored == (data_hash, code_digest())
     return Summary(property_name, records, studies, data_hash, earned if current else None)

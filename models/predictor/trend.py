@@ -1,4 +1,4 @@
-"""A property's priors, and the terms that they make of its inputs.
+"""The physical trend: a property's priors, and the terms that they make of its inputs.
 
 Every term is a *modifier* times a *curve*. Curves are functions of the axes (w/b, age, time),
 built from straight segments; modifiers are functions of everything else. So at fixed modifiers a
@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from ...kb.arrays import Floats, Integers, Mask
 from ...kb.paths import constants
-from .inputs import DESIGNATIONS, INPUTS, Encoded, Flags, Floats, Integers
+from .inputs import DESIGNATIONS, INPUTS, Encoded
 
 #: A term: its name, modifying input (or None), the part of that input, curve, and its prior.
 _Term = tuple[str, str | None, tuple[float, float], int, list[float]]
@@ -25,16 +26,16 @@ class Points:
     """Rows as the model sees them. Rows of one `group` share a study effect."""
 
     values: Floats
-    missing: Flags
+    missing: Mask
     modifiers: Floats
     segments: Floats
     curves: Floats
     cement: Floats
     recipe: Floats
-    unrecognised: Flags
+    unrecognised: Mask
     group: Integers
     #: Standard deviation that inputs not given, or given as a range, leave in the prediction.
-    unsure: Floats
+    input_sd: Floats
 
     def __len__(self) -> int:
         return len(self.group)
@@ -42,8 +43,13 @@ class Points:
     def __getitem__(self, index: Any) -> "Points":
         return Points(*(getattr(self, field.name)[index] for field in fields(self)))
 
+    def followed_by(self, other: "Points") -> "Points":
+        """Return these rows, and then the others."""
+        names = [field.name for field in fields(self)]
+        return Points(*(np.concatenate([getattr(self, n), getattr(other, n)]) for n in names))
 
-class Basis:
+
+class Trend:
     """The terms of one property, with their priors, from ``seeds/constants/priors.toml``."""
 
     def __init__(self, priors: dict[str, Any]) -> None:
@@ -124,9 +130,9 @@ class Basis:
                 column = values[:, self.names.index(name)]
                 modifiers[:, j] = np.clip(column, low, high) - (low if np.isfinite(low) else 0)
         segments = self.segments(values)
-        curves, unsure = segments @ self.shapes.T, np.zeros(len(values))
+        curves, input_sd = segments @ self.shapes.T, np.zeros(len(values))
         keys = (encoded.cement, encoded.recipe, encoded.unrecognised, group)
-        return Points(values, missing, modifiers, segments, curves, *keys, unsure)
+        return Points(values, missing, modifiers, segments, curves, *keys, input_sd)
 
     def segments(self, values: Floats) -> Floats:
         """Return how far along each segment the rows lie, from the axes' centres."""
@@ -160,9 +166,9 @@ class Basis:
 
 
 @cache
-def basis_of(property_name: str) -> Basis:
-    """Return a property's basis: its own priors laid over those that it is ``like``."""
-    return Basis(_priors(property_name))
+def trend_of(property_name: str) -> Trend:
+    """Return a property's trend: its own priors laid over those that it is ``like``."""
+    return Trend(_priors(property_name))
 
 
 def _priors(name: str) -> dict[str, Any]:

@@ -7,14 +7,15 @@ import xgboost
 from scipy.optimize import approx_fprime
 from sklearn.base import clone
 
+from mixlife.kb.reading import checked_rows
 from mixlife.models.predict import Model
 from mixlife.models.predictor import trees
-from mixlife.models.predictor.basis import basis_of
-from mixlife.models.predictor.covariance import Scales
-from mixlife.models.predictor.inputs import complete, encode
-from mixlife.models.predictor.learning import _Block
+from mixlife.models.predictor.covariance import Hyperparameters
+from mixlife.models.predictor.inputs import encode
+from mixlife.models.predictor.likelihood import BlockLikelihood
 from mixlife.models.predictor.model import fit_model
 from mixlife.models.predictor.regressor import DefaultRegressor
+from mixlife.models.predictor.trend import trend_of
 
 SETTINGS = {"depth": 4, "rate": 0.2, "least_weight": 1, "rounds": 30, "shrinkage": 1}
 
@@ -92,17 +93,19 @@ def test_every_property_learns_from_a_few_records(name):
 
 
 def test_the_likelihood_gradient_matches_finite_differences():
-    basis, records = basis_of("strength"), made_up(5, 0)
+    basis, records = trend_of("strength"), made_up(5, 0)
     records["water_kg_m3"] = np.linspace(150, 220, len(records))
-    encoded = encode(complete(records), basis.names)
+    encoded = encode(checked_rows(records), basis.names)
     points = basis.points(encoded, np.zeros(len(basis.names)), pd.factorize(records["study"])[0])
-    block = _Block(basis, points, np.log(records["value"].to_numpy() / 9), np.zeros(len(records)))
+    block = BlockLikelihood(
+        basis, points, np.log(records["value"].to_numpy() / 9), np.zeros(len(records))
+    )
     start = [basis.spread, basis.amplitudes.ravel(), np.full(len(basis.own_smooth), 2.0), [0.1]]
     cuts = np.cumsum([len(part) for part in start])[:-1]
 
     def cost(x):
         spread, amplitudes, lengths, noise = np.split(np.concatenate(start) * np.exp(x), cuts)
-        return block.cost(Scales(spread, amplitudes.reshape(4, -1), lengths, noise))
+        return block.cost(Hyperparameters(spread, amplitudes.reshape(4, -1), lengths, noise))
 
     x = np.zeros(cuts[-1] + 1)
     np.testing.assert_allclose(cost(x)[1], approx_fprime(x, lambda x: cost(x)[0], 1e-5), atol=2e-3)

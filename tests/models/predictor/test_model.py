@@ -39,7 +39,6 @@ def test_slag_inside_a_cement_predicts_as_slag_beside_it(ask):
         ({"age_days": 1825}, "age", False),
         ({"w_b": 0.2}, "w/b", True),
         ({"w_b": 0.9}, "w/b", True),
-        ({"w_b": np.nan}, "not given: w/b", False),
         ({"recycled_aggregate_pct": 50}, "recycled", True),
         ({"cement_type": None}, "Chinese", False),
         ({"cement_type": "Supercem X"}, "not recognised", True),

@@ -1,0 +1,23 @@
+"""Text as it is compared: without what differs from one typist to the next."""
+
+import re
+import unicodedata
+
+_SIGNS = str.maketrans(
+    {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "x", "·": " ", "∙": " ", "⋅": " ", "_": " "}
+    | {"ω": "ohm", "μ": "u", "’": "'", "′": "'", "[": "(", "]": ")", "{": "", "}": "", "⁄": "/"}
+)
+_RAISED = re.compile(r"(?<=10)(?=[⁻⁰¹²³⁴-⁹])")
+
+
+def plain(text: str) -> str:
+    """Reduce text to lower case, without accents, raised digits or typographic signs."""
+    text = unicodedata.normalize("NFKD", _RAISED.sub("^", text.replace("º", "°"))).lower()
+    text = "".join(c for c in text if unicodedata.category(c) not in ("Mn", "Cf"))
+    return " ".join(text.translate(_SIGNS).split())
+
+
+def folded(name: object) -> str | None:
+    """Return a name without what typing varies: case, width, spaces and a final full stop."""
+    text = unicodedata.normalize("NFKC", str(name)).casefold().rstrip(". ")
+    return " ".join(text.split()) or None

@@ -1,0 +1,234 @@
+"""What is known of each mix: the test that speaks for it, and the prediction beside that."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..kb.arrays import Floats, Mask, Objects, floats, group_numbers, is_filled, texts
+from ..kb.mix import conditions
+from ..kb.mix.mixes import Mixes, distinct_names
+from ..kb.paths import constants
+from ..kb.scales import Z_90, scale
+from ..kb.vocabulary import NATURAL_CO2_PCT
+from .predictions import Predictions
+from .predictor.model import Model
+from .reasons import Reason
+
+#: Carbonation is predicted for this long, natural and sheltered: about as far as the records go.
+CARBONATION_YEARS = 10
+
+
+@dataclass(frozen=True)
+class Test:
+    """The test of one property that speaks for each mix; NaN or None where there is none.
+
+    `value` is the mean of its replicates, and `spread` their sd or the one reported.
+    """
+
+    value: Floats
+    spread: Floats
+    age_days: Floats
+    exposure_days: Floats
+    co2_pct: Floats
+    method: Objects
+    specimen: Objects
+    shape: Objects
+
+    @property
+    def done(self) -> Mask:
+        """Which mixes have the test."""
+        return is_filled(self.value)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One property of each mix, with its 90 % range.
+
+    Where it is `measured`, the `test` stands in place of what is `predicted`.
+    """
+
+    predicted: Predictions
+    test: Test
+    measured: Mask
+    value: Floats
+    low: Floats
+    high: Floats
+    ln_sd: Floats
+
+    @property
+    def outside(self) -> Mask:
+        """Where the value is a prediction that must not be relied on, or there is none."""
+        return self.predicted.outside & ~self.measured
+
+    @property
+    def specimen(self) -> Objects:
+        """The specimen that a strength refers to: as reported, or the shape that is predicted."""
+        return np.where(self.measured, self.test.specimen, self.predicted.specimen)
+
+    @cached_property
+    def basis(self) -> Objects:
+        """What each value rests on, as a `Reason`."""
+        basis = self.predicted.basis.copy()
+        basis[self.measured] = Reason("measured")
+        other_age = self.test.done & ~self.measured & ~self.outside
+        basis[other_age] = [Reason("other_age", age_days=x) for x in self.test.age_days[other_age]]
+        return basis
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Each mix's Dnssm and strength at 28 days, its carbonation and its charge passed.
+
+    Attributes
+    ----------
+    mixes : DataFrame
+        `Mixes.distinct`. Every array here has an entry for each of its rows.
+    results : DataFrame
+        `Mixes.results`: every result, with the ``number`` of its mix.
+    """
+
+    mixes: pd.DataFrame
+    results: pd.DataFrame
+    dnssm: Estimate
+    strength: Estimate
+    carbonation: Estimate
+    charge: Test
+
+    def __len__(self) -> int:
+        return len(self.mixes)
+
+    @cached_property
+    def names(self) -> Objects:
+        """The mixes' names, told apart where two are the same."""
+        return distinct_names(self.mixes)
+
+    @cached_property
+    def resistance(self) -> Objects:
+        """Each mix's NT Build resistance class; None where it cannot be told."""
+        return scale("dnssm").classify(np.where(self.dnssm.outside, np.nan, self.dnssm.value))
+
+    @cached_property
+    def resistance_chance(self) -> Floats:
+        """The chance that a test gives that class."""
+        chance = scale("dnssm").chance(self.dnssm.value, self.dnssm.ln_sd)
+        return np.where(self.dnssm.outside, np.nan, chance)
+
+    @cached_property
+    def resistance_borderline(self) -> Objects:
+        """The class that the scatter of a measured Dnssm also spans, or None."""
+        measured = np.where(self.dnssm.measured, self.dnssm.value, np.nan)
+        return scale("dnssm").borderline(measured, self.dnssm.test.spread)
+
+    @cached_property
+    def penetrability(self) -> Objects:
+        """The ASTM C1202 class of each measured charge, or None."""
+        return scale("charge_passed").classify(self.charge.value)
+
+    @cached_property
+    def penetrability_borderline(self) -> Objects:
+        """The class that its scatter also spans, or None."""
+        return scale("charge_passed").borderline(self.charge.value, self.charge.spread)
+
+
+def assess(mixes: Mixes, models: dict[str, Model]) -> Assessment:
+    """Set each mix's results beside the predictions of `models`, which has one a property."""
+    return Assessment(
+        mixes.distinct,
+        mixes.results,
+        estimate_dnssm(mixes, models["dnssm"]),
+        _estimate_strength(mixes, models["strength"]),
+        _estimate_carbonation(mixes, models["carbonation_depth"]),
+        _nearest_28_days(mixes, "charge_passed"),
+    )
+
+
+def estimate_dnssm(mixes: Mixes, model: Model) -> Estimate:
+    """Return the Dnssm at 28 days. A result of another age only informs the prediction."""
+    test, predicted = _nearest_28_days(mixes, "dnssm"), _predicted(mixes, model)
+    measured = test.done & conditions.at_28_days(test.age_days)
+    ln_sd = np.fmax(scale("dnssm").reproducibility, test.spread / test.value)
+    factor = np.exp(Z_90 * ln_sd)
+    own = (test.value, test.value / factor, test.value * factor, ln_sd)
+    others = (predicted.value, predicted.low, predicted.high, predicted.ln_sd)
+    return Estimate(predicted, test, measured, *np.where(measured, own, others))
+
+
+def _estimate_strength(mixes: Mixes, model: Model) -> Estimate:
+    test, predicted = _nearest_28_days(mixes, "strength"), _predicted(mixes, model)
+    measured = test.done & conditions.at_28_days(test.age_days)
+    value = np.where(measured, test.value, predicted.value)
+    low, high = np.where(measured, np.nan, (predicted.low, predicted.high))
+    return Estimate(predicted, test, measured, value, low, high, predicted.ln_sd)
+
+
+def _estimate_carbonation(mixes: Mixes, model: Model) -> Estimate:
+    """The test is the longest natural one, or else the longest mild one."""
+    found = _predicted(mixes, model, exposure_days=365 * CARBONATION_YEARS, sheltered=1)
+    results = _results(mixes, "carbonation_depth")
+    # Rain slows carbonation, so such a depth understates the rate.
+    results = results[(results["exposure_days"] > 0) & (results["sheltered"] != 0)]
+    co2, days = conditions.co2_pct(results), floats(results, "exposure_days")
+    mild = co2 <= constants("fib34")["co2_pct"]["doubtful_above"]
+    kind = np.select([co2 <= NATURAL_CO2_PCT, mild], [0, 1], 2)
+    test = _preferred(mixes, results, (days, co2), (kind, -days, -floats(results, "value")))
+    never = np.zeros(len(test.value), dtype=bool)
+    return Estimate(found, test, never, found.value, found.low, found.high, found.ln_sd)
+
+
+def _predicted(mixes: Mixes, model: Model, **test: float) -> Predictions:
+    return model.predictions(mixes.distinct.assign(**test), mixes.results_of(model.property_name))
+
+
+def _results(mixes: Mixes, property_name: str) -> pd.DataFrame:
+    results = mixes.results
+    return results[(results["property"] == property_name) & conditions.plain_values(results)]
+
+
+def _nearest_28_days(mixes: Mixes, property_name: str) -> Test:
+    """Of two tests that are equally near, the less favourable speaks, whichever came first."""
+    results, sign = _results(mixes, property_name), -1
+    if property_name == "strength":
+        results, sign = results[~conditions.exposed(results)], 1
+    ages, shapes = floats(results, "age_days"), conditions.specimen_shapes(results)
+    distance = np.nan_to_num(np.abs(np.log(ages / conditions.USUAL_AGE_DAYS)), nan=0.1)
+    return _preferred(mixes, results, (ages, shapes), (distance, sign * floats(results, "value")))
+
+
+def _preferred(
+    mixes: Mixes,
+    results: pd.DataFrame,
+    alike: tuple[np.ndarray, ...],
+    order: tuple[np.ndarray, ...],
+) -> Test:
+    """Return each mix's first test in this `order`. Results that are `alike` are replicates."""
+    numbers, method = results["number"].to_numpy(), texts(results, "method")
+    replicates = group_numbers(numbers, method, *alike)
+
+    def over_replicates(values: np.ndarray, statistic: str) -> Floats:
+        return pd.Series(values, dtype=float).groupby(replicates).transform(statistic).to_numpy()
+
+    value = floats(results, "value")
+    columns = {
+        "value": value,
+        "spread": floats(results, "sd"),
+        "age_days": floats(results, "age_days"),
+        "exposure_days": floats(results, "exposure_days"),
+        "co2_pct": conditions.co2_pct(results),
+        "method": method,
+        "specimen": texts(results, "specimen"),
+        "shape": conditions.specimen_shapes(results),
+    }
+    if len(set(replicates)) < len(replicates):
+        order = tuple(over_replicates(key, "mean").round(9) for key in order)
+        reported = over_replicates(columns["spread"], "max")
+        columns["value"] = over_replicates(value, "mean")
+        columns["spread"] = np.fmax(over_replicates(value, "std"), reported)
+    ranked = np.lexsort(order[::-1])
+    tested, first = np.unique(numbers[ranked], return_index=True)
+    test = {}
+    for name, column in columns.items():
+        test[name] = np.full(len(mixes.distinct), None).astype(column.dtype)
+        test[name][tested] = column[ranked[first]]
+    return Test(**test)

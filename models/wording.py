@@ -1,0 +1,300 @@
+"""The words for every `Reason`. Reports and tables use them; nothing that decides does."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from ..kb.arrays import Objects
+from ..kb.messages import argument
+from .reasons import Reason
+
+#: No life is asked for, or reported, beyond this.
+HORIZON_YEARS = 500.0
+
+
+def word(reason: Reason | None) -> str:
+    """Return a reason in words, and "" for none."""
+    if reason is None:
+        return ""
+    wording = _WORDS[reason.code]
+    if callable(wording):
+        return wording(**reason.figures)
+    return wording.format(**{name: _figure(value) for name, value in reason.figures.items()})
+
+
+def joined(reasons: Iterable[Reason], separator: str = "; ") -> str:
+    """Return several reasons as one text."""
+    return separator.join(map(word, reasons))
+
+
+def worded(column: Iterable[Any], write: Callable[[Any], str] = word) -> Objects:
+    """Word a column, writing once what many rows share."""
+    known: dict[int, str] = {}
+    entries = list(column)
+    for entry in entries:
+        if id(entry) not in known:
+            known[id(entry)] = write(entry)
+    return np.array([known[id(entry)] for entry in entries], dtype=object)
+
+
+def sentence(text: str) -> str:
+    """Start a text with a capital, unless it starts with a symbol."""
+    return text if text.startswith(("β", "w/", "fib")) else text[:1].upper() + text[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a count with its noun, as "1 record" or "1,200 records"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def beta_text(beta: float, target: float) -> str:
+    """Format a reliability index, never rounding one that falls short up to its target."""
+    if abs(beta) > 5:
+        return "> 5" if beta > 0 else "< −5"
+    return f"{min(beta, target - 0.01) if beta < target else beta:.2f}".replace("-", "−")
+
+
+def years_text(years: float) -> str:
+    """Format a life, which is not known to a year nor beyond `HORIZON_YEARS`."""
+    if math.isnan(years):
+        return "–"
+    if years < 1:
+        return "< 1"
+    return f"> {HORIZON_YEARS:g}" if years >= HORIZON_YEARS else str(int(years))
+
+
+def _figure(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return ", ".join(str(_figure(item)) for item in value)
+    return word(value) if isinstance(value, Reason) else value
+
+
+def _at(days: float | None) -> str:
+    return "" if days is None else f" at {days:g} d"
+
+
+def _records_span(label: str, low: float, high: float, unit: str, most: bool) -> str:
+    ends = (f"{x:,.0f}" if abs(x) >= 10 else f"{round(x, 2) + 0.0:g}" for x in (low, high))
+    span = f"{' to '.join(dict.fromkeys(ends))} {unit}".strip()
+    return f"{label} ({'most ' if most else ''}records: {span})"
+
+
+def _trained_span(label: str, low: float, high: float, unit: str, stated: bool) -> str:
+    span = f"only {low:,.4g}" if low == high else f"{low:,.4g} to {high:,.4g}"
+    return f"{label} {'trained on:' if stated else 'of the records taken as'} {span} {unit}".strip()
+
+
+def _calibrated_on(
+    results: tuple[tuple[str | None, float | None], ...], more: int, stored: int
+) -> str:
+    names = [f"{mix or 'its own result'}{_at(days)}" for mix, days in results]
+    if more:
+        names.append(f"{more} more")
+    if stored:
+        names.append(counted(stored, "stored record"))
+    return ", ".join(names)
+
+
+def _conflict(
+    bound: str, value: float, unit: str, days: float | None, higher: bool, others: bool
+) -> str:
+    measured = f"{bound}{value:g} {unit}" if unit[0].isalpha() else f"{bound}{value:g}"
+    return (
+        f"the measured {measured}{_at(days)} is {'higher' if higher else 'lower'} than the model "
+        f"{'and the other results allow' if others else 'expects'}"
+    )
+
+
+def _betas(betas: tuple[float, ...], target: float) -> str:
+    return f"β {' to '.join(dict.fromkeys(beta_text(beta, target) for beta in betas))}"
+
+
+def _dnssm_results(results: tuple[tuple[bool, float, float], ...]) -> str:
+    texts = [f"{'' if exact else 'over '}{x:.3g} at {age:g} d" for exact, x, age in results]
+    return ", ".join([*texts[:4], "…"] if len(texts) > 4 else texts)
+
+
+def _chance(chance: float, of: Reason) -> str:
+    # Rounded down, so that a chance just short of what is needed does not read as enough.
+    share = f"{min(int(100 * chance), 99)} %" if chance >= 0.01 else "under 1 %"
+    return f"{share} chance of {word(of)}"
+
+
+def _mean_strength(mean: float, shape: str | None) -> str:
+    return f"mean {shape} strength {mean:.3g} MPa" if shape else f"mean strength {mean:.3g} MPa"
+
+
+def _give_site() -> str:
+    *first, last = map(
+        argument, ("cover_mm", "life_years", "temperature_c", "surface_chloride_pct")
+    )
+    return f"Give {', '.join(first)} and {last}"
+
+
+def _limits_only(doubt: Reason | None) -> str:
+    why = word(doubt)
+    return (
+        f"Carbonation: limits only, as {why[0].lower()}{why[1:]}"
+        if why
+        else "Carbonation: limits only"
+    )
+
+
+_PREDICTIONS: dict[str, str | Callable[..., str]] = {
+    # What an answer rests on.
+    "measured": "measured",
+    "other_age": "{age_days:g}-day test",
+    "calibrated": "calibrated",
+    "records": lambda count: counted(count, "record") if count else "no close record",
+    "assumed_effect": "assumed effect",
+    "outside_the_data": "outside the data",
+    "no_w_b": "no w/b",
+    "calibrated_on": _calibrated_on,
+    "conflict": _conflict,
+    # Why a range is wider, or there is no number.
+    "outside": "outside the data: {items}",
+    "assumed": "effect assumed: {items}",
+    "not_given": "not given: {items}",
+    "no_number": "no number: {items}",
+    "input": "{label}",
+    "give": "give {name}",
+    "give_w_b": "give its w/b",
+    "no_records_under": "{advice}",
+    "few_of_material": "too few records of {material}, which is kept apart from other materials, "
+    "so add some with 'mixlife add'",
+    "few_records": lambda label, count: (
+        f"{label} (records: {f'only {count}' if count else 'none'})"
+    ),
+    "records_span": _records_span,
+    "co2_dose": "CO₂ × exposure (most records: up to {most:,.0f} % × d)",
+    "implausible": "the prediction (plausible: {low:g} to {high:,g})",
+    "unknown_cement": "cement type (not recognised, and taken as Portland)",
+    "taken_as_portland": "cement type not recognised, and taken as Portland",
+    "source_conflicts": "results of this source conflict",
+    "treatment_ignored": "the treatment is ignored: this is for untreated specimens",
+    "one_study": "the records are of one study",
+    "air_ignored": "the high air content is ignored: the records do not show it",
+    "other_region": "range widened, as the cement is not of the records' Chinese types",
+    "undated_records": "most records state no age, and are taken as 28 d",
+    # The same, for a model of the catalogue.
+    "no_treated": "no treated specimen was trained on",
+    "cement_not_recognised": "the cement type is not recognised",
+    "few_trained": "records with {label} trained on: only {count}",
+    "not_trained_on": "not trained on {label}",
+    "trained_on_none": "trained on no {label}",
+    "trained_span": _trained_span,
+    "too_late": "only the default predictor reaches that far in time",
+    "needs": "needs {name}",
+    "no_input_given": "none of its inputs is given",
+    "no_input_for": "the model has no input for {label}",
+    "new_source": "less sure, as the source is new, and the errors were not measured by study",
+    "new_region": "less sure, as the cement is not of the records' Chinese types",
+}
+
+_VERDICTS: dict[str, str | Callable[..., str]] = {
+    "all_of": lambda parts: joined(parts, " and "),
+    "also": "also, {reason}",
+    "but": "{reason}, but {doubt}",
+    "not_concrete": "it is a {material}",
+    "no_prediction_without_w_b": "no prediction without w/b: give its w/b",
+    "strength_suffices": "its measured strength is enough",
+    "limits_show_no_life": "limits alone show no service life",
+    "within_limits": "within the limits, which show no service life",
+    # Notes on a mix and its results.
+    "w_b_conflict": "Its masses give w/b {w_b:.3f}, not the declared {declared:.2f}",
+    "name_the_cement": "Its cement is not recognised: name it as CEM I, CEM III/B or the like",
+    "dnssm_at_odds": "Its Dnssm is at odds with the records or with another result",
+    "dnssm_undated": "Its Dnssm has no age and is taken as 28 d",
+    "treated_unused": "Results of treated specimens are not used",
+    "bound_unused": "A result that is only a bound cannot pass it",
+    "rain_unused": "Its carbonation depth in the rain is not used",
+    # The limits.
+    "w_c": lambda w_c, by_k: f"w/c {w_c:.3f}{' by k-value' if by_k else ''}",
+    "cement": lambda mass, digits, by_k: (
+        f"cement {mass:.{digits}f} kg/m³{' by k-value' if by_k else ''}"
+    ),
+    "over_limit": "{amount} is over {whose}'s {limit:g}",
+    "under_limit": "{amount} is under {whose}'s {limit:g}",
+    "rounds_to_limit": "{amount} rounds to {whose}'s {limit:g}",
+    "air_under_limit": "air {air:g} % is under {whose}'s {limit:g} %",
+    "marginal": "Marginal: {parts}",
+    "limits_need": lambda missing: f"the limits need its {' and '.join(missing)}",
+    "no_rule": "EN 206 has no rule for {addition}",
+    "w_c_without": "w/c is {w_c:.3f} without {addition}, and {best:.3f} on the whole binder",
+    "unnamed_addition": "an unnamed addition",
+    "with_this_cement": "{addition} with this cement",
+    # The reliability.
+    "beta": _betas,
+    "carbonation": "carbonation {beta}",
+    "on_prediction": "{beta} on a predicted Dnssm",
+    "on_dnssm": "{beta} on {dnssm}",
+    "on_depth": "{beta} on a measured depth",
+    "under_target": "{beta} is under {target:g}",
+    "predicted": "predicted {reason}",
+    "test_could_pass": "{reason}, but a test could pass",
+    "needs_cover": "{reason}; it needs {cover_mm:.0f} mm of cover",
+    "no_cover_suffices": "{reason}, even with {cover_mm:g} mm of cover",
+    "no_exponent": "fib has no ageing exponent for this binder",
+    "exponents_disagree": "fib has no ageing exponent for this binder: {beta}",
+    "exponents_range": "fib's ageing exponents are for w/b {low:.2f} to {high:.2f} only",
+    "too_young": "a test at {age_days:g} d is too young",
+    "foreign_method": "{method} is not known to match NT Build 492",
+    "co2_refused": "A test at {co2_pct:g} % CO₂ gives no service life",
+    "co2_doubtful": "A test at {co2_pct:g} % CO₂ tends to understate natural carbonation "
+    "(unconfirmed)",
+    "co2_unknown": "A depth with no co2_pct gives no service life",
+    "no_depth_shown": "its carbonation test was too short to show a depth",
+    "limits_only": _limits_only,
+    "limits_only_met": "carbonation is checked by its limits only, which it meets",
+    "limits_assume": "{reason}; they assume 50 years, and say nothing of this cover",
+    # The resistance class and the strength.
+    "dnssm": "Dnssm {value:.3g} at {age_days:g} d",
+    "dnssm_results": _dnssm_results,
+    "too_high": "a Dnssm of {results} is too high",
+    "pass_and_fail": "its Dnssm results pass and fail: {results}",
+    "gives_class": "{dnssm} gives {name} resistance",
+    "borderline": "{dnssm} is borderline for {name} resistance",
+    "over_class": "{dnssm} is over {limit:g}",
+    "class_at_28_days": "{name} resistance at 28 d",
+    "strength": lambda required: (
+        f"{required:g} MPa" if isinstance(required, float) else str(required)
+    ),
+    "chance": _chance,
+    "chance_short": "{chance}, {needed_pct:g} % needed",
+    "mean_strength": _mean_strength,
+    "strength_under": "{mean} is under {required}",
+    "strength_reaches": "{mean} reaches {required}",
+    "strength_over": lambda shape, margin, required: (
+        f"{shape or 'taken as cubes, its'} mean is {margin:.3g} MPa over {word(required)}"
+    ),
+    "only_on_cylinders": "{mean} is enough for {required} only if on cylinders",
+    "margin_short": "{mean} is less than {margin:g} over {required}",
+    "strength_unproven": "No 28-day strength shows {required}",
+    "strength_outside": "its strength is outside the data",
+    "weak_even_later": "strength {mean:.3g} MPa is under {required} even at {age_days:g} d",
+    # Embodied carbon.
+    "carbon_without": "Without {material}, which is not stated",
+    "carbon_at_least": "At least {least:.0f} kg/m³: {material} has no factor (set {setting})",
+    "carbon_no_binder": "The binder content is not stated",
+    # What to do next.
+    "revise": "Ask for a revised mix",
+    "more_cover": "Raise the cover, or ask for a revised mix",
+    "migration_test": "NT Build 492 at 28 d",
+    "migration_test_limit": "NT Build 492 at 28 d: {limit:g} or less would do",
+    "migration_new_batch": "NT Build 492 at 28 d, on a new batch",
+    "ageing_test": "NT Build 492 at 28 d, 91 d and 1 year, for its own ageing exponent",
+    "carbonation_test": "EN 12390-12 carbonation test",
+    "strength_test": "Strength at 28 d",
+    "repeat_test": "Repeat the test",
+    "repeat_elsewhere": "Have another laboratory repeat the migration test",
+    "confirm_age": "Confirm the age at test",
+    "test_concrete": "Test the concrete",
+    "ask_for": lambda missing: f"Ask for its {' and '.join(missing)}",
+    "ask_equivalence": "Ask for proof of equivalent performance",
+    "ask_shape": "Ask for the specimen shape",
+    "ask_conformity": "Ask for the strength's conformity record",
+    "give_site": _give_site,
+}
+_WORDS = _PREDICTIONS | _VERDICTS
