@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import erfc
 
+from ...kb.arrays import Floats
 from ...kb.messages import MixlifeError, notify
-from ...kb.scales import Floats
 from .exposure import TOTAL, Ingress, ingress
 from .specimens import Specimen, check_range
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ...kb.arrays import Floats
 from ...kb.paths import constants
-from ...kb.scales import Floats
 from .gibbs import equilibrium
 from .hydration import Paste, cured_paste
 from .kinetics import arrhenius

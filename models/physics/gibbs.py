@@ -15,8 +15,8 @@ import math
 
 import numpy as np
 
+from ...kb.arrays import Floats
 from ...kb.messages import MixlifeError
-from ...kb.scales import Floats
 from .compiled import compiled, inner
 from .species import (
     CA,

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ...kb.arrays import Floats
 from ...kb.paths import constants
-from ...kb.scales import Floats
 from .gibbs import equilibrium
 from .kinetics import degrees_of_reaction
 from .materials import CLINKER, full_materials

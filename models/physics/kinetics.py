@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.integrate import ODEintWarning, odeint
 
+from ...kb.arrays import Floats
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
-from ...kb.scales import Floats
 from .materials import CLINKER, full_materials
 from .species import GAS_CONSTANT, KELVIN
 from .specimens import Specimen

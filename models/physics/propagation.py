@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ...kb.arrays import Floats
 from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError, notify, require_extra, track
 from ...kb.paths import PathLike
-from ...kb.scales import Floats
 from .exposure import CRITICAL_PCT
 from .runs import PROFILE, RunPlan
 from .specimens import LIMITS, Specimen, check_range

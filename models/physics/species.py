@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ...kb.arrays import Floats
 from ...kb.paths import constants
-from ...kb.scales import Floats
 
 #: One NumPy record, or an array of them, of the type `SYSTEM` or `CELL`.
 Record = Any

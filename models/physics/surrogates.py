@@ -11,7 +11,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, Ma
 from sklearn.model_selection import KFold
 from sklearn.svm import SVR
 
-from ...kb.scales import Floats
+from ...kb.arrays import Floats
 from ..estimators.regressors import XSVR
 from ..estimators.tuning import FoldArrays, Space, tune
 from ..evaluation import metrics

@@ -12,7 +12,7 @@ share one tridiagonal matrix, which keeps mass and charge balanced.
 
 import numpy as np
 
-from ...kb.scales import Floats
+from ...kb.arrays import Floats
 from .compiled import compiled, inner
 from .gibbs import WORK, ConvergenceError, minimise
 from .species import N_AQUEOUS, N_COMPONENTS, N_PHASES, OH, H, Record
