@@ -1,12 +1,17 @@
 """The kept models. All results here are made up."""
 
+import shutil
+
 import pandas as pd
 import pytest
 
 from mixlife import kb
+from mixlife.kb import paths
 from mixlife.kb.messages import listening
 from mixlife.kb.paths import models_folder
-from mixlife.models.predict import default_model, predict
+from mixlife.kb.store.database import seeds_digest
+from mixlife.models.predict import cache, default_model, predict
+from mixlife.models.predictor.scores import code_digest
 
 NAME = "bulk_diffusion"
 ROWS = pd.DataFrame({"source": ["MyLab", "Other"], "w_b": 0.45, "exposure_days": 90})
@@ -67,3 +72,31 @@ def test_stored_records_calibrate_their_source_and_count_once(db):
 def test_a_property_without_records_says_how_to_get_some():
     with pytest.raises(kb.MixlifeError, match="datasets add charge-passed"):
         default_model("charge_passed")
+
+
+@pytest.mark.parametrize(
+    ("file", "stale"),
+    [
+        ("kb/cements.py", {"records", "model"}),
+        ("kb/mix/composition.py", {"records", "model"}),
+        ("kb/reading/units.py", {"records", "model"}),
+        ("models/predictor/trees.py", {"model", "score"}),
+        ("seeds/constants/priors.toml", {"model"}),  # the score's data hash has the priors
+        ("models/design.py", set()),
+    ],
+)
+def test_what_is_kept_follows_the_code(db, tmp_path, monkeypatch, file, stale):
+    def state():
+        paths.package_digest.cache_clear()
+        return {"records": seeds_digest(), "model": cache._path(NAME, db), "score": code_digest()}
+
+    before = state()
+    for folder in ("kb", "models", "seeds"):
+        shutil.copytree(paths.PACKAGE / folder, tmp_path / "package" / folder)
+    with (tmp_path / "package" / file).open("a") as changed:
+        changed.write("# changed\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(paths, "PACKAGE", tmp_path / "package")
+        after = state()
+    paths.package_digest.cache_clear()
+    assert {name for name in before if before[name] != after[name]} == stale
