@@ -198,7 +198,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "also": "also, {reason}",
     "but": "{reason}, but {doubt}",
     "not_concrete": "it is a {material}",
-    "no_prediction_without_w_b": "no prediction without w/b: give its w/b",
+    "no_prediction_without_w_b": "nothing can be predicted: give its w/b",
     "strength_suffices": "its measured strength is enough",
     "limits_show_no_life": "limits alone show no service life",
     "within_limits": "within the limits, which show no service life",

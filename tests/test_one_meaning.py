@@ -191,3 +191,13 @@ def test_a_mix_with_no_w_b_gets_no_class_and_no_rank(run, mix, requirement):
     assert row["verdict"] == "cannot tell" and "w/b" in row["reason"] + row["next_test"]
     assert row[["dnssm", "class", "strength", "rank"]].isna().all()
     assert "w/b" in run("screen", "--mix", mix).stdout.split("Basis")[1]
+
+
+def test_a_basis_column_sets_aside_only_what_it_calls_predicted():
+    rows = {"Mix": ["A", "B"], "w/b": 0.4, "Charge (C)": [900, 800], "Basis": ["lab", "Estimated"]}
+    assert mixlife.screen(rows).results["value"].tolist() == [900]
+
+
+def test_an_empty_row_keeps_its_place_in_the_index():
+    mixes = pd.DataFrame({"w_b": [0.4, None, 0.5]}, index=list("abc"))
+    assert mixlife.predict("dnssm", mixes)["value"].isna().to_dict() == {"a": 0, "b": 1, "c": 0}

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from ...models.estimators.catalogue import DEFAULT
-from ...models.predict.predicting import prediction_table, predictions_for
+from ...models.predict import prediction_table, predictions_for
 from .. import output
 from ..reports.blocks import Block
 from ..reports.predictions import prediction_blocks

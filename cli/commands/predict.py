@@ -48,7 +48,7 @@ def predict(
     quantity = find_property(property_name)
     reading = reading_of(file, mix_texts, mapping, encoding)
     reading.report()
-    from ...models.predict.predicting import prediction_table, predictions_for
+    from ...models.predict import prediction_table, predictions_for
 
     predicted = predictions_for(quantity.name, reading, model, db)
     if fmt != "table":

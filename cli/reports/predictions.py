@@ -6,8 +6,7 @@ from ...kb.mix.mixes import Mixes
 from ...kb.paths import PathLike
 from ...kb.scales import scale_of
 from ...kb.vocabulary import PROPERTIES
-from ...models.predict import default_model
-from ...models.predict.predicting import prediction_table
+from ...models.predict import default_model, prediction_table
 from ...models.predictions import Predictions
 from ...models.wording import sentence
 from .. import output

@@ -98,8 +98,8 @@ def _files_as_suppliers(parts: list[Part], lines: Arrays, kept: Mask) -> None:
     of_line = files.repeat([part.sheet.size for part in parts])
     paths = set(of_line[kept])
     if len(paths) > 1:
-        short = len({Path(path).name for path in paths}) == len(paths)
-        names = each_distinct(of_line, lambda path: Path(path).name if short else path)
+        short = len({Path(path).stem for path in paths}) == len(paths)
+        names = each_distinct(of_line, lambda path: Path(path).stem if short else path)
         unowned = ~is_filled(lines["source"]) & ~is_filled(lines["supplier"])
         lines["supplier"] = np.where(unowned, names, lines["supplier"])
 

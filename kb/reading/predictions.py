@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import NO_TEXT, Mask, each_distinct
-from ..messages import argument
+from ..arrays import NO_TEXT, Mask, each_distinct, is_filled
+from ..messages import MixlifeError, argument
 from ..text import plain
-from ..vocabulary import PROPERTIES
+from ..vocabulary import MIX_COLUMNS, PROPERTIES
 from .headers import parse_header
 from .table import Column, Table
 
@@ -38,10 +38,12 @@ _MEASURED = {
     "carbonation_days": "exposure_days",
     "carbonation_co2_pct": "co2_pct",
 }
-_TESTED = re.compile(r"measured|tested|test|true|yes|1(\.0)?")
+#: A ``basis`` that is not a test. The reports' own words are among these.
 _PREDICTED = re.compile(
-    r"predict|estimat|simulat|calibrated|assumed effect|outside the data|records?$|-day test"
+    r"predict|estimat|simulat|calibrated|assumed effect|outside the data|no w/b|-day test"
+    r"|^([\d,]+|no close) records?$"
 )
+_TRUE = re.compile(r"^(true|yes|wahr|vrai|1(\.0)?)$")
 
 
 def without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[str]]:
@@ -50,58 +52,57 @@ def without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[str
     A table holds predictions if it has a range such as ``dnssm_low``, a ``measured_dnssm``
     beside the ``dnssm``, or a ``basis`` that says so. The `mapped` headers are left alone.
     """
-    columns = {re.sub(r"\W+", "_", plain(column.text)): column for column in table.columns}
+    columns = {_name(column): column for column in table.columns}
+    nowhere = np.zeros(len(table), dtype=bool)
 
-    def says(name: str, pattern: re.Pattern[str], whole: bool = True) -> Mask:
-        if name not in columns:
-            return np.zeros(len(table), dtype=bool)
-        find = pattern.fullmatch if whole else pattern.search
-        return each_distinct(columns[name].cells, lambda x: bool(find(plain(str(x)))), bool)
+    def says(name: str, pattern: re.Pattern[str]) -> Mask:
+        cells = columns[name].cells if name in columns else np.full(len(table), None)
+        return each_distinct(cells, lambda cell: bool(pattern.search(plain(str(cell)))), bool)
 
+    predicted = says("basis", _PREDICTED)
     beside = {f"{name}_{end}" for name in PROPERTIES for end in _RANGE} | {"strength_measured"}
-    screening = bool(columns.keys() & beside) or columns.keys() >= {"dnssm", "measured_dnssm"}
-    if not (screening or "ln_sd" in columns or says("basis", _PREDICTED, whole=False).any()):
+    screening = bool(columns.keys() & beside) or (
+        "dnssm" in columns and ("measured_dnssm" in columns or predicted.any())
+    )
+    if not (screening or predicted.any() or "ln_sd" in columns):
         return table, []
 
-    measured = says("basis", _TESTED)
-    kept: list[Column] = []
-    set_aside: list[str] = []
+    # For each column that holds predictions, the lines on which it holds a measurement.
+    by_basis = ~predicted if "basis" in columns else nowhere
+    if screening:
+        measured = {name: nowhere for name in PROPERTIES if name not in _MEASURED}
+        measured["dnssm"] = nowhere if "measured_dnssm" in columns else by_basis
+        measured["strength"] = says("strength_measured", _TRUE)
+    elif "value" in columns:
+        measured = {"value": by_basis}
+    else:
+        results = (n for n, c in columns.items() if parse_header(c.text).is_a(*PROPERTIES))
+        measured = {name: by_basis for name in results if not name.startswith("measured")}
+
+    kept, set_aside = [], []
     for column in table.columns:
-        name = re.sub(r"\W+", "_", plain(column.text))
-        header = parse_header(column.text)
+        name = _name(column)
+        own = _MEASURED.get(name, column.own) if screening else column.own
         if plain(column.text) in mapped:
             kept.append(column)
-        elif screening and name in _MEASURED:
-            kept.append(replace(column, own=_MEASURED[name]))
-        elif name in _REPORTED:
-            continue
-        elif name in PROPERTIES if screening else _is_predicted(header.names, name, columns):
-            tested = measured
-            if screening and name == "strength":
-                tested, column = says("strength_measured", _TESTED), _at_28_days(column)
-            elif screening and (name != "dnssm" or "measured_dnssm" in columns):
-                tested = np.zeros(len(table), dtype=bool)
-            set_aside.append(f"'{columns[name].text}'")
-            if tested.any():
-                kept.append(replace(column, cells=np.where(tested, column.cells, NO_TEXT)))
-        else:
-            kept.append(column)
-    if not (kept and set_aside):
-        return replace(table, columns=kept or table.columns), []
-    own = argument("mapping", {"columns": {"HEADER": "PROPERTY"}})
+        elif name in measured:
+            set_aside.append(f"'{column.text}'")
+            own = "strength 28 d, MPa" if screening and name == "strength" else own
+            if (cells := np.where(measured[name], column.cells, NO_TEXT)).any():
+                kept.append(replace(column, own=own, cells=cells))
+        elif name not in _REPORTED and is_filled(column.cells).any():
+            kept.append(replace(column, own=own))
+        elif name in MIX_COLUMNS or name == "declared_w_b":
+            kept.append(column)  # a blank one says that these are unknown
+    if not kept:
+        raise MixlifeError(f"{table.name} holds only predictions, and no mix or result.")
+    example = argument("mapping", {"columns": {"HEADER": "PROPERTY"}})
     note = (
         f"The predictions under {', '.join(set_aside)} are not read as results. If a column "
-        f"holds your own test results, give {own}."
+        f"holds your own test results, give {example}."
     )
-    return replace(table, columns=kept), [note]
+    return replace(table, columns=kept), [note] if set_aside else []
 
 
-def _is_predicted(meanings: tuple[str, ...], name: str, columns: dict[str, Column]) -> bool:
-    """A basis or a range is that of the ``value`` column, or else of every result."""
-    if "value" in columns:
-        return name == "value"
-    return not name.startswith("measured") and any(m in PROPERTIES for m in meanings)
-
-
-def _at_28_days(strength: Column) -> Column:
-    return replace(strength, own="strength 28 d, MPa")
+def _name(column: Column) -> str:
+    return re.sub(r"\W+", "_", plain(column.text))

@@ -191,7 +191,7 @@ def reading(path: Path) -> Iterator[None]:
         cause = str(error).partition("\n")[0][:200]
         raise MixlifeError(
             f"{path} is damaged, or is not a mixlife model ({cause}). "
-            f"Train it again, or delete it with 'mixlife models {path.stem} --remove'."
+            "Train it again, or delete the file."
         ) from error
 
 

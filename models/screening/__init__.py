@@ -15,9 +15,10 @@ from ...kb.paths import SEEDS, PathLike
 from ...kb.reading import MappingLike, Reading, TableLike, checked
 from ..assessment import Assessment, assess
 from ..lab.micp import micp_evidence
-from ..predict import Model, default_models
+from ..predict import default_models
 from ..predictions import Predictions
 from ..predictor.answers import NextTest
+from ..predictor.model import Model
 from .table import screening_table
 from .what_if import what_if
 

@@ -8,12 +8,11 @@ from scipy.optimize import approx_fprime
 from sklearn.base import clone
 
 from mixlife.kb.reading import checked_rows
-from mixlife.models.predict import Model
 from mixlife.models.predictor import trees
 from mixlife.models.predictor.covariance import Hyperparameters
 from mixlife.models.predictor.inputs import encode
 from mixlife.models.predictor.likelihood import BlockLikelihood
-from mixlife.models.predictor.model import fit_model
+from mixlife.models.predictor.model import Model, fit_model
 from mixlife.models.predictor.regressor import DefaultRegressor
 from mixlife.models.predictor.trend import trend_of
 

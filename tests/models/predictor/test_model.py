@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mixlife import kb
-from mixlife.models.predict import Model, default_model
-from mixlife.models.predictor.model import fit_model
+from mixlife.models.predict import default_model
+from mixlife.models.predictor.model import Model, fit_model
 
 PLAIN = {"w_b": 0.42, "cement_type": "P·O 42.5"}
 OUTDOORS = {"w_b": 0.55, "exposure_days": 1825, "sheltered": 1}

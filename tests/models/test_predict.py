@@ -10,7 +10,7 @@ from mixlife.kb import paths
 from mixlife.kb.messages import listening
 from mixlife.kb.paths import models_folder
 from mixlife.kb.store.database import seeds_digest
-from mixlife.models.predict import cache, default_model, predict
+from mixlife.models.predict import _path, default_model, predict
 from mixlife.models.predictor.scores import code_digest
 
 NAME = "bulk_diffusion"
@@ -88,7 +88,7 @@ def test_a_property_without_records_says_how_to_get_some():
 def test_what_is_kept_follows_the_code(db, tmp_path, monkeypatch, file, stale):
     def state():
         paths.package_digest.cache_clear()
-        return {"records": seeds_digest(), "model": cache._path(NAME, db), "score": code_digest()}
+        return {"records": seeds_digest(), "model": _path(NAME, db), "score": code_digest()}
 
     before = state()
     for folder in ("kb", "models", "seeds"):
