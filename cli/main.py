@@ -26,6 +26,7 @@ _MODULES = {
     **dict.fromkeys(JOBS["Add records"], "editing"),
     **dict.fromkeys(("table", "train", "models", "evaluate"), "training"),
     **dict.fromkeys(("explain", "paper"), "research"),
+    "micp": "lab",
 }
 
 

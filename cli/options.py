@@ -60,22 +60,19 @@ where_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31), default=0, help="Random seed. Default: 0."
 )
-figures_option = click.option(
-    "--figures",
-    type=click.Path(file_okay=False, writable=True, path_type=Path),
-    metavar="FOLDER",
-    help="Write figures into this folder, each with its numbers as CSV.",
-)
-figure_format_option = click.option(
-    "--figure-format",
-    type=one_of(*FIGURE_KINDS),
-    default="png",
-    help="File type of the figures. Default: png.",
-)
-figure_options = together(figures_option, figure_format_option)
-saving_options = together(
-    click.option("--save", metavar="SOURCE", help="Store the results under this source."),
-    click.option("--skip-invalid", is_flag=True, help="Store the rest if some are refused."),
+figure_options = together(
+    click.option(
+        "--figures",
+        type=click.Path(file_okay=False, writable=True, path_type=Path),
+        metavar="FOLDER",
+        help="Write figures into this folder, each with its numbers as CSV.",
+    ),
+    click.option(
+        "--figure-format",
+        type=one_of(*FIGURE_KINDS),
+        default="png",
+        help="File type of the figures. Default: png.",
+    ),
 )
 
 #: The library's arguments whose option is more than their name with dashes.

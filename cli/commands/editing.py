@@ -77,7 +77,6 @@ def add(files: tuple[Path, ...], mix_texts: tuple[str, ...], fmt: str, **options
 
 def _show_addition(addition: kb.Addition, fmt: str, most_problems: int | None) -> None:
     """Print what was stored, flagged and refused."""
-
     from ..reports.records import addition_blocks, outcome
 
     records = addition.records

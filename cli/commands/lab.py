@@ -1,19 +1,21 @@
-"""``lab migration`` and ``lab rcpt``: raw readings to results."""
+"""Laboratory results: lab migration, lab rcpt and micp."""
 
 from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ... import kb
+from ...models import lab as laboratory
 from .. import output
-from ..options import INPUT_FILE, db_option, encoding_option, format_option, saving_options
-
-if TYPE_CHECKING:
-    from ...models.lab import LabResults
+from ..inputs import mapping_options
+from ..options import INPUT_FILE, encoding_option, format_and_db_options, one_of, together
+from ..reports.blocks import Block, print_blocks
 
 
 def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[float | None]:
@@ -34,14 +36,23 @@ def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[fl
         raise click.BadParameter("give numbers, as 18.5,20,21.5, and x for a gap") from None
 
 
-_age_option = click.option(
-    "--age", type=click.FloatRange(0, min_open=True), metavar="DAYS", help="Age at the test."
+_saving_options = together(
+    click.option("--save", metavar="SOURCE", help="Store the results under this source."),
+    click.option("--skip-invalid", is_flag=True, help="Store the rest if some are refused."),
 )
-_name_option = click.option(
-    "--name",
-    type=click.format_filename,
-    metavar="TEXT",
-    help="The mix's name, for all of the specimens.",
+_test_options = together(
+    click.option(
+        "--age", type=click.FloatRange(0, min_open=True), metavar="DAYS", help="Age at the test."
+    ),
+    click.option(
+        "--name",
+        type=click.format_filename,
+        metavar="TEXT",
+        help="The mix's name, for all of the specimens.",
+    ),
+    _saving_options,
+    encoding_option,
+    format_and_db_options,
 )
 
 
@@ -64,16 +75,11 @@ def lab() -> None:
 @click.option("--current", type=float, metavar="MA", help="Current at the trial 30 V.")
 @click.option(
     "--method",
-    type=click.Choice(["nt-build-492", "nt-build-492-full", "paper-1"], case_sensitive=False),
+    type=one_of("nt-build-492", "nt-build-492-full", "paper-1"),
     default="nt-build-492",
     help="Equation; paper-1 is for 30 V only. Default: nt-build-492.",
 )
-@_age_option
-@_name_option
-@saving_options
-@encoding_option
-@format_option
-@db_option
+@_test_options
 def migration(
     file: Path | None, method: str, age: float | None, encoding: str | None, **options: Any
 ) -> None:
@@ -85,22 +91,19 @@ def migration(
       mixlife lab migration --voltage 30 --hours 24 --thickness 50 \\
         --temperature 22 --depths 18.5,20,21.5,19,22,20.5,18.5
     """
-    from ...models.lab import Disc, migration_test, read_worksheet
     from ..reports.laboratory import print_migration
 
     if options["depths"] and options["mean_depth"] is not None:
         raise click.UsageError("Give either --depths or --mean-depth.")
     names = ("voltage", "hours", "thickness", "temperature", "depths", "mean_depth", "current")
     typed = [options.pop(name) for name in names]
-    _check_one_input(
-        file, any(value not in (None, []) for value in typed), "--depths and the other readings"
-    )
-    discs = (
-        read_worksheet(file, encoding=encoding, age_days=age)
-        if file
-        else [Disc(*typed, age_days=age, place="typed readings")]
-    )
-    test = migration_test(_named(discs, options.pop("name")), method)
+    any_typed = any(value not in (None, []) for value in typed)
+    _check_one_input(file, any_typed, "--depths and the other readings")
+    if file:
+        discs = laboratory.read_worksheet(file, encoding=encoding, age_days=age)
+    else:
+        discs = [laboratory.Disc(*typed, age_days=age, place="typed readings")]
+    test = laboratory.migration_test(_named(discs, options.pop("name")), method)
     _finish(test, lambda: print_migration(test, method), **options)
 
 
@@ -108,37 +111,73 @@ def migration(
 @click.argument("file", type=INPUT_FILE, required=False)
 @click.option("--currents", callback=_numbers, metavar="MA,…", help="Every 30 minutes, from 0.")
 @click.option("--diameter", type=float, metavar="MM", help="Needed unless the file gives it.")
-@_age_option
-@_name_option
-@saving_options
-@encoding_option
-@format_option
-@db_option
-def rcpt(
-    file: Path | None,
-    currents: list[float | None],
-    diameter: float | None,
-    age: float | None,
-    name: str | None,
-    encoding: str | None,
-    **options: Any,
-) -> None:
+@_test_options
+def rcpt(file: Path | None, age: float | None, encoding: str | None, **options: Any) -> None:
     """Charge passed by ASTM C1202, from a log of the current.
 
     Example: mixlife lab rcpt logger.txt --diameter 100
     """
-    from ...models.lab import CurrentLog, charge_test, read_log
     from ..reports.laboratory import print_charge
 
+    currents, diameter = options.pop("currents"), options.pop("diameter")
     _check_one_input(file, bool(currents), "--currents")
-    minutes = [30.0 * step for step in range(len(currents))]
-    logs = (
-        read_log(file, encoding=encoding, diameter_mm=diameter, age_days=age)
-        if file
-        else [CurrentLog(minutes, currents, diameter, age_days=age, place="typed readings")]
-    )
-    test = charge_test(_named(logs, name))
+    if file:
+        logs = laboratory.read_log(file, encoding=encoding, diameter_mm=diameter, age_days=age)
+    else:
+        minutes = [30.0 * step for step in range(len(currents))]
+        logs = [
+            laboratory.CurrentLog(minutes, currents, diameter, age_days=age, place="typed readings")
+        ]
+    test = laboratory.charge_test(_named(logs, options.pop("name")))
     _finish(test, lambda: print_charge(test), **options)
+
+
+@click.command()
+@click.argument("file", type=INPUT_FILE, required=False)
+@_saving_options
+@mapping_options
+@encoding_option
+@format_and_db_options
+def micp(file: Path | None, mapping: Any, encoding: str | None, fmt: str, **saving: Any) -> None:
+    """Show MICP treatment results on record, or judge your trials.
+
+    FILE has a row for each specimen, with its Treatment (control, MICP, medium only or another
+    name), Age (d) and results. Add a Trial column if it holds several trials.
+
+    Example: mixlife micp trials.csv --save MyLab
+    """
+    from ...kb.reading import read_table
+    from ..reports.treatment import evidence_note, treatment_blocks
+
+    db = saving["db"]
+    if saving["save"] and not file:
+        raise click.UsageError("--save needs a file of trials.")
+    refusals: list[str] = []
+    if file:
+        reading = read_table(file, mapping=mapping, encoding=encoding)
+        reading.report()
+        trials = laboratory.compare_trials(reading)
+        comparisons = trials.comparisons
+        refusals = [
+            f"Refused {row['trial'] or 'the trial'} ({row['place']}): {row['reason']}."
+            for row in trials.refused.to_dict("records")
+        ]
+    else:
+        comparisons = laboratory.micp_evidence(db)
+
+    if fmt != "table":
+        output.print_frame(comparisons, fmt)
+    elif len(comparisons):
+        blocks = treatment_blocks(comparisons, full=True)
+        if not file:
+            held = kb.sources(db).set_index("source")["citation"][comparisons["source"].unique()]
+            blocks.append(Block("Sources", remarks=[f"{k}: {text}" for k, text in held.items()]))
+        print_blocks(blocks)
+        output.paragraphs(evidence_note(comparisons))
+    for text in refusals:
+        output.notice(text)
+    if file:
+        _save(lambda: reading, len(refusals) + len(reading.problems), **saving)
 
 
 def _check_one_input(file: Path | None, typed: bool, options: str) -> None:
@@ -154,11 +193,7 @@ def _named(specimens: list[Any], name: str | None) -> list[Any]:
     return specimens
 
 
-def _finish(
-    test: LabResults, report: Any, fmt: str, save: str | None, skip_invalid: bool, db: str | None
-) -> None:
-    from ..saving import save_results
-
+def _finish(test: laboratory.LabResults, report: Any, fmt: str, **saving: Any) -> None:
     results = test.results
     if fmt == "json":
         only = results.iloc[0] if len(results) == 1 else {}
@@ -171,4 +206,22 @@ def _finish(
     for row in test.refused.to_dict("records"):
         also = f" Also: {row['deviations']}." if row["deviations"] else ""
         output.notice(f"Refused {row['specimen']} ({row['place']}): {row['reason']}.{also}")
-    save_results(test.records, len(test.refused), save, skip_invalid, db)
+    _save(test.records, len(test.refused), **saving)
+
+
+def _save(
+    records: Callable[[], Any], refused: int, save: str | None, skip_invalid: bool, db: str | None
+) -> None:
+    """Store all of the records or none, as ``add`` does. Refusals give a non-zero exit."""
+    if save and refused and not skip_invalid:
+        raise kb.MixlifeError(
+            "Nothing was stored, because of what was refused. Put it right, or store the rest "
+            "with --skip-invalid."
+        )
+    if save:
+        from ..reports.records import outcome
+
+        addition = kb.add(records(), source_key=save, skip_invalid=skip_invalid, db=db)
+        output.notice(outcome(addition))
+    elif refused:
+        raise click.exceptions.Exit(1)

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ...kb.messages import require_extra, track
+from ...models import physics
 from .. import output
 from ..inputs import mapping_options, reading_of
 from ..options import (
     INPUT_FILE,
     OUTPUT_FILE,
+    Command,
     encoding_option,
-    figure_format_option,
-    figures_option,
+    figure_options,
     format_option,
     mix_option,
+    one_of,
     seed_option,
+    together,
 )
 
 if TYPE_CHECKING:
     from ...models.physics.simulations import Simulation
-
-Command = Callable[..., Any]
 
 
 def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[float]:
@@ -38,26 +38,17 @@ def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[fl
     return numbers
 
 
-def _number(flag: str, name: str, unit: str, text: str) -> Callable[[Command], Command]:
+def _number(flag: str, name: str, unit: str, text: str) -> Command:
     return click.option(flag, name, type=float, metavar=unit, help=text)
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-_mix_options = _together(
+_mix_options = together(
     click.argument("file", type=INPUT_FILE, required=False),
     mix_option,
     click.option(
         "--example",
         "examples",
-        type=click.Choice(["PC", "MK"], case_sensitive=False),
+        type=one_of("PC", "MK"),
         multiple=True,
         help="One of paper 5's concretes: plain, or with 20 % metakaolin. Repeatable.",
     ),
@@ -70,12 +61,12 @@ _mix_options = _together(
     click.option("--materials", type=INPUT_FILE, help="TOML file of compositions and rates."),
     click.option(
         "--kinetics",
-        type=click.Choice(["shrinking-core", "parrott-killoh"], case_sensitive=False),
+        type=one_of("shrinking-core", "parrott-killoh"),
         help="Rate law of the clinker. Default: shrinking-core.",
     ),
     click.option("--hydrogarnet", is_flag=True, help="Let siliceous hydrogarnet form."),
 )
-_exposure_options = _together(
+_exposure_options = together(
     _number("--days", "days", "DAYS", "Length of the exposure. Default: 90."),
     _number("--nacl", "nacl_g_l", "G/L", "The bath. Default: 30."),
     _number("--curing-days", "curing_days", "DAYS", "Age when exposure starts. Default: 28."),
@@ -100,11 +91,10 @@ _exposure_options = _together(
     _number("--diffusivity-factor", "diffusivity_factor", "F", "From an earlier calibration."),
     click.option("--resolution", default=1.0, help="2 halves every cell and step. Default: 1."),
 )
-_output_options = _together(
+_output_options = together(
     mapping_options,
     encoding_option,
-    figures_option,
-    figure_format_option,
+    figure_options,
     format_option,
     click.option("--db", hidden=True, expose_value=False),  # every command takes it
 )
@@ -143,17 +133,15 @@ def hydration(
       mixlife simulate hydration --example MK --days 1,7,28,180
     """
     simulations, complete = _simulations(given)
-    from ...models.physics import hydrate
     from ..reports import simulation as report
 
-    histories = [hydrate(simulation.specimen, simulation.ages(ages)) for simulation in simulations]
+    histories = [physics.hydrate(each.specimen, each.ages(ages)) for each in simulations]
     report.show_hydration(simulations, histories, fmt)
     if figures:
-        from ..figures import physics
-        from ..figures.canvas import save_all
+        from ..figures.physics import hydration_plots, save_numbered
 
-        plots = [physics.hydration_plots(c.specimen, max(c.ages(ages))) for c in simulations]
-        save_all(physics.numbered(plots), figures, figure_format)
+        plots = [hydration_plots(each.specimen, max(each.ages(ages))) for each in simulations]
+        save_numbered(plots, figures, figure_format)
     click.get_current_context().exit(0 if complete else 1)
 
 
@@ -168,15 +156,7 @@ def hydration(
     help="Earlier days to show too. Default: those of 7, 14 and 28 that are earlier.",
 )
 @_output_options
-def ingress(
-    critical: list[float],
-    times: list[float],
-    resolution: float,
-    figures: Path | None,
-    figure_format: str,
-    fmt: str,
-    **given: Any,
-) -> None:
+def ingress(figures: Path | None, figure_format: str, fmt: str, **given: Any) -> None:
     """Chloride and porosity profiles after immersion.
 
     \b
@@ -184,30 +164,22 @@ def ingress(
       mixlife simulate ingress --example PC --example MK
       mixlife simulate ingress --mix "w_b=0.4" --days 180 --bulk-diffusion 6.5
     """
+    critical, times, resolution = map(given.pop, ("critical", "times", "resolution"))
     simulations, complete = _simulations(given)
-    from ...models import physics
     from ..reports import simulation as report
 
+    count = len(simulations)
     results = [
-        physics.ingress(
-            simulation.specimen, simulation.days, simulation.nacl_g_l, resolution=resolution
-        )
-        for simulation in (
-            track(simulations, "Simulating", len(simulations))
-            if len(simulations) > 5
-            else simulations
-        )
+        physics.ingress(each.specimen, each.days, each.nacl_g_l, resolution=resolution)
+        for each in (track(simulations, "Simulating", count) if count > 5 else simulations)
     ]
-    days = [simulation.times(times) for simulation in simulations]
+    days = [each.times(times) for each in simulations]
     report.show_ingress(simulations, results, critical, days, fmt)
     if figures:
-        from ..figures import physics as drawings
-        from ..figures.canvas import save_all
+        from ..figures.physics import ingress_plots, save_numbered
 
-        plots = list(
-            map(drawings.ingress_plots, results, days, [c.calibration for c in simulations])
-        )
-        save_all(drawings.numbered(plots), figures, figure_format)
+        calibrations = [each.calibration for each in simulations]
+        save_numbered(list(map(ingress_plots, results, days, calibrations)), figures, figure_format)
     click.get_current_context().exit(0 if complete else 1)
 
 
@@ -230,18 +202,7 @@ def ingress(
 @click.option("--runs-file", type=OUTPUT_FILE, help="Keep the runs here. Default: a cache file.")
 @seed_option
 @_output_options
-def uncertainty(
-    critical: list[float],
-    vary: tuple[str, ...],
-    compare: bool,
-    with_map: bool,
-    jobs: int | None,
-    runs_file: Path | None,
-    figures: Path | None,
-    figure_format: str,
-    fmt: str,
-    **given: Any,
-) -> None:
+def uncertainty(figures: Path | None, figure_format: str, fmt: str, **given: Any) -> None:
     """The scatter of the depth, surrogates and Sobol indices.
 
     Runs are saved as they finish: repeat the command to go on after an interruption.
@@ -250,9 +211,10 @@ def uncertainty(
     Example:
       mixlife simulate uncertainty --example MK --compare --map --figures out
     """
+    critical, vary, compare, with_map = map(given.pop, ("critical", "vary", "compare", "with_map"))
     settings = {key: given.pop(key) for key in ("runs", "train", "seed", "scheduler", "resolution")}
+    settings |= {"jobs": given.pop("jobs") or -1, "file": given.pop("runs_file")}
     (simulation,), _ = _simulations(given, only_one=True)
-    from ...models import physics
     from ..reports import simulation as report
 
     if with_map and not simulation.specimen.metakaolin_pct:
@@ -263,24 +225,21 @@ def uncertainty(
         days=simulation.days,
         nacl_g_l=simulation.nacl_g_l,
         critical_pct=critical,
-        jobs=jobs or -1,
-        file=runs_file,
         **settings,
     )
     scores = study.scores(compare)
     quality = study.quality_map() if with_map else None
     report.show_study(simulation, study, scores, quality, fmt)
     if figures:
-        from ..figures import physics as drawings
         from ..figures.canvas import save_all
+        from ..figures.physics import study_plots
 
-        save_all(drawings.study_plots(study, scores, quality), figures, figure_format)
+        save_all(study_plots(study, scores, quality), figures, figure_format)
 
 
 def _simulations(given: dict[str, Any], only_one: bool = False) -> tuple[list[Simulation], bool]:
     """Return what the options ask to simulate, and whether that is every mix."""
     require_extra("physics", "numba")
-    from ...models.physics import EXAMPLES, read_materials
     from ...models.physics.simulations import Simulation, read_simulations
 
     file, texts, examples, mapping, encoding = map(
@@ -293,14 +252,15 @@ def _simulations(given: dict[str, Any], only_one: bool = False) -> tuple[list[Si
     names = ("bulk_diffusion", "profile", "profile_days", "test_nacl_g_l")
     measured = {name: inputs.pop(name) for name in names if name in inputs}
     if "materials" in inputs:
-        inputs["materials"] = read_materials(inputs["materials"])
+        inputs["materials"] = physics.read_materials(inputs["materials"])
     if bool(examples) == bool(file or texts):
         raise click.UsageError('Give a file, --example MK, or --mix "w_b=0.45,metakaolin_pct=20".')
 
     problems: list[str] = []
     complete = True
     if examples:
-        found = [Simulation(EXAMPLES[name].replace(**inputs), **exposure) for name in examples]
+        specimens = [physics.EXAMPLES[name].replace(**inputs) for name in examples]
+        found = [Simulation(specimen, **exposure) for specimen in specimens]
     else:
         reading = reading_of(file, texts, mapping, encoding)
         reading.report()

@@ -1,6 +1,7 @@
 """Figures of the simulation: hydration, profiles, distributions, surrogates and the map."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from ...models.physics import Calibration, Ingress, Specimen, hydrate
 from ...models.physics.hydration import HYDRATES
 from ..reports.simulation import CHLORIDES, IONS, MINERALS, describe, map_grid, words
-from .canvas import COLOURS, Plot, new_figure, panels, styled
+from .canvas import COLOURS, Plot, new_figure, panels, save_all, styled
 
 if TYPE_CHECKING:
     from ...models.physics import Study
@@ -25,11 +26,10 @@ _PASTE = {
 }
 
 
-def numbered(plots: Sequence[dict[str, Plot]]) -> dict[str, Plot]:
-    """Join the figures of several mixes, with each mix's position in their names."""
-    if len(plots) == 1:
-        return plots[0]
-    return {f"{name}-{i}": plot for i, named in enumerate(plots, 1) for name, plot in named.items()}
+def save_numbered(by_mix: Sequence[dict[str, Plot]], folder: Path, kind: str) -> None:
+    """Save each mix's figures. Those of several mixes have the mix's position in their names."""
+    numbered = {f"{name}-{i}": plots[name] for i, plots in enumerate(by_mix, 1) for name in plots}
+    save_all(numbered if len(by_mix) > 1 else by_mix[0], folder, kind)
 
 
 @styled
@@ -74,7 +74,8 @@ def ingress_plots(
     for day, profile in profiles.items():
         total.plot(profile["depth_mm"], profile["total_chloride_pct"], label=f"{day:g} days")
         porosity.plot(profile["depth_mm"], 100 * profile["porosity"], label=f"{day:g} days")
-    kinds.set(title=f"after {days[-1]:g} days", ylabel=_CONTENT, xlim=(0, _reach(result)))
+    deepest = 1.4 * result.depth(0.1) or float(result.profile()["depth_mm"].max())
+    kinds.set(title=f"after {days[-1]:g} days", ylabel=_CONTENT, xlim=(0, deepest))
     total.set(title="total", ylabel=_CONTENT)
     porosity.set(title="porosity", ylabel="% of the paste")
     for ax in (kinds, total, porosity):
@@ -85,10 +86,6 @@ def ingress_plots(
     if calibration and calibration.points is not None:
         plots["calibration"] = _calibration(calibration, calibration.points)
     return plots
-
-
-def _reach(result: Ingress) -> float:
-    return 1.4 * result.depth(0.1) or float(result.profile()["depth_mm"].max())
 
 
 def _calibration(fit: Calibration, points: pd.DataFrame) -> Plot:
@@ -111,11 +108,11 @@ def study_plots(
     """Draw all that an uncertainty study holds."""
     plots = {"paste": _pastes(study), "profiles": _bands(study), "distributions": _depths(study)}
     if len(scores) and scores["surrogate"].nunique() > 1:
-        plots["surrogates"] = _learning(scores)
+        plots["surrogates"] = _learning_curves(scores)
     if len(study.sobol):
         plots["sobol"] = _sobol(study.sobol)
     if quality is not None:
-        plots["purity-fineness"] = _map(quality)
+        plots["purity-fineness"] = _quality_map(quality)
     for name, plot in plots.items():
         runs = "" if name == "purity-fineness" else f" · {len(study.depths):,} runs"
         plot.figure.suptitle(f"{describe(study.plan.specimen)} · {study.plan.days:g} days{runs}")
@@ -172,7 +169,7 @@ def _depths(study: "Study") -> Plot:
     return Plot(figure, pd.concat(data))
 
 
-def _learning(scores: pd.DataFrame) -> Plot:
+def _learning_curves(scores: pd.DataFrame) -> Plot:
     content = scores["critical_pct"].max()
     data = scores[scores["critical_pct"] == content].sort_values("training_runs", kind="stable")
     curves = data.assign(unexplained=1 - data["r2"])
@@ -201,7 +198,7 @@ def _sobol(indices: pd.DataFrame) -> Plot:
     return Plot(figure, indices)
 
 
-def _map(quality: pd.DataFrame) -> Plot:
+def _quality_map(quality: pd.DataFrame) -> Plot:
     contents = quality["critical_pct"].unique()
     figure, axes = panels(len(contents))
     for ax, content in zip(axes, contents, strict=True):
