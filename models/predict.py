@@ -147,3 +147,12 @@ def _store(model: Model, path: Path) -> None:
             older.unlink(missing_ok=True)
     except OSError as error:
         notify(f"The fitted model could not be kept in {path.parent}: {error.strerror}.")
+
+
+def __getattr__(name: str) -> type:
+    """Offer `DefaultRegressor` here too. It loads scikit-learn, so only when it is asked for."""
+    if name != "DefaultRegressor":
+        raise AttributeError(name)
+    from .predictor.regressor import DefaultRegressor
+
+    return DefaultRegressor

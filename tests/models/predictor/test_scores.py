@@ -6,9 +6,8 @@ import pytest
 from mixlife import kb
 from mixlife.kb.paths import constants
 from mixlife.models.evaluation import folds
-from mixlife.models.predict import default_model
+from mixlife.models.predict import DefaultRegressor, default_model
 from mixlife.models.predictor import scores
-from mixlife.models.predictor.regressor import DefaultRegressor
 
 
 @pytest.mark.parametrize("name", constants("scores"))
