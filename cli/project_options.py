@@ -3,17 +3,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import INPUT_FILE
+from .options import INPUT_FILE, Command, together
 
 if TYPE_CHECKING:
     from ..models.life import Project
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 # fmt: off
 #: A whole requirement. By its name in a project file: each option's flags, placeholder and help.
@@ -46,37 +45,35 @@ _OPTIONS = REQUIREMENT | {
 _TEXT = ("exposure", "resistance_class", "strength", "zone", "cement_type")
 
 
-def options_for(*names: str) -> Callable[[Command], Command]:
-    """Add the options of these names, and ``--project``. `project_of` takes their values."""
+def options_for(*names: str) -> Command:
+    """Return the options of these names, and ``--project``. `project_of` takes their values."""
 
-    def decorate(command: Command) -> Command:
-        help_text = "Project file: limits and assumptions. See `mixlife life template`."
-        command = click.option("--project", "project_file", type=INPUT_FILE, help=help_text)(
-            command
+    def option(name: str) -> Command:
+        flags, metavar, text = _OPTIONS[name]
+        kind, several = str if name in _TEXT else float, name == "exposure"
+        return click.option(
+            *flags.split(), name, type=kind, multiple=several, metavar=metavar, help=text
         )
-        for name in reversed(names):
-            flags, metavar, help_text = _OPTIONS[name]
-            command = click.option(
-                *flags.split(),
-                name,
-                type=str if name in _TEXT else float,
-                multiple=name == "exposure",
-                metavar=metavar,
-                help=help_text,
-            )(command)
-        return command
 
-    return decorate
+    text = "Project file: limits and assumptions. See `mixlife life template`."
+    return together(
+        *map(option, names), click.option("--project", "project_file", type=INPUT_FILE, help=text)
+    )
 
 
-project_options = options_for(*REQUIREMENT)
+def take_requirement(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the options that state a requirement out of all of a command's options."""
+    return {name: options.pop(name) for name in (*_OPTIONS, "project_file") if name in options}
 
 
-def project_of(requirement: Mapping[str, Any]) -> Project | None:
-    """Return the project that the options describe, or None if none of them was given."""
-    given = {name: value for name, value in requirement.items() if value not in (None, ())}
-    if not given:
-        return None
+def any_given(requirement: Mapping[str, Any]) -> bool:
+    """Say whether any of these options was given."""
+    return any(value not in (None, ()) for value in requirement.values())
+
+
+def project_of(requirement: Mapping[str, Any]) -> Project:
+    """Return the project that the options describe."""
     from ..models.life import Project
 
+    given = {name: value for name, value in requirement.items() if value != ()}
     return Project.read(given.pop("project_file", None), **given)

@@ -11,7 +11,7 @@ from ...models.life import project_template
 from ...models.screening import Screening, screen
 from ...models.verdicts.judging import assumptions
 from .. import output
-from ..project_options import project_of
+from ..project_options import any_given, project_of
 from ..reports.blocks import Block
 from ..reports.html import charts, html_report
 from ..reports.screening import screening_blocks
@@ -75,7 +75,8 @@ def _screen(
     mixes: Mixes, requirement: dict[str, Any], project_file: tuple[Upload, ...], micp: str | None
 ) -> _Report:
     with as_files(project_file) as paths:
-        project = project_of({**requirement, "project_file": paths[0] if paths else None})
+        given = {**requirement, "project_file": paths[0] if paths else None}
+        project = project_of(given) if any_given(given) else None
     found = screen(mixes.read(), project=project, micp=micp)
     blocks = screening_blocks(found)
     if project:

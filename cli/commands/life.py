@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .. import output
-from ..options import db_option, format_option, seed_option
-from ..project_options import options_for, project_of
+from ..options import format_and_db_options, format_option, seed_option
+from ..project_options import options_for, project_of, take_requirement
 
 if TYPE_CHECKING:
-    from ...models.life import Project, ServiceLife
+    from ...models.life import ServiceLife
     from ..reports.blocks import Block
 
 _COVER = ("cover_mm", "cover_sd_mm", "life_years", "target_beta")
@@ -29,7 +29,7 @@ def life() -> None:
 
 @life.command()
 @click.option("--dnssm", type=float, metavar="D", help="Measured Dnssm, 10⁻¹² m²/s.")
-@click.option("--age", type=float, metavar="DAYS", help="Its age at test. Default: 28.")
+@click.option("--age", "age_days", type=float, metavar="DAYS", help="Its age at test. Default: 28.")
 @click.option("--binder", metavar="NAME", help="portland, fly-ash, slag or other.")
 @click.option(
     "--mix", metavar="TEXT", help='In their place, a mix to predict: "w_b=0.4,fly_ash_pct=25".'
@@ -40,19 +40,8 @@ def life() -> None:
 )
 @click.option("--samples", type=int, metavar="N", help="Check the integration by Monte Carlo.")
 @seed_option
-@format_option
-@db_option
-def chloride(
-    dnssm: float | None,
-    age: float | None,
-    binder: str | None,
-    mix: str | None,
-    samples: int | None,
-    seed: int,
-    fmt: str,
-    db: str | None,
-    **requirement: Any,
-) -> None:
+@format_and_db_options
+def chloride(fmt: str, **options: Any) -> None:
     """Reliability against chloride, from a Dnssm or a mix.
 
     \b
@@ -62,32 +51,24 @@ def chloride(
     from ...models.life import chloride_life
     from ..reports.life import chloride_blocks
 
-    project = _project(requirement)
-    result = chloride_life(
-        project, dnssm, binder, age_days=age, mix=mix, samples=samples, seed=seed, db=db
-    )
+    project = project_of(take_requirement(options))
+    result = chloride_life(project, **options)
     _show(result, chloride_blocks(result, project), fmt)
 
 
 @life.command()
-@click.option("--depth", type=float, metavar="MM", help="A measured carbonation depth.")
+@click.option("--depth", "depth_mm", type=float, metavar="MM", help="A measured carbonation depth.")
 @click.option("--days", type=float, metavar="DAYS", help="The length of its test.")
-@click.option("--co2", type=float, metavar="%", help="The CO₂ of its test; 0.04 for air.")
+@click.option(
+    "--co2", "co2_pct", type=float, metavar="%", help="The CO₂ of its test; 0.04 for air."
+)
 @click.option("--rate", type=float, metavar="K", help="Or a natural, sheltered rate, mm/√year.")
 @click.option(
     "--inverse-resistance", type=float, metavar="R", help="Or fib's R⁻¹, 10⁻¹¹ (m²/s)/(kg/m³)."
 )
 @options_for(*_COVER, "humidity_pct", "curing_days", "driving_rain", "wet_days")
 @format_option
-def carbonation(
-    depth: float | None,
-    days: float | None,
-    co2: float | None,
-    rate: float | None,
-    inverse_resistance: float | None,
-    fmt: str,
-    **requirement: Any,
-) -> None:
+def carbonation(fmt: str, **options: Any) -> None:
     """Reliability against carbonation, from a measured result.
 
     \b
@@ -97,15 +78,8 @@ def carbonation(
     from ...models.life import carbonation_life
     from ..reports.life import carbonation_blocks
 
-    project = _project(requirement)
-    result = carbonation_life(
-        project,
-        inverse_resistance=inverse_resistance,
-        depth_mm=depth,
-        days=days,
-        co2_pct=co2,
-        rate=rate,
-    )
+    project = project_of(take_requirement(options))
+    result = carbonation_life(project, **options)
     _show(result, carbonation_blocks(result, project), fmt)
 
 
@@ -118,12 +92,6 @@ def template() -> None:
     from ...models.life import project_template
 
     click.echo(project_template(), nl=False)
-
-
-def _project(requirement: dict[str, Any]) -> Project:
-    from ...models.life import Project
-
-    return project_of(requirement) or Project()
 
 
 def _show(result: ServiceLife, blocks: list[Block], fmt: str) -> None:

@@ -11,9 +11,9 @@ import pandas as pd
 
 from ...kb.scales import scale_of
 from ..output import cell, number
-from .answers import span
 from .blocks import Block
 from .labels import heading, label, model_label, setting_text
+from .predictions import span
 
 if TYPE_CHECKING:
     from ...kb.reading import Reading

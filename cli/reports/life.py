@@ -15,8 +15,8 @@ from ...models.life.project import MAX_COVER_MM
 from ...models.reasons import Reason
 from ...models.wording import beta_text, word, years_text
 from .. import output
-from . import answers
 from .blocks import Block
+from .predictions import remarks
 from .verdicts import assumption_block
 
 if TYPE_CHECKING:
@@ -107,12 +107,12 @@ def design_blocks(design: Design, project: Project) -> list[Block]:
     ]
     if "carbonation" in project.mechanisms:
         notes.append("Carbonation is checked by its limits only.")
-    remarks = [f"{row.mix}: {row.trade_off} ({row.cement_type})." for row in mixes.itertuples()]
+    lines = [f"{row.mix}: {row.trade_off} ({row.cement_type})." for row in mixes.itertuples()]
     if mixes["beta"].notna().any():
         stretched = map(range_note, mixes["w_b"])
-        remarks += answers.remarks(names, ([word(note)] if note else [] for note in stretched))
+        lines += remarks(names, ([word(note)] if note else [] for note in stretched))
     title = f"Trial mixes · {project.describe()}"
-    trials = Block(title, table, names, notes, remarks)
+    trials = Block(title, table, names, notes, lines)
     return [trials, _limits_block(design, project, wanted), assumption_block(design.assumptions)]
 
 
@@ -169,9 +169,9 @@ def _life_blocks(
         ],
         columns=["Year", "β", "Probability", "By sampling"][: shown.shape[1]],
     )
-    remarks = [f"{note}." for note in life.notes]
+    stretched = [f"{note}." for note in life.notes]
     return [
-        Block(f"{title} by fib 34 · {project.describe()}", summary, (), notes, remarks),
+        Block(f"{title} by fib 34 · {project.describe()}", summary, (), notes, stretched),
         Block("Depassivation over time", curve, list(curve)),
         assumption_block(life.assumptions),
     ]

@@ -15,8 +15,8 @@ from ...models.assessment import CARBONATION_YEARS, Assessment, Estimate
 from ...models.screening import Screening
 from ...models.wording import joined, word
 from .. import output
-from .answers import answer_notes, grade, listed, remarks, rounded, span
 from .blocks import Block
+from .predictions import answer_notes, grade, listed, remarks, rounded, span
 from .treatment import change, evidence_note, treatment_blocks
 
 #: The nearest records are listed for this many mixes.

@@ -7,8 +7,8 @@ from ...models.life.project import MAX_COVER_MM
 from ...models.screening.table import in_words
 from ...models.verdicts.judging import Verdicts
 from ...models.wording import beta_text, word, years_text
-from .answers import remarks
 from .blocks import Block
+from .predictions import remarks
 
 
 def verdict_block(verdicts: Verdicts, names: np.ndarray, limit: int) -> Block:

@@ -1,0 +1,169 @@
+"""``screen``, ``predict`` and ``design``: choosing a mix."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...kb.vocabulary import APPLICATIONS, find_property
+from .. import output
+from ..inputs import mapping_options, reading_of
+from ..options import (
+    INPUT_FILE,
+    OUTPUT_FILE,
+    encoding_option,
+    format_and_db_options,
+    mix_option,
+    one_of,
+    together,
+)
+from ..project_options import REQUIREMENT, any_given, options_for, project_of
+
+_reading_options = together(mapping_options, encoding_option, format_and_db_options)
+
+
+@click.command()
+@click.argument("file", type=INPUT_FILE, nargs=-1)
+@mix_option
+@click.option("--example", is_flag=True, help="Screen six made-up mixes.")
+@click.option(
+    "--micp", type=one_of(*APPLICATIONS), help="Add a what-if for this bacterial treatment."
+)
+@click.option("--html", type=OUTPUT_FILE, metavar="OUT", help="Also write a report to hand over.")
+@options_for(*REQUIREMENT)
+@_reading_options
+def screen(
+    file: tuple[Path, ...],
+    mix_texts: tuple[str, ...],
+    example: bool,
+    micp: str | None,
+    html: Path | None,
+    mapping: Any,
+    encoding: str | None,
+    fmt: str,
+    db: str | None,
+    **requirement: Any,
+) -> None:
+    """Screen mixes: Dnssm, class, strength, carbonation and verdicts.
+
+    A measured value in FILE outranks the model, and calibrates the other mixes of the same source.
+    A requirement adds verdicts and a ranking. Nothing is stored.
+
+    \b
+    Examples:
+      mixlife screen --example
+      mixlife screen --mix "w_b=0.4,slag_pct=50" --micp surface
+      mixlife screen mixes.xlsx --exposure XS3 --cover 75 --life 100 \\
+        --temperature 10 --surface-chloride 3 --html report.html
+    """
+    if example and (file or mix_texts):
+        raise click.UsageError("--example takes the place of a file or --mix.")
+    if html and html.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError("--html takes a name that ends in .html.")
+    from ...models import screening
+
+    project = project_of(requirement) if any_given(requirement) else None
+    reading = reading_of([screening.EXAMPLE] if example else file, mix_texts, mapping, encoding)
+    reading.report()
+    found = screening.screen(reading, project=project, micp=micp, db=db)
+    if html:
+        from ..reports.html import html_report
+
+        unnamed = "made-up mixes" if example else "typed mixes"
+        title = ", ".join(path.name for path in file) or unnamed
+        html.write_text(html_report(found, title), encoding="utf-8")
+    if fmt == "json":
+        output.print_json(_parts(found))
+    elif fmt == "csv":
+        output.print_frame(found.mixes, fmt)
+    else:
+        from ..reports.blocks import print_blocks
+        from ..reports.screening import screening_blocks
+
+        print_blocks(screening_blocks(found))
+        output.note_omitted(len(found.assessment))
+    if html:
+        output.notice(f"Wrote {html}.")
+    if reading.problems:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("property_name", metavar="PROPERTY")
+@click.argument("file", type=INPUT_FILE, nargs=-1)
+@mix_option
+@click.option("--model", metavar="NAME", help="A saved model, in place of the default one.")
+@_reading_options
+def predict(
+    property_name: str,
+    file: tuple[Path, ...],
+    mix_texts: tuple[str, ...],
+    model: str | None,
+    mapping: Any,
+    encoding: str | None,
+    fmt: str,
+    db: str | None,
+) -> None:
+    """Predict a property for each row, with a 90 % range.
+
+    PROPERTY is dnssm, strength, carbonation_depth or bulk_diffusion; or, once it has records,
+    charge_passed, surface_chloride, resistivity, water_absorption or sorptivity. A measured
+    value in FILE calibrates the other rows of the same source. Nothing is stored.
+
+    \b
+    mixlife predict dnssm --mix "w_b=0.4,slag_pct=50"
+    mixlife predict strength mixes.csv --set age_days=7
+    """
+    quantity = find_property(property_name)
+    reading = reading_of(file, mix_texts, mapping, encoding)
+    reading.report()
+    from ...models.predict import prediction_table, predictions_for
+
+    predicted = predictions_for(quantity.name, reading, model, db)
+    if fmt != "table":
+        output.print_frame(prediction_table(quantity.name, reading, predicted), fmt)
+    elif len(reading.rows):
+        from ..reports.blocks import print_blocks
+        from ..reports.predictions import prediction_blocks
+
+        print_blocks(prediction_blocks(quantity.name, reading, predicted, model, db))
+    if reading.problems:
+        raise SystemExit(1)
+
+
+@click.command()
+@options_for(*REQUIREMENT, "cement_type", "min_water_kg_m3")
+@click.option(
+    "--without", multiple=True, metavar="NAME", help="An addition not to use, as fly-ash or slag."
+)
+@click.option("--source", metavar="KEY", help="Calibrate on this source's stored results.")
+@format_and_db_options
+def design(without: tuple[str, ...], source: Any, fmt: str, db: Any, **requirement: Any) -> None:
+    """Propose the lowest-carbon trial mixes for a requirement.
+
+    Each is inside the range of the records, and "promising" in `screen`. CSV holds the recipes
+    alone, ready for your results; JSON holds everything.
+
+    Example: mixlife design --class high --strength C30/37
+    """
+    from ...models.design import design as find
+    from ..reports.blocks import print_blocks
+    from ..reports.life import design_blocks
+
+    project = project_of(requirement)
+    result = find(project, without=without, source=source, db=db)
+    if fmt == "table":
+        print_blocks(design_blocks(result, project))
+    else:
+        output.print_frame(result.recipes if fmt == "csv" else result.mixes, fmt)
+
+
+def _parts(found: Any) -> dict[str, Any]:
+    parts = {name: getattr(found, name) for name in ("mixes", "micp", "what_if", "other_ages")}
+    parts |= {"nearest": found.nearest(), "next_test": found.next_test}
+    parts["models"] = [model.summary for model in found.models.values()]
+    if found.project:
+        from ...models.verdicts.judging import assumptions
+
+        parts["assumptions"] = assumptions(found.project)
+    return parts
