@@ -10,7 +10,7 @@ import pandas as pd
 from ...kb.cements import parse_cement
 from ...kb.vocabulary import MIX_QUANTITIES
 from ...models.life import Project
-from ...models.life.ingress import range_note
+from ...models.life.chloride import range_note
 from ...models.life.project import MAX_COVER_MM
 from ...models.reasons import Reason
 from ...models.wording import beta_text, word, years_text

@@ -5,8 +5,8 @@ from math import inf
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..arrays import Mask, Objects
 from ..checks import check_choice
 from ..vocabulary import QUANTITIES, Range
 from . import FILTERS
@@ -32,8 +32,8 @@ _CONTAMINATION = 0.05
 
 def outliers(
     numbers: pd.DataFrame, columns: Sequence[str], method: str = "plausible", seed: int = 0
-) -> tuple[NDArray[np.bool_], NDArray[np.object_]]:
-    """Find the rows that a filter drops.
+) -> tuple[Mask, Objects]:
+    """Return which rows a filter drops, and why; the reason is empty for a row that is kept.
 
     Parameters
     ----------
@@ -47,13 +47,6 @@ def outliers(
         robust standard deviations from the median (Iglewicz and Hoaglin 1993); the 5 % that are
         easiest to isolate; or paper 2's bounds. ``iqr`` and ``robust-z`` judge an amount among
         the rows that have some, and pass over a column that mostly holds one value.
-
-    Returns
-    -------
-    mask : ndarray of bool
-        True for a row to drop.
-    reasons : ndarray of str
-        Why; empty for a row that is kept.
     """
     check_choice("filter", method, FILTERS)
     reasons = np.full(len(numbers), "", dtype=object)
@@ -74,7 +67,7 @@ def outliers(
     return reasons != "", reasons
 
 
-def _beyond(numbers: pd.DataFrame, bounds: Mapping[str, Range], words: str) -> NDArray[np.object_]:
+def _beyond(numbers: pd.DataFrame, bounds: Mapping[str, Range], words: str) -> Objects:
     reasons = np.full(len(numbers), "", dtype=object)
     for name in numbers.columns.intersection(list(bounds)):
         (low, high), values = bounds[name], numbers[name].to_numpy()
@@ -94,7 +87,7 @@ def _robust_fences(values: pd.Series) -> Range:
     return (values.median() - reach, values.median() + reach) if reach > 0 else (-inf, inf)
 
 
-def _isolated(numbers: pd.DataFrame, seed: int) -> NDArray[np.bool_]:
+def _isolated(numbers: pd.DataFrame, seed: int) -> Mask:
     from sklearn.ensemble import IsolationForest
 
     forest = IsolationForest(contamination=_CONTAMINATION, random_state=seed)

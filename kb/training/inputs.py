@@ -10,13 +10,7 @@ from ..checks import suggestion
 from ..messages import MixlifeError
 from ..mix.conditions import EXPOSURES, exposed
 from ..mix.inputs import numeric_inputs
-from ..vocabulary import (
-    ADDITIONS,
-    CONDITIONS,
-    MIX_QUANTITIES,
-    PROPERTIES,
-    ZONES,
-)
+from ..vocabulary import ADDITIONS, CONDITIONS, MIX_QUANTITIES, PROPERTIES, ZONES
 
 #: Columns worked out from a record, with their meanings.
 DERIVED = {
@@ -126,14 +120,10 @@ def choose_inputs(numbers: pd.DataFrame, property: str, names: Sequence[str] = (
 
 
 def with_companion(rows: pd.DataFrame, results: pd.DataFrame, name: str, on: str) -> pd.DataFrame:
-    """Add the columns ``<name>`` and ``<name>_age_days`` from the results of the same mixes.
+    """Add the columns ``<name>`` and ``<name>_age_days`` from `results` of the property `name`.
 
-    Parameters
-    ----------
-    rows, results : DataFrame
-        Both have the column `on`, which names the mix. `results` holds ``value`` and the test
-        conditions of the property `name`. Of a mix's results, the least exposed count, and of
-        these the mean at the age nearest to 28 days.
+    The column `on` names the mix in both frames. Of a mix's results, the least exposed count, and
+    of these the mean at the age nearest to 28 days.
     """
     if name == "strength":
         results = results[~exposed(results)]

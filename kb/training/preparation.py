@@ -4,16 +4,15 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from ..arrays import Floats
 from ..checks import check_choice
 from . import IMPUTERS, SCALERS
-
-Matrix = NDArray[np.float64]
 
 #: Paper 1 does not say where "few" gaps end.
 FEW_GAPS = 0.05
@@ -57,7 +56,7 @@ class Preparation(TransformerMixin, BaseEstimator):
         self.scaler_ = scaler().fit(self.fill(known)) if scaler else None
         return self
 
-    def fill(self, X: ArrayLike) -> Matrix:
+    def fill(self, X: ArrayLike) -> Floats:
         """Return the inputs in their own units, with the gaps filled."""
         known = np.array(X, dtype=float)
         known[:, self.empty_] = 0
@@ -69,12 +68,12 @@ class Preparation(TransformerMixin, BaseEstimator):
             known[gaps] = guesses[gaps[rows]]
         return known
 
-    def transform(self, X: ArrayLike) -> Matrix:
+    def transform(self, X: ArrayLike) -> Floats:
         """Return the inputs filled and scaled."""
         filled = self.fill(X)
         return self.scaler_.transform(filled) if self.scaler_ else filled
 
-    def _standardised(self, known: Matrix) -> Matrix:
+    def _standardised(self, known: Floats) -> Floats:
         standard = self.standard_.transform(known)
         return np.where(np.isnan(standard) & self.by_mean_, 0, standard)
 

@@ -1,4 +1,4 @@
-"""Training tables: one row a record, one column an input, and an account of every change."""
+"""The records that a model trains on, and their table, with an account of every change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..checks import check_choice
-from ..lookup.queries import query
-from ..messages import MixlifeError, notify
+from ..lookup.queries import USABLE, query, training_records
+from ..messages import MixlifeError, listening, notify
 from ..paths import PathLike
 from ..vocabulary import find_property
 from . import IMPUTERS, SCALERS
 from .filters import outliers
-from .inputs import choose_inputs, numeric_columns
-from .records import model_records, reasons_left_out
+from .inputs import COMPANIONS, choose_inputs, expand_inputs, numeric_columns, with_companion
 
 #: Paper 1's limit for the correlation of two inputs.
 MAX_CORRELATION = 0.8
@@ -118,7 +117,7 @@ def training_table(
         _changes(kept.iloc[rows], "imputed", f"not reported; filled by {impute}").assign(
             column=given.columns[places], value=filled[rows, places]
         ),
-        _changes(others, "dropped", reasons_left_out(others)),
+        _changes(others, "dropped", _reasons_left_out(others)),
     ]
     return TrainingTable(
         name,
@@ -144,3 +143,51 @@ def _correlated(inputs: pd.DataFrame) -> pd.DataFrame:
     for pair in pairs.itertuples():
         notify(f"The inputs {pair.first} and {pair.second} are correlated: r = {pair.r:.2f}.")
     return pairs
+
+
+def model_records(
+    property: str,
+    inputs: Sequence[str] = (),
+    *,
+    where: str | Sequence[str] = (),
+    source: str | None = None,
+    flagged: bool = False,
+    db: PathLike | None = None,
+) -> pd.DataFrame:
+    """Return the records to train on, with a column for each other property among `inputs`.
+
+    `where`, `source` and `db` are as for `query`. With `flagged`, flagged records are taken too.
+    Excluded, treated and censored ones never are.
+    """
+    name = find_property(property).name
+    companions = {COMPANIONS[c] for c in expand_inputs(inputs, name) if c in COMPANIONS}
+    if flagged:
+        conditions = [where] if isinstance(where, str) else list(where)
+        conditions += [condition for condition in USABLE if condition != "flags=none"]
+        records = query(name, where=conditions, source=source, db=db)
+    else:
+        records = training_records(name, where=where, source=source, db=db)
+    if records.empty:
+        with listening(lambda _: None):  # an unknown source has been pointed out already
+            held = len(query(name, where=where, source=source, db=db))
+        if held:
+            why = f"All {held:,} are flagged, excluded, treated or given only as a limit."
+        elif where or source:
+            why = "None meets the conditions."
+        else:
+            why = "Bring your own with 'mixlife add', or see 'mixlife datasets list'."
+        raise MixlifeError(f"There are no {name} records to train on. {why}")
+    for other in sorted(companions):
+        records = with_companion(records, training_records(other, db=db), other, "mix_key")
+    return records
+
+
+def _reasons_left_out(records: pd.DataFrame) -> pd.Series:
+    """Say why each of these records, which `model_records` did not return, is not trained on."""
+    text = records[["flags", "excluded", "treatment", "qualifier"]].astype(object).fillna("")
+    return (
+        ("flagged: " + text["flags"])
+        .mask(text["qualifier"] != "=", "given only as a limit")
+        .mask(text["treatment"] != "", "treated: " + text["treatment"])
+        .mask(text["excluded"] != "", "excluded: " + text["excluded"])
+    )

@@ -17,29 +17,17 @@ DEFAULT = "default"
 
 @dataclass(frozen=True)
 class Entry:
-    """One model of the catalogue.
-
-    Attributes
-    ----------
-    estimator : str
-        Its scikit-learn class, as ``module:Class``. An ensemble's combines its `members`.
-    params, space : mapping
-        Its hyperparameters, and the ranges that tuning searches.
-    max_records : int
-        The most records that it takes, where time or memory grows with their square.
-    seconds : float
-        Roughly what a fit to 1,000 records takes. It decides whether workers are worth starting.
-    """
+    """One model of the catalogue."""
 
     name: str
     title: str
-    estimator: str
+    estimator: str  # its scikit-learn class, as module:Class; an ensemble's combines its members
     params: Mapping[str, Any] = field(default_factory=dict)
-    space: Mapping[str, Any] = field(default_factory=dict)
+    space: Mapping[str, Any] = field(default_factory=dict)  # the ranges that tuning searches
     classifier: bool = False
     members: tuple[str, ...] = ()
-    max_records: int = 1_000_000
-    seconds: float = 0.005
+    max_records: int = 1_000_000  # lower where time or memory grows with their square
+    seconds: float = 0.005  # of a fit to 1,000 records, to tell whether workers are worth starting
 
     @property
     def library(self) -> str:

@@ -1,17 +1,17 @@
 """Paper 4's features: k-means clusters, and statistics of the target in each."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 
-Array = NDArray[Any]
+from ...kb.arrays import Floats, Objects
 
 _QUANTILES = {"min": 0, "q5": 5, "q25": 25, "median": 50, "q75": 75, "q95": 95, "max": 100}
 #: The eleven columns of the paper's table 2.
@@ -20,7 +20,7 @@ _MOST_CLUSTERS = 12
 _BLOCKS = 10
 
 
-def elbow(x: Array, seed: int = 0) -> tuple[Array, pd.DataFrame]:
+def elbow(x: Floats, seed: int = 0) -> tuple[Floats, pd.DataFrame]:
     """Choose the number of k-means clusters by the elbow rule.
 
     The elbow is the point of the curve that lies farthest below the line between its ends.
@@ -40,14 +40,8 @@ class ClusterFeatures(TransformerMixin, BaseEstimator):
 
     New rows get statistics of all the training rows. The training rows themselves, through
     `fit_transform`, get statistics of other groups alone. Otherwise a model would learn to trust
-    columns that hold the answer during training and never afterwards.
-
-    Parameters
-    ----------
-    neighbours : int
-        Rows in the neighbours' mean. The paper gives no number.
-    seed : int
-        Fixes the clusters and the blocks of groups.
+    columns that hold the answer during training and never afterwards. The paper gives no number
+    of `neighbours`.
     """
 
     def __init__(self, neighbours: int = 5, seed: int = 0) -> None:
@@ -63,11 +57,11 @@ class ClusterFeatures(TransformerMixin, BaseEstimator):
         self.centres_ = centres[np.argsort(centres.sum(axis=1), kind="stable")]
         return self
 
-    def transform(self, x: ArrayLike) -> Array:
+    def transform(self, x: ArrayLike) -> Floats:
         """Return new rows with the features appended."""
         return self._extend(np.asarray(x, dtype=float), self.x_, self.y_)
 
-    def fit_transform(self, x: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Array:
+    def fit_transform(self, x: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Floats:
         """Fit, and return the training rows with features that never saw their group's targets.
 
         With a single group, or none, each row is a group.
@@ -83,11 +77,11 @@ class ClusterFeatures(TransformerMixin, BaseEstimator):
             result[own] = self._extend(self.x_[own], self.x_[~own], self.y_[~own])
         return result
 
-    def get_feature_names_out(self, input_features: Sequence[str]) -> Array:
+    def get_feature_names_out(self, input_features: Sequence[str]) -> Objects:
         """Return the inputs' names, and then `FEATURES`."""
         return np.array([*input_features, *FEATURES], dtype=object)
 
-    def _extend(self, x: Array, known_x: Array, known_y: Array) -> Array:
+    def _extend(self, x: Floats, known_x: Floats, known_y: Floats) -> Floats:
         cluster = cdist(x, self.centres_).argmin(axis=1)
         known_cluster = cdist(known_x, self.centres_).argmin(axis=1)
         statistics = []

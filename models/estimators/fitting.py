@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import get_tags
 
-from ...kb.messages import MixlifeError
+from ...kb.arrays import Floats, Integers
+from ...kb.messages import MixlifeError, argument, require_extra
 from ...kb.scales import scale_of
 from ...kb.training.filters import outliers
 from ...kb.training.inputs import choose_inputs, numeric_columns
@@ -21,16 +22,17 @@ from ...kb.vocabulary import PROPERTIES
 from ..threads import one_thread
 from . import tuning
 from .catalogue import CATALOGUE, DEFAULT
-from .checks import check_model, require_records
 from .clusters import ClusterFeatures
-from .pipeline import Array, Calibration, Link, Member, Pipeline, Seen, Target, through
+from .pipeline import Calibration, Link, Member, Pipeline, Seen, Target, through
 from .settings import Settings
-from .splits import SPLITS, Fold, Positions, folds, groups_of, strictest_split
+from .splits import SPLITS, Fold, folds, groups_of, strictest_split
 
 T = TypeVar("T")
 
 #: From this many records, a combiner of three predictions fits them no better than new ones.
 _NO_OVERFIT = 500
+#: With fewer, held-out errors cannot bound a 90 % range.
+MIN_RECORDS = 10
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class _Prepared(NamedTuple):
     steps: list[Any]
     names: list[str]
     target: Target
-    x: Array
-    y: NDArray[Any]
+    x: Floats
+    y: np.ndarray
 
 
 class Fitter:
@@ -68,7 +70,7 @@ class Fitter:
         names = tuple(settings.inputs)
         return self._once(names, lambda: choose_inputs(self.numbers, self.property, names))
 
-    def matrix(self, settings: Settings) -> Array:
+    def matrix(self, settings: Settings) -> Floats:
         """Return the inputs of all records."""
         return self.numbers[self.inputs(settings)].to_numpy()
 
@@ -77,33 +79,31 @@ class Fitter:
         usual = PROPERTIES[self.property].possible[0] > 0
         return Link(self.property, usual if settings.log_target is None else settings.log_target)
 
-    def y(self, settings: Settings) -> Array:
+    def y(self, settings: Settings) -> Floats:
         """Return the target of all records, on the modelled scale or as classes."""
         values, scale = self.numbers[self.property], scale_of(self.property)
         if scale and CATALOGUE[settings.model].classifier:
             return scale.band(values).astype(float)
         return self.link(settings).forward(values)
 
-    def kept(self, settings: Settings, train: Positions) -> Positions:
+    def kept(self, settings: Settings, train: Integers) -> Integers:
         """Return the training rows that pass the filter."""
         inputs = self.inputs(settings) if settings.filter not in ("none", "plausible") else []
         dropped, reasons = outliers(
             self.numbers.iloc[train], [*inputs, self.property], settings.filter, settings.seed
         )
         if (~dropped).sum() < 2:
-            why = (
-                f" The filter drops {dropped.sum()}; one: {max(reasons)}." if dropped.any() else ""
-            )
+            why = f" The filter drops {dropped.sum()}; one: {max(reasons)}." if any(dropped) else ""
             raise MixlifeError(f"Too few records are left to train on in one of the folds.{why}")
         return train[~dropped]
 
-    def inner_split(self, settings: Settings, train: Positions, split: str) -> str:
+    def inner_split(self, settings: Settings, train: Integers, split: str) -> str:
         """Return `split`, or the next easier one for which the training rows suffice."""
         possible = strictest_split(self.records.iloc[train], settings.inner_folds)
         return max(split, possible, key=list(SPLITS).index)
 
     def inner(
-        self, settings: Settings, train: Positions, split: str, holdout: float | None = None
+        self, settings: Settings, train: Integers, split: str, holdout: float | None = None
     ) -> list[Fold]:
         """Divide the training rows into grouped folds."""
         split = self.inner_split(settings, train, split)
@@ -111,7 +111,7 @@ class Fitter:
         parts = folds(records, split, settings.inner_folds, settings.seed, holdout=holdout)
         return [(train[fit], train[test]) for fit, test in parts]
 
-    def choose(self, settings: Settings, name: str, train: Positions, split: str) -> Choice:
+    def choose(self, settings: Settings, name: str, train: Integers, split: str) -> Choice:
         """Select a member's columns and tune it, on inner folds of the training rows."""
         entry, params = CATALOGUE[name], settings.part(settings.params, name)
         space: dict[str, Any] = {}
@@ -122,17 +122,17 @@ class Fitter:
         if not (space or settings.select):
             return Choice(params)
         key = (settings.shared(), name, params, space, split, train.tobytes())
-        return self._once(key, lambda: self._search(settings, name, params, space, train, split))
+        return self._once(key, lambda: self._search(settings, name, space, train, split))
 
     def selected(
-        self, settings: Settings, choices: dict[str, Choice], train: Positions
+        self, settings: Settings, choices: dict[str, Choice], train: Integers
     ) -> list[str]:
         """Return the names of the columns that any member reads."""
         names = self._prepared(settings, train).names
         used = {i for choice in choices.values() for i in choice.columns or range(len(names))}
         return [names[i] for i in sorted(used)]
 
-    def member(self, settings: Settings, name: str, choice: Choice, train: Positions) -> Member:
+    def member(self, settings: Settings, name: str, choice: Choice, train: Integers) -> Member:
         """Fit one estimator."""
         prepared = self._prepared(settings, train)
         columns = choice.columns or list(range(len(prepared.names)))
@@ -146,11 +146,11 @@ class Fitter:
         return Member(prepared.steps, columns, names, prepared.target, estimator)
 
     def held_out(
-        self, settings: Settings, choices: dict[str, Choice], train: Positions, test: Positions
-    ) -> Array:
+        self, settings: Settings, choices: dict[str, Choice], train: Integers, test: Integers
+    ) -> Floats:
         """Return the members' predictions for `test`, one column each, from fits to `train`."""
 
-        def unseen(name: str, choice: Choice) -> Array:
+        def unseen(name: str, choice: Choice) -> Floats:
             predicted = np.full(len(self.records), np.nan)
             rest = np.setdiff1d(np.arange(len(self.records)), train, assume_unique=True)
             member = self.member(settings, name, choice, train)
@@ -194,11 +194,11 @@ class Fitter:
             self._done[key] = work()
         return self._done[key]
 
-    def _prepared(self, settings: Settings, train: Positions) -> _Prepared:
+    def _prepared(self, settings: Settings, train: Integers) -> _Prepared:
         key = (settings.shared(), train.tobytes())
         return self._once(key, lambda: self._prepare(settings, train))
 
-    def _prepare(self, settings: Settings, train: Positions) -> _Prepared:
+    def _prepare(self, settings: Settings, train: Integers) -> _Prepared:
         classifier = CATALOGUE[settings.model].classifier
         rows, names = self.kept(settings, train), self.inputs(settings)
         y = self.y(settings)[rows]
@@ -221,14 +221,9 @@ class Fitter:
         return _Prepared(steps, names, target, x, y)
 
     def _search(
-        self,
-        settings: Settings,
-        name: str,
-        params: dict[str, Any],
-        space: dict[str, Any],
-        train: Positions,
-        split: str,
+        self, settings: Settings, name: str, space: dict[str, Any], train: Integers, split: str
     ) -> Choice:
+        params = settings.part(settings.params, name)
         estimator, arrays = CATALOGUE[name].build(params, settings.seed), []
         for fit, test in self.inner(settings, train, split, settings.validation):
             ready = self._prepared(settings, fit)
@@ -287,7 +282,7 @@ def tuned_params(choices: dict[str, Choice]) -> dict[str, Any]:
     return {f"{name}.{k}": v for name, choice in choices.items() for k, v in choice.tuned.items()}
 
 
-def _combiner(settings: Settings, x: Array, y: Array) -> Any:
+def _combiner(settings: Settings, x: Floats, y: Floats) -> Any:
     """Fit an ensemble's last step. A small network can start dead, so it may start thrice."""
     entry, fits = CATALOGUE[settings.model], {}
     for seed in range(settings.seed, settings.seed + 3):
@@ -299,7 +294,7 @@ def _combiner(settings: Settings, x: Array, y: Array) -> Any:
     return fits[min(fits)]
 
 
-def _balanced(x: Array, y: NDArray[Any], seed: int) -> tuple[Array, NDArray[Any]]:
+def _balanced(x: Floats, y: np.ndarray, seed: int) -> tuple[Floats, np.ndarray]:
     """Interpolate within each class up to the size of the largest. One record has no neighbour."""
     from imblearn.over_sampling import SMOTE
 
@@ -312,7 +307,7 @@ def _balanced(x: Array, y: NDArray[Any], seed: int) -> tuple[Array, NDArray[Any]
     return x, y
 
 
-def _fit(name: str, estimator: Any, x: Array, y: NDArray[Any], tried: bool = False) -> None:
+def _fit(name: str, estimator: Any, x: Floats, y: np.ndarray, tried: bool = False) -> None:
     """Fit, and with `tried` also predict: some bad hyperparameters show only then."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "Got `batch_size`")
@@ -323,3 +318,48 @@ def _fit(name: str, estimator: Any, x: Array, y: NDArray[Any], tried: bool = Fal
         except Exception as error:  # each library refuses a hyperparameter with its own type
             cause = str(error).strip().partition("\n")[0]
             raise MixlifeError(f"{name} could not be fitted: {cause}") from error
+
+
+def require_records(count: int, held_out: int = 0) -> None:
+    """Refuse to train on too few records, when a fold holds out `held_out` more."""
+    if count < MIN_RECORDS:
+        left = f"holding out {held_out} of {count + held_out} leaves" if held_out else "there are"
+        raise MixlifeError(
+            f"Too few records: {left} {count} to train on, and a model needs {MIN_RECORDS}. "
+            "Choose or add more."
+        )
+
+
+def check_model(settings: Settings, property: str, numbers: pd.DataFrame) -> None:
+    """Refuse a model that cannot be fitted to these records, or with these libraries."""
+    entry = CATALOGUE[settings.model]
+    if entry.name == DEFAULT:
+        return
+    if entry.classifier and not scale_of(property):
+        raise MixlifeError(f"{property} has no classes. Choose a regression model.")
+    if not entry.classifier and numbers[property].nunique() == 1:
+        raise MixlifeError(
+            f"Every one of these records has the same {property}, so there is nothing "
+            "to learn and no range to measure. Check them, or choose more."
+        )
+    if len(numbers) > entry.max_records:
+        raise MixlifeError(
+            f"{entry.name} takes at most {entry.max_records:,} records, and there are "
+            f"{len(numbers):,}. Choose some with {argument('where')}, or another model."
+        )
+    smote = entry.classifier and settings.smote
+    if entry.library:
+        require_extra("research", entry.library)
+    if smote:
+        require_extra("research", "imblearn")
+    if settings.tune == "optuna":
+        require_extra("research", "optuna")
+    if settings.impute != "none":
+        return
+    if numbers[choose_inputs(numbers, property, settings.inputs)].isna().any(axis=None):
+        tags = [get_tags(CATALOGUE[name].build()).input_tags for name in settings.members]
+        if smote or settings.features or not all(tag.allow_nan for tag in tags):
+            raise MixlifeError(
+                f"{entry.name}, as set, cannot take the gaps in these inputs. "
+                "Choose an imputer, or inputs without gaps."
+            )

@@ -8,23 +8,22 @@ import math
 from collections.abc import Callable, Generator, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...kb.arrays import Floats
 from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError, require_extra
 
-Array = NDArray[np.float64]
-Steps = Generator[Array, Array, None]
+Steps = Generator[Floats, Floats, None]
 Rng = np.random.Generator
 
 
-def _random(start: Array, rounds: int, rng: Rng) -> Steps:
+def _random(start: Floats, rounds: int, rng: Rng) -> Steps:
     yield start
     while True:
         yield rng.random(start.shape)
 
 
-def _optuna(start: Array, rounds: int, rng: Rng) -> Steps:
+def _optuna(start: Floats, rounds: int, rng: Rng) -> Steps:
     """Optuna's tree-structured Parzen estimator, one trial at a time after the first batch."""
     require_extra("research", "optuna")
     import optuna
@@ -42,7 +41,7 @@ def _optuna(start: Array, rounds: int, rng: Rng) -> Steps:
         size = 1
 
 
-def _firefly(start: Array, rounds: int, rng: Rng) -> Steps:
+def _firefly(start: Floats, rounds: int, rng: Rng) -> Steps:
     """Paper 1's equation 7, with β₀ = 1, γ = 1 / dimensions, and α falling from 0.5 to 0.02."""
     swarm, errors = start, (yield start)
     for alpha in np.geomspace(0.5, 0.02, rounds):
@@ -55,7 +54,7 @@ def _firefly(start: Array, rounds: int, rng: Rng) -> Steps:
         swarm, errors = _fittest(swarm, errors, moved, (yield moved))
 
 
-def _genetic(start: Array, rounds: int, rng: Rng) -> Steps:
+def _genetic(start: Floats, rounds: int, rng: Rng) -> Steps:
     """Real-coded: tournaments of two, blend crossover, Gaussian mutation, and elitism."""
     parents, errors = start, (yield start)
     size, dimensions = start.shape
@@ -68,7 +67,7 @@ def _genetic(start: Array, rounds: int, rng: Rng) -> Steps:
         parents, errors = _fittest(parents, errors, children, (yield children))
 
 
-def _multiverse(start: Array, rounds: int, rng: Rng) -> Steps:
+def _multiverse(start: Floats, rounds: int, rng: Rng) -> Steps:
     """Mirjalili et al. (2016), with inflation rates from ranks, which have no unit."""
     universes, errors = start, (yield start)
     size, dimensions = start.shape
@@ -87,7 +86,7 @@ def _multiverse(start: Array, rounds: int, rng: Rng) -> Steps:
             best, least = universes[np.argmin(errors)], errors.min()
 
 
-def _sparrow(start: Array, rounds: int, rng: Rng) -> Steps:
+def _sparrow(start: Floats, rounds: int, rng: Rng) -> Steps:
     """Xue and Shen (2020): 20 % producers, 10 % sentries and a safety threshold of 0.8.
 
     The published moves shrink towards the origin, which flatters them on test functions whose
@@ -118,7 +117,9 @@ def _sparrow(start: Array, rounds: int, rng: Rng) -> Steps:
         errors = np.minimum(new_errors, errors)
 
 
-def _fittest(old: Array, old_errors: Array, new: Array, new_errors: Array) -> tuple[Array, Array]:
+def _fittest(
+    old: Floats, old_errors: Floats, new: Floats, new_errors: Floats
+) -> tuple[Floats, Floats]:
     errors = np.concatenate([old_errors, new_errors])
     keep = np.argsort(errors, kind="stable")[: len(old)]
     return np.concatenate([old, new])[keep], errors[keep]
@@ -136,14 +137,14 @@ METHODS = tuple(_OPTIMISERS)
 
 
 def minimise(
-    score: Callable[[Array], Array],
+    score: Callable[[Floats], Floats],
     dimensions: int,
     *,
     method: str = "optuna",
     budget: int = 30,
     population: int | None = None,
     seed: int = 0,
-) -> Iterator[tuple[Array, float]]:
+) -> Iterator[tuple[Floats, float]]:
     """Search the unit cube for the least error, and yield `budget` points with their errors.
 
     `score` takes points, one a row, and returns their errors; NaN counts as the worst.

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from ...kb.arrays import Floats
 from ...kb.training.inputs import numeric_columns
 from ...kb.vocabulary import PROPERTIES
-
-Array = NDArray[np.float64]
 
 LEVEL = 0.9
 
@@ -23,12 +22,12 @@ class Link:
     property: str
     log: bool
 
-    def forward(self, values: ArrayLike) -> Array:
+    def forward(self, values: ArrayLike) -> Floats:
         """Take the logarithm if there is one; of 1 + the value where a value can be zero."""
         numbers = np.asarray(values, dtype=float)
         return np.log(numbers + self._offset()) if self.log else numbers
 
-    def back(self, modelled: Array) -> Array:
+    def back(self, modelled: Floats) -> Floats:
         """Return to the property's unit, and to the values that it can take."""
         bounded = np.clip(modelled, *self.forward(PROPERTIES[self.property].possible))
         return np.exp(bounded) - self._offset() if self.log else bounded
@@ -43,27 +42,27 @@ class Target:
 
     centre: float = 0.0
     spread: float = 1.0
-    classes: Array | None = None
+    classes: Floats | None = None
 
     @classmethod
-    def of(cls, y: Array, classifier: bool = False) -> "Target":
+    def of(cls, y: Floats, classifier: bool = False) -> "Target":
         """Learn the coding from training values."""
         if classifier:
             return cls(classes=np.unique(y))
         return cls(float(y.mean()), float(y.std()) if np.ptp(y) else 1.0)
 
     @classmethod
-    def above_least(cls, y: Array) -> "Target":
+    def above_least(cls, y: Floats) -> "Target":
         """Code as sd above the least value, so that a ReLU network need not bend within them."""
         return cls(float(y.min()), cls.of(y).spread)
 
-    def encode(self, y: Array) -> NDArray[Any]:
+    def encode(self, y: Floats) -> np.ndarray:
         """Code values. A class that training did not see becomes −1."""
         if self.classes is None:
             return (y - self.centre) / self.spread
         return pd.Index(self.classes).get_indexer(y)
 
-    def restore(self, coded: NDArray[Any]) -> Array:
+    def restore(self, coded: np.ndarray) -> Floats:
         """Undo `encode`."""
         if self.classes is None:
             return self.centre + self.spread * coded.astype(float)
@@ -80,11 +79,11 @@ class Member:
     target: Target
     estimator: Any
 
-    def transform(self, matrix: ArrayLike) -> Array:
+    def transform(self, matrix: ArrayLike) -> Floats:
         """Turn inputs into what the estimator sees: the columns called `names`."""
         return through(self.steps, matrix)[:, self.columns]
 
-    def predict(self, matrix: ArrayLike) -> Array:
+    def predict(self, matrix: ArrayLike) -> Floats:
         """Predict on the modelled scale."""
         return self.target.restore(self.estimator.predict(self.transform(matrix)))
 
@@ -93,17 +92,14 @@ class Member:
 class Calibration:
     """What held-out groups taught: how to combine the members, and how far off they then are.
 
-    Attributes
-    ----------
-    observed, predicted : ndarray
-        Every training record, and its prediction by members that had not seen its group.
+    It holds every training record, and its prediction by members that had not seen its group.
     """
 
-    observed: Array
-    predicted: Array
+    observed: Floats
+    predicted: Floats
     combiner: Any = None
 
-    def combine(self, members: Array) -> Array:
+    def combine(self, members: Floats) -> Floats:
         """Make one prediction from the members', which are the columns."""
         if self.combiner is None:
             return members[:, 0]
@@ -115,13 +111,13 @@ class Calibration:
         errors = np.sort(np.abs(self.observed - self.predicted))
         return float(errors[min(math.ceil(LEVEL * (len(errors) + 1)), len(errors)) - 1])
 
-    def chance(self, lower: Array, upper: Array) -> Array:
+    def chance(self, lower: Floats, upper: Floats) -> Floats:
         """Return the chance of an error between two limits, from the held-out ones."""
         errors = np.sort(self.observed - self.predicted)
         below, above = (np.searchsorted(errors, x, "right") for x in (lower, upper))
         return (above - below) / (len(errors) + 1)
 
-    def precision(self, bands: Array) -> Array:
+    def precision(self, bands: Floats) -> Floats:
         """Return the share of held-out records predicted in each class that did lie in it."""
         right = pd.Series(self.observed == self.predicted).groupby(self.predicted)
         shares = (right.sum() + 1) / (right.size() + 2)  # never a certainty from a few records
@@ -146,47 +142,33 @@ class Seen:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """A fitted model of the catalogue.
-
-    Attributes
-    ----------
-    inputs : list of str
-        The numeric columns that it reads.
-    members : dict
-        One estimator, or the three of an ensemble.
-    split : str
-        What was held out for `calibration`.
-    chosen : dict
-        The hyperparameters that tuning chose, as ``"forest.max_depth"``.
-    seen : dict
-        What training saw of every numeric column, whether an input or not, and of the target.
-    """
+    """A fitted model of the catalogue."""
 
     link: Link
     classifier: bool
-    inputs: list[str]
-    members: dict[str, Member]
+    inputs: list[str]  # the numeric columns that it reads
+    members: dict[str, Member]  # one estimator, or the three of an ensemble
     calibration: Calibration
-    split: str
-    chosen: dict[str, Any]
-    seen: dict[str, Seen]
+    split: str  # what was held out for the calibration
+    chosen: dict[str, Any]  # by tuning, as "forest.max_depth"
+    seen: dict[str, Seen]  # of every numeric column, whether an input or not, and of the target
 
     def matrix(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the inputs of mixes or records, with NaN for gaps."""
         return numeric_columns(rows, self.link.property).reindex(columns=self.inputs)
 
-    def modelled(self, matrix: ArrayLike) -> Array:
+    def modelled(self, matrix: ArrayLike) -> Floats:
         """Predict on the modelled scale."""
         predictions = [member.predict(matrix) for member in self.members.values()]
         return self.calibration.combine(np.column_stack(predictions))
 
-    def values(self, matrix: ArrayLike) -> Array:
+    def values(self, matrix: ArrayLike) -> Floats:
         """Predict in the property's unit; a classifier gives positions on the class scale."""
         modelled = self.modelled(matrix)
         return modelled if self.classifier else self.link.back(modelled)
 
 
-def through(steps: list[Any], matrix: ArrayLike) -> Array:
+def through(steps: list[Any], matrix: ArrayLike) -> Floats:
     """Pass a matrix through fitted transformers."""
     result = np.asarray(matrix, dtype=float)
     for step in steps:

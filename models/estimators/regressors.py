@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -12,9 +12,8 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ...kb.arrays import Floats
 from ...kb.messages import MixlifeError
-
-Array = NDArray[np.float64]
 
 #: XSVR's work grows with the cube of the rows.
 MAX_ROWS = 5000
@@ -38,7 +37,7 @@ class InverseErrorWeights(RegressorMixin, BaseEstimator):
         self.weights_ = weights / weights.sum()
         return self
 
-    def predict(self, X: ArrayLike) -> Array:
+    def predict(self, X: ArrayLike) -> Floats:
         """Combine the models' predictions."""
         return np.asarray(X) @ self.weights_
 
@@ -46,15 +45,8 @@ class InverseErrorWeights(RegressorMixin, BaseEstimator):
 class KELM(KernelRidge):
     """Paper 3's kernel extreme learning machine (Huang et al. 2012).
 
-    Its output weights β = (I/C + Ω)⁻¹ y, on the Gaussian kernel matrix Ω, are those of kernel
-    ridge regression with a penalty of 1/C.
-
-    Parameters
-    ----------
-    C : float
-        Weight of the training error against the size of the weights.
-    gamma : float, optional
-        The kernel is exp(−gamma·distance²). Default: one over the number of inputs.
+    Its output weights β = (I/C + Ω)⁻¹ y, on the kernel matrix Ω = exp(−gamma·distance²), are those
+    of kernel ridge regression with a penalty of 1/C. `gamma` defaults to 1 / the number of inputs.
     """
 
     kernel, degree, coef0, kernel_params = "rbf", None, None, None
@@ -70,7 +62,7 @@ class KELM(KernelRidge):
         self.alpha = 1 / self.C
         return super().fit(X, y)
 
-    def predict(self, X: ArrayLike) -> Array:
+    def predict(self, X: ArrayLike) -> Floats:
         """Predict, a block of rows at a time."""
         rows, predict = np.asarray(X), super().predict
         return np.concatenate([predict(rows[block]) for block in gen_batches(len(rows), _BLOCK)])
@@ -85,18 +77,8 @@ class XSVR(RegressorMixin, BaseEstimator):
         λ₁/2 |w|² + λ₂ |w|₁ + γ²/2 + C/2 Σ max(|Kw − γ − y| − ε, 0)².
 
     The inputs are centred and shrunk, all by one factor, into the unit ball; bring them to like
-    scales first. The target is standardised, so `epsilon` is in its standard deviations.
-
-    Parameters
-    ----------
-    C : float
-        Weight of the errors beyond `epsilon`.
-    lambda1, lambda2 : float
-        Weights of the squared and of the absolute size of w.
-    epsilon : float
-        The error that costs nothing.
-    degree, alpha, sigma
-        Of the kernel: see `gegenbauer_kernel`.
+    scales first. The target is standardised, so `epsilon`, the error that costs nothing, is in its
+    standard deviations. `degree`, `alpha` and `sigma` are those of `gegenbauer_kernel`.
     """
 
     C: float = 10.0
@@ -126,7 +108,7 @@ class XSVR(RegressorMixin, BaseEstimator):
         )
         return self
 
-    def predict(self, X: ArrayLike) -> Array:
+    def predict(self, X: ArrayLike) -> Floats:
         """Predict, a block of rows at a time."""
         check_is_fitted(self)
         rows = (validate_data(self, X, reset=False, dtype=np.float64) - self.centre_) / self.radius_
@@ -135,18 +117,18 @@ class XSVR(RegressorMixin, BaseEstimator):
         ]
         return self.mean_ + self.scale_ * (np.concatenate(sums) - self.bias_)
 
-    def _kernel(self, rows: Array) -> Array:
+    def _kernel(self, rows: Floats) -> Floats:
         return gegenbauer_kernel(rows, self.points_, self.degree, self.alpha, self.sigma)
 
 
-def gegenbauer_kernel(a: Array, b: Array, degree: int, alpha: float, sigma: float) -> Array:
+def gegenbauer_kernel(a: Floats, b: Floats, degree: int, alpha: float, sigma: float) -> Floats:
     """Return exp(−sigma |a − b|²) Σ Pₖ(a)·Pₖ(b), for k from 0 to `degree`.
 
     Pₖ follows the recurrence of the Gegenbauer polynomials of parameter `alpha`, with a vector
     for the variable: the even orders are scalars, and the odd ones vectors.
     """
 
-    def polynomials(x: Array) -> Array:
+    def polynomials(x: Floats) -> Floats:
         terms = [np.ones((len(x), 1)), 2 * alpha * x]
         for k in range(2, degree + 1):
             product = x * terms[-1] if k % 2 else np.sum(x * terms[-1], axis=1, keepdims=True)
@@ -157,8 +139,8 @@ def gegenbauer_kernel(a: Array, b: Array, degree: int, alpha: float, sigma: floa
 
 
 def solve_programme(
-    kernel: Array, y: Array, c: float, lambda1: float, lambda2: float, epsilon: float
-) -> tuple[Array, float]:
+    kernel: Floats, y: Floats, c: float, lambda1: float, lambda2: float, epsilon: float
+) -> tuple[Floats, float]:
     """Return the w and γ of `XSVR`, by Mehrotra's interior-point method.
 
     With w = p − q, and t the part of each error that lies inside the tube, the bounds are p ≥ 0,

@@ -2,36 +2,25 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ...kb.arrays import Integers, Mask
 from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError
 from ...kb.vocabulary import MIX_QUANTITIES, MIX_TEXT
 
-Positions = NDArray[np.intp]
-Fold = tuple[Positions, Positions]
+Fold = tuple[Integers, Integers]
 
 #: From the hardest test to the easiest, each with the plural of what it holds out.
 SPLITS = {"study": "studies", "mix": "mixes", "row": "rows"}
 
 
-def groups_of(records: pd.DataFrame, split: str = "study") -> Positions:
-    """Number the groups that a split keeps together, from 0.
+def groups_of(records: pd.DataFrame, split: str = "study") -> Integers:
+    """Give each record the number, from 0, of the group that a split keeps together.
 
-    The split by mix keeps together all of a study's mixes of one composition, whatever they are
-    called, since a model would recognise one from another. Where a collection names no studies,
-    these compositions stand in for them.
-
-    Parameters
-    ----------
-    records : DataFrame
-        Records, or any frame with a ``study`` column and some columns that describe the mix.
-    split : {"study", "mix", "row"}
-
-    Returns
-    -------
-    ndarray of int
-        One group number for each record.
+    Any frame serves that has a ``study`` column and some columns that describe the mix. The split
+    by mix keeps together all of a study's mixes of one composition, whatever they are called, since
+    a model would recognise one from another. Where a collection names no studies, these
+    compositions stand in for them.
     """
     check_choice("split", split, SPLITS)
     if split == "row" or records.empty:
@@ -106,14 +95,14 @@ def folds(
     return [(np.flatnonzero(~test), np.flatnonzero(test))]
 
 
-def has_study(records: pd.DataFrame) -> NDArray[np.bool_]:
+def has_study(records: pd.DataFrame) -> Mask:
     """Tell which records name their study."""
     if "has_study" in records:
         return records["has_study"].to_numpy(dtype=bool)
     return np.full(len(records), "study" in records)
 
 
-def _numbered(records: pd.DataFrame, columns: list[str]) -> Positions:
+def _numbered(records: pd.DataFrame, columns: list[str]) -> Integers:
     present = [column for column in columns if column in records]
     if not present:
         return np.arange(len(records))

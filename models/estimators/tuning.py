@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from numpy.typing import NDArray
 from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
+from ...kb.arrays import Floats
 from ...kb.messages import track
 from ..threads import one_thread
 from .optimisers import minimise
 from .regressors import KELM
 
-Array = NDArray[Any]
 #: For each parameter, ``(low, high)``, ``(low, high, "log")`` or a list of choices.
 #: Integer bounds give integers.
 Space = Mapping[str, Sequence[Any]]
@@ -32,10 +31,10 @@ _MOST_CACHED = 50_000_000
 class FoldArrays(NamedTuple):
     """One inner split, after preprocessing that was fitted to its training rows alone."""
 
-    x_train: Array
-    y_train: Array
-    x_test: Array
-    y_test: Array
+    x_train: Floats
+    y_train: Floats
+    x_test: Floats
+    y_test: Floats
 
     def only(self, columns: list[int]) -> "FoldArrays":
         """Return the fold with these columns alone."""
@@ -77,10 +76,10 @@ def tune(
     kelm_losses = [_kelm_loss(fold) for fold in folds] if quick else []
     known: dict[str, float] = {}
 
-    def candidate(point: Array) -> dict[str, Any]:
+    def candidate(point: Floats) -> dict[str, Any]:
         return {name: value_at(space[name], at) for name, at in zip(space, point, strict=True)}
 
-    def score(points: Array) -> Array:
+    def score(points: Floats) -> Floats:
         # Optimisers come back to the same candidate at a bound and on integer parameters.
         batch = [(repr(params), params) for params in map(candidate, points)]
         new = {key: params for key, params in batch if key not in known}
@@ -145,7 +144,7 @@ def _loss(estimator: Any, fold: FoldArrays) -> float:
     return float(np.sum(np.square(misses, dtype=float)))
 
 
-def _mean_errors(losses: Sequence[float], folds: Sequence[FoldArrays]) -> Array:
+def _mean_errors(losses: Sequence[float], folds: Sequence[FoldArrays]) -> Floats:
     """Pool losses, listed by candidate and then by fold, into each candidate's mean error."""
     return np.reshape(losses, (-1, len(folds))).sum(axis=1) / sum(len(f.y_test) for f in folds)
 
@@ -178,7 +177,7 @@ def _kelm_loss(fold: FoldArrays) -> Callable[[KELM], float]:
     return loss
 
 
-def _gaussian(distances: Array, gamma: float) -> Array:
+def _gaussian(distances: Floats, gamma: float) -> Floats:
     # exp(−60) is zero for every purpose; smaller values underflow, which processors do slowly.
     exponent = -gamma * distances
     return np.exp(np.maximum(exponent, -60, out=exponent), out=exponent)

@@ -1,6 +1,6 @@
 """`evaluate`: models and baselines side by side, on records that they never saw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import chain
@@ -12,16 +12,22 @@ import pandas as pd
 from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.scales import Scale, scale_of
-from ...kb.training.records import model_records
+from ...kb.training.table import model_records
 from ...kb.vocabulary import find_property
 from ..estimators.catalogue import DEFAULT, GROUPS
-from ..estimators.checks import check_model, require_records
-from ..estimators.fitting import Fitter, tuned_params
+from ..estimators.fitting import Fitter, check_model, require_records, tuned_params
 from ..estimators.settings import Settings, settings_for
 from ..estimators.splits import SPLITS, Fold, folds, groups_of, has_study, strictest_split
-from .baselines import LIFE_365, baseline_predictions
 from .cross_validation import FoldRun, run_folds
-from .scores import CLASS_METRICS, class_scores, confusion_matrix, metrics, rank_scores
+from .scores import (
+    CLASS_METRICS,
+    LIFE_365,
+    baseline_predictions,
+    class_scores,
+    confusion_matrix,
+    metrics,
+    rank_scores,
+)
 
 _LEAST_TESTED = 3
 _MAIN_SCORES = ["model", "split", "n", "rmse", "r2", "coverage", "class_accuracy"]
@@ -226,11 +232,7 @@ def _feasible(fitter: Fitter, wanted: list[Settings], skip: bool) -> list[Settin
 
 
 def _held_out(
-    property: str,
-    records: pd.DataFrame,
-    fold: Fold,
-    tags: Mapping[str, Any],
-    columns: Mapping[str, Any],
+    property: str, records: pd.DataFrame, fold: Fold, tags: dict[str, Any], columns: dict[str, Any]
 ) -> pd.DataFrame:
     test, scale = fold[1], scale_of(property)
     frame = records.reindex(index=test, columns=["key", "source", "study", "mix", "value"])
@@ -238,13 +240,11 @@ def _held_out(
         **{c: np.asarray(columns.get(c, np.nan), dtype=float) for c in ("predicted", "low", "high")}
     )
     if scale:
-        bands = columns.get("band")
         frame["observed_class"] = scale.classify(frame["observed"])
-        frame["predicted_class"] = (
-            scale.classify(frame["predicted"])
-            if bands is None
-            else np.array(scale.names, dtype=object)[bands.astype(int)]
-        )
+        if "band" in columns:  # a classifier predicts no value
+            frame["predicted_class"] = np.array(scale.names, object)[columns["band"].astype(int)]
+        else:
+            frame["predicted_class"] = scale.classify(frame["predicted"])
     return _tagged(frame, tags)
 
 
@@ -294,7 +294,7 @@ def _ranked(scores: pd.DataFrame, held_out: pd.DataFrame, best_first: bool) -> p
     return scores.sort_values([merit, "r2"], ascending=False, kind="stable")
 
 
-def _tagged(frame: pd.DataFrame, tags: Mapping[str, Any]) -> pd.DataFrame:
+def _tagged(frame: pd.DataFrame, tags: dict[str, Any]) -> pd.DataFrame:
     return frame.assign(**tags)[[*tags, *frame.columns]]
 
 

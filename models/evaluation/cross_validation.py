@@ -8,12 +8,12 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.inspection import permutation_importance
 
+from ...kb.arrays import Floats, Integers
 from ...kb.messages import listening, notify, track
 from ..estimators.catalogue import CATALOGUE, DEFAULT
 from ..estimators.fitting import Choice, Fitter
-from ..estimators.pipeline import Array
 from ..estimators.settings import Settings
-from ..estimators.splits import Fold, Positions
+from ..estimators.splits import Fold
 from ..predictor.regressor import DefaultRegressor
 from ..threads import one_thread
 
@@ -105,7 +105,7 @@ def _completed(fitter: Fitter, run: FoldRun) -> FoldRun:
     return run
 
 
-def _by_default(fitter: Fitter, train: Positions, test: Positions) -> dict[str, Any]:
+def _by_default(fitter: Fitter, train: Integers, test: Integers) -> dict[str, Any]:
     known = fitter.records.iloc[train]
     rows = fitter.records.iloc[test].drop(columns=_RESULTS, errors="ignore")
     answers = DefaultRegressor(fitter.property).fit(known, known["value"]).answers(rows)
@@ -124,7 +124,7 @@ def _inner(fitter: Fitter, run: FoldRun) -> list[Fold]:
     return [(np.setdiff1d(train, test, assume_unique=True), test) for test in others]
 
 
-def _classified(fitter: Fitter, run: FoldRun) -> tuple[Array, dict[str, float]]:
+def _classified(fitter: Fitter, run: FoldRun) -> tuple[Floats, dict[str, float]]:
     """Return the classes, and the held-out accuracy lost when each input is shuffled."""
     settings, (train, test) = run.settings, run.folds[run.fold]
     member = fitter.member(settings, settings.model, run.choices[settings.model], train)

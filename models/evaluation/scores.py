@@ -1,12 +1,15 @@
-"""The metrics of papers 1 to 4, with their misprints corrected, and paper 3's rank score."""
+"""The papers' metrics, with misprints corrected, and the baselines that a model has to beat."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from ...kb.arrays import Floats, Integers, Mask
 from ...kb.scales import Scale
+from ..life.life365 import life365_covers, life365_diffusion
 
 CLASS_METRICS = ("precision", "recall", "f1", "specificity")
+BASELINE, LIFE_365 = "baseline", "life-365"
 
 
 def metrics(
@@ -72,25 +75,19 @@ def metrics(
 def rank_scores(scores: pd.DataFrame) -> pd.Series:
     """Sum each model's ranks over paper 3's eight metrics (Zorlu et al. 2008).
 
-    Of n models, the best on a metric earns n points and the worst 1; equals share the higher.
-
-    Parameters
-    ----------
-    scores : DataFrame
-        One row for each model, with the columns that `metrics` gives.
+    `scores` has a row for each model, with the columns that `metrics` gives. Of n models, the best
+    on a metric earns n points and the worst 1; equals share the higher.
     """
-    merits = pd.concat(
-        [scores[["r2", "vaf", "r", "a10"]], -scores[["rmse", "mae", "mape", "mbe"]].abs()], axis=1
-    )
+    errors = scores[["rmse", "mae", "mape", "mbe"]].abs()
+    merits = pd.concat([scores[["r2", "vaf", "r", "a10"]], -errors], axis=1)
     return merits.round(12).rank(method="max").fillna(1).sum(axis=1).astype(int)
 
 
 def confusion_matrix(measured: pd.Series, predicted: pd.Series, scale: Scale) -> pd.DataFrame:
     """Count records by their measured class (rows) and their predicted class (columns)."""
     counts = pd.crosstab(measured.to_numpy(), predicted.to_numpy())
-    return counts.reindex(index=scale.names, columns=scale.names, fill_value=0).rename_axis(
-        index="class", columns=None
-    )
+    counts = counts.reindex(index=scale.names, columns=scale.names, fill_value=0)
+    return counts.rename_axis(index="class", columns=None)
 
 
 def class_scores(confusion: pd.DataFrame) -> pd.DataFrame:
@@ -113,9 +110,52 @@ def class_scores(confusion: pd.DataFrame) -> pd.DataFrame:
     return scores[measured + predicted > 0].reset_index(names="class")
 
 
-def _mean(values: NDArray[np.generic]) -> float:
+def _mean(values: Floats | Mask) -> float:
     return float(values.mean()) if len(values) else np.nan
 
 
-def _variance(values: NDArray[np.float64]) -> float:
+def _variance(values: Floats) -> float:
     return float(values.var()) if len(values) and np.ptp(values) else 0.0
+
+
+def baseline_predictions(
+    property: str, numbers: pd.DataFrame, train: Integers, test: Integers
+) -> dict[str, Floats]:
+    """Predict the test rows of `numeric_columns` by each baseline that applies to any of them."""
+    found = {BASELINE: power_law(numbers.iloc[train], property, numbers.iloc[test])}
+    if property in ("dnssm", "bulk_diffusion"):
+        formula = life365(numbers, property)
+        if not np.isnan(formula).all():
+            found[LIFE_365] = formula[test]
+    return found
+
+
+def power_law(known: pd.DataFrame, property: str, rows: pd.DataFrame) -> Floats:
+    """Fit a product of powers of w/b, age and exposure time, by least squares on logarithms."""
+    known = known[known[property] > 0]
+    if known.empty:
+        return np.zeros(len(rows))
+    x, new = (
+        frame[["ln_age_days", "ln_exposure_days"]].assign(w_b=np.log(frame["w_b"]))
+        for frame in (known, rows)
+    )
+    y, centre = np.log(known[property]), x.mean().where(x.max() > x.min())
+    slopes = np.linalg.lstsq((x - centre).fillna(0), y - y.mean())[0]
+    return np.exp(y.mean() + (new - centre).fillna(0).to_numpy() @ slopes)
+
+
+def life365(numbers: pd.DataFrame, property: str) -> Floats:
+    """Return Life-365's coefficient at the test age, or its mean over a bulk diffusion test.
+
+    It is NaN for a mix that the formula does not cover.
+    """
+    shares = numbers[["fly_ash_pct", "slag_pct", "silica_fume_pct"]]
+    mix = numbers[["w_b", *shares]].to_numpy().T
+    d28, m = life365_diffusion(*mix)
+    start = numbers["age_days"].fillna(28).to_numpy() / 28
+    ageing = start**-m
+    if property == "bulk_diffusion":
+        span = numbers["exposure_days"].where(numbers["exposure_days"] > 0).to_numpy() / 28
+        ageing = ((start + span) ** (1 - m) - start ** (1 - m)) / ((1 - m) * span)
+    no_others = numbers["additions_pct"] - shares.sum(axis=1) < 0.5
+    return np.where(no_others & life365_covers(*mix), d28 * ageing, np.nan)

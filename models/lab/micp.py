@@ -244,10 +244,8 @@ def _controls_for(treated: Row, controls: list[Row]) -> list[Row]:
 def _condition(name: str, value: Any) -> str:
     if name not in CONDITIONS:
         return f"{name} {value or NOT_REPORTED}"
-    quantity = CONDITIONS[name]
-    return (
-        f"no {quantity.label}" if value is None else f"{quantity.label} {value:g} {quantity.unit}"
-    )
+    label, unit = CONDITIONS[name].label, CONDITIONS[name].unit
+    return f"no {label}" if value is None else f"{label} {value:g} {unit}"
 
 
 def _statistics(rows: list[Row]) -> _Statistics:

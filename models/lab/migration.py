@@ -1,29 +1,25 @@
-"""The migration test: a worksheet's discs, the coefficient of each, and their means by mix."""
+"""The migration test: its equations, a worksheet's discs, and their coefficients by mix."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
-from statistics import fmean, median
+from statistics import NormalDist, fmean, median
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ...kb.arrays import Floats
 from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike, constants
 from ...kb.reading import Cell
 from ...kb.scales import CLASS_AGE_DAYS, scale
 from ...kb.vocabulary import PROPERTIES
-from . import formulas
 from .sheets import SUMMARY, Heading, Sheet, find_sheets, heading
 from .specimens import LabResults, Specimen, checked_reading, work_out_each
 
-#: Each equation, with the test method under which its results are stored.
-EQUATIONS = {
-    "nt-build-492": (formulas.nt_build_492, "NT Build 492"),
-    "nt-build-492-full": (formulas.nt_build_492_full, "NT Build 492"),
-    "paper-1": (formulas.fixed_30_volts, "RCM, fixed 30 V"),
-}
+Values = float | Floats
 
 _WHEN = r"(start|end|initial|final|mean|average|avg|before|after|[012if])"
 _DEPTH = r"(xd?|d|depths?|(chloride )?penetration( depth)?( xd?)?)"
@@ -35,6 +31,58 @@ _ROLES = {
     "temperature": rf"({_WHEN} )?(anolyte )?(t|temp|temperature)( t)?( ?{_WHEN})?",
 }
 _EXAMPLE = "Specimen, Mix, L [mm], U [V], t [h], T start [°C], T end [°C], x1 [mm] … x7 [mm]."
+
+
+def nt_build_492(
+    *, voltage: Values, hours: Values, thickness_mm: Values, temperature_c: Values, depth_mm: Values
+) -> Values:
+    """Return Dnssm (10⁻¹² m²/s) by the simplified equation of NT Build 492 (1999).
+
+    It takes the applied voltage in V, the test's duration, the disc's thickness, the mean of the
+    anolyte's first and last temperature, and the mean penetration depth.
+    """
+    x = depth_mm
+    field = (273 + temperature_c) * thickness_mm / (voltage - 2)
+    return 0.0239 * field / hours * (x - 0.0238 * np.sqrt(field * x))
+
+
+def nt_build_492_full(
+    *, voltage: Values, hours: Values, thickness_mm: Values, temperature_c: Values, depth_mm: Values
+) -> Values:
+    """Return Dnssm by the full equation, with the arguments of `nt_build_492`.
+
+    The colour changes at 0.07 M chloride and the catholyte holds 2 M. These two figures are
+    unconfirmed, but they reproduce the constants of the simplified equation.
+    """
+    x = depth_mm / 1000
+    field = (voltage - 2) / (thickness_mm / 1000)
+    length = 8.314 * (273.15 + temperature_c) / (9.648e4 * field)
+    inverse_erf = NormalDist().inv_cdf(1 - 0.07 / 2) / np.sqrt(2)
+    alpha = 2 * np.sqrt(length) * inverse_erf
+    return 1e12 * length * (x - alpha * np.sqrt(x)) / (3600 * hours)
+
+
+def fixed_30_volts(
+    *, voltage: Values, hours: Values, thickness_mm: Values, temperature_c: Values, depth_mm: Values
+) -> Values:
+    """Return the coefficient by equation 1 of Li et al. (2024), doi:10.3389/fmats.2024.1445547.
+
+    It has the arguments of `nt_build_492`. Its constants have 30 V built in, so at 15 or 60 V
+    it would be wrong by a factor of two: any other voltage is refused.
+    """
+    if np.any(np.asarray(voltage) != 30):
+        raise MixlifeError("paper 1's equation holds at 30 V only; use the NT Build 492 method")
+    x = depth_mm / 1000
+    product = (273.15 + temperature_c) * (thickness_mm / 1000)
+    return 2.872e6 * product * (x - 3.338e-3 * np.sqrt(product * x)) / (3600 * hours)
+
+
+#: Each equation, with the test method under which its results are stored.
+EQUATIONS = {
+    "nt-build-492": (nt_build_492, "NT Build 492"),
+    "nt-build-492-full": (nt_build_492_full, "NT Build 492"),
+    "paper-1": (fixed_30_volts, "RCM, fixed 30 V"),
+}
 
 
 @dataclass
@@ -59,16 +107,9 @@ class Disc(Specimen):
 def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> LabResults:
     """Work out each disc's Dnssm, and the mean and class for each mix and age.
 
-    Parameters
-    ----------
-    discs : readings, typed in or from `read_worksheet`
-    equation : a name in `EQUATIONS`
-
-    Returns
-    -------
-    LabResults
-        A disc with missing or impossible readings is in ``refused`` and in no mean. No disc is
-        dropped for being an outlier.
+    `discs` are typed in or come from `read_worksheet`, and `equation` is a name in `EQUATIONS`.
+    A disc with missing or impossible readings is in ``refused`` and in no mean. No disc is
+    dropped for being an outlier.
     """
     check_choice("equation", equation, EQUATIONS)
     specimens, refused = work_out_each(discs, lambda disc: _work_out(disc, equation), _deviations)

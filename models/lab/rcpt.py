@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 from dateutil import parser as dates
+from numpy.typing import ArrayLike
 
 from ...kb.messages import MixlifeError, argument, notify
 from ...kb.paths import PathLike, constants
 from ...kb.reading import Cell
 from ...kb.scales import scale
-from .formulas import charge_passed, diameter_factor
 from .sheets import SUMMARY, Heading, Sheet, find_sheets, heading
 from .specimens import LabResults, Specimen, checked_reading, work_out_each
 
@@ -47,19 +47,17 @@ class CurrentLog(Specimen):
     thickness_mm: float | None = None
 
 
+def charge_passed(minutes: ArrayLike, current_ma: ArrayLike) -> float:
+    """Return the charge (C) by the trapezoidal rule of ASTM C1202, over the real times."""
+    return float(np.trapezoid(np.divide(current_ma, 1000.0), np.multiply(minutes, 60.0)))
+
+
 def charge_test(logs: Iterable[CurrentLog]) -> LabResults:
     """Work out each specimen's charge, corrected to a 95 mm disc, and its penetrability class.
 
-    Parameters
-    ----------
-    logs : readings, typed in or from `read_log`
-
-    Returns
-    -------
-    LabResults
-        Each specimen is a result of its own. A test that stopped early has the ``qualifier``
-        ">": its charge is a lower bound, never extrapolated, and has a class only if that is
-        already "high".
+    `logs` are typed in or come from `read_log`. Each specimen is a result of its own. A test that
+    stopped early has the ``qualifier`` ">": its charge is a lower bound, never extrapolated, and
+    has a class only if that is already "high".
     """
     specimens, refused = work_out_each(logs, _work_out, _deviations)
     return LabResults("charge_passed", specimens, specimens, refused)
@@ -110,7 +108,7 @@ def _work_out(log: CurrentLog) -> dict[str, Any]:
     end, complete = _end(minutes)
     times = [0, *(t for t in minutes if 0 < t < end), end]
     raw = charge_passed(times, np.interp(times, minutes, currents))
-    charge = raw * float(diameter_factor(diameter))
+    charge = raw * (test["reference_diameter_mm"] / diameter) ** 2  # the classes' 95 mm disc
     classes = scale("charge_passed")
     name = str(classes.classify(charge)) if complete else None
     if _overheated(log) or charge > classes.limits[-1]:
@@ -225,9 +223,8 @@ def _runs(sheet: Sheet) -> dict[str, Lines]:
     runs: dict[str, Lines] = defaultdict(list)
     name = ""
     for line, cells in sheet.body:
-        if all(cells[at] is None for at in sheet.columns("current")) and not re.match(
-            r"\d", sheet.text("minutes", cells) or ""
-        ):
+        no_current = all(cells[at] is None for at in sheet.columns("current"))
+        if no_current and not re.match(r"\d", sheet.text("minutes", cells) or ""):
             notify(f"{sheet.place(line)} has no readings, and is not used.")
             continue
         name = sheet.text("specimen", cells) or name

@@ -74,6 +74,11 @@ class Heading(NamedTuple):
     role: str | None
 
 
+HeadingParser = Callable[[str], Heading]
+#: Says whether a line whose cells have these roles is the header.
+HeaderTest = Callable[[list[str | None]], bool]
+
+
 def heading(text: str, roles: Mapping[str, str]) -> Heading:
     """Take a header apart, and give it the first role whose pattern fits its words."""
     words = re.sub(r"(?:at |@ ?)?30 ?v\b", "30", plain(text[:200])).replace("h:mm", "")
@@ -169,18 +174,14 @@ class Sheet:
 
 
 def find_sheets(
-    path: PathLike,
-    encoding: str | None,
-    parse_heading: Callable[[str], Heading],
-    is_header: Callable[[list[str | None]], bool],
-    example: str,
+    path: PathLike, encoding: str | None, parse: HeadingParser, is_header: HeaderTest, example: str
 ) -> list[Sheet]:
     """Return each table in a file that has a header, in a row or down the first columns."""
     sheets, others = [], []
     for grid in read_grids(path, encoding=encoding):
         if grid.cells.size > MAX_CELLS:
             raise MixlifeError(f"{grid.title} has more than the limit of {MAX_CELLS:,} cells.")
-        sheet = next(_tables_in(grid, parse_heading, is_header), None)
+        sheet = next(_tables_in(grid, parse, is_header), None)
         if sheet:
             sheets.append(sheet)
             for at, entry in enumerate(sheet.headings):
@@ -196,49 +197,43 @@ def find_sheets(
     return sheets
 
 
-def _tables_in(
-    grid: Grid,
-    parse_heading: Callable[[str], Heading],
-    is_header: Callable[[list[str | None]], bool],
-) -> Iterator[Sheet]:
+def _tables_in(grid: Grid, parse: HeadingParser, is_header: HeaderTest) -> Iterator[Sheet]:
     for transposed in (False, True):
         if transposed and len(grid.cells) > 200:
             return
         lines = grid.cells.T.tolist() if transposed else grid.rows
-        filled = [
-            (at, cells) for at, cells in enumerate(lines) if any(c is not None for c in cells)
-        ]
+        filled = [(at, line) for at, line in enumerate(lines) if any(c is not None for c in line)]
         for position, (_, cells) in enumerate(filled[:50]):
             texts = [text_of(cell) or "" for cell in cells]
             body = filled[position + 1 :]
-            if body and _is_unit_line(body[0][1], parse_heading):
+            if body and _is_unit_line(body[0][1], parse):
                 texts = [
                     f"{text} ({str(unit).strip('()[]')})"
-                    if unit not in (None, "-") and not parse_heading(text).unit
+                    if unit not in (None, "-") and not parse(text).unit
                     else text
                     for text, unit in zip(texts, body.pop(0)[1], strict=True)
                 ]
-            headings = list(map(parse_heading, texts))
+            headings = list(map(parse, texts))
             if is_header([entry.role for entry in headings]):
                 above = [line for _, line in filled[:position]]
                 body = [(at, line) for at, line in body if line != cells]  # a repeated header
-                yield Sheet(grid, headings, body, dict(_facts(above, parse_heading)), transposed)
+                yield Sheet(grid, headings, body, dict(_facts(above, parse)), transposed)
 
 
-def _is_unit_line(cells: list[Cell], parse_heading: Callable[[str], Heading]) -> bool:
+def _is_unit_line(cells: list[Cell], parse: HeadingParser) -> bool:
     texts = [str(cell).strip("()[]") for cell in cells if cell not in (None, "-")]
-    entries = [parse_heading(f"x ({text})") for text in texts]
+    entries = [parse(f"x ({text})") for text in texts]
     units = sum(entry.unit is not None and entry.words == "x" for entry in entries)
     return 2 * units >= len(texts) and not any(text[:1].isdigit() for text in texts)
 
 
 def _facts(
-    lines: list[list[Cell]], parse_heading: Callable[[str], Heading]
+    lines: list[list[Cell]], parse: HeadingParser
 ) -> Iterator[tuple[str, tuple[Cell, Heading]]]:
     for line in lines:
         for cell, following in pairwise([*(c for c in line if c is not None), None]):
             label, *rest = re.split(r"[:=]", str(cell), maxsplit=1)
-            entry, value = parse_heading(label.lstrip("# ")), "".join(rest).strip() or following
+            entry, value = parse(label.lstrip("# ")), "".join(rest).strip() or following
             if entry.role and value is not None:
                 yield entry.role, (value, entry)
 

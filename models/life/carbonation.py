@@ -17,9 +17,8 @@ from ..reasons import Reason
 from ..wording import word
 from . import fib34
 from .assumptions import Distribution, RandomVariable, joint
-from .outcomes import MixGroup, ServiceLife, life_fields
 from .project import Project
-from .reliability import LimitState, Site
+from .reliability import LimitState, MixGroup, ServiceLife, Site, life_fields
 
 _LEAST_INVERSE_RESISTANCE = 0.01
 #: An indicator shows no less than this, so a short test with no depth proves no resistance.
@@ -101,10 +100,8 @@ def carbonation_life(
                 f"A depth under {LEAST_DEPTH_MM:g} mm counts as {LEAST_DEPTH_MM:g} mm, so the "
                 "life may be longer than shown: run the test for longer"
             )
-    rain, years = (
-        (project.value("driving_rain"), project.value("wet_days")),
-        project.site("life_years"),
-    )
+    rain = project.value("driving_rain"), project.value("wet_days")
+    years = project.site("life_years")
     if any(rain) and not all(rain):
         notes.append(
             f"Rain counts only with both {argument('driving_rain')} and {argument('wet_days')}: "
@@ -159,9 +156,8 @@ def carbonation_groups(project: Project, inverse_resistances: Floats) -> list[Mi
     kc = fib34.curing_factor(project.value("curing_days"), bc - curing.mean)
     climate = Distribution(kc * co2 / air.mean, weights)
     bw, weights = rain.distribution()
-    w = fib34.weather_exponent(
-        project.value("driving_rain"), project.value("wet_days"), bw.clip(1e-15)
-    )
+    wetting = project.value("driving_rain"), project.value("wet_days")
+    w = fib34.weather_exponent(*wetting, bw.clip(1e-15))
     ageing = Distribution(2 * w, weights)  # of the depth's square
     rule = constants("fib34")["carbonation"]["scatter"]
     bands, groups = np.exp(np.round(np.log(inverse_resistances), 1)), []
@@ -170,9 +166,8 @@ def carbonation_groups(project: Project, inverse_resistances: Floats) -> list[Mi
         (r, kt, et), weights = joint(resistance, factor, offset)
         in_air = fib34.natural_inverse_resistance(r.clip(0), kt.clip(0), et)
         at_means = fib34.natural_inverse_resistance(band, factor.mean, offset.mean)
-        site = Site(
-            project, RandomVariable(mean=0), (climate, Distribution(in_air / at_means, weights))
-        )
+        concrete = Distribution(in_air / at_means, weights)
+        site = Site(project, RandomVariable(mean=0), (climate, concrete))
         state = LimitState(site, ageing, float(fib34.reference_years()))
         rows = np.flatnonzero(bands == band)
         coefficients = _sheltered_depth(project, inverse_resistances[rows], years=1) ** 2
@@ -184,8 +179,5 @@ def _sheltered_depth(project: Project, inverse_resistance: ArrayLike, years: flo
     """Return the depth in mm without rain, with every input at its mean."""
     transfer = project.value("test_factor"), project.value("test_offset")
     names = ("humidity_pct", "curing_days", "air_co2_kg_m3", "curing_exponent")
-    return fib34.carbonation_depth(
-        years,
-        fib34.natural_inverse_resistance(inverse_resistance, *transfer),
-        **{name: project.value(name) for name in names},
-    )
+    in_air = fib34.natural_inverse_resistance(inverse_resistance, *transfer)
+    return fib34.carbonation_depth(years, in_air, **{name: project.value(name) for name in names})

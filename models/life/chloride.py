@@ -1,40 +1,34 @@
-"""The service life of one concrete in chloride, from a Dnssm or from a mix."""
-
-from __future__ import annotations
+"""The service life of concrete in chloride: its limit state, and the choice of ageing exponent."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ...kb.arrays import Floats, Mask, floats
+from ...kb.cements import UNNAMED, cements_of
 from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError, argument, notify
-from ...kb.mix.conditions import plain_values
+from ...kb.mix.composition import binder_shares
+from ...kb.mix.conditions import age_at_test, plain_values
 from ...kb.mix.mixes import Mixes
-from ...kb.paths import PathLike
+from ...kb.paths import PathLike, constants
 from ...kb.reading import TableLike, checked
 from ...kb.scales import CLASS_AGE_DAYS
-from ...kb.vocabulary import PROPERTIES
-from ..assessment import estimate_dnssm
+from ...kb.vocabulary import ADDITIONS, METHODS, NOT_REPORTED, PROPERTIES
+from ..assessment import Estimate, estimate_dnssm
 from ..predict import default_model
+from ..reasons import Reason
 from ..wording import word
-from .fib34 import MM2_PER_YEAR
-from .ingress import (
-    BINDERS,
-    ageing_candidates,
-    chloride_groups,
-    dnssm_inputs,
-    foreign_method,
-    mean_chloride,
-    range_note,
-    sampled_lives,
-    surface_note,
-)
+from . import fib34
+from .assumptions import Distribution, RandomVariable, joint
 from .life365 import Life365, life365_life
-from .outcomes import ServiceLife, life_fields
 from .project import Project
+from .reliability import LimitState, MixGroup, ServiceLife, Site, life_fields
 
 MAX_SAMPLES = 5_000_000
+#: The binders that have an ageing exponent; "other" has one if the project gives it.
+BINDERS = ("portland", "fly_ash", "slag", "other")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -134,11 +128,10 @@ def chloride_life(
     value, ln_sd, age = (float(column[0]) for column in inputs)
     if age < CLASS_AGE_DAYS[0]:
         notes.append(f"A test at {age:g} d is too young: the ageing exponents hold from 28 d on")
-    candidates = (
-        _named_binder(str(binder), project)
-        if binder or row is None
-        else ageing_candidates(row, project)
-    )
+    if binder or row is None:
+        candidates = _named_binder(str(binder), project)
+    else:
+        candidates = ageing_candidates(row, project)
     groups = chloride_groups(project, *inputs, candidates)
     if not candidates[["published", "other"]].any(axis=None):
         notes.append("fib gives no ageing exponent for this binder: the worst candidate is used")
@@ -147,16 +140,15 @@ def chloride_life(
     fields = life_fields(groups, project)
     if samples is not None:
         count = int(checked_number("Samples", samples, 100, MAX_SAMPLES))
-        lives = [sampled_lives(project, value, ln_sd, name, age, count, seed) for name in betas]
+        lives = [_sampled_lives(project, value, ln_sd, name, age, count, seed) for name in betas]
         failed = [each.searchsorted(fields["curve"]["year"], side="right") for each in lives]
         fields["curve"]["pf_sampled"] = np.max(failed, axis=0) / count
-    compared = row is not None and row["w_b"].notna().all()
+    life365 = life365_life(project, row) if row is not None and row["w_b"].notna().all() else None
+    listed = ["reliability", "chloride", "life365"] if life365 else ["reliability", "chloride"]
+    unused = [f"ageing_{name}" for name in BINDERS if name not in betas]
     return ChlorideLife(
         **fields,
-        assumptions=project.listed(
-            ["reliability", "chloride", "life365"] if compared else ["reliability", "chloride"],
-            without=[f"ageing_{name}" for name in BINDERS if name not in betas],
-        ),
+        assumptions=project.listed(listed, without=unused),
         notes=list(filter(None, [surface_note(project), *notes])),
         dnssm=value,
         age_days=age,
@@ -164,9 +156,9 @@ def chloride_life(
         dnssm_ln_sd=ln_sd,
         ageing=worst,
         candidates=betas,
-        dnssm_needed=min(g.limit_state.coefficient_needed for g in groups) / MM2_PER_YEAR,
-        mean_chloride_pct=mean_chloride(project, value, worst, age),
-        life365=life365_life(project, row) if row is not None and compared else None,
+        dnssm_needed=min(g.limit_state.coefficient_needed for g in groups) / fib34.MM2_PER_YEAR,
+        mean_chloride_pct=_mean_chloride(project, value, worst, age),
+        life365=life365,
     )
 
 
@@ -194,3 +186,161 @@ def _named_binder(binder: str, project: Project) -> pd.DataFrame:
             "ageing_other = { mean = 0.4, sd = 0.15 }."
         )
     return pd.DataFrame([{each: each == name for each in BINDERS} | {"published": True}])
+
+
+def ageing_candidates(mixes: pd.DataFrame, project: Project) -> pd.DataFrame:
+    """Return which of `BINDERS`' exponents may apply to each mix, and whether one is ``published``.
+
+    For a binder with no published exponent, the candidates are Portland cement's and that of each
+    addition present, unless the project sets ``ageing_other``.
+    """
+    frame = binder_shares(mixes).round()
+    shares = {name: frame[f"{name}_pct"].to_numpy() for name in (*ADDITIONS, UNNAMED)}
+    total = sum(shares.values())
+    # A share that is not known could be anything.
+    unsure = (shares[UNNAMED] > 0) | np.isnan(floats(mixes, "cement_pct")) | unknown_cements(mixes)
+    fits = {}
+    for name, rule in constants("fib34")["binders"].items():
+        share, (low, high) = shares[rule["addition"]], rule["range"]
+        fits[name] = (share == total) & (low <= share) & (share <= high) & ~unsure
+    published = np.any(list(fits.values()), axis=0)
+    if project.get("ageing_other") is None:
+        for name in fits:
+            fits[name] |= ~published & (name == "portland" or (shares[name] > 0) | unsure)
+    other = ~np.any(list(fits.values()), axis=0)
+    return pd.DataFrame({**fits, "other": other, "published": published})
+
+
+def unknown_cements(mixes: pd.DataFrame) -> Mask:
+    """Say which mixes name a cement that is not recognised, and so may hold any addition."""
+    codes, cements = cements_of(mixes)
+    unknown = np.array([cement.family is None for cement in cements], dtype=bool)[codes]
+    return unknown & mixes["cement_type"].notna().to_numpy(bool)
+
+
+def range_note(w_b: float) -> Reason | None:
+    """Say so if a mix lies outside the range for which the exponents were published."""
+    low, high = constants("fib34")["ageing"]["w_b"]
+    return Reason("exponents_range", low=low, high=high) if w_b < low or w_b > high else None
+
+
+def foreign_method(method: str | None) -> Reason | None:
+    """Say so if a Dnssm's method is named, and is not known to be a migration test."""
+    if method is None or method in (*METHODS, NOT_REPORTED) or "migration" in method.lower():
+        return None
+    return Reason("foreign_method", method=method)
+
+
+def surface_note(project: Project) -> str:
+    """Say so if the surface chloride looks like a share of the concrete, not of the binder."""
+    surface = project.site("surface_chloride_pct")
+    if surface > 1:
+        return ""
+    return (
+        f"A surface chloride of {surface:g} % of binder is low, and lengthens the life. If it is "
+        "in % of concrete, multiply it by about six"
+    )
+
+
+def dnssm_inputs(dnssm: Estimate) -> tuple[Floats, Floats, Floats]:
+    """Return the Dnssm that each mix's life starts from, its ln sd and its age in days.
+
+    A result of any age outranks the prediction. A prediction outside the data gives NaN.
+    """
+    test, predicted = dnssm.test, np.where(dnssm.outside, np.nan, dnssm.value)
+    value, ln_sd = np.where(test.done, test.value, predicted), np.where(test.done, 0, dnssm.ln_sd)
+    return value, ln_sd, age_at_test(test.age_days)
+
+
+def chloride_groups(
+    project: Project, dnssm: Floats, ln_sd: Floats, age_days: Floats, candidates: pd.DataFrame
+) -> list[MixGroup]:
+    """Group mixes by candidate exponent and by the age of their Dnssm. NaN is left out."""
+    variables, initial = _variables(project), project.value("initial_chloride_pct")
+    (surface, critical), weights = joint(variables["surface"], variables["critical"])
+    xi = fib34.critical_depth_factor(surface, critical.clip(0), initial)
+    contents = Distribution(xi[xi > 0] ** 2, weights[xi > 0])
+    (be, scatter), weights = joint(variables["be"], variables["scatter"])
+    ke = fib34.temperature_factor(project.site("temperature_c"), be)
+    site = Site(project, variables["convection"], (contents, Distribution(ke * scatter, weights)))
+    groups = []
+    for binder in BINDERS:
+        applies = candidates[binder].to_numpy() & ~np.isnan(dnssm)
+        if applies.any():
+            ageing = project.variable(f"ageing_{binder}").distribution()
+            for age in np.unique(age_days[applies]):
+                rows = np.flatnonzero(applies & (age_days == age))
+                state = LimitState(site, ageing, float(fib34.reference_years(age)))
+                coefficients = dnssm[rows] * fib34.MM2_PER_YEAR
+                groups.append(MixGroup(binder, state, rows, coefficients, ln_sd[rows]))
+    return groups
+
+
+def _mean_chloride(project: Project, dnssm: float, binder: str, age_days: float) -> float:
+    """Return the chloride at the steel at the end of the life, with every input at its mean."""
+    diffusion = fib34.apparent_diffusion(
+        dnssm,
+        project.site("life_years"),
+        project.value(f"ageing_{binder}"),
+        project.site("temperature_c"),
+        test_age_days=age_days,
+        temperature_factor_k=project.value("temperature_factor_k"),
+    )
+    content = fib34.chloride_content(
+        project.site("cover_mm"),
+        project.site("life_years"),
+        diffusion,
+        project.site("surface_chloride_pct"),
+        initial_chloride_pct=project.value("initial_chloride_pct"),
+        convection_mm=_variables(project)["convection"].mean,
+    )
+    return float(content)
+
+
+def _sampled_lives(
+    project: Project,
+    dnssm: float,
+    ln_sd: float,
+    binder: str,
+    age_days: float,
+    count: int,
+    seed: int,
+) -> Floats:
+    """Return the years to depassivation of `count` random structures, in rising order."""
+    generator = np.random.default_rng(seed)
+    of_mix = project.variable(f"ageing_{binder}"), RandomVariable(mean=0, sd=ln_sd)
+    surface, critical, be, scatter, cover, convection, ageing, ln_error = (
+        variable.sample(generator, count) for variable in (*_variables(project).values(), *of_mix)
+    )
+    years = fib34.depassivation_years(
+        (cover - convection).clip(0),
+        dnssm * np.exp(ln_error) * scatter.clip(0),
+        ageing.clip(0, 1),
+        surface,
+        project.site("temperature_c"),
+        critical_chloride_pct=critical.clip(0),
+        initial_chloride_pct=project.value("initial_chloride_pct"),
+        test_age_days=age_days,
+        temperature_factor_k=be,
+    )
+    return np.sort(years)
+
+
+def _variables(project: Project) -> dict[str, RandomVariable]:
+    """Return the random inputs that belong to the site, in the order in which they are drawn."""
+    mean, initial = project.site("surface_chloride_pct"), project.value("initial_chloride_pct")
+    if mean <= initial:
+        raise MixlifeError(
+            f"The surface chloride, {mean:g} %, must be above the initial chloride, {initial:g} %. "
+            "Both are in % of binder, which is about six times the % of concrete."
+        )
+    wetted = project.get("zone") in ("splash", "tidal")
+    surface_sd = project.value("surface_chloride_sd_pct")
+    return {
+        "surface": RandomVariable(mean=mean, sd=surface_sd, lognormal=True),
+        "critical": project.variable("critical_chloride_pct"),
+        "be": project.variable("temperature_factor_k"),
+        "scatter": RandomVariable(mean=1, sd=project.value("dnssm_cov")),
+        "cover": RandomVariable(mean=project.site("cover_mm"), sd=project.value("cover_sd_mm")),
+        "convection": project.variable("convection_mm") if wetted else RandomVariable(mean=0),
+    }

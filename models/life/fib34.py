@@ -3,6 +3,27 @@
 Each takes numbers, arrays or Series, broadcasts them, and keeps a Series' index. A missing value
 gives a missing value, and an impossible one raises `MixlifeError`. The bulletin's coefficients
 default to its means. Its text was not at hand: the equations were read in other programs.
+
+An argument has the same symbol, unit and range in every function:
+
+years                      t, above 0
+test_age_days              t0. The ageing exponents hold from 28 days on.
+ageing_exponent            a, from 0 to 1
+temperature_c              The yearly mean, from −50 to 100 °C
+temperature_factor_k       be, in kelvin
+dnssm, diffusion           The migration coefficient, and Dapp at the same `years`, 10⁻¹² m²/s
+depth_mm, cover_mm         x
+convection_mm              Δx, down to which the content is Cs: 8.9 mm in splash, 0 under water
+*_chloride_pct             Cs (surface), C0 (initial) and Ccrit (critical), % of binder
+humidity_pct               RH, from 0 to 100 %
+curing_days                tc, above 0
+curing_exponent            bc
+driving_rain               pSR, the probability of driving rain, from 0 to 1
+wet_days                   ToW, the share of days with at least 2.5 mm of rain, from 0 to 1
+rain_exponent              bw, above 0
+inverse_resistance         R⁻¹ from 28 days at 2 % CO₂, 10⁻¹¹ (m²/s)/(kg/m³)
+test_factor, test_offset   kt, and εt in (mm²/year)/(kg/m³)
+air_co2_kg_m3              Carbonation's Cs, the CO₂ in the air
 """
 
 import numpy as np
@@ -35,12 +56,7 @@ def temperature_factor(
 ) -> Floats:
     """Return ke = exp(be · (1/293 − 1/T)), by which warmth speeds up chloride.
 
-    Parameters
-    ----------
-    temperature_c : array_like
-        The yearly mean, from −50 to 100 °C. T is this plus 273, so that ke is 1 at 20 °C.
-    temperature_factor_k : array_like
-        be, in kelvin.
+    T is `temperature_c` plus 273, so that ke is 1 at 20 °C.
     """
     kelvin = 273 + _within("temperature_c", temperature_c, -50, 100)
     be = _within("temperature_factor_k", temperature_factor_k)
@@ -52,15 +68,8 @@ def ageing_factor(
 ) -> Floats:
     """Return (t0 / t)^a, by which the diffusion coefficient has fallen since its test.
 
-    Parameters
-    ----------
-    years : array_like
-        t, above 0.
-    ageing_exponent : array_like
-        a, from 0 to 1. For w/c 0.40 to 0.60 the bulletin's means are 0.30 for Portland cement,
-        0.60 with fly ash and 0.45 for CEM III/B. It has none for other binders.
-    test_age_days : array_like
-        t0. The exponents hold from 28 days on.
+    For w/c 0.40 to 0.60 the bulletin's means of a are 0.30 for Portland cement, 0.60 with fly ash
+    and 0.45 for CEM III/B. It has none for other binders.
     """
     exponent = _within("ageing_exponent", ageing_exponent, 0, 1)
     return (reference_years(test_age_days) / _positive("years", years)) ** exponent
@@ -75,15 +84,7 @@ def apparent_diffusion(
     test_age_days: ArrayLike = 28,
     temperature_factor_k: ArrayLike = _MEAN["temperature_factor_k"],
 ) -> Floats:
-    """Return Dapp = ke · Dnssm · (t0 / t)^a in 10⁻¹² m²/s, which stands for the whole exposure.
-
-    Parameters
-    ----------
-    dnssm : array_like
-        The migration coefficient, 10⁻¹² m²/s.
-    years, ageing_exponent, test_age_days, temperature_c, temperature_factor_k : array_like
-        As in `ageing_factor` and `temperature_factor`.
-    """
+    """Return Dapp = ke · Dnssm · (t0 / t)^a in 10⁻¹² m²/s, which stands for the whole exposure."""
     ke = temperature_factor(temperature_c, temperature_factor_k)
     return ke * _within("dnssm", dnssm, 0) * ageing_factor(years, ageing_exponent, test_age_days)
 
@@ -99,18 +100,8 @@ def chloride_content(
 ) -> Floats:
     """Return C(x, t) = C0 + (Cs − C0) · erfc((x − Δx) / (2·√(Dapp·t))), in % of binder.
 
-    It holds for uncracked concrete under a constant surface chloride.
-
-    Parameters
-    ----------
-    depth_mm, years : array_like
-        x, and t above 0.
-    diffusion : array_like
-        Dapp at the same `years`, 10⁻¹² m²/s: see `apparent_diffusion`.
-    surface_chloride_pct, initial_chloride_pct : array_like
-        Cs and C0, % of binder.
-    convection_mm : array_like
-        Δx, down to which the content is Cs. Its mean is 8.9 mm in splash, and 0 under water.
+    It holds for uncracked concrete under a constant surface chloride. `diffusion` comes from
+    `apparent_diffusion`.
     """
     depth = _below_convection(_within("depth_mm", depth_mm, 0), convection_mm)
     spread_mm2 = _positive("diffusion", diffusion) * MM2_PER_YEAR * _positive("years", years)
@@ -151,12 +142,6 @@ def depassivation_years(
     """Return the years until the chloride at the steel is critical; infinite if it never is.
 
     This solves C(cover, t) = Ccrit:  t = t0 · ((cover − Δx)² / (ξ² · ke · Dnssm · t0))^(1/(1 − a))
-
-    Parameters
-    ----------
-    cover_mm : array_like
-    critical_chloride_pct : array_like
-        Ccrit, % of binder. The others are as in `apparent_diffusion` and `chloride_content`.
     """
     depth = _below_convection(_within("cover_mm", cover_mm, 0), convection_mm)
     xi = critical_depth_factor(surface_chloride_pct, critical_chloride_pct, initial_chloride_pct)
@@ -186,17 +171,7 @@ def curing_factor(
 def weather_exponent(
     driving_rain: ArrayLike, wet_days: ArrayLike, rain_exponent: ArrayLike = _MEAN["rain_exponent"]
 ) -> Floats:
-    """Return w = (pSR · ToW)^bw / 2, which is 0 for a sheltered surface.
-
-    Parameters
-    ----------
-    driving_rain : array_like
-        pSR, the probability of driving rain, from 0 to 1.
-    wet_days : array_like
-        ToW, the share of days with at least 2.5 mm of rain, from 0 to 1.
-    rain_exponent : array_like
-        bw, above 0.
-    """
+    """Return w = (pSR · ToW)^bw / 2, which is 0 for a sheltered surface."""
     wetting = _within("driving_rain", driving_rain, 0, 1) * _within("wet_days", wet_days, 0, 1)
     return wetting ** _positive("rain_exponent", rain_exponent) / 2
 
@@ -216,19 +191,10 @@ def natural_inverse_resistance(
     test_factor: ArrayLike = _MEAN["test_factor"],
     test_offset: ArrayLike = _MEAN["test_offset"],
 ) -> Floats:
-    """Return kt · R⁻¹ + εt, the inverse carbonation resistance in air, in (mm²/year)/(kg/m³).
-
-    Parameters
-    ----------
-    inverse_resistance : array_like
-        R⁻¹ from 28 days at 2 % CO₂, in 10⁻¹¹ (m²/s)/(kg/m³).
-    test_factor, test_offset : array_like
-        kt, and εt in (mm²/year)/(kg/m³).
-    """
+    """Return kt · R⁻¹ + εt, the inverse carbonation resistance in air, in (mm²/year)/(kg/m³)."""
     accelerated = _within("inverse_resistance", inverse_resistance, 0) * RESISTANCE_UNIT
-    return _within("test_factor", test_factor, 0) * accelerated + _within(
-        "test_offset", test_offset
-    )
+    kt, offset = _within("test_factor", test_factor, 0), _within("test_offset", test_offset)
+    return kt * accelerated + offset
 
 
 def carbonation_depth(
@@ -243,23 +209,13 @@ def carbonation_depth(
 ) -> Floats:
     """Return xc(t) = √(2 · ke · kc · (kt·R⁻¹ + εt) · Cs) · √t · W(t), in mm, if uncracked.
 
-    Parameters
-    ----------
-    years : array_like
-    inverse_resistance_in_air : array_like
-        kt·R⁻¹ + εt, in (mm²/year)/(kg/m³): see `natural_inverse_resistance`.
-    humidity_pct, curing_days, curing_exponent : array_like
-        As in `humidity_factor` and `curing_factor`. The defaults make both factors 1.
-    weather : array_like
-        W at the same `years`: see `weather_function`. The default is a sheltered surface.
-    air_co2_kg_m3 : array_like
-        Cs, the CO₂ in the air.
+    `inverse_resistance_in_air` comes from `natural_inverse_resistance`, and `weather` from
+    `weather_function` at the same `years`. The defaults make ke, kc and W all 1 (sheltered).
     """
     site = humidity_factor(humidity_pct) * curing_factor(curing_days, curing_exponent)
     co2 = _within("air_co2_kg_m3", air_co2_kg_m3, 0)
-    mm2_per_year = (
-        2 * site * _within("inverse_resistance_in_air", inverse_resistance_in_air, 0) * co2
-    )
+    in_air = _within("inverse_resistance_in_air", inverse_resistance_in_air, 0)
+    mm2_per_year = 2 * site * in_air * co2
     return np.sqrt(mm2_per_year * _within("years", years, 0)) * _within("weather", weather, 0)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import erfc
 
-from ...kb.arrays import Floats
+from ...kb.arrays import Floats, Mask
 from ...kb.mix.composition import binder_shares
 from ...kb.paths import constants
 from ..wording import HORIZON_YEARS
@@ -35,24 +35,11 @@ def life365_diffusion(
     slag_pct: ArrayLike = 0.0,
     silica_fume_pct: ArrayLike = 0.0,
 ) -> tuple[Floats, Floats]:
-    """Return Life-365's 28-day diffusion coefficient and its ageing exponent.
+    """Return Life-365's D28 in 10⁻¹² m²/s, and the exponent m in D(t) = D28·(28 d / t)^m.
 
-    The model covers w/b 0.25 to 0.60 and up to 50 % fly ash, 70 % slag and 15 % silica fume.
-    An addition's effect stops growing at its limit.
-
-    Parameters
-    ----------
-    w_b : array_like
-        Water over binder, by mass.
-    fly_ash_pct, slag_pct, silica_fume_pct : array_like
-        Shares of the binder, %.
-
-    Returns
-    -------
-    d28 : ndarray
-        In 10⁻¹² m²/s. It is a bulk diffusion coefficient, not Dnssm.
-    m : ndarray
-        The exponent in D(t) = D28·(28 d / t)^m.
+    D28 is a bulk diffusion coefficient, not Dnssm. `w_b` is by mass, and the shares are in % of
+    the binder. The model covers w/b 0.25 to 0.60 and up to 50 % fly ash, 70 % slag and 15 % silica
+    fume. An addition's effect stops growing at its limit.
     """
     model = constants("life365")
     fit, ageing, limit = model["diffusion"], model["ageing"], model["range"]
@@ -65,13 +52,21 @@ def life365_diffusion(
     return d28, ageing["base"] + ageing["gain"] * replaced
 
 
+def life365_covers(w_b: Floats | float, fly_ash: Floats, slag: Floats, silica_fume: Floats) -> Mask:
+    """Say which mixes lie in the range of `life365_diffusion`, whose arguments these are."""
+    limit = constants("life365")["range"]
+    replaced = fly_ash / limit["fly_ash_pct"] + slag / limit["slag_pct"]
+    in_range = (limit["w_b"][0] <= w_b) & (w_b <= limit["w_b"][1])
+    return in_range & (replaced <= 1) & (silica_fume <= limit["silica_fume_pct"])
+
+
 def life365_life(project: Project, mix: pd.DataFrame) -> Life365:
     """Return Life-365's years to corrosion and to repair for the one mix in a frame.
 
     Unlike fib's, its coefficient is instantaneous, so it is integrated over time, from 28 days.
     """
     model, shares = constants("life365"), binder_shares(mix).iloc[0]
-    w_b, limit = float(mix["w_b"].iloc[0]), model["range"]
+    w_b = float(mix["w_b"].iloc[0])
     names = ("fly_ash_pct", "slag_pct", "silica_fume_pct")
     d28, m = map(float, life365_diffusion(w_b, *shares[list(names)]))
     activation_k = project.value("life365_activation_j_mol") / 8.314
@@ -91,11 +86,7 @@ def life365_life(project: Project, mix: pd.DataFrame) -> Life365:
     shares_at_steel = erfc(project.site("cover_mm") / (2 * np.sqrt(since))).mean(axis=1)
     critical = project.value("life365_threshold_pct") / project.value("life365_surface_pct")
     initiation = float(np.interp(critical, shares_at_steel, years))
-    covered = (
-        limit["w_b"][0] <= w_b <= limit["w_b"][1]
-        and shares["silica_fume_pct"] <= limit["silica_fume_pct"]
-        and sum(shares[name] / limit[name] for name in names[:2]) <= 1
-        and shares[["cement_pct", "limestone_pct", *names]].sum() > 99
-    )
+    no_others = shares[["cement_pct", "limestone_pct", *names]].sum() > 99
+    covered = no_others and life365_covers(w_b, *shares[list(names)])
     repair = min(initiation + project.value("life365_propagation_years"), HORIZON_YEARS)
     return Life365(d28, m, initiation, repair, bool(covered))

@@ -3,14 +3,14 @@ from .calibration import apparent_diffusion as apparent_diffusion
 from .calibration import bulk_diffusion as bulk_diffusion
 from .calibration import calibrate_to_coefficient as calibrate_to_coefficient
 from .calibration import calibrate_to_profile as calibrate_to_profile
+from .calibration import read_profile as read_profile
 from .exposure import Ingress as Ingress
 from .exposure import ingress as ingress
 from .hydration import hydrate as hydrate
-from .materials import read_materials as read_materials
-from .profiles import read_profile as read_profile
 from .propagation import Study as Study
 from .propagation import Variable as Variable
 from .propagation import uncertainty as uncertainty
 from .simulations import read_specimens as read_specimens
 from .specimens import EXAMPLES as EXAMPLES
 from .specimens import Specimen as Specimen
+from .specimens import read_materials as read_materials

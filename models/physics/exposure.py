@@ -15,20 +15,10 @@ from numpy.typing import ArrayLike
 
 from ...kb.arrays import Floats
 from ...kb.paths import constants
+from . import species
 from .gibbs import equilibrium
-from .hydration import Paste, cured_paste
-from .kinetics import arrhenius
-from .species import (
-    CL,
-    PHASES,
-    SOLID_FORMULAS,
-    SOLID_GRAMS,
-    H,
-    Record,
-    chemical_system,
-    chloride_pct,
-    from_grams,
-)
+from .hydration import Paste, arrhenius, cured_paste
+from .species import CL, SOLID_FORMULAS, H, Record, chemical_system, chloride_pct, from_grams
 from .specimens import Specimen, check_range
 from .transport import Column
 
@@ -88,17 +78,10 @@ def pore_diffusivity(specimen: Specimen, paste: Paste) -> float:
 
 @dataclass(frozen=True)
 class Ingress:
-    """The result of `ingress`.
+    """The result of `ingress`: a `specimen` after so many `days` in `nacl_g_l` of NaCl.
 
-    Attributes
-    ----------
-    specimen : Specimen
-    days, nacl_g_l : float
-        The exposure.
-    paste : Paste
-        At the start of the exposure.
-    curves : dict of array
-        The columns of `profile` against scaled depth.
+    `paste` is its state as the exposure starts. `curves` holds the columns of `profile` against
+    scaled depth.
     """
 
     specimen: Specimen
@@ -150,12 +133,9 @@ class Ingress:
     def profile(self, days: float | None = None, points: int = 200) -> pd.DataFrame:
         """Return the profile at about `points` round depths, as far as chloride ever reaches.
 
-        Returns
-        -------
-        DataFrame
-            ``days`` and ``depth_mm``; ``free_``, ``physical_``, ``chemical_`` and
-            ``total_chloride_pct`` of binder; the paste's ``porosity``; ``ph``; and
-            ``portlandite_g`` for 100 g of binder.
+        The columns are ``days`` and ``depth_mm``; ``free_``, ``physical_``, ``chemical_`` and
+        ``total_chloride_pct`` of binder; the paste's ``porosity``; ``ph``; and ``portlandite_g``
+        for 100 g of binder.
         """
         deepest = 1.1 * (self.depth(CRITICAL_PCT[0]) or self._depth_scale_mm(None))
         decade = 10.0 ** math.floor(math.log10(deepest / points))
@@ -214,7 +194,7 @@ def immersion(
     """Return the cells as the exposure starts, and the scaled times of its steps, from 0 to 1."""
     check_range("The bath's NaCl in g/L", nacl_g_l, 1, 200)
     check_range("The resolution", resolution, 0.5, 8)
-    water = chemical_system(specimen.temperature_c, without=PHASES)
+    water = chemical_system(specimen.temperature_c, without=species.PHASES)
     bath = equilibrium(water, from_grams({"NaCl": nacl_g_l}), 1.0)
     growth = _GROWTH / resolution
     edges = _FINE_DEPTH * np.sinh(np.arange(0, math.asinh(_DEPTH / _FINE_DEPTH) + growth, growth))
@@ -233,5 +213,5 @@ def _profile_columns(cells: Record, specimen: Specimen) -> dict[str, Floats]:
         TOTAL: np.sum(list(chloride.values()), axis=0),
         "porosity": cells["water"] / specimen.paste_litres,
         "ph": -cells["ln_activity"][:, H] / math.log(10),
-        "portlandite_g": cells["solids"][:, 0] * SOLID_GRAMS[0] / 10,
+        "portlandite_g": cells["solids"][:, 0] * species.SOLID_GRAMS[0] / 10,
     }

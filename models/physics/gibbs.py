@@ -59,25 +59,11 @@ class ConvergenceError(MixlifeError):
 def equilibrium(
     system: Record, totals: Floats, space: float, *, sealed: bool = False, affinity: float = 0
 ) -> Record:
-    """Find the state of least Gibbs energy.
+    """Return the state of least Gibbs energy of a `species.chemical_system`, as a `CELL`.
 
-    Parameters
-    ----------
-    system : record
-        From `species.chemical_system`.
-    totals : array
-        Moles of each component and of water, from `species.from_moles`.
-    space : float
-        Litres open to hydrates and pores.
-    sealed : bool
-        Whether the water in `totals` is all there is. If not, water keeps the pores full.
-    affinity : float
-        Of C-S-H for chloride, in kg/mol.
-
-    Returns
-    -------
-    record
-        Of the type `species.CELL`.
+    `totals` are the moles of each component and of water, and `space` the litres open to hydrates
+    and pores. Unless it is `sealed`, water keeps the pores full. `affinity` is that of C-S-H for
+    chloride, in kg/mol.
     """
     cell: Record = np.zeros(1, CELL)[0]
     cell["totals"], cell["space"], cell["affinity"] = totals[:-1], space, affinity

@@ -1,35 +1,26 @@
-"""Hydration: the kinetics say what has dissolved, and equilibrium says what it has become."""
+"""Hydration: the kinetics say what has dissolved, and equilibrium says what it has become.
+
+The kinetics are paper 5's equations 1 to 10, in its centimetres, grams and hours. Its
+pore-refinement factor (equation 7) is left at 1: as printed, it makes a grain outgrow its cell at
+once, and 20 % of metakaolin stops hydration.
+"""
 
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy.integrate import ODEintWarning, odeint
 
 from ...kb.arrays import Floats
+from ...kb.messages import MixlifeError
 from ...kb.paths import constants
+from . import species
 from .gibbs import equilibrium
-from .kinetics import degrees_of_reaction
-from .materials import CLINKER, full_materials
-from .species import (
-    CA,
-    COMPONENTS,
-    FORMULAS,
-    IN_CSH,
-    N_AQUEOUS,
-    OH,
-    PHASES,
-    SI,
-    SOLID_FORMULAS,
-    SOLID_GRAMS,
-    SOLIDS,
-    H,
-    Record,
-    chemical_system,
-    from_grams,
-)
-from .specimens import LIMITS, Specimen, check_range
+from .species import CA, GAS_CONSTANT, KELVIN, PHASES, SI, SOLIDS, H, Record, from_grams
+from .specimens import CLINKER, LIMITS, Specimen, check_range, full_materials
 
 #: What the cement holds that is free to react at once. The rest dissolves with the clinker.
 _SOLUBLE = ("gypsum", "anhydrite", "calcite", "free_lime", "K2SO4", "Na2SO4")
@@ -41,29 +32,25 @@ HYDRATES = {
     **{name: (name,) for name in SOLIDS if name not in _NOT_LISTED},
     "hydrogarnet": PHASES["hydrogarnet"],
 }
+#: The rate of each clinker mineral, from their degrees of reaction and the overall one.
+RateLaw = Callable[[Sequence[float], float], list[float]]
+
+_START = 1e-6
+#: Grams of water that a gram of cement binds, and of portlandite that one of metakaolin takes.
+_WATER_DEMAND, _LIME_DEMAND = 0.4, 1.001
+_DENSITY = constants("physics")["density"]
+_LIME_YIELD = 0.583 * _DENSITY["portlandite"] / _DENSITY["cement"]
 
 
 @dataclass(frozen=True)
 class Paste:
-    """A specimen's paste at one age.
+    """A specimen's paste at one age. Amounts are for a kilogram of binder."""
 
-    Attributes
-    ----------
-    degrees : array
-        A row of `kinetics.degrees_of_reaction`.
-    system, cell : record
-        The chemical system, and its equilibrium for a kilogram of binder.
-    reacted_metakaolin : float
-        Kilograms for each kilogram of binder.
-    porosity : float
-        The share of the paste's volume that solids do not fill.
-    """
-
-    degrees: Floats
+    degrees: Floats  # a row of `degrees_of_reaction`
     system: Record = field(repr=False)
-    cell: Record = field(repr=False)
-    reacted_metakaolin: float
-    porosity: float
+    cell: Record = field(repr=False)  # the system's equilibrium
+    reacted_metakaolin: float  # kg
+    porosity: float  # the share of the paste's volume that solids do not fill
 
     def summary(self) -> dict[str, float]:
         """Return the columns of `hydrate`."""
@@ -71,15 +58,15 @@ class Paste:
         names = (*CLINKER, "metakaolin", "clinker")
         row = {f"{name}_reacted": float(a) for name, a in zip(names, self.degrees, strict=True)}
         row |= {"porosity": self.porosity, "ph": -cell["ln_activity"][H] / math.log(10)}
-        grams = dict(zip(SOLIDS, cell["solids"] * SOLID_GRAMS / 10, strict=True))
+        grams = dict(zip(SOLIDS, cell["solids"] * species.SOLID_GRAMS / 10, strict=True))
         for name, members in (HYDRATES | {"afm": _AFM}).items():
             row[f"{name}_g"] = sum(grams[member] for member in members)
-        csh = (cell["solids"] * IN_CSH) @ SOLID_FORMULAS
+        csh = (cell["solids"] * species.IN_CSH) @ species.SOLID_FORMULAS
         row["csh_ca_si"] = csh[CA] / csh[SI] if csh[SI] else math.nan
-        dissolved = 1000 * cell["molality"] @ FORMULAS[:N_AQUEOUS]
+        dissolved = 1000 * cell["molality"] @ species.FORMULAS[: species.N_AQUEOUS]
         for name in ("Na", "K", "Ca", "Al", "Si", "S"):
-            row[f"{name.lower()}_mmol_kg"] = dissolved[COMPONENTS.index(name)]
-        return row | {"oh_mmol_kg": 1000 * cell["molality"][OH]}
+            row[f"{name.lower()}_mmol_kg"] = dissolved[species.COMPONENTS.index(name)]
+        return row | {"oh_mmol_kg": 1000 * cell["molality"][species.OH]}
 
 
 def hydrate(specimen: Specimen, ages_days: Sequence[float] = (1, 3, 7, 28, 90)) -> pd.DataFrame:
@@ -119,7 +106,7 @@ def cured_paste(specimen: Specimen) -> Paste:
 
 def paste_of(specimen: Specimen, degrees: Floats) -> Paste:
     """Equilibrate what has dissolved at these degrees of reaction."""
-    tables, density = full_materials(specimen.materials), constants("physics")["density"]
+    tables = full_materials(specimen.materials)
     *minerals, clay, clinker = degrees
     shares = dict(zip(CLINKER, minerals, strict=True)) | dict.fromkeys(_SOLUBLE, 1.0)
     cement = {name: pct * shares.get(name, clinker) for name, pct in tables["cement"].items()}
@@ -131,12 +118,12 @@ def paste_of(specimen: Specimen, degrees: Floats) -> Paste:
     )
     space = (
         specimen.w_b
-        + specimen.cement_share * min(sum(cement.values()) / 100, 1) / density["cement"]
-        + reacted / density["metakaolin"]
-        + specimen.limestone_pct / 100 / density["limestone"]
+        + specimen.cement_share * min(sum(cement.values()) / 100, 1) / _DENSITY["cement"]
+        + reacted / _DENSITY["metakaolin"]
+        + specimen.limestone_pct / 100 / _DENSITY["limestone"]
     )
     suppressed = [] if specimen.hydrogarnet else ["hydrogarnet"]
-    system = chemical_system(specimen.temperature_c, without=suppressed)
+    system = species.chemical_system(specimen.temperature_c, without=suppressed)
     cell = equilibrium(system, totals, space, sealed=specimen.sealed, affinity=affinity(reacted))
     return Paste(degrees, system, cell, reacted, float(cell["pores"]) / specimen.paste_litres)
 
@@ -150,3 +137,114 @@ def affinity(reacted_metakaolin: float) -> float:
     k = constants("physics")["binding"]
     al_si = min(k["reference"] + k["al_si_slope"] * reacted_metakaolin, k["al_si_ceiling"])
     return k["at_reference"] * (al_si / k["reference"]) ** k["exponent"]
+
+
+def degrees_of_reaction(specimen: Specimen, ages_days: Sequence[float]) -> Floats:
+    """Return the reacted share of each constituent at each of some rising ages.
+
+    The columns are alite, belite, aluminate, ferrite, metakaolin, and the clinker as a whole.
+    """
+    cement = full_materials(specimen.materials)["cement"]
+    weights = np.array([cement[name] for name in CLINKER]) / sum(cement[name] for name in CLINKER)
+    rate_law = _shrinking_core if specimen.kinetics == "shrinking-core" else _parrott_killoh
+    clinker = rate_law(specimen)
+    metakaolin = _pozzolanic(specimen)
+
+    def rates(state: Floats, _: float) -> list[float]:
+        *minerals, clay = (min(max(a, _START / 2), 1 - 1e-9) for a in state.tolist())
+        overall = float(weights @ minerals)
+        return [*clinker(minerals, overall), metakaolin(clay, overall)]
+
+    hours = 24 * np.array([0, *ages_days], dtype=float)
+    try:
+        with warnings.catch_warnings(action="error", category=ODEintWarning):
+            states = odeint(rates, [_START] * 5, hours, rtol=1e-6, atol=1e-9, mxstep=20_000)
+    except (ODEintWarning, ArithmeticError):
+        raise MixlifeError(
+            "The rates of hydration did not converge. Check the constants."
+        ) from None
+    states = np.clip(states[1:], 0, 1)
+    if not specimen.metakaolin_pct:
+        states[:, 4] = 0
+    return np.column_stack([states, states[:, :4] @ weights])
+
+
+def arrhenius(activation_k: float, temperature_c: float) -> float:
+    """Return a rate over the one at 20 °C, from its activation energy over R."""
+    return math.exp(activation_k * (1 / (20 + KELVIN) - 1 / (temperature_c + KELVIN)))
+
+
+def wetted_share(radius_over_cell: float) -> float:
+    """Return the share of a sphere's surface inside its cube, until it reaches the cube's edges.
+
+    No grain grows that far at a w/b that the model covers.
+    """
+    return min(1.0, 1.5 / radius_over_cell - 2)
+
+
+def _resistance(degree: float, radius: float, reaction: float, diffusion: float) -> float:
+    """Return the resistance of a grain's layer of hydrates plus that of its core's surface."""
+    shrunk = (1 - degree) ** (-1 / 3)
+    return radius / diffusion * (shrunk - 1) + shrunk**2 / reaction
+
+
+def _temperature_factors(specimen: Specimen) -> list[float]:
+    activation = full_materials(specimen.materials)["shrinking_core"]["activation"]
+    return [arrhenius(value, specimen.temperature_c) for value in activation]
+
+
+def _shrinking_core(specimen: Specimen) -> RateLaw:
+    k = full_materials(specimen.materials)["shrinking_core"]
+    density, w_c = _DENSITY["cement"], specimen.w_b / specimen.cement_share
+    radius = 3 / (10 * specimen.cement_fineness_m2_kg * density)
+    cell_over_radius = (4 * math.pi * (density * w_c + 1) / 3) ** (1 / 3)
+    exponent = max(1.0, 2.6 - 4 * specimen.w_b)
+    shell_factor, reaction_factor, diffusion_factor = _temperature_factors(specimen)
+
+    def law(minerals: Sequence[float], overall: float) -> list[float]:
+        free_water = max(1 - _WATER_DEMAND * overall / w_c, 0.0) ** exponent
+        wetted = wetted_share((1 + overall) ** (1 / 3) / cell_over_radius)
+        supply = 3 * wetted * free_water / (_WATER_DEMAND * radius * density)
+        shell = shell_factor * (k["shell_forming"] / overall**1.5 + k["shell_decay"] * overall**3)
+        opening = -diffusion_factor * math.log(overall)
+        return [
+            supply / (1 / shell + _resistance(a, radius, reaction_factor * kr, opening * de))
+            for a, kr, de in zip(minerals, k["reaction"], k["diffusion"], strict=True)
+        ]
+
+    return law
+
+
+def _parrott_killoh(specimen: Specimen) -> RateLaw:
+    k = full_materials(specimen.materials)["parrott_killoh"]
+    columns = [k[name] for name in ("k1", "n1", "k2", "k3", "n3", "h", "activation")]
+    w_c, fineness = specimen.w_b / specimen.cement_share, specimen.cement_fineness_m2_kg / 385
+
+    def law(minerals: Sequence[float], _: float) -> list[float]:
+        rates = []
+        for a, k1, n1, k2, k3, n3, h, energy in zip(minerals, *columns, strict=True):
+            nucleation = fineness * k1 / n1 * (1 - a) * (-math.log1p(-a)) ** (1 - n1)
+            diffusion = k2 * (1 - a) ** (2 / 3) / (1 - (1 - a) ** (1 / 3))
+            room = min(max(1 + 3.333 * (h * w_c - a), 0.0), 1.0) ** 4
+            warming = arrhenius(1000 * energy / GAS_CONSTANT, specimen.temperature_c)
+            rates.append(min(nucleation, diffusion, k3 * (1 - a) ** n3) * room * warming / 24)
+        return rates
+
+    return law
+
+
+def _pozzolanic(specimen: Specimen) -> Callable[[float, float], float]:
+    """Return the metakaolin's rate, from its own degree of reaction and the clinker's."""
+    clay, density = specimen.metakaolin_pct / 100, _DENSITY["metakaolin"]
+    radius = 3 / (10 * specimen.metakaolin_fineness_m2_kg * density)
+    _, reaction_factor, diffusion_factor = _temperature_factors(specimen)
+    reaction = reaction_factor * specimen.metakaolin_reaction_cm_h
+
+    def law(degree: float, clinker: float) -> float:
+        made = _LIME_YIELD * specimen.cement_share * clinker
+        lime = max(made - _LIME_DEMAND * degree * clay * specimen.purity, 0.0)
+        diffusion = -diffusion_factor * specimen.metakaolin_diffusion_cm2_h * math.log(degree)
+        supply = 3 * lime / (_LIME_DEMAND * radius * density * clay)
+        return supply / _resistance(degree, radius, reaction, diffusion)
+
+    return law if clay > _START else lambda degree, clinker: 0.0

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,7 +18,7 @@ from ...kb.paths import PathLike
 from .exposure import CRITICAL_PCT
 from .runs import PROFILE, RunPlan
 from .specimens import LIMITS, Specimen, check_range
-from .surrogates import SURROGATES, fit_surrogate, surrogate_scores
+from .surrogates import SURROGATES, Surrogate, fit_surrogate, surrogate_scores
 
 DISTRIBUTIONS = ("normal", "lognormal", "gumbel", "uniform")
 MAX_RUNS = 100_000
@@ -136,10 +136,8 @@ def values_at(
     variables: Sequence[Variable], probabilities: Floats, specimen: Specimen
 ) -> pd.DataFrame:
     """Turn points of the unit cube, one column for each variable, into the variables' values."""
-    columns = {
-        v.name: v.quantiles(u, specimen) for v, u in zip(variables, probabilities.T, strict=True)
-    }
-    return pd.DataFrame(columns)
+    columns = zip(variables, probabilities.T, strict=True)
+    return pd.DataFrame({v.name: v.quantiles(u, specimen) for v, u in columns})
 
 
 @dataclass(frozen=True)
@@ -183,7 +181,7 @@ class Study:
         return pd.DataFrame(columns).rename_axis("critical_pct").reset_index()
 
     @cached_property
-    def xsvr(self) -> dict[float, Callable[[Floats], Floats]]:
+    def xsvr(self) -> dict[float, Surrogate]:
         """The fitted XSVR of each critical content. None is fitted to fewer than 10 runs."""
         if self.train < LEAST_TRAINING:
             return {}
@@ -254,12 +252,12 @@ class Study:
         table = table.melt(list(axes), var_name="critical_pct", value_name="depth_mm")
         return table.astype(float)
 
-    def _fit(self, name: str, content: float, size: int) -> Callable[[Floats], Floats]:
+    def _fit(self, name: str, content: float, size: int) -> Surrogate:
         x, y = self.inputs[:size].to_numpy(), self.depths[content].to_numpy()[:size]
         return fit_surrogate(name, x, y, self.seed)
 
     def _score(
-        self, name: str, content: float, size: int, predict: Callable[[Floats], Floats]
+        self, name: str, content: float, size: int, predict: Surrogate
     ) -> dict[str, str | float]:
         x, y = self.inputs[self.train :].to_numpy(), self.depths[content].to_numpy()[self.train :]
         sizes = {"critical_pct": content, "training_runs": size, "test_runs": len(y)}
@@ -299,9 +297,12 @@ def uncertainty(
     critical_pct : sequence of float
         Chloride contents, % of binder.
     seed : int
-    jobs, scheduler, file
-        Where the runs are made and kept: see `runs.RunPlan`. An interrupted study goes on from
-        where it stopped.
+    jobs : int
+        joblib's workers; -1 takes every core.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then take the runs.
+    file : path, optional
+        Keeps the runs, so that an interrupted study goes on. Default: in the user's cache folder.
     """
     variables = list(variables) or paper_variables(specimen)
     names = {variable.name for variable in variables}
@@ -324,10 +325,8 @@ def uncertainty(
 
     bands = []
     for name in PROFILE:
-        levels = np.quantile(
-            [run["profile"][name] for run in results], [*_QUANTILES.values()], axis=0
-        )
-        columns = dict(zip(_QUANTILES, levels, strict=True))
+        curves = [run["profile"][name] for run in results]
+        columns = {level: np.quantile(curves, q, axis=0) for level, q in _QUANTILES.items()}
         bands.append(pd.DataFrame({"quantity": name, "depth_mm": grid, **columns}))
     depths = pd.DataFrame([run["depths"] for run in results], columns=contents)
     pastes = pd.DataFrame([run["paste"] for run in results])

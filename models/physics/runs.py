@@ -33,22 +33,7 @@ _HEADER = {"format": "mixlife runs", "version": 1}
 
 @dataclass(frozen=True)
 class RunPlan:
-    """Runs of one exposure, on variations of one specimen.
-
-    Attributes
-    ----------
-    specimen : Specimen
-    days, nacl_g_l, resolution : float
-        As in `ingress`.
-    critical_pct : sequence of float
-        The contents whose depths are wanted.
-    jobs : int
-        joblib's workers; -1 takes every core.
-    scheduler : str, optional
-        The address of a Dask scheduler, whose workers then take the runs.
-    file : path, optional
-        Where runs are kept. Default: a file in the user's cache folder.
-    """
+    """Runs of one exposure, on variations of one specimen. `uncertainty` describes the fields."""
 
     specimen: Specimen
     days: float
@@ -82,9 +67,7 @@ class RunPlan:
         if reused := sum(key in done for key in keys):
             notify(f"{reused:,} of {len(keys):,} runs were already in {path}.")
         if waiting:
-            tasks = [
-                partial(_simulate, self, grid, *item, list(inputs)) for item in waiting.items()
-            ]
+            tasks = [partial(_simulate, self, grid, *run, list(inputs)) for run in waiting.items()]
             if self.scheduler:
                 finished = _on_cluster(self.scheduler, tasks)
             else:

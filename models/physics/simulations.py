@@ -13,8 +13,13 @@ from ...kb.mix.composition import binder_shares
 from ...kb.paths import PathLike
 from ...kb.reading import TableLike, checked
 from ...kb.vocabulary import ADDITIONS
-from .calibration import TEST_NACL, Calibration, calibrate_to_coefficient, calibrate_to_profile
-from .profiles import read_profile
+from .calibration import (
+    TEST_NACL,
+    Calibration,
+    calibrate_to_coefficient,
+    calibrate_to_profile,
+    read_profile,
+)
 from .species import grams_per_mole
 from .specimens import Specimen, check_range
 
@@ -128,7 +133,7 @@ def read_simulations(
 
 
 def read_specimens(mixes: TableLike, **inputs: Any) -> list[Specimen]:
-    """Return a specimen for each row of a table of mixes.
+    """Return a specimen for each row of a table, refusing a mix that the model does not cover.
 
     Parameters
     ----------
@@ -136,11 +141,6 @@ def read_specimens(mixes: TableLike, **inputs: Any) -> list[Specimen]:
         Its ``age_days`` is the age at which exposure starts.
     **inputs
         Attributes of `Specimen`, which outrank the table's.
-
-    Raises
-    ------
-    MixlifeError
-        For a mix that the model does not cover, naming the binder or the value.
     """
     rows = checked(mixes).rows
     return [specimen_of(rows.iloc[[i]], **inputs) for i in range(len(rows))]

@@ -86,9 +86,8 @@ def from_moles(moles: Mapping[str, float]) -> Floats:
     """Return the components and water in so many moles of oxides, salts and cement minerals."""
     total = np.zeros(N_COMPONENTS + 1)
     for name, amount in moles.items():
-        total += amount * (
-            _vector(_OXIDES[name]) if name in _OXIDES else from_moles(_MINERALS[name])
-        )
+        one_mole = _vector(_OXIDES[name]) if name in _OXIDES else from_moles(_MINERALS[name])
+        total += amount * one_mole
     return total
 
 

@@ -17,31 +17,25 @@ from ..estimators.tuning import FoldArrays, Space, tune
 from ..evaluation import metrics
 from ..threads import one_thread
 
+Surrogate = Callable[[Floats], Floats]
 SURROGATES = ("XSVR", "SVR", "Gaussian process", "kriging")
 #: Candidates that cross-validation tries, for XSVR and for SVR alike.
 BUDGET = 60
 
-_SEARCHES: dict[str, tuple[Any, Space]] = {
-    "XSVR": (
-        XSVR(),
-        {
-            "C": (1e1, 1e7, "log"),
-            "lambda2": (1e-4, 1.0, "log"),
-            "epsilon": (1e-4, 0.1, "log"),
-            "degree": (1, 5),
-            "alpha": (0.2, 2.0),
-            "sigma": (0.01, 10.0, "log"),
-        },
-    ),
-    "SVR": (
-        SVR(max_iter=20_000),
-        {"C": (1.0, 1e4, "log"), "gamma": (1e-3, 3.0, "log"), "epsilon": (1e-3, 0.1, "log")},
-    ),
+_XSVR_SPACE: Space = {
+    "C": (1e1, 1e7, "log"),
+    "lambda2": (1e-4, 1.0, "log"),
+    "epsilon": (1e-4, 0.1, "log"),
+    "degree": (1, 5),
+    "alpha": (0.2, 2.0),
+    "sigma": (0.01, 10.0, "log"),
 }
+_SVR_SPACE = {"C": (1.0, 1e4, "log"), "gamma": (1e-3, 3.0, "log"), "epsilon": (1e-3, 0.1, "log")}
+_SEARCHES = {"XSVR": (XSVR(), _XSVR_SPACE), "SVR": (SVR(max_iter=20_000), _SVR_SPACE)}
 
 
 @one_thread
-def fit_surrogate(name: str, x: Floats, y: Floats, seed: int = 0) -> Callable[[Floats], Floats]:
+def fit_surrogate(name: str, x: Floats, y: Floats, seed: int = 0) -> Surrogate:
     """Tune and fit one of `SURROGATES`, and return its prediction function.
 
     XSVR and SVR are tuned by five-fold cross-validation, with one optimiser, budget and set of
@@ -50,9 +44,8 @@ def fit_surrogate(name: str, x: Floats, y: Floats, seed: int = 0) -> Callable[[F
     """
     centre, spread, mean, sd = x.mean(axis=0), x.std(axis=0), y.mean(), y.std() or 1.0
     x, y = (x - centre) / spread, (y - mean) / sd
-    with warnings.catch_warnings():
-        # An input without effect drives its length scale to the bound, which is the right answer.
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    # An input without effect drives its length scale to the bound, which is the right answer.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         if name in _SEARCHES:
             estimator, space = _SEARCHES[name]
             splits = KFold(5, shuffle=True, random_state=seed).split(x)

@@ -42,24 +42,11 @@ _FACE = np.dtype(
 
 
 class Column:
-    """A row of cells beside a bath.
+    """A row of `cells` beside a bath. All begin at the equilibrium `start`; `bath` keeps its own.
 
-    Parameters
-    ----------
-    system : record
-        From `species.chemical_system`.
-    start, bath : record
-        The equilibrium in every cell at first, and the one that the bath keeps.
-    edges : array
-        Scaled depths of the cells' faces, from 0.
-    porosity : float
-        Pore volume over the whole volume at first, for the Kozeny–Carman law.
-
-    Attributes
-    ----------
-    cells : record array
-    entered : array
-        Moles of each aqueous species that have come in from the bath, times scaled depth.
+    `edges` are the scaled depths of the cells' faces, from 0, and `porosity` the pores' share of
+    the whole volume at first, for the Kozeny–Carman law. `entered` counts the moles of each aqueous
+    species that have come in from the bath, times scaled depth.
     """
 
     def __init__(

@@ -1,7 +1,4 @@
-"""Explanations of a model, and a preset for each paper's pipeline.
-
-Names load on first use, so that none of this slows a command that does not need it.
-"""
+"""Explanations of a model, and a preset for each paper's pipeline. Names load on first use."""
 
 import lazy_loader
 

@@ -17,9 +17,8 @@ from ..estimators.settings import Settings
 from ..predict import default_model
 from ..saved import SavedModel, load_model
 from ..saved.files import model_path, read_card, saved_names
-from .responses import SHARES, DefaultResponse, PipelineResponse, Response
+from .responses import SHARES, DefaultResponse, PipelineResponse, Response, first_tree, tree_table
 from .shapley import shapley_values
-from .tree_table import first_tree, tree_table
 
 #: Records explained for the whole model, and those that each is compared with.
 SAMPLE, BACKGROUND = 200, 50
@@ -108,11 +107,8 @@ class Explanation:
     def importance(self, shap: pd.DataFrame | None = None) -> pd.DataFrame:
         """Rank the inputs by the SHAP values of the records, or by those given.
 
-        Returns
-        -------
-        DataFrame
-            ``input``, ``mean_abs_shap``, its ``share`` of the total, and ``direction``: the
-            correlation of an input with its SHAP value.
+        The columns are ``input``, ``mean_abs_shap``, its ``share`` of the total, and ``direction``:
+        the correlation of an input with its SHAP value.
         """
         rows = []
         for name, part in (self.shap() if shap is None else shap).groupby("input", sort=False):
@@ -126,16 +122,10 @@ class Explanation:
     def sensitivity(self, mixes: Any = None) -> pd.DataFrame:
         """Move one input at a time across the records' range, and hold the others.
 
-        Parameters
-        ----------
-        mixes : path, DataFrame, dict, list of dicts or text, optional
-            Where to hold the others. Default: at the records' medians and commonest texts.
-
-        Returns
-        -------
-        DataFrame
-            ``row``, ``mix``, ``input``, what it is ``held_at`` in the other curves, its
-            ``setting`` or ``text``, and the prediction: ``value``, ``low``, ``high``, ``outside``.
+        They are held at those of `mixes`, given as for `shap`, or else at the records' medians and
+        commonest texts. The columns are ``row``, ``mix``, ``input``, what it is ``held_at`` in the
+        other curves, its ``setting`` or ``text``, and the prediction: ``value``, ``low``, ``high``
+        and ``outside``.
         """
         inputs = self._inputs()
         if mixes is None:

@@ -13,7 +13,7 @@ from ...kb.training import choose_inputs, model_records, numeric_columns
 from ...kb.training.inputs import COMPANIONS
 from ...kb.vocabulary import find_property
 from ..estimators.catalogue import CATALOGUE
-from ..estimators.checks import MIN_RECORDS, require_records
+from ..estimators.fitting import MIN_RECORDS, require_records
 from ..estimators.settings import Settings as Settings
 from ..evaluation import strictest_split
 from ..evaluation.comparison import Evaluation, evaluate

@@ -8,7 +8,7 @@ import pandas as pd
 from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
 from ...kb.training.inputs import COMPANIONS
-from ...kb.training.records import model_records
+from ...kb.training.table import model_records
 from ...kb.vocabulary import CONDITION_TEXT, MIX_TEXT, QUANTITIES
 from ..estimators.catalogue import DEFAULT, find_model
 from ..estimators.settings import Settings

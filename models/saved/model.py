@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...kb.arrays import floats
+from ...kb.arrays import Floats, floats
 from ...kb.messages import MixlifeError, notify
 from ...kb.mix.conditions import EXPOSED, age_at_test, plain_values
 from ...kb.mix.mixes import mix_numbers
@@ -17,7 +17,7 @@ from ...kb.scales import Z_90, scale_of
 from ...kb.training.inputs import COMPANIONS, numeric_columns, with_companion
 from ...kb.vocabulary import find_property
 from ..estimators.catalogue import DEFAULT
-from ..estimators.pipeline import Array, Pipeline
+from ..estimators.pipeline import Pipeline
 from ..estimators.settings import Settings
 from ..predictions import Predictions
 from ..predictor.model import Model, fit_model
@@ -225,7 +225,7 @@ def _with_measured_inputs(
     return rows
 
 
-def _margins(pipeline: Pipeline, modelled: Array, variance: Array) -> Array:
+def _margins(pipeline: Pipeline, modelled: Floats, variance: Floats) -> Floats:
     """Return the range's reach down and up: the conformal margin with the assumed spread."""
     link, factor = pipeline.link, np.exp(Z_90 * np.sqrt(variance))
     value = link.back(modelled)
@@ -233,7 +233,7 @@ def _margins(pipeline: Pipeline, modelled: Array, variance: Array) -> Array:
     return np.hypot(pipeline.calibration.margin(), assumed)
 
 
-def _range(pipeline: Pipeline, modelled: Array, doubts: Doubts) -> dict[str, Any]:
+def _range(pipeline: Pipeline, modelled: Floats, doubts: Doubts) -> dict[str, Any]:
     if pipeline.classifier:
         return dict.fromkeys(("value", "low", "high", "ln_sd"), np.full(len(modelled), np.nan))
     link, seen, outside = pipeline.link, pipeline.seen, doubts.outside
@@ -245,7 +245,7 @@ def _range(pipeline: Pipeline, modelled: Array, doubts: Doubts) -> dict[str, Any
     return {"value": link.back(modelled), "low": low, "high": high, "ln_sd": ln_sd}
 
 
-def _classes(pipeline: Pipeline, modelled: Array, variance: Array) -> dict[str, Any]:
+def _classes(pipeline: Pipeline, modelled: Floats, variance: Floats) -> dict[str, Any]:
     scale, missing = scale_of(pipeline.link.property), np.isnan(modelled)
     if scale is None:
         return {}

@@ -12,10 +12,10 @@ import pandas as pd
 from ...kb.lookup.queries import sources
 from ...kb.messages import MixlifeError, argument
 from ...kb.paths import PathLike
-from ...kb.training.records import model_records
+from ...kb.training.table import model_records
 from ...kb.vocabulary import find_property
 from ..estimators.catalogue import DEFAULT
-from ..estimators.checks import require_records
+from ..estimators.fitting import require_records
 from ..estimators.pipeline import Pipeline
 from ..estimators.settings import Settings
 from ..estimators.splits import strictest_split

@@ -74,7 +74,7 @@ def _doubts(name: str, estimate: Estimate) -> dict[str, Any]:
 
 
 def _verdicts(verdicts: Verdicts, names: np.ndarray) -> dict[str, Any]:
-    from ..life.outcomes import LIVES, qualifiers
+    from ..life.reliability import LIVES, qualifiers
 
     lives = vars(verdicts.lives)
     shown = ["pf", "beta", "beta_best", *LIVES, "cover_needed_mm", "dnssm_needed"]

@@ -9,9 +9,9 @@ from ...kb.arrays import Floats, Integers, Mask, Objects, floats, texts
 from ...kb.messages import MixlifeError, argument, notify
 from ...kb.mix.composition import w_b_differs
 from ..assessment import Assessment
-from ..life.ingress import surface_note, unknown_cements
-from ..life.outcomes import MixGroup, worst_curves
+from ..life.chloride import surface_note, unknown_cements
 from ..life.project import Project, StrengthClass
+from ..life.reliability import MixGroup, worst_curves
 from ..reasons import Reason
 from .carbon import embodied_carbon
 from .findings import Decision, Finding, Verdict, decide

@@ -14,16 +14,16 @@ from ...kb.mix.conditions import age_at_test
 from ...kb.scales import CLASS_AGE_DAYS, Z_90, scale
 from ..assessment import Assessment, Test
 from ..life.carbonation import LEAST_DEPTH_MM, carbonation_groups, co2_doubt, inverse_resistance_of
-from ..life.fib34 import MM2_PER_YEAR
-from ..life.ingress import (
+from ..life.chloride import (
     ageing_candidates,
     chloride_groups,
     dnssm_inputs,
     foreign_method,
     range_note,
 )
-from ..life.outcomes import MixGroup, least_favourable
+from ..life.fib34 import MM2_PER_YEAR
 from ..life.project import MAX_COVER_MM, Project
+from ..life.reliability import MixGroup, least_favourable
 from ..reasons import Reason
 from .findings import MIGRATION_TEST, REVISE, Finding, Verdict
 from .other_results import cross_check, softened

@@ -8,8 +8,7 @@ from sklearn import metrics as reference
 from mixlife.kb.scales import scale_of
 from mixlife.kb.training import numeric_columns
 from mixlife.models.evaluation import metrics, rank_scores
-from mixlife.models.evaluation.baselines import life365, power_law
-from mixlife.models.evaluation.scores import class_scores, confusion_matrix
+from mixlife.models.evaluation.scores import class_scores, confusion_matrix, life365, power_law
 
 
 @given(st.integers(0, 999))

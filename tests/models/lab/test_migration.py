@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mixlife.kb import MixlifeError, query
-from mixlife.models.lab import Disc, formulas, migration_test, read_worksheet
+from mixlife.models.lab import Disc, migration, migration_test, read_worksheet
 
 DEPTHS = [18.5, 20, 21.5, 19, 22, 20.5, 18.5]
 WORKED = {"hours": 24, "thickness_mm": 50, "temperature_c": 22, "depth_mm": 20}
@@ -28,10 +28,10 @@ def sheet(tmp_path, text):
 
 
 def test_worked_example_by_each_equation():
-    at_three_voltages = formulas.nt_build_492(voltage=np.array([30, 15, 60]), **WORKED)
+    at_three_voltages = migration.nt_build_492(voltage=np.array([30, 15, 60]), **WORKED)
     assert at_three_voltages == pytest.approx([9.210, 18.547, 4.635], abs=5e-4)
-    assert formulas.nt_build_492_full(voltage=30, **WORKED) == pytest.approx(9.230, abs=5e-4)
-    assert formulas.fixed_30_volts(voltage=30, **WORKED) == pytest.approx(8.921, abs=5e-4)
+    assert migration.nt_build_492_full(voltage=30, **WORKED) == pytest.approx(9.230, abs=5e-4)
+    assert migration.fixed_30_volts(voltage=30, **WORKED) == pytest.approx(8.921, abs=5e-4)
 
 
 def test_paper_1_refuses_other_voltages():
@@ -43,9 +43,9 @@ def test_paper_1_refuses_other_voltages():
 @given(st.floats(10, 60), st.floats(6, 96), st.floats(3, 45))
 def test_the_two_forms_agree_and_rise_with_depth(voltage, hours, depth):
     readings = {**WORKED, "voltage": voltage, "hours": hours, "depth_mm": depth}
-    simple = formulas.nt_build_492(**readings)
-    assert formulas.nt_build_492_full(**readings) == pytest.approx(simple, rel=0.005)
-    assert formulas.nt_build_492(**{**readings, "depth_mm": depth + 1}) > simple
+    simple = migration.nt_build_492(**readings)
+    assert migration.nt_build_492_full(**readings) == pytest.approx(simple, rel=0.005)
+    assert migration.nt_build_492(**{**readings, "depth_mm": depth + 1}) > simple
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,13 @@ from mixlife.models.physics.exposure import (
     capillary_porosity,
     paste_diffusivity,
 )
-from mixlife.models.physics.hydration import affinity, cured_paste
-from mixlife.models.physics.kinetics import degrees_of_reaction, wetted_share
-from mixlife.models.physics.materials import full_materials
-from mixlife.models.physics.specimens import KINETICS
+from mixlife.models.physics.hydration import (
+    affinity,
+    cured_paste,
+    degrees_of_reaction,
+    wetted_share,
+)
+from mixlife.models.physics.specimens import KINETICS, full_materials
 
 AGES = [1, 3, 7, 28, 90, 180]
 
