@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from ...kb.arrays import Floats, Integers, Mask
 from ...kb.scales import Scale
-from ..life.life365 import life365_covers, life365_diffusion
+from ..estimators.life365 import life365_covers, life365_diffusion
 
 CLASS_METRICS = ("precision", "recall", "f1", "specificity")
 BASELINE, LIFE_365 = "baseline", "life-365"

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.special import erfc
 
-from ...kb.arrays import Floats, Mask
+from ...kb.arrays import Floats
 from ...kb.mix.composition import binder_shares
 from ...kb.paths import constants
+from ..estimators.life365 import life365_covers
+from ..estimators.life365 import life365_diffusion as life365_diffusion
 from ..wording import HORIZON_YEARS
 from .fib34 import MM2_PER_YEAR, temperature_factor
 from .project import Project
@@ -27,37 +28,6 @@ class Life365:
     initiation_years: float
     repair_years: float
     in_range: bool
-
-
-def life365_diffusion(
-    w_b: ArrayLike,
-    fly_ash_pct: ArrayLike = 0.0,
-    slag_pct: ArrayLike = 0.0,
-    silica_fume_pct: ArrayLike = 0.0,
-) -> tuple[Floats, Floats]:
-    """Return Life-365's D28 in 10⁻¹² m²/s, and the exponent m in D(t) = D28·(28 d / t)^m.
-
-    D28 is a bulk diffusion coefficient, not Dnssm. `w_b` is by mass, and the shares are in % of
-    the binder. The model covers w/b 0.25 to 0.60 and up to 50 % fly ash, 70 % slag and 15 % silica
-    fume. An addition's effect stops growing at its limit.
-    """
-    model = constants("life365")
-    fit, ageing, limit = model["diffusion"], model["ageing"], model["range"]
-    ratio, fly_ash, slag, silica_fume = np.broadcast_arrays(
-        *(np.asarray(x, dtype=float) for x in (w_b, fly_ash_pct, slag_pct, silica_fume_pct))
-    )
-    d28 = 10 ** (12 + fit["intercept"] + fit["w_b_slope"] * ratio)
-    d28 *= np.exp(fit["silica_fume_slope"] * np.minimum(silica_fume, limit["silica_fume_pct"]))
-    replaced = np.minimum(fly_ash / limit["fly_ash_pct"] + slag / limit["slag_pct"], 1)
-    return d28, ageing["base"] + ageing["gain"] * replaced
-
-
-def life365_covers(w_b: Floats | float, fly_ash: Floats, slag: Floats, silica_fume: Floats) -> Mask:
-    """Say which mixes lie in the range of `life365_diffusion`, whose arguments these are."""
-    limit = constants("life365")["range"]
-    replaced = fly_ash / limit["fly_ash_pct"] + slag / limit["slag_pct"]
-    in_range = (limit["w_b"][0] <= w_b) & (w_b <= limit["w_b"][1])
-    return in_range & (replaced <= 1) & (silica_fume <= limit["silica_fume_pct"])
 
 
 def life365_life(project: Project, mix: pd.DataFrame) -> Life365:
