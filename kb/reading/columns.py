@@ -12,10 +12,9 @@ from ..vocabulary import AGGREGATES, QUANTITIES, Quantity
 from .cells import UNKNOWN, Lines, Says, text_of
 from .sheet import Field, Sheet
 from .units import Unit, parse_unit, unit_for
-from .words import CHOICES, INCIDENTAL, shelter_of
+from .words import CHOICES, INCIDENTAL, YES_NO, shelter_of
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "ja": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 #: Several columns of these make one text, such as a source of an author and a year.
 _JOINED = {"note": "; ", "source": " ", "mix": " "}
 #: Text that is kept as typed, even if it reads "NA" or "-".
@@ -122,8 +121,7 @@ def _yes_or_no(sheet: Sheet, field: Field) -> Floats:
         if UNKNOWN.fullmatch(text) or text == "-":
             return None
         shelter = shelter_of(text) if field.name == "sheltered" else None
-        known = _YES_NO | {"0": 0.0, "1": 1.0, "0.0": 0.0, "1.0": 1.0}
-        return known.get(text, -1.0) if shelter is None else shelter
+        return YES_NO.get(text, -1.0) if shelter is None else shelter
 
     answers = each_distinct(field.column.cells, answer, float)
     sheet.refuse(

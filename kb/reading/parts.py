@@ -12,8 +12,8 @@ from .missing_units import supply_units
 from .mixes import read_mix_columns
 from .results import Results
 from .sheet import Arrays, Field, Sheet
+from .words import DITTO
 
-_DITTO = ('"', "''", "〃", "ditto", "ibid", "ibid.")
 _RATIOS = {"w_b", "w_c", "declared_w_b"}
 _COMPOSITION = (*CONSTITUENTS, *_RATIOS)
 
@@ -109,7 +109,7 @@ def _written_once(sheet: Sheet, name: str, owners: Objects) -> Objects:
     if field is None:
         return owners
     cells = field.column.cells
-    ditto = each_distinct(cells, _DITTO.__contains__, bool)
+    ditto = each_distinct(cells, lambda cell: cell in DITTO, bool)
     blank = ~is_filled(cells) & ~is_filled(owners)
     repeats = ((cells[1:] == cells[:-1]) & ~blank[1:] & ~ditto[1:]).any()
     written = cells[~blank & ~ditto]

@@ -1,13 +1,14 @@
 """The words of headers and text cells, and what each stands for.
 
-The names of measured quantities come from the vocabulary. Here are the columns that only the
-reader knows, the abbreviations with two meanings, and the words that change nothing.
+The names of measured quantities come from the vocabulary, and the other words from
+``seeds/constants/words.toml``.
 """
 
 import re
 from functools import lru_cache
 
-from ..mix.composition import CONSTITUENTS, OTHER
+from ..mix.composition import CONSTITUENTS
+from ..paths import constants
 from ..text import plain
 from ..treatments import APPLICATION_WORDS
 from ..vocabulary import METHODS, QUANTITIES
@@ -18,81 +19,22 @@ INCIDENTAL = (
     *("humidity_pct", "temperature_c", "aggregate_absorption_pct"),
 )
 
-# fmt: off
+_WORDS = constants("words")
 #: Columns of text, and columns that describe the result beside them.
-LABELS = {
-    "mix": "mixture|mix design|mix ref|mix reference|designation|notation|recipe|id|name|code|"
-           "label|sample|no|nr|number|mischung|rezeptur|mélange|formule|mezcla|mistura|"
-           "配合比|编号",
-    "source": "ref|reference|paper|citation key|bibkey|quelle|author|文献|来源",
-    "supplier": "producer|manufacturer|vendor|plant|lieferant|hersteller|fournisseur|proveedor|"
-                "leverancier|供应商",
-    "study": "", "place": "", "flags": "", "key": "", "excluded": "",
-    "note": "comment|remark|observation|bemerkung|remarque|备注",
-    "material": "mortar or concrete|concrete or mortar",
-    "cement_type": "type of cement|binder type|cement class|zementart|type de ciment|水泥品种",
-    "addition_type": "scm type|type of scm|type of addition",
-    "method": "test|standard|norm|verfahren|prüfverfahren|méthode",
-    "specimen": "shape|specimen shape",
-    "zone": "exposure zone",
-    "treatment": "group",
-    "application": "application method|treatment method",
-    "organism": "bacteria|bacterium|strain|species", "trial": "experiment",
-    "property": "parameter|quantity|measurement|measure|variable",
-    "value": "result|wert|ergebnis|valeur", "unit": "einheit|unité|unidad|单位", "qualifier": "",
-    "reported_value": "", "reported_unit": "",
-    "sd": "", "cov": "", "n": "replicates|number of specimens|no of specimens|specimens tested",
-}
-#: Numbers that are read, but stored under another name or with a reported effect.
-_NUMBERS = {
-    "w_c": "water/cement|water to cement|water to cement alone|wcr|w/z|e/c|水灰比",
-    "declared_w_b": "",
-    "reduction_low_pct": "", "reduction_high_pct": "",
-    OTHER: "scm|addition|rice husk ash|rha|glass powder|nano silica|zeolite|palm oil fuel ash|pofa|"
-           "bagasse ash|steel slag powder|marble powder|quartz powder|quartz flour|filler",
-}
-#: Headers with two meanings. The unit, the other columns or the values may leave only one.
-_AMBIGUOUS = {
-    "fa|fac": ("fly_ash", "fine_aggregate"),
-    "s": ("fine_aggregate", "slag"),
-    "cs": ("strength", "surface_chloride"),
-    "t|time": ("exposure_days", "age_days", "temperature_c"),
-    "d|dcl|diffusivity|diffusion|扩散系数|氯离子扩散系数": ("dnssm", "bulk_diffusion"),
-    "cc": ("co2_pct", "metakaolin", "cement"),
-    "depth": ("carbonation_depth",),
-}
+LABELS: dict[str, list[str]] = _WORDS["labels"]
+YES_NO = dict.fromkeys(_WORDS["cells"]["yes"], 1.0) | dict.fromkeys(_WORDS["cells"]["no"], 0.0)
+DITTO = frozenset(_WORDS["cells"]["ditto"])
+#: For each text column with fixed choices: a pattern for each choice.
+CHOICES = {
+    column: {choice: "|".join(map(re.escape, pieces)) for choice, pieces in choices.items()}
+    for column, choices in _WORDS["choices"].items()
+} | {"application": APPLICATION_WORDS}
 #: What `export` and `query` add, which follows from the rest.
 DERIVED = (
-    "collection", "bundled", "mix_key", "has_study", "named", "class", "batch", "corrections",
-    "mix_place", "mix_note", "mix_study", "source_study", "author", "year", "title", "journal",
-    "doi", "bibtex", "aliases",
+    *("collection", "bundled", "mix_key", "has_study", "named", "class", "batch", "corrections"),
+    *("mix_place", "mix_note", "mix_study", "source_study", "author", "year", "title", "journal"),
+    *("doi", "bibtex", "aliases"),
 )
-
-_FILLERS = """
-    a an the of at in on by for per to and with after as content dosage dose amount quantity mass
-    weight proportion share level ratio replacement substitution total mean average avg measured
-    tested test testing result value coefficient coeff coef concentration conc number no nr id
-    name code label mix mixture concrete sample specimen material type class grade f i ii
-    declared nominal free effective eff added mixing batch net ssd dry natural crushed river
-    washed manufactured ordinary ground granulated densified undensified condensed powder agent
-    admixture high mid range aggregate agg chloride ion non steady state rapid electrical
-    cycle period ambient annual seawater solution slurry solid initial before residual passed
-    fresh x age used design condition environment 用量 掺量
-"""
-#: Beside a material's name, these show that the column is not its amount.
-_NOT_AN_AMOUNT = """
-    price cost eur usd gbp density gravity sg bulk unit specific co gwp carbon embodied emission
-    fineness modulus blaine moisture absorbed absorption cao sio so loi alkali passing retained size
-    max maximum min minimum limit required target tolerance reduction demand steel copper
-    equivalent eq strength fibre fiber paste volume void loss purity activity lightweight
-    additional extra compensation compensating
-"""
-_NOT_A_RESULT = """
-    tensile split splitting flexural bond shear characteristic specified required target limit max
-    maximum min minimum predicted calculated estimated model relative loss gain cement class design
-    cycle treated micp bacteria bacterial cracked heated secondary
-"""
-# fmt: on
 
 
 def tokens(text: str) -> list[str]:
@@ -103,9 +45,9 @@ def tokens(text: str) -> list[str]:
     return [word[:-1] if len(word) > 4 and word.endswith("s") else word for word in words]
 
 
-FILLERS = frozenset(tokens(_FILLERS))
-NOT_AN_AMOUNT = frozenset(tokens(_NOT_AN_AMOUNT))
-NOT_A_RESULT = frozenset(tokens(_NOT_A_RESULT))
+FILLERS = frozenset(tokens(" ".join(_WORDS["fillers"])))
+NOT_AN_AMOUNT = frozenset(tokens(" ".join(_WORDS["not_an_amount"])))
+NOT_A_RESULT = frozenset(tokens(" ".join(_WORDS["not_a_result"])))
 
 
 def subject_of(column: str) -> str:
@@ -121,15 +63,13 @@ def without_unit(column: str) -> str:
 
 def _phrases() -> dict[str, tuple[str, ...]]:
     spellings = {
-        (subject_of(name),): [quantity.label, *quantity.synonyms]
+        subject_of(name): [quantity.label, *quantity.synonyms]
         for name, quantity in reversed(QUANTITIES.items())
     }
-    spellings |= {(name,): words.split("|") for name, words in (LABELS | _NUMBERS).items()}
-    for (name,), words in spellings.items():
-        words.append(without_unit(name))
-    pairs = [*spellings.items(), *((names, w.split("|")) for w, names in _AMBIGUOUS.items())]
-    phrases = {"".join(tokens(plain(word))): names for names, words in pairs for word in words}
-    return {phrase: names for phrase, names in phrases.items() if phrase}
+    spellings |= LABELS | _WORDS["numbers"]
+    pairs = [((name,), [*words, without_unit(name)]) for name, words in spellings.items()]
+    pairs += [(tuple(entry["meanings"]), entry["words"]) for entry in _WORDS["ambiguous"]]
+    return {"".join(tokens(plain(word))): names for names, words in pairs for word in words}
 
 
 #: Each phrase, without its spaces and punctuation, with what it may mean.
@@ -194,16 +134,3 @@ def shelter_of(text: str) -> int | None:
     if re.search(r"\b(un|non|not)[ -]?sheltered|exposed to rain", text, re.IGNORECASE):
         return 0
     return 1 if re.search(r"\bsheltered", text, re.IGNORECASE) else None
-
-
-#: For each text column with fixed choices: a pattern for each choice.
-CHOICES: dict[str, dict[str, str]] = {
-    "material": {"mortar": "mort[ae]r|mortier", "paste": "paste", "concrete": "concrete|beton"},
-    "zone": {
-        "submerged": "submer|immers|underwater|x[sd]2",
-        "tidal": "tid[ae]",
-        "splash": "splash|x[sd]3",
-        "spray": "spray|atmospher|airborne|x[sd]1",
-    },
-    "application": APPLICATION_WORDS,
-}

@@ -57,7 +57,8 @@ def transaction(db: PathLike | None = None, *, keep: bool = True) -> Iterator[sq
 
 def seeds_digest() -> str:
     """Return a hash of all that the bundled part of a database is made from, code included."""
-    return package_digest("seeds/collections/*/*.csv", "seeds/constants/classes.toml", "kb/**/*.py")
+    tables = ("seeds/constants/classes.toml", "seeds/constants/words.toml")
+    return package_digest("seeds/collections/*/*.csv", *tables, "kb/**/*.py")
 
 
 @contextmanager

@@ -80,6 +80,7 @@ def test_a_property_without_records_says_how_to_get_some():
         ("kb/cements.py", {"records", "model"}),
         ("kb/mix/composition.py", {"records", "model"}),
         ("kb/reading/units.py", {"records", "model"}),
+        ("seeds/constants/words.toml", {"records", "model"}),
         ("models/predictor/trees.py", {"model", "score"}),
         ("seeds/constants/priors.toml", {"model"}),  # the score's data hash has the priors
         ("models/design.py", set()),
