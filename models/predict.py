@@ -18,7 +18,7 @@ from ..kb.mix.conditions import treated
 from ..kb.mix.mixes import Mixes
 from ..kb.paths import PathLike, models_folder, package_digest
 from ..kb.reading import MappingLike, TableLike, checked
-from ..kb.reading.typed import as_frame
+from ..kb.reading.tables import as_frame
 from ..kb.vocabulary import PROPERTIES, find_property
 from .predictions import Predictions
 from .predictor.model import Model, fit_model

@@ -14,7 +14,7 @@ import click
 from ... import kb
 from ...kb.messages import MixlifeError
 from ...kb.paths import PathLike, database_path
-from ...kb.reading.limits import MAX_BYTES
+from ...kb.reading.files import MAX_BYTES
 from .. import output
 
 HOST = "127.0.0.1"

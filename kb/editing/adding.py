@@ -15,7 +15,7 @@ from ..lookup.conditions import storable
 from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..reading import MappingLike, Problem, Reading, read_table
-from ..reading.typed import as_frame, is_typed
+from ..reading.tables import as_frame, is_typed
 from ..store import batches
 from ..store.batches import Tables
 from ..store.columns import filled, stored

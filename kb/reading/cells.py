@@ -13,13 +13,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Objects
+from ..arrays import Floats, Integers, Objects
 from ..messages import MixlifeError
 from ..text import plain
 from .units import Unit, parse_unit
 
 Cell = str | float | None
-Lines = NDArray[np.intp]
 
 
 class Says(IntEnum):
@@ -162,13 +161,7 @@ def parse_value(cell: Cell, decimal: str | None = ".") -> Value:
 def parse_number(cell: Cell, decimal: str | None = ".") -> float | None:
     """Return the plain number in a cell, or None if it holds anything else.
 
-    Parameters
-    ----------
-    cell : str, float or None
-        Such as ``"1 180,5"``, ``"1E+05"`` or ``"10^7"``.
-    decimal : {".", ",", None}
-        The file's decimal mark. It matters only for a number with two readings, such as
-        "1,180", which is an error when the mark is None.
+    A number with two readings, such as "1,180", is an error when the `decimal` mark is None.
     """
     value = parse_value(cell, decimal)
     if value.says != Says.NUMBER or value.unit or value.qualifier != "=":
@@ -205,7 +198,7 @@ class Values:
     sd: Floats
     days: Floats
     qualifier: Objects
-    unit: NDArray[np.intp]
+    unit: Integers
     mark: Objects
     units: list[Unit | None]
     marked: bool

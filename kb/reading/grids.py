@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Objects
-from ..messages import MixlifeError, argument
+from ..messages import MixlifeError
 from ..paths import PathLike
 from ..spreadsheet import unguard
 from .cells import Cell, decimal_of, parse_number
-from .limits import MAX_BYTES, MAX_CELLS, check_size
+from .files import MAX_CELLS, check_size, decode, read_bytes
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ALIGNED = re.compile(r" {2,}")
@@ -61,20 +61,7 @@ def column_letters(column: int) -> str:
 
 
 def read_grids(path: PathLike, *, encoding: str | None = None) -> list[Grid]:
-    """Read a CSV, TSV, xlsx, xls or ods file as grids of cells.
-
-    Parameters
-    ----------
-    path : path
-        Its content tells its kind, whatever its suffix.
-    encoding : str, optional
-        Needed only for text that is not UTF-8, UTF-16, Windows-1252 or GB2312.
-
-    Returns
-    -------
-    list of Grid
-        One for a text file, and one for each sheet that holds anything.
-    """
+    """Read a CSV, TSV, xlsx, xls or ods file, whatever its suffix: a grid for each filled sheet."""
     path = Path(path)
     data = read_bytes(path)
     if data.startswith(_WORKBOOK_STARTS):
@@ -90,47 +77,6 @@ def read_grids(path: PathLike, *, encoding: str | None = None) -> list[Grid]:
     if not grids:
         raise MixlifeError(f"{path.name} is empty.")
     return grids
-
-
-def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    """Return a file's content, unless it is larger than `limit`."""
-    try:
-        size = path.stat().st_size
-        with path.open("rb") as file:
-            data = b"" if size > limit else file.read(limit + 1)  # a pipe has no size
-    except OSError as error:
-        raise MixlifeError(f"Cannot read {path}: {error.strerror}.") from None
-    if max(size, len(data)) > limit:
-        raise MixlifeError(
-            f"{path.name} is larger than the limit of {limit // 10**6} MB. Split it into parts."
-        )
-    return data
-
-
-def read_text(path: PathLike, encoding: str | None = None) -> str:
-    """Return the text of a user's file, in any of the usual encodings."""
-    return decode(read_bytes(Path(path)), Path(path).name, encoding)
-
-
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """Turn the bytes of the file called `name` into text."""
-    if encoding:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff")
-        except (LookupError, ValueError) as error:
-            raise MixlifeError(f"Cannot read {name} as {encoding}: {error}.") from None
-    from charset_normalizer import from_bytes
-
-    # Left to itself it takes a short UTF-8 file with one "Ω" for GB2312, and refuses one with "°".
-    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb2312"]
-    matches = from_bytes(data, cp_isolation=encodings, threshold=1.5)
-    best = min(matches, key=lambda m: (m.chaos > 1, m.encoding != "utf_8"), default=None)
-    if best is None:
-        raise MixlifeError(
-            f"{name} is not a workbook, nor text in a usual encoding. Save it as CSV (UTF-8), "
-            f"xlsx, xls or ods, or name its encoding with {argument('encoding')}."
-        )
-    return str(best).removeprefix("\ufeff")
 
 
 class _Trimmed(dict[str, Cell]):

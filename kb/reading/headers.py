@@ -335,7 +335,7 @@ def _tolerable(name: str, unknown: list[str], text: str, header: Header, loose: 
     return not unknown and not (name == "mix" and header.says("type", "class", "grade"))
 
 
-def suggestion(text: str) -> str:
+def suggest_column(text: str) -> str:
     """Offer the known column that a misspelt one is nearest to, if any is near."""
     known = [*QUANTITIES, *LABELS, *(phrase for phrase in PHRASES if len(phrase) > 4)]
     word = re.sub(r" ?[(,].*", "", plain(text[:80])).replace(" ", "_")

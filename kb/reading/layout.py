@@ -1,35 +1,45 @@
-"""Where the tables lie in a grid: titles, headers on several rows, footnotes, further tables."""
+"""Where the tables lie in a grid: titles, rows of headers, footnotes, mixes in rows or columns."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Mask, Objects, each_distinct, is_filled
+from ..arrays import Integers, Mask, Objects, each_distinct, is_filled
+from ..mix.composition import CONSTITUENTS
 from ..text import plain
-from ..vocabulary import PROPERTIES
-from .cells import Cell, Lines, Says, parse_value
+from ..vocabulary import PROPERTIES, QUANTITIES
+from .cells import Cell, Says, parse_value, text_of
+from .files import check_headers
 from .grids import Grid, column_letters
-from .headers import USUAL_AGES, accepts, parse_header
-from .limits import check_headers
+from .headers import USUAL_AGES, Header, accepts, parse_header
 from .mappings import TableMapping
-from .sideways import sideways_tables
-from .table import (
-    REMARK,
-    SCATTER,
-    SUMMARY,
-    Column,
-    Table,
-    as_header,
-    header_score,
-    is_number,
-    joined,
-    label_of,
-)
+from .tables import Column, Table
 from .units import parse_unit
 
 #: A header is looked for this far down, and this far along its row or column.
 SEARCH_ROWS, SEARCH_CELLS = 60, 200
+_NOT_A_MIX = re.compile(
+    r"\b(limits?|spec(ification|ified|ific)?|require(d|ments?)|tolerance|source|supplier)\b"
+    r"|^(s\.?g\.?|(relative )?density|(abs(olute|\.)? )?volume|absorption)( ?[(,].*)?$",
+    re.IGNORECASE,
+)
+#: Further tables are looked for no more than this many times.
+_MAX_TABLES = 50
+#: The start of a footnote or a comment.
+REMARK = re.compile(
+    r"#(?!\w{1,3}$|\d+$)|```|[*†‡]+ ?\w.* |(notes?|source|key)\b ?[:.\d]|[a-c1-3]\) ", re.IGNORECASE
+)
+#: The label of a row or column that sums others up, and those that may stand beside a mean.
+SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|avg|summe|mittel(wert)?)[.:]?", re.I)
+SCATTER = re.compile(
+    r"(s\.?d|st(d|andard)?\.? ?dev(iation)?|std|c\.?o?\.?v|min(imum)?|max(imum)?|median)\.?"
+    r"( ?\(?%\)?)?:?",
+    re.IGNORECASE,
+)
+_ABBREVIATED = re.compile(r"n[./] ?\w\.?", re.IGNORECASE)  # "n.r." is not "Nr."
+_WORDY = re.compile(r"[^\W\d]|%")
 
 
 def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
@@ -44,9 +54,10 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
 
     def best_row(top: int, bottom: int) -> tuple[int, int]:
         rows = grid.cells[top : min(bottom, top + depth), :SEARCH_CELLS]
-        # A row with numbers is more likely data, and a lone cell a title.
-        doubts = [1 + any(map(_is_plain, row)) + 9 * (is_filled(row).sum() < 2) for row in rows]
         scores = [header_score(row, mapped) for row in rows]
+        # A row with numbers is more likely data, and a lone cell a title.
+        doubts = np.where([any(map(_is_plain, row)) for row in rows], 2, 1)
+        doubts[is_filled(rows).sum(axis=1) < 2] += 9
         best = int(np.argmax(np.divide(scores, doubts)))
         return top + best, scores[best]
 
@@ -65,11 +76,11 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
         for cell, header in others.items()
     )
     if not upright and mapping.mixes_in != "rows" and (aged := _with_ages_as_rows(grid, top, row)):
-        yield from sideways_tables(aged, top, int(filled[row].argmax()), int(used[-1]))
+        yield from _sideways_tables(aged, top, int(filled[row].argmax()), int(used[-1]))
         return
     sideways = max(down) > across and not upright
     if (mapping.mixes_in or ("columns" if sideways else "rows")) == "columns":
-        yield from sideways_tables(grid, top, label, int(used[-1]))
+        yield from _sideways_tables(grid, top, label, int(used[-1]))
         return
     breaks = [] if mapping.header_row else _further_tables(grid.cells, filled)
     for start, end in zip([top, *breaks], [*breaks, len(filled)], strict=True):
@@ -82,7 +93,7 @@ def _with_ages_as_rows(grid: Grid, top: int, row: int) -> Grid | None:
     """Spell out the ages of a table of one property with a row for each age, a column a mix."""
     left = int(is_filled(grid.cells[row]).argmax())
     header = as_header(grid.cells[row, left])
-    title = parse_header(joined(grid.cells[top:row])[:300], loose=True)
+    title = parse_header(_joined(grid.cells[top:row])[:300], loose=True)
     timed = header.is_a("age_days", "exposure_days") and header.unit and header.unit.kind == "time"
     if not (header.unit and timed and title.is_a(*PROPERTIES)):
         return None
@@ -174,14 +185,14 @@ def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
     lines = last + 1 + np.flatnonzero(filled[last + 1 : bottom].any(axis=1))
     lines, remarks = _data_lines(cells, filled, lines, cells[first : last + 1], left)
 
-    def places(chosen: Lines, position: int | None) -> list[str]:
+    def places(chosen: Integers, position: int | None) -> list[str]:
         start = f"{grid.title}, row "
         end = "" if position is None else f", column {column_letters(position)}"
         return [f"{start}{row}{end}" for row in (lines[chosen] + 1).tolist()]
 
     check_headers(grid.title, int(filled[first : last + 1].any(axis=0).sum()))
     columns = _columns(block, cells.T.take(lines, axis=1))
-    titles = joined(cells[top:first])
+    titles = _joined(cells[top:first])
     return Table(grid.title, columns, places, grid.decimal, titles, remarks, not grid.sheet)
 
 
@@ -193,8 +204,8 @@ def _names_a_mix(cell: Cell, upper: Cell) -> bool:
 
 
 def _data_lines(
-    cells: Objects, filled: Mask, lines: Lines, headers: Objects, left: int
-) -> tuple[Lines, list[str]]:
+    cells: Objects, filled: Mask, lines: Integers, headers: Objects, left: int
+) -> tuple[Integers, list[str]]:
     """Set apart the footnotes, section headings, totals and repeated headers."""
     leading = cells[lines, filled[lines].argmax(axis=1)]
     marked = each_distinct(leading, lambda cell: bool(REMARK.match(str(cell))), bool)
@@ -218,7 +229,7 @@ def _data_lines(
             or (alone[at] and len(text.split()) > words and not is_number(text))
         ):
             dropped.append(at)
-            remarks.append(joined(row, ", "))
+            remarks.append(_joined(row, ", "))
     return np.delete(lines, dropped), remarks
 
 
@@ -257,3 +268,158 @@ def _is_detail(part: str, upper: str) -> bool:
         return True  # "C" is coulombs under "RCPT", but cement under "Binder"
     lone = part in ("ID", "No", "No.") or part.startswith(("(", "["))
     return lone or header.bare or header.name in ("sd", "cov", "n", "value")
+
+
+def _sideways_tables(grid: Grid, top: int, label: int, last: int) -> Iterator[Table]:
+    """Yield the tables with a column for each mix, from row `top` on, as suppliers submit them.
+
+    Headers run down the column `label`. If that is the `last` in use, the mixes are to its left.
+    """
+    order = np.arange(last + 1)[:: -1 if label == last else 1]
+    label = int(order[label])
+    check_headers(grid.title, int(is_filled(grid.cells[top:, order[label]]).sum()))
+    for _ in range(_MAX_TABLES):
+        cells = grid.cells[top:, order]
+        extent = _sideways_extent(cells, label)
+        if extent is None:
+            return
+        first, named = extent
+        details, mixes, others = _kinds_of_column(cells[first:], label, named)
+        if not mixes:
+            return
+        # A second row of names, perhaps in another order, starts another table.
+        names = set(cells[first, mixes]) - {None}
+        again = (
+            row
+            for row in range(first + 1, len(cells))
+            if as_header(cells[row, label]).name == as_header(cells[first, label]).name == "mix"
+            or (len(found := set(cells[row, mixes]) - {None}) > 1 and found <= names)
+        )
+        end = next(again, len(cells)) if named and not any(map(is_number, names)) else len(cells)
+        columns, remarks = _sideways_columns(
+            cells[first:end], top + first, label, details, mixes, named
+        )
+        remarks += [f"the column {label_of(cells[first, at])}" for at in others]
+
+        def places(chosen: Integers, row: int | None, mixes: list[int] = mixes) -> list[str]:
+            start = grid.title if row is None else f"{grid.title}, row {row + 1}"
+            return [f"{start}, column {column_letters(order[mixes[at]])}" for at in chosen]
+
+        # "Mix 1 (lb/yd³)" gives the unit of the masses, as a title may.
+        units = [as_header(name).unit for name in names]
+        masses = sorted({unit.text for unit in units if unit and unit.kind == "mass"})
+        titles = " ".join([_joined(cells[:first]), *masses])
+        if columns:
+            yield Table(grid.title, columns, places, grid.decimal, titles, remarks)
+        top += end
+
+
+def _sideways_extent(cells: Objects, label: int) -> tuple[int, bool] | None:
+    """Return the table's first row, and whether that row names the mixes."""
+    counts = is_filled(cells[:, label + 1 :]).sum(axis=1)
+    for row in np.flatnonzero(counts).tolist():
+        header = as_header(cells[row, label])
+        if header.is_a(*QUANTITIES, *CONSTITUENTS, "w_c") or header.days is not None:
+            numbers = sum(map(is_number, cells[row, label + 1 :]))
+            if not numbers:
+                continue
+            # Lines such as "Project: Pier 4" are shorter than the row of names.
+            full = [r for r in range(row) if counts[r] >= max(numbers, counts[row] - 1)]
+            labelled = [r for r in full if as_header(cells[r, label]).is_a("mix", "property")]
+            first = min(labelled if numbers == 1 and labelled else full, default=row)
+            return first, first < row
+    return None
+
+
+def _kinds_of_column(
+    cells: Objects, label: int, named: bool
+) -> tuple[list[int], list[int], list[int]]:
+    """Sort the columns into those that add to the headers (units), the mixes, and the others."""
+    mixes: list[int] = []
+    details, others = [], []
+    for at in range(label + 1, cells.shape[1]):
+        filled = [cell for cell in cells[:200, at] if label_of(cell)]
+        if not filled:
+            continue
+        heading = label_of(cells[0, at]) if named else ""
+        meaning = parse_header(heading).name
+        units = sum(as_header(cell).bare and as_header(cell).unit is not None for cell in filled)
+        is_total = mixes and SUMMARY.fullmatch(heading)
+        if meaning in ("unit", "method") or (units and 2 * units >= len(filled)):
+            details.append(at)
+        elif meaning == "note" or _NOT_A_MIX.search(heading) or is_total:
+            others.append(at)
+        else:
+            mixes.append(at)
+    return details, mixes, others
+
+
+def _sideways_columns(
+    cells: Objects, offset: int, label: int, details: list[int], mixes: list[int], named: bool
+) -> tuple[list[Column], list[str]]:
+    """Return a column for each row with values, and the footnotes."""
+    columns: list[Column] = []
+    remarks = []
+    section = subject = ""
+    has_names = any(as_header(cell).name == "mix" for cell in cells[1:6, label])
+    for row, line in enumerate(cells):
+        own = " ".join(filter(None, map(label_of, line[[label, *details]])))
+        if label and label_of(line[label - 1]) and not is_number(line[label - 1]):
+            section = subject = label_of(line[label - 1])
+        header = parse_header(own)
+        if not is_filled(line[mixes]).any():
+            if REMARK.match(own):
+                remarks.append(own)
+            elif own:
+                section = subject = own
+            continue
+        if re.fullmatch("totals?|sum|summe", label_of(line[label]), re.IGNORECASE):
+            remarks.append(own)
+            continue
+        if row == 0 and named:
+            if as_header(line[mixes[0]]).name == "value":
+                continue  # one mix, with no name
+            own = label_of(line[label])
+            if not has_names and not as_header(own).is_a("source", "cement_type", "cement"):
+                own = "mix"
+        # "28 days" and "SD" say more about the result above them.
+        continues = (header.bare and header.days is not None) or header.is_a("sd", "cov")
+        columns.append(Column(own, line[mixes], offset + row, subject if continues else section))
+        subject = subject if continues else own
+        if row == 0 and own == "mix":  # the corner may name the property of the ages below
+            subject = label_of(line[label]) if header.is_a(*PROPERTIES) else section
+    return columns, remarks
+
+
+def as_header(cell: Cell) -> Header:
+    """Return what a cell would say if it were a header."""
+    wordy = isinstance(cell, str) and _WORDY.search(cell) and not _ABBREVIATED.fullmatch(cell)
+    return parse_header(str(cell)) if wordy else Header()
+
+
+def is_number(cell: Cell) -> bool:
+    """Whether a cell holds a number, with or without a unit."""
+    return parse_value(cell).says == Says.NUMBER
+
+
+def label_of(cell: Cell) -> str:
+    """Return a header cell on one line; the dash that stands for "no unit" is nothing."""
+    text = " ".join((text_of(cell) or "").split())
+    return text if text.strip("-–—:[]() ") else ""
+
+
+def _joined(cells: Objects, separator: str = " ") -> str:
+    """Return the filled cells as one text."""
+    return separator.join(text_of(cell) or "" for cell in cells.ravel() if cell is not None)
+
+
+def header_score(cells: Iterable[Cell], mapped: frozenset[str] = frozenset()) -> int:
+    """Say how much these cells look like headers. Mix names such as "FA" or "OPC" count less."""
+    scores: dict[object, int] = {}
+    for cell in dict.fromkeys(cells):
+        header = as_header(cell)
+        if mapped and isinstance(cell, str) and plain(cell) in mapped:
+            scores[cell] = 2
+        elif header.names and len(str(cell)) > 1:
+            scores[header.names] = max(scores.get(header.names, 0), 2 if header.telling else 1)
+    return sum(scores.values())

@@ -10,32 +10,20 @@ from typing import Any
 from ..checks import check_keys
 from ..messages import MixlifeError
 from ..paths import PathLike
-from .toml_files import VERSION, read_toml, without_version
+from .files import VERSION, read_toml, without_version
 
 IGNORE = "ignore"
 
 
 @dataclass
 class TableMapping:
-    """The content of a mapping file.
+    """The content of a mapping file, as ``docs/file-formats.md`` describes it."""
 
-    Attributes
-    ----------
-    columns : dict
-        Header to meaning. A meaning is any header that the reader understands, or "ignore".
-    constants : dict
-        Header to value: a column that the table lacks, or whose blanks this value fills.
-    values : dict
-        For a header: the cells to replace, and their replacements.
-    sheet, header_row, decimal, mixes_in : optional
-        The one sheet to read, the row of its headers (from 1), its decimal mark, and whether
-        its mixes are in "rows" or "columns".
-    other_columns : {"read", "ignore"}
-        What happens to the headers that `columns` does not list.
-    """
-
+    #: Header to meaning, which is any header that the reader understands, or "ignore".
     columns: dict[str, str] = field(default_factory=dict)
+    #: Header to value: a column that the table lacks, or whose blanks this value fills.
     constants: dict[str, str | float] = field(default_factory=dict)
+    #: For a header: the cells to replace, and their replacements.
     values: dict[str, dict[str, str | float]] = field(default_factory=dict)
     sheet: str | None = None
     header_row: int | None = None
@@ -47,14 +35,16 @@ class TableMapping:
         """Return the text of the mapping file."""
 
         def table(title: str, entries: dict[str, Any]) -> list[str]:
-            lines = [f"{quoted(key)} = {quoted(value)}" for key, value in entries.items()]
+            lines = [f"{_quoted(key)} = {_quoted(value)}" for key, value in entries.items()]
             return ["", f"[{title}]", *lines] if lines else []
 
         lines = [f"version = {VERSION}"]
-        lines += [f"{k} = {quoted(v)}" for k, v in asdict(self).items() if isinstance(v, str | int)]
+        lines += [
+            f"{k} = {_quoted(v)}" for k, v in asdict(self).items() if isinstance(v, str | int)
+        ]
         lines += table("columns", self.columns) + table("constants", self.constants)
         for header, replacements in self.values.items():
-            lines += table(f"values.{quoted(header)}", replacements)
+            lines += table(f"values.{_quoted(header)}", replacements)
         return "\n".join(lines) + "\n"
 
 
@@ -76,7 +66,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
 }
 
 
-def quoted(value: str | float) -> str:
+def _quoted(value: str | float) -> str:
     """Return a value as TOML writes it."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
@@ -88,10 +78,8 @@ def load_mapping(source: MappingLike | None) -> TableMapping:
         if isinstance(part, dict):
             name, content = "The mapping", without_version("The mapping", part)
         else:
-            name, content = (
-                Path(part).name,
-                read_toml(part, 'Write lines such as "FA" = "fly_ash".'),
-            )
+            name = Path(part).name
+            content = read_toml(part, 'Write lines such as "FA" = "fly_ash".')
         advice = f"Choose from {', '.join(_RULES)}; a header goes under [columns]."
         check_keys(name, content, _RULES, advice)
         for key, value in content.items():

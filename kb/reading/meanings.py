@@ -1,32 +1,66 @@
-"""Which column is which: from the mapping, the header, and then the columns around it."""
+"""Which column is which: from the mapping, the header, and then the columns around it.
 
+Of a table that holds predictions, such as mixlife's own reports, only what was measured is read.
+"""
+
+import re
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Objects, each_distinct, is_filled
-from ..messages import MixlifeError
+from ..arrays import NO_TEXT, Mask, Objects, each_distinct, is_filled
+from ..messages import MixlifeError, argument
 from ..mix.composition import CONSTITUENTS, OTHER
 from ..text import plain
-from ..vocabulary import PROPERTIES, QUANTITIES
-from . import ambiguity, context
+from ..vocabulary import MIX_COLUMNS, PROPERTIES, QUANTITIES
+from . import context
 from .cells import Cell, Says, decimal_of, text_of
-from .headers import COMPANIONS, USUAL_AGES, Header, accepts, parse_header, suggestion
+from .headers import COMPANIONS, USUAL_AGES, Header, accepts, parse_header, suggest_column
 from .mappings import IGNORE, TableMapping
-from .predictions import without_predictions
-from .sheet import Field, Sheet, settle
-from .table import Column, Table
+from .tables import Column, Field, Sheet, Table, first_few, settle
 from .units import parse_unit
 from .words import DERIVED, LABELS, NOT_AN_AMOUNT
 
 _NUMERIC = (*QUANTITIES, *CONSTITUENTS, "w_c", "value", "sd")
+#: What stands beside a predicted value, alone or after the name of its property.
+_RANGE = ("low", "high", "ln_sd")
+_ABOUT = (*_RANGE, "outside", "reasons", "calibrated_on", "conflict", "chance", "needed")
+#: The other columns of a report that say nothing of the mix or its tests.
+# fmt: off
+_REPORTED = frozenset((
+    *_ABOUT, *(f"{name}_{word}" for name in PROPERTIES for word in _ABOUT), "basis", "support",
+    "assumed", "class", "class_chance", "borderline", "penetrability", "penetrability_borderline",
+    "strength_measured", "measured", "verdict", "reason", "next_test", "notes", "unconfirmed", "pf",
+    "beta", "beta_best", "beta_qualifier", "cover_needed_mm", "mechanism", "ageing", "w_c_eq",
+    "counted_cement_kg_m3", "co2_kg_m3", "co2_note", "rank", "tied_with", "trade_off",
+    *(f"life_{end}{tail}" for end in ("at_target", "low", "median", "high")
+      for tail in ("", "_qualifier")),
+))
+# fmt: on
+#: The columns in which a screening keeps the measured results, with the header that each means.
+_MEASURED = {
+    "measured_dnssm": "dnssm",
+    "measured_age_days": "dnssm age, d",
+    "measured_method": "dnssm method",
+    "charge_passed": "charge_passed",
+    "charge_age_days": "charge passed age, d",
+    "measured_carbonation_mm": "carbonation_depth",
+    "carbonation_days": "exposure_days",
+    "carbonation_co2_pct": "co2_pct",
+}
+#: A ``basis`` that is not a test. The reports' own words are among these.
+_PREDICTED = re.compile(
+    r"predict|estimat|simulat|calibrated|assumed effect|outside the data|no w/b|-day test"
+    r"|^([\d,]+|no close) records?$"
+)
+_TRUE = re.compile(r"^(true|yes|wahr|vrai|1(\.0)?)$")
 
 
 def identify(table: Table, mapping: TableMapping) -> Sheet:
     """Give each column its meaning. What cannot be settled becomes a doubt of the sheet."""
     given = {plain(header): meaning for header, meaning in mapping.columns.items()}
-    table, notes = without_predictions(table, {*given})
-    sheet = Sheet(table, notes=notes)
+    table, notes = _without_predictions(table, {*given})
+    sheet = Sheet(table, notes)
     replacements = {plain(header): values for header, values in mapping.values.items()}
     headless = []
     for column in table.columns:
@@ -60,14 +94,16 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
 
     for field in sheet.fields:
         if not field.mapped and not sheet.exact:
-            ambiguity.check_content(sheet, field)
+            name = context.meaning_by_content(sheet, field)
+            if name is not None:
+                field.header = replace(field.header, names=(name,) if name else ())
     context.split_additions(sheet)
     for field in sheet.fields:
         if len(field.header.names) > 1:
-            ambiguity.choose(sheet, field)
-    ambiguity.check_stones(sheet)
-    ambiguity.numbered_ages(sheet)
-    ambiguity.drop_repeats(sheet)
+            context.choose(sheet, field)
+    context.check_stones(sheet)
+    context.numbered_ages(sheet)
+    context.drop_repeats(sheet)
     if not sheet.exact:
         context.additions_in_words(sheet)
         context.age_of_carbonation(sheet)
@@ -112,7 +148,7 @@ def _mapped(field: Field, meaning: str) -> Header:
     if not header.names:
         raise MixlifeError(
             f"The mapping reads {field.label} as '{meaning}', which is not understood."
-            f"{suggestion(meaning)} Give a column's name and, if needed, its unit, as in "
+            f"{suggest_column(meaning)} Give a column's name and, if needed, its unit, as in "
             "'fly_ash, kg/m3', or 'ignore'."
         )
     words = header.words + (own.words if own.is_a(*header.names) else ())
@@ -131,7 +167,7 @@ def _add_constant(sheet: Sheet, text: str, value: str | float) -> None:
     """Add a column of one value. It fills the blanks of a column that the table has."""
     header = parse_header(text)
     if not header.name:
-        raise MixlifeError(f"The constant '{text}' is not a known column.{suggestion(text)}")
+        raise MixlifeError(f"The constant '{text}' is not a known column.{suggest_column(text)}")
     cells = np.full(sheet.size, _as_cell(value), dtype=object)
     for field in sheet.named(header.name):
         if header.name not in COMPANIONS:
@@ -170,10 +206,10 @@ def _name_unknown(sheet: Sheet) -> None:
     unknown = unknown_fields(sheet)
     if not unknown:
         return
-    listed = ", ".join(field.label for field in unknown[:100]) + "…" * (len(unknown) > 100)
-    hints = "".join(dict.fromkeys(suggestion(field.column.text) for field in unknown[:20]))
+    listed = first_few([field.label for field in unknown], 100, ", ")
+    hints = "".join(dict.fromkeys(suggest_column(field.column.text) for field in unknown[:20]))
     sheet.notes.append(
-        f"Unknown column{'s' * (len(unknown) > 1)}, not read: {listed}.{hints} "
+        f"Unknown {'columns' if len(unknown) > 1 else 'column'}, not read: {listed}.{hints} "
         f"To read one, give {settle(unknown[0], 'MEANING')}."
     )
     for field in unknown:
@@ -188,3 +224,65 @@ def _name_unknown(sheet: Sheet) -> None:
                 f"If {field.label} is part of the binder, w/b and the shares leave it out: "
                 f"give {settle(field, OTHER)}."
             )
+
+
+def _without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[str]]:
+    """Return the table with its predicted values blank, and a note if it had any.
+
+    A table holds predictions if it has a range such as ``dnssm_low``, a ``measured_dnssm``
+    beside the ``dnssm``, or a ``basis`` that says so. The `mapped` headers are left alone.
+    """
+    columns = {_snake_case(column): column for column in table.columns}
+    nowhere = np.zeros(len(table), dtype=bool)
+
+    def says(name: str, pattern: re.Pattern[str]) -> Mask:
+        cells = columns[name].cells if name in columns else np.full(len(table), None)
+        return each_distinct(cells, lambda cell: bool(pattern.search(plain(str(cell)))), bool)
+
+    predicted = says("basis", _PREDICTED)
+    beside = {f"{name}_{end}" for name in PROPERTIES for end in _RANGE} | {"strength_measured"}
+    screening = bool(columns.keys() & beside) or (
+        "dnssm" in columns and ("measured_dnssm" in columns or predicted.any())
+    )
+    if not (screening or predicted.any() or "ln_sd" in columns):
+        return table, []
+
+    # For each column that holds predictions, the lines on which it holds a measurement.
+    by_basis = ~predicted if "basis" in columns else nowhere
+    if screening:
+        measured = {name: nowhere for name in PROPERTIES if name not in _MEASURED}
+        measured["dnssm"] = nowhere if "measured_dnssm" in columns else by_basis
+        measured["strength"] = says("strength_measured", _TRUE)
+    elif "value" in columns:
+        measured = {"value": by_basis}
+    else:
+        results = (n for n, c in columns.items() if parse_header(c.text).is_a(*PROPERTIES))
+        measured = {name: by_basis for name in results if not name.startswith("measured")}
+
+    kept, set_aside = [], []
+    for column in table.columns:
+        name = _snake_case(column)
+        own = _MEASURED.get(name, column.own) if screening else column.own
+        if plain(column.text) in mapped:
+            kept.append(column)
+        elif name in measured:
+            set_aside.append(f"'{column.text}'")
+            own = "strength 28 d, MPa" if screening and name == "strength" else own
+            if (cells := np.where(measured[name], column.cells, NO_TEXT)).any():
+                kept.append(replace(column, own=own, cells=cells))
+        elif name not in _REPORTED and is_filled(column.cells).any():
+            kept.append(replace(column, own=own))
+        elif name in MIX_COLUMNS or name == "declared_w_b":
+            kept.append(column)  # a blank one says that these are unknown
+    if not kept:
+        raise MixlifeError(f"{table.name} holds only predictions, and no mix or result.")
+    example = argument("mapping", {"columns": {"HEADER": "PROPERTY"}})
+    note = (
+        f"The predictions under {', '.join(set_aside)} are not read as results. If a column "
+        f"holds your own test results, give {example}."
+    )
+    return replace(table, columns=kept), [note] if set_aside else []
+
+
+def _snake_case(column: Column) -> str:
+    return re.sub(r"\W+", "_", plain(column.text))

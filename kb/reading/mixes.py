@@ -1,6 +1,10 @@
-"""What a table's amounts say of its mixes. `mixlife.kb.mix.composition` works out the rest."""
+"""The mixes of a table, from its masses, shares, volumes or parts.
 
-from dataclasses import replace
+What follows from them is worked out by `mixlife.kb.mix.composition`.
+"""
+
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,31 +22,167 @@ from ..mix.composition import (
     total_aggregate,
     w_b_differs,
 )
-from ..vocabulary import ADDITIONS, AGGREGATES, MIX_QUANTITIES
-from .amounts import ADMIXTURE_DENSITY, Amount, read_amounts, stated_density
-from .columns import read_choice, read_number_column, read_text_column
-from .sheet import Arrays, Sheet, settle
+from ..vocabulary import ADDITIONS, AGGREGATES, MIX_QUANTITIES, Quantity
+from .cells import Says
+from .columns import convert, read_choice, read_number_column, read_text_column, refuse_bounds
+from .headers import accepts
+from .tables import Arrays, Field, Sheet, settle
+from .units import Unit
 from .words import subject_of
 
+#: kg/L, usual for a polycarboxylate superplasticizer. Used, and said, where a table gives none.
+ADMIXTURE_DENSITY = 1.08
+_DENSITY = re.compile(r"(?:density|specific gravity|\bs\.?g\.?)\D{0,12}(1[.,]\d{1,3})", re.I)
+#: A blank is zero for these, as people leave out what a mix does not contain.
+_OPTIONAL = (*ADDITIONS, OTHER, "recycled_aggregate")
 #: More binder (kg/m³) or a lower w/b than this is rare outside ultra-high-performance concrete.
 _RICH_BINDER, _LOW_W_B = 650, 0.28
 #: A higher w/b than this is rare, and so is a mortar lighter than this (kg/m³).
 _HIGH_W_B, _LIGHT_MORTAR = 0.8, 2000
 #: The coarse aggregate of a usual concrete, kg/m³.
 _USUAL_COARSE = 1050
+_W_B = MIX_QUANTITIES["w_b"]
+_W_C = replace(_W_B, label="w/c", possible=(_W_B.possible[0], 10))
+
+
+@dataclass
+class Amount:
+    """One constituent: kg/m³, % of binder, % of cement, and parts of a batch of any size."""
+
+    kg: Floats
+    pct: Floats
+    of_cement: Floats
+    parts: Floats
+    #: Where a cell says that it is not known.
+    unknown: Mask
+
+    @property
+    def given(self) -> Mask:
+        """Where there is a number in any form."""
+        return ~np.isnan(first_of(self.kg, self.pct, self.of_cement, self.parts))
+
+
+def _read_amounts(sheet: Sheet) -> dict[str, Amount]:
+    """Return every constituent. Columns of the same one add up, such as two gravels."""
+    empty = sheet.no_numbers
+    amounts = {
+        name: Amount(empty(), empty(), empty(), empty(), np.zeros(sheet.size, dtype=bool))
+        for name in CONSTITUENTS
+    }
+    slurry_water, blanks = [], []
+    for field in sheet.named(*CONSTITUENTS):
+        amount, says = amounts[field.name], field.values.says
+        found = _read_forms(sheet, field)
+        if field.header.says("slurry") and field.name != "water":
+            if solids := field.header.solids_pct:
+                slurry_water.append((field, found["kg"] * (1 - solids / 100)))
+                found = {form: numbers * solids / 100 for form, numbers in found.items()}
+            else:
+                sheet.doubts.append(
+                    f"{field.label} is a slurry of unknown strength. "
+                    f"Give {settle(field, f'{field.name} slurry, 50 % solids')}."
+                )
+        for form, numbers in found.items():
+            before = getattr(amount, form)
+            setattr(amount, form, first_of(before + np.nan_to_num(numbers), numbers))
+        amount.unknown |= says == Says.UNKNOWN
+        blank = says == Says.BLANK
+        if sheet.exact:
+            amount.unknown |= blank
+        elif field.name in _OPTIONAL and blank.any() and not blank.all():
+            blanks.append(field.label)
+    if blanks:
+        listed = ", ".join(dict.fromkeys(blanks))
+        sheet.notes.append(f"A blank under {listed} is read as none; write n.r. if it is unknown.")
+    for name, amount in amounts.items():
+        # One gravel of two is not the total; but a share stands beside an unknown mass.
+        forms = [bool(f.header.unit and f.header.unit.kind == "percent") for f in sheet.named(name)]
+        if len(forms) > len(set(forms)):
+            for numbers in (amount.kg, amount.pct, amount.of_cement, amount.parts):
+                numbers[amount.unknown] = np.nan
+        amount.unknown &= ~amount.given
+    counted = any(f.header.says("total", "effective", "eff", "free") for f in sheet.named("water"))
+    for field, water in slurry_water:
+        if np.nan_to_num(water).any():
+            amounts["water"].kg += 0 if counted else np.nan_to_num(water)
+            sheet.notes.append(
+                f"{field.label} counts as {field.header.solids_pct:g} % {field.name}; the rest is "
+                + ("taken to be in the water already." if counted else "added to the water.")
+            )
+    return amounts
+
+
+def _read_forms(sheet: Sheet, field: Field) -> dict[str, Floats]:
+    """Return one column in each form that its cells take."""
+    values, name = field.values, field.name
+    found = {form: sheet.no_numbers() for form in ("kg", "pct", "of_cement", "parts")}
+    for code, own in enumerate(values.units):
+        lines = np.flatnonzero(values.unit == code)
+        unit = own or field.header.unit
+        if own and own.text == "%" and field.header.unit and field.header.unit.text.startswith("%"):
+            unit = field.header.unit
+        form, quantity, factor = _form(sheet, field, unit if unit and accepts(name, unit) else None)
+        numbers, _, bad = convert(sheet, field, lines, quantity, unit)
+        found[form][lines] = numbers * factor
+        sheet.refused[lines] |= bad
+    refuse_bounds(sheet, field, values.says == Says.NUMBER)
+    # None of it is none in any form.
+    nothing = (values.says == Says.NOTHING) & (name not in ("binder", "water", "aggregate"))
+    nothing |= (values.number == 0) & (values.unit == 0) & (field.header.unit is None)
+    if nothing.any():
+        usual = max(found, key=lambda form: np.count_nonzero(np.nan_to_num(found[form])))
+        stated = field.header.unit and _form(sheet, field, field.header.unit)[0]
+        found["kg"][nothing] = np.nan
+        found[stated or usual][nothing] = 0
+    return found
+
+
+def _form(sheet: Sheet, field: Field, unit: Unit | None) -> tuple[str, Quantity, float]:
+    """Return the form that a unit gives, the quantity to read it as, and a further factor."""
+    name = field.name
+    mass = MIX_QUANTITIES.get(f"{name}_kg_m3") or replace(
+        MIX_QUANTITIES["slag_kg_m3"], name=name, label="addition"
+    )
+    if unit is None or unit.kind == "mass":
+        return "kg", mass, 1
+
+    def loose(text: str, high: float) -> Quantity:
+        return replace(mass, unit=text, possible=(0, high), plausible=(0, high))
+
+    if unit.kind == "batch":
+        return "parts", loose("kg", 1e6), 1
+    if unit.kind == "percent":
+        most = 100 if name == OTHER else 5000
+        share = MIX_QUANTITIES.get(f"{name}_pct") or loose("% of binder", most)
+        on_top = name not in ADMIXTURES and not field.header.says("replacement", "substitution")
+        if unit.text == "% of cement" and on_top:
+            return "of_cement", loose("%", 1000), 1
+        return "pct", share, 1
+    density = 1.0 if name == "water" else _stated_density(sheet) or ADMIXTURE_DENSITY
+    if unit.kind == "volume":
+        return "kg", replace(mass, unit="L/m³"), density
+    return "pct", loose("L/100 kg", 0.2), 100 * density
+
+
+def _stated_density(sheet: Sheet) -> float | None:
+    """Return the admixture's density, kg/L, if the table's headers and notes give just one."""
+    texts = [sheet.table.titles, *sheet.table.remarks]
+    texts += [field.column.text for field in sheet.named(*ADMIXTURES)]
+    texts += [text for field in sheet.named("note") for text in field.sample]
+    stated = {float(number.replace(",", ".")) for number in _DENSITY.findall(" ".join(texts))}
+    return stated.pop() if len(stated) == 1 else None
 
 
 def read_mix_columns(sheet: Sheet) -> Arrays:
     """Return the mix columns and ``declared_w_b``, with everything that follows filled in."""
-    given = {
-        name: _numbers(sheet, name, name) for name in MIX_QUANTITIES if subject_of(name) == name
-    }
+    others = [quantity for name, quantity in MIX_QUANTITIES.items() if subject_of(name) == name]
+    given = {quantity.name: _numbers(sheet, quantity.name, quantity) for quantity in others}
     cement_types = _cement_types(sheet)
-    amounts = read_amounts(sheet)
+    amounts = _read_amounts(sheet)
     _scale_batches(sheet, amounts)
     stated = first_of(given["w_b"], amounts["water"].pct / 100)
-    declared = _numbers(sheet, "declared_w_b", "w_b")
-    w_c = _numbers(sheet, "w_c", "w_b", high=10)
+    declared = _numbers(sheet, "declared_w_b", _W_B)
+    w_c = _numbers(sheet, "w_c", _W_C)
     described = is_filled(first_of(stated, declared, w_c)) | is_filled(cement_types)
     described |= np.any([amounts[name].given for name in ("binder", *BINDER_PARTS)], axis=0)
     binder = _binder(sheet, amounts, described, stated)
@@ -51,7 +191,7 @@ def read_mix_columns(sheet: Sheet) -> Arrays:
     _recycled_aggregate(sheet, amounts, described)
 
     mix: Arrays
-    mix, faults = complete(given | _columns(amounts) | {"w_b": first_of(stated, declared)})
+    mix, faults = complete(given | _amount_columns(amounts) | {"w_b": first_of(stated, declared)})
     for fault in faults:
         sheet.refuse(fault.rows & ~sheet.refused, None, fault.explain)
     own_table = sheet.exact and sheet.named("declared_w_b")
@@ -59,21 +199,18 @@ def read_mix_columns(sheet: Sheet) -> Arrays:
     mix["cement_type"] = cement_types
     _note_unlisted_binder(sheet, mix)
     _material(sheet, mix, amounts)
-    _refuse_crumbs(sheet, mix)
-    _remark(sheet, mix, amounts["water"].kg / binder)
+    _refuse_tiny_aggregates(sheet, mix)
+    _note_conversions(sheet, mix, amounts["water"].kg / binder)
     return mix
 
 
-def _columns(amounts: dict[str, Amount]) -> Columns:
+def _amount_columns(amounts: dict[str, Amount]) -> Columns:
     masses = {f"{name}_kg_m3": amount.kg for name, amount in amounts.items()}
     return masses | {f"{name}_pct": amount.pct for name, amount in amounts.items()}
 
 
-def _numbers(sheet: Sheet, name: str, like: str, high: float | None = None) -> Floats:
-    """Return the column of this name, read as the quantity `like`, or NaN if there is none."""
-    quantity = MIX_QUANTITIES[like]
-    if high:
-        quantity = replace(quantity, label="w/c", possible=(quantity.possible[0], high))
+def _numbers(sheet: Sheet, name: str, quantity: Quantity) -> Floats:
+    """Return the column of this name, read as that quantity, or NaN if there is none."""
     numbers = sheet.no_numbers()
     for field in sheet.named(name):
         numbers = first_of(numbers, read_number_column(sheet, field, quantity))
@@ -117,15 +254,13 @@ def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask, w_b: Floa
         absent = described & ~amount.given & ~amount.unknown
         none = absent | (np.fmax(np.fmax(amount.kg, amount.pct), amount.of_cement) == 0)
         amount.kg[none], amount.pct[none], amount.of_cement[none] = 0, 0, np.nan
-    # Shares "of cement" are on top of it where its mass is given, and replace it otherwise.
-    for name in (*ADDITIONS, OTHER):
-        amount = amounts[name]
+        # Shares "of cement" are on top of it where its mass is given, and replace it otherwise.
         amount.kg = first_of(amount.kg, cement.kg * amount.of_cement / 100)
         amount.pct = first_of(amount.pct, np.where(np.isnan(cement.kg), amount.of_cement, np.nan))
     parts = [amounts[name] for name in BINDER_PARTS]
     weighed = np.nansum([part.kg for part in parts], axis=0)
     as_shares = np.any([np.isnan(part.kg) & (part.pct > 0) for part in parts], axis=0)
-    added = binder_of_parts(_columns(amounts))
+    added = binder_of_parts(_amount_columns(amounts))
     mixed = np.isnan(amounts["binder"].kg) & as_shares & (cement.kg > 0) & (added > 0)
     if mixed.any() and not sheet.exact:
         # "Cement content" often means the whole binder, with the additions as shares of it.
@@ -246,20 +381,15 @@ def _cement_types(sheet: Sheet) -> np.ndarray:
     return first_of(read_text_column(sheet, *sheet.named("cement_type")), types)
 
 
-def _refuse_crumbs(sheet: Sheet, mix: Arrays) -> None:
-    for name in AGGREGATES[:2]:
-        crumbs = (mix[f"{name}_kg_m3"] > 0) & (mix[f"{name}_kg_m3"] < 5)
-        sheet.refuse(
-            crumbs & ~sheet.refused,
-            next(iter(sheet.named(name)), None),
-            lambda _: (
-                "Less than 5 kg/m³ of aggregate is a ratio, or has a thousands separator.",
-                "Write the mass in kg/m³, as in 1040.",
-            ),
-        )
+def _refuse_tiny_aggregates(sheet: Sheet, mix: Arrays) -> None:
+    message = "Less than 5 kg/m³ of aggregate is a ratio, or has a thousands separator."
+    fix = "Write the mass in kg/m³, as in 1040."
+    for name in ("fine_aggregate", "coarse_aggregate"):
+        tiny = (mix[f"{name}_kg_m3"] > 0) & (mix[f"{name}_kg_m3"] < 5) & ~sheet.refused
+        sheet.refuse(tiny, next(iter(sheet.named(name)), None), (message, fix))
 
 
-def _remark(sheet: Sheet, mix: Arrays, from_masses: Floats) -> None:
+def _note_conversions(sheet: Sheet, mix: Arrays, from_masses: Floats) -> None:
     if sheet.exact:
         return
     declared, good = mix["declared_w_b"], ~sheet.refused
@@ -287,7 +417,7 @@ def _remark(sheet: Sheet, mix: Arrays, from_masses: Floats) -> None:
             sheet.notes.append(f"{field.label} in % is read as % of binder.")
         poured = np.array([bool(unit and unit.kind in ("volume", "dose")) for unit in units])
         for line in np.flatnonzero(poured[field.values.unit] & (field.values.number > 0))[:1]:
-            stated = stated_density(sheet)
+            stated = _stated_density(sheet)
             density, mass = stated or ADMIXTURE_DENSITY, mix[f"{field.name}_kg_m3"][line]
             origin = "the table notes" if stated else "is assumed"
             example = f" ({sheet.mixes[line]}: {mass / density:.3g} L/m³ is {mass:.4g} kg/m³)"

@@ -1,4 +1,7 @@
-"""Test results, from a column for each property or from a property column beside a value."""
+"""Test results, from a column for each property or from a property column beside a value.
+
+A column such as "Age" or "SD" gives the conditions of all of them, or belongs to one.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,23 +10,157 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask, Objects, each_distinct, first_of, is_filled, tidy
+from ..arrays import Floats, Integers, Mask, Objects, each_distinct, first_of, is_filled, tidy
 from ..messages import MixlifeError
-from ..mix.conditions import SHAPE_WORDS, unknown_shape
-from ..vocabulary import METHODS, PROPERTIES, Quantity
-from .cells import Lines, Says, text_of
-from .columns import convert, join_text, read_number_column, read_text_column
-from .conditions import Conditions
-from .headers import Header, accepts, parse_header, suggestion
-from .limits import MAX_KINDS
-from .missing_units import result_unit
-from .sheet import Arrays, Field, Sheet, settle
+from ..mix.conditions import EXPOSED, SHAPE_WORDS, unknown_shape
+from ..vocabulary import CONDITION_TEXT, CONDITIONS, METHODS, PROPERTIES, Quantity
+from .cells import Says, text_of
+from .columns import (
+    convert,
+    join_text,
+    read_choice,
+    read_number_column,
+    read_text_column,
+    read_treatments,
+    result_unit,
+)
+from .files import MAX_KINDS
+from .headers import CONTROL, Header, accepts, parse_header, suggest_column
+from .tables import Arrays, Field, Sheet, settle
 from .units import known_unit, parse_unit
-from .words import method_name, shelter_of
+from .words import CHOICES, method_name, shelter_of
 
+#: Conditions of an exposure. They say nothing of a strength that stands beside its result.
+_EXPOSURE = (
+    *("exposure_days", "co2_pct", "sheltered", "humidity_pct", "temperature_c", "zone"),
+    *("chloride_mg_l", "sulfate_mg_l", "freeze_thaw_cycles", "wet_dry_cycles"),
+)
+#: Air holds less CO₂ than this, in %, even indoors.
+_CO2_IN_AIR = 0.3
+_NUMERIC = CONDITIONS | {
+    "n": Quantity("n", "number of specimens", "", (1, 100_000), (1, 100_000)),
+    "cov": Quantity("cov", "coefficient of variation", "%", (0, 500), (0, 500)),
+}
 _CARRIED = ("note", "place", "flags", "key", "excluded", "reported_value", "reported_unit")
 _REDUCTION = Quantity("reduction_pct", "reduction", "%", (-1000, 100), (-1000, 100))
 _QUALIFIERS = {"=": "=", "<": "<", ">": ">", "<=": "<", ">=": ">", "≤": "<", "≥": ">"}
+
+
+class Conditions:
+    """The columns that describe tests. `of_rows` holds what is true of each whole row."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.results = [field for field in sheet.fields if field.header.is_a("value", *PROPERTIES)]
+        self._read: dict[Field, np.ndarray] = {}
+        self.of_rows = {name: self._of_rows(name) for name in (*CONDITION_TEXT, *CONDITIONS)}
+        if sheet.named("method"):
+            said = each_distinct(self.of_rows["method"], shelter_of, float)
+            self.of_rows["sheltered"] = first_of(self.of_rows["sheltered"], said)
+            self.of_rows["method"] = each_distinct(self.of_rows["method"], method_name)
+
+    def _of_rows(self, name: str) -> np.ndarray:
+        if name == "treatment":
+            return read_treatments(self.sheet)
+        if name in CHOICES:
+            return read_choice(self.sheet, name)
+        fields = self.sheet.named(name)
+        if sum(not field.constant for field in fields) > 1:  # each is of one result
+            fields = [field for field in fields if field.constant]
+        return self.merged(name, fields)
+
+    def merged(self, name: str, fields: list[Field]) -> np.ndarray:
+        """Return the first value that these fields give on each line."""
+        sheet = self.sheet
+        for field in {*fields} - {*self._read}:
+            if name == "cov":
+                field.header = replace(field.header, unit=field.header.unit or known_unit("%"))
+            self._read[field] = (
+                read_number_column(sheet, field, _NUMERIC[name])
+                if name in _NUMERIC
+                else read_text_column(sheet, field)
+            )
+        if not fields:
+            return sheet.no_numbers() if name in _NUMERIC else sheet.no_text()
+        return first_of(*(self._read[field] for field in fields))
+
+    def companions(self, name: str, result: Field) -> list[Field]:
+        """Return the fields of this name that describe a result, the most particular first."""
+        fields, order = self.sheet.named(name), self.sheet.fields.index
+        constants = [field for field in fields if field.constant]
+        listed = [field for field in fields if not field.constant]
+        free = [field for field in listed if not field.header.belongs_to]
+        owned = [
+            field
+            for field in listed
+            if result.header.is_a(*field.header.belongs_to)
+            and field.header.days in (None, result.header.days)
+        ]
+        spread = name in ("sd", "cov")
+        only = sum(other.header.names == result.header.names for other in self.results) == 1
+        if len(owned) == 1 and (owned[0].header.days or only or not spread):
+            return owned + constants
+        shared = not spread and name not in ("unit", "qualifier")
+        if len(free) == len(listed) == 1 and (shared or len(self.results) == 1):
+            return free + constants
+        # Each stands after its result, unless the first of them comes before every result.
+        candidates = owned or free
+        leading = candidates and not spread and order(candidates[0]) < order(self.results[0])
+        for field in candidates:
+            before = [other for other in self.results if order(other) < order(field)]
+            nearest = self.results[len(before) :][:1] if leading else before[-1:]
+            if nearest == [result]:
+                return [field, *constants]
+        return constants
+
+    def beside(self, name: str, result: Field, lines: Integers) -> np.ndarray:
+        """Return what the fields of this name say of some results."""
+        fields = self.companions(name, result)
+        if not fields:
+            return np.full(len(lines), np.nan if name in _NUMERIC else None)
+        return self.merged(name, fields)[lines]
+
+    def of_results(self, field: Field, header: Header, lines: Integers) -> Arrays:
+        """Return the conditions of some results: from their cell, their header, then their row."""
+        found = {name: column[lines] for name, column in self.of_rows.items()}
+        found |= {name: self.beside(name, field, lines) for name in ("age_days", "specimen")}
+        if self._unexposed(field, header):
+            for name in _EXPOSURE:
+                found[name][:] = None
+        # "28 d" after a carbonation depth is the time of exposure.
+        timed = header.is_a("carbonation_depth", "surface_chloride")
+        time = "exposure_days" if timed or header.says("exposure", "immersion") else "age_days"
+        stated = {
+            time: header.days,
+            "specimen": header.specimen,
+            "co2_pct": header.co2_pct,
+            "sheltered": shelter_of(" ".join(header.words)),
+        }
+        for name, value in stated.items():
+            if value is not None:
+                found[name][:] = value
+        if header.treatment:
+            found["treatment"][:] = None if header.treatment == CONTROL else header.treatment
+        if field.header.says("natural") and len(self.results) > 1 and not header.co2_pct:
+            found["co2_pct"][found["co2_pct"] > _CO2_IN_AIR] = None  # the chamber's, beside it
+        found["method"][:] = header.method
+        found[time] = first_of(field.values.days[lines], found[time])
+        for name in (time, "co2_pct"):
+            message = f"The {CONDITIONS[name].label} given with {field.label} is impossible."
+            outside = lines[CONDITIONS[name].impossible(found[name])]
+            self.sheet.refuse(outside, field, (message, "Check the number and its unit."))
+        return found
+
+    def _unexposed(self, field: Field, header: Header) -> bool:
+        """Whether these results were measured before, or apart from, their row's exposure."""
+        others = [other.header for other in self.results if other is not field]
+        if header.says("initial", "before"):
+            return True
+        undated_twin = any(other.name == header.name and other.days is None for other in others)
+        if header.days is not None and undated_twin:
+            return header.name not in EXPOSED
+        apart = header.name not in EXPOSED and any(other.is_a(*EXPOSED) for other in others)
+        return apart and not self.sheet.exact
 
 
 class _Unclear(Exception):
@@ -39,7 +176,7 @@ class Results:
         self.text = {name: read_text_column(sheet, *sheet.named(name)) for name in _CARRIED}
         self.properties = read_text_column(sheet, *sheet.named("property"))
 
-    def places(self, lines: Lines, position: int | None = None) -> Objects:
+    def places(self, lines: Integers, position: int | None = None) -> Objects:
         """Return the places that the table gives, else those of the lines or cells themselves."""
         places = self.text["place"][lines]
         missing = ~is_filled(places)
@@ -77,7 +214,7 @@ class Results:
         names = [candidate for candidate in header.names if candidate in PROPERTIES]
         if name and not names:
             raise _Unclear(
-                f"'{name}' is not a known property.{suggestion(name)}",
+                f"'{name}' is not a known property.{suggest_column(name)}",
                 f"Write one of: {', '.join(PROPERTIES)}.",
             )
         if unit:
@@ -96,8 +233,10 @@ class Results:
                 f"It is not clear which property this is{f' ({test})' if test else ''}.",
                 f"Name its test standard, or the property: {', '.join(names or PROPERTIES)}.",
             )
-        shelter = {None: (), 0: ("unsheltered",), 1: ("sheltered",)}[shelter_of(test or "")]
-        return replace(header, names=(names[0],), method=method, words=header.words + shelter)
+        words = header.words
+        if (shelter := shelter_of(test or "")) is not None:
+            words += ("sheltered" if shelter else "unsheltered",)
+        return replace(header, names=(names[0],), method=method, words=words)
 
     def _method(
         self, header: Header, names: list[str], test: str | None
@@ -123,7 +262,7 @@ class Results:
             )
         return names, method
 
-    def _measure(self, field: Field, header: Header, lines: Lines) -> Arrays:
+    def _measure(self, field: Field, header: Header, lines: Integers) -> Arrays:
         sheet, values, beside = self.sheet, field.values, self.conditions.beside
         quantity, unit = PROPERTIES[header.name], header.unit
         bare = values.unit[lines] == 0
@@ -137,19 +276,17 @@ class Results:
             stated = beside("qualifier", field, lines)
             stated = each_distinct(stated, lambda text: _QUALIFIERS.get(text, ""))
             qualifiers = np.where((qualifiers == "=") & is_filled(stated), stated, qualifiers)
-        # Frost may leave no strength, but otherwise 0 stands for "not tested".
-        untested = (numbers == 0) & np.isnan(conditions["freeze_thaw_cycles"])
-        for wrong, problem in (
-            (qualifiers == "", ("The qualifier is not understood.", "Write =, < or >.")),
-            (
-                untested & (header.name == "strength"),
-                ("A strength of 0 is not a result.", "Leave the cell blank if it was not tested."),
-            ),
-        ):
-            sheet.refuse(lines[wrong], field, problem, whole_row=False)
-            bad |= wrong
+        unclear = qualifiers == ""
+        problem = ("The qualifier is not understood.", "Write =, < or >.")
+        sheet.refuse(lines[unclear], field, problem, whole_row=False)
+        bad |= unclear
         if header.name == "strength":
-            bad |= self._refuse_unknown_shapes(field, lines, conditions["specimen"])
+            # Frost may leave no strength, but otherwise 0 stands for "not tested".
+            untested = (numbers == 0) & np.isnan(conditions["freeze_thaw_cycles"])
+            fix = "Leave the cell blank if it was not tested."
+            problem = ("A strength of 0 is not a result.", fix)
+            sheet.refuse(lines[untested], field, problem, whole_row=False)
+            bad |= untested | self._refuse_unknown_shapes(field, lines, conditions["specimen"])
 
         sd = first_of(
             values.sd[lines] * factors,
@@ -158,10 +295,8 @@ class Results:
         )
         counts = first_of(beside("n", field, lines), np.full(len(lines), header.n or np.nan))
         units = [(own or unit or known_unit(quantity.unit)).text for own in values.units]
-        own = {
-            "reported_value": each_distinct(field.column.cells[lines], text_of),
-            "reported_unit": np.array(units, dtype=object)[values.unit[lines]],
-        }
+        texts = each_distinct(field.column.cells[lines], text_of)
+        unit_texts = np.array(units, dtype=object)[values.unit[lines]]
         notes = self.text["note"][lines]
         if values.marked:
             notes = join_text(notes, each_distinct(values.mark[lines], self._footnote))
@@ -173,15 +308,14 @@ class Results:
             "qualifier": qualifiers,
             "sd": tidy(sd),
             "n": np.round(counts),
-            **{
-                n: first_of(self.text[n][lines], a) if sheet.named(n) else a for n, a in own.items()
-            },
+            "reported_value": first_of(self.text["reported_value"][lines], texts),
+            "reported_unit": first_of(self.text["reported_unit"][lines], unit_texts),
             "place": self.places(lines, field.column.position),
             "note": notes,
             **{name: self.text[name][lines] for name in ("flags", "key", "excluded")},
         }
 
-    def _refuse_unknown_shapes(self, result: Field, lines: Lines, specimens: Objects) -> Mask:
+    def _refuse_unknown_shapes(self, result: Field, lines: Integers, specimens: Objects) -> Mask:
         """A cube is a fifth stronger than a cylinder, so a word that may be either is no guess."""
         unknown = each_distinct(specimens, unknown_shape, bool) & (not self.sheet.exact)
         for field in self.conditions.companions("specimen", result)[:1]:
@@ -194,7 +328,9 @@ class Results:
                 self.sheet.refuse(lines[specimens == word], result, problem, whole_row=False)
         return unknown
 
-    def _spread(self, result: Field, lines: Lines, quantity: Quantity, factors: Floats) -> Floats:
+    def _spread(
+        self, result: Field, lines: Integers, quantity: Quantity, factors: Floats
+    ) -> Floats:
         """Return the standard deviations beside some results, by default in the results' unit."""
         for field in self.conditions.companions("sd", result)[:1]:
             unit = field.header.unit
@@ -225,14 +361,9 @@ class Results:
         lines = np.flatnonzero(~np.isnan(low))
         names = each_distinct(self.properties[lines], lambda text: parse_header(text).name)
         known = np.array([name in PROPERTIES for name in names], dtype=bool)
-        self.sheet.refuse(
-            lines[~known | (low > high)[lines]],
-            None,
-            (
-                "A reported effect needs a known property, and its low end below its high end.",
-                f"Name one of: {', '.join(PROPERTIES)}.",
-            ),
-        )
+        message = "A reported effect needs a known property, and its low end below its high end."
+        fix = f"Name one of: {', '.join(PROPERTIES)}."
+        self.sheet.refuse(lines[~known | (low > high)[lines]], None, (message, fix))
         yield {
             "row": lines,
             "ok": known,
@@ -245,7 +376,7 @@ class Results:
         }
 
 
-def _groups(columns: list[Objects]) -> list[Lines]:
+def _groups(columns: list[Objects]) -> list[Integers]:
     """Return the positions of each distinct combination of these columns' cells."""
     codes = np.zeros(len(columns[0]), dtype=np.int64)
     for cells in columns:

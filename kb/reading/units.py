@@ -117,8 +117,8 @@ def find_unit(text: str) -> tuple[Unit | None, str]:
     if found := _AREA_RATE.search(text):
         exponent, scale, rest = _power_of_ten(_without(found, text))
         factor = _METRES[found[1]] ** 2 / _SECONDS[found[2][0]] * 10.0 ** (12 - exponent)
-        name = f"{found[1]}²/{ {'s': 's', 'd': 'd'}.get(found[2][0], 'yr') }"
-        return Unit("diffusivity", factor, scale + name), rest
+        time = found[2][0] if found[2][0] in "sd" else "yr"
+        return Unit("diffusivity", factor, f"{scale}{found[1]}²/{time}"), rest
     if found := _UPTAKE_RATE.search(text):
         exponent, scale, rest = _power_of_ten(_without(found, text))
         depth, mass, side, _, time = found.groups()

@@ -17,7 +17,7 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 from ..arrays import Objects
 from ..messages import MixlifeError, notify
 from .cells import to_cell
-from .limits import MAX_PACKING, MAX_SHEETS, MAX_UNPACKED_BYTES, check_size
+from .files import MAX_PACKING, MAX_SHEETS, MAX_UNPACKED_BYTES, check_size
 
 _PERCENTAGE, _AS_ABOVE = "%", "^"
 #: The cells of a sheet about which calamine loses something: one of those two, or their text.

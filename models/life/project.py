@@ -11,7 +11,7 @@ import pandas as pd
 from ...kb.checks import check_keys, checked_number
 from ...kb.messages import MixlifeError, argument
 from ...kb.paths import PathLike, constants
-from ...kb.reading.toml_files import VERSION, read_toml
+from ...kb.reading.files import VERSION, read_toml
 from ...kb.scales import scale
 from ..wording import HORIZON_YEARS
 from .assumptions import RandomVariable, Setting, assumption_table, checked_setting, default

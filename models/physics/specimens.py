@@ -10,7 +10,7 @@ from typing import Any
 from ...kb.checks import check_choice, check_keys, checked_number
 from ...kb.messages import MixlifeError
 from ...kb.paths import PathLike, constants
-from ...kb.reading.toml_files import read_toml
+from ...kb.reading.files import read_toml
 from .species import grams_per_mole
 
 KINETICS = ("shrinking-core", "parrott-killoh")

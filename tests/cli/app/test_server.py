@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from mixlife.cli.app import server
-from mixlife.kb.reading.limits import MAX_BYTES
+from mixlife.kb.reading.files import MAX_BYTES
 
 USERS_CONFIG = """
 [server]

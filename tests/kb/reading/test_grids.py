@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from mixlife.kb import MixlifeError
-from mixlife.kb.reading import grids, limits, read_grids, read_table
+from mixlife.kb.reading import files, grids, read_grids, read_table
 
 ROWS = [["mix", "w_b", "CO2 (%)"], ["Béton ±1", 0.45, 0.03]]
 
@@ -115,7 +115,7 @@ def test_unreadable_files(tmp_path, content, message):
 
 def test_a_file_past_the_limit_is_not_read(tmp_path):
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(limits.MAX_BYTES + 1)
+        file.truncate(files.MAX_BYTES + 1)
     with pytest.raises(MixlifeError, match="limit of 100 MB"):
         read_grids(tmp_path / "large.csv")
 
