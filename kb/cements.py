@@ -22,24 +22,15 @@ UNNAMED = "unnamed"
 
 @dataclass(frozen=True)
 class Cement:
-    """What a designation says about a cement.
+    """What a designation says about a cement."""
 
-    Attributes
-    ----------
-    family : str or None
-        Such as "CEM I", "CEM III/B", "P·O", "Type IL" or "Portland". None if not recognised.
-    strength_class : float or None
-        32.5, 42.5, 52.5 or 62.5 MPa.
-    rapid : bool
-        Whether the class ends in R.
-    additions : mapping
-        The lowest and highest share of each addition, % of the cement. P·O and P·II are not
-        split: the literature counts their additions as cement.
-    """
-
+    #: Such as "CEM I", "CEM III/B", "P·O", "Type IL" or "Portland". None if not recognised.
     family: str | None = None
+    #: 32.5, 42.5, 52.5 or 62.5 MPa, and whether the class ends in R.
     strength_class: float | None = None
     rapid: bool = False
+    #: The lowest and highest share of each addition, % of the cement. P·O and P·II are not split:
+    #: the literature counts their additions as cement.
     additions: Mapping[str, Range] = field(default_factory=dict)
 
     @property

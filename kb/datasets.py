@@ -8,19 +8,17 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 
+from .editing.adding import Addition, add
 from .messages import MixlifeError, argument, notify
 from .paths import SEEDS, PathLike
 from .reading import Reading, read_bytes, read_table
 from .text import plain
-
-if TYPE_CHECKING:
-    from .editing.adding import Addition
 
 HOST = "https://raw.githubusercontent.com"
 Files = PathLike | Sequence[PathLike] | None
@@ -38,10 +36,7 @@ def _address(entry: dict[str, Any], file: dict[str, Any]) -> str:
 def list_datasets() -> pd.DataFrame:
     """List the public data sets that `add_dataset` can fetch.
 
-    Returns
-    -------
-    DataFrame
-        ``name``, ``properties``, ``summary``, ``credit``, ``licence``, ``notes`` and ``url``.
+    The columns are `name`, `properties`, `summary`, `credit`, `licence`, `notes` and `url`.
     """
     return pd.DataFrame(
         {
@@ -56,7 +51,7 @@ def list_datasets() -> pd.DataFrame:
 
 def add_dataset(
     name: str, file: Files = None, db: PathLike | None = None, *, dry_run: bool = False
-) -> "Addition":
+) -> Addition:
     """Add a public data set as one batch, under a collection of its name.
 
     Its credit and licence are passed on as a notice first. Impossible rows are left out, and
@@ -73,8 +68,6 @@ def add_dataset(
     dry_run : bool
         Count everything, and store nothing.
     """
-    from .editing.adding import add
-
     name, entry = _find(name)
     notify(f"{name}: {entry['summary']}.\nCredit: {entry['credit']}\nLicence: {entry['licence']}")
     if entry["licence"] == "none stated":
@@ -179,9 +172,8 @@ def _curated(name: str, entry: dict[str, Any], reading: Reading) -> Reading:
     first = {label: group[0] for group in entry.get("studies", ()) for label in group}
 
     def keys(labels: pd.Series) -> pd.Series:
-        return pd.Series(
-            [f"{name}-{x}" if isinstance(x, str) else None for x in labels], dtype=object
-        )
+        prefixed = [f"{name}-{label}" if isinstance(label, str) else None for label in labels]
+        return pd.Series(prefixed, dtype=object)
 
     rows = rows.assign(source=keys(labels), study=keys(labels.map(first)))
     flags = [entry.get("flags", {}).get(label) for label in labels.to_numpy()[results["row"]]]

@@ -61,7 +61,7 @@ class Scale:
         reach = np.fmax(self.scatter * numbers, np.asarray(sd, dtype=float))
         gaps = np.subtract.outer(numbers, self.limits)
         nearest = np.abs(gaps).argmin(axis=-1)
-        across = nearest + (self.band(numbers) <= nearest)
+        across = np.where(self.band(numbers) <= nearest, nearest + 1, nearest)
         spanned = np.abs(gaps).min(axis=-1) <= reach
         return np.array([*self.names, None], dtype=object)[np.where(spanned, across, -1)]
 

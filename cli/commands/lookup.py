@@ -42,7 +42,7 @@ def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> No
     Example:
       mixlife query --property dnssm --where "w_b<0.35" --where "slag_pct>=50"
     """
-    from ...kb.lookup.conditions import column_named
+    from ...kb.lookup.queries import column_named
     from ..reports.records import print_records
 
     records = kb.query(**selection, db=db)

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ...kb.store.columns import CONDITION, MIX
-from ...kb.vocabulary import MIX_QUANTITIES, PROPERTIES, QUANTITIES
+from ...kb.vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, MIX_QUANTITIES, PROPERTIES, QUANTITIES
 from ..output import MAX_TABLE_ROWS, cell, counted, notice, number
 from .blocks import Block, print_blocks
 
@@ -56,9 +55,9 @@ def trail_block(trail: Trail) -> Block:
         "Result": result,
         "Class": record.get("class"),
         "As reported": reported,
-        "Test": _described(record, CONDITION),
+        "Test": _described(record, CONDITION_COLUMNS),
         "Mix": record["mix"],
-        "Composition": _described(record, MIX),
+        "Composition": _described(record, MIX_COLUMNS),
         "Source": f"{record['source']}: {record['citation']}",
         "DOI": record.get("doi"),
         "Study": record["study"] if record["has_study"] else "not known",
@@ -99,7 +98,7 @@ def _value(record: dict[Any, Any]) -> str:
     return f"{record['qualifier'].strip('=')}{number(record['value'])}"
 
 
-def _described(record: dict[str, Any], names: list[str]) -> str:
+def _described(record: dict[str, Any], names: tuple[str, ...]) -> str:
     """One known value a line; an absent ingredient needs none."""
     lines = []
     for name in (name for name in names if name in record):

@@ -11,17 +11,17 @@ from typing import Any
 import pandas as pd
 
 from ..lookup.citations import citation
-from ..lookup.conditions import storable
+from ..lookup.queries import storable
 from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..reading import MappingLike, Problem, Reading, read_table
 from ..reading.tables import as_frame, is_typed
 from ..store import batches
 from ..store.batches import Tables
-from ..store.columns import filled, stored
+from ..store.columns import stored
 from ..store.database import transaction
 from ..vocabulary import PROPERTIES
-from . import arrival, exchange, matching, references
+from . import exchange, flags, keys, references
 from .references import Reference, Register
 
 #: The collection of what users add themselves.
@@ -124,62 +124,55 @@ def add(
     if not (tables or entries or (source_key and fields)):
         raise MixlifeError("There is nothing to add. Give a table, a BibTeX file or a source.")
 
-    content = _read(tables, mapping, encoding)
-    if isinstance(content, Reading):
+    export, reading = _read_export(tables, encoding), None
+    if tables and not export:
+        table = tables[0] if len(tables) == 1 else tables
+        reading = read_table(table, mapping=mapping, encoding=encoding)
         if on_reading:
-            on_reading(content)
-        for note in content.notes:
-            notify(note)
-        if content.understood["column"].eq("supplier").any():
-            as_source = argument("mapping", {"columns": {"Supplier": "source"}})
-            notify(f"Suppliers are not stored. To file each mix under its own, give {as_source}.")
-        if content.rows.empty and not content.problems:
-            raise MixlifeError("The table has no rows to add.")
+            on_reading(reading)
+        _point_out(reading)
+    content = export or reading
     problems = list(content.problems) if content else []
     if not (dry_run or skip_invalid):
         _refuse(problems)
 
     with transaction(db, keep=not dry_run) as connection:
         register = Register(connection, has_study)
-        if isinstance(content, Reading) and not source_key:
-            source_key = _default_source(connection, content, tables, entries, fields)
+        if reading and not source_key:
+            source_key = _default_source(connection, reading, tables, entries, fields)
         # A bare key that no row uses would be a source with nothing to say.
         entries += [references.reference(source_key, fields)] if source_key and fields else []
         given = {name: stored(name, pd.DataFrame()) for name in ("mix", "measurement", "effect")}
-        if isinstance(content, exchange.Export):
-            given = _exported(register, content)
+        if export:
+            given = _exported(register, export)
         for entry in entries:
             register.enter(entry)
-        if isinstance(content, Reading):
-            if batches.held_keys(connection, "measurement", content.measurements["key"].dropna()):
+        if reading:
+            if batches.held_keys(connection, "measurement", reading.measurements["key"].dropna()):
                 raise MixlifeError(
                     "The key column names records that are held. To read an export, keep its "
                     "mix_key column and save it as CSV; to add new records, delete the key column."
                 )
-            of_rows, of_effects = _sources(register, content, source_key, collection)
-            rows, unmatched = matching.join_held_mixes(
-                connection,
-                content,
-                arrival.keyed_rows(content, of_rows),
-                isinstance(tables[0], Path),
-            )
+            of_rows, of_effects = _sources(register, reading, source_key, collection)
+            rows, from_file = keys.keyed_rows(reading, of_rows), isinstance(tables[0], Path)
+            rows, unmatched = keys.join_held_mixes(connection, reading, rows, strict=from_file)
             problems += unmatched
-            given = arrival.keyed(content, rows, collection)
-            given["effect"] = arrival.keyed_effects(content.effects, of_effects, collection)
+            given = keys.keyed(reading, rows, collection)
+            given["effect"] = keys.keyed_effects(reading.effects, of_effects, collection)
         if not (dry_run or skip_invalid):
             _refuse(problems)
 
-        new = register.tables() | arrival.unheld(connection, given)
-        if isinstance(content, Reading) and len(new["measurement"]):
-            flags = arrival.flags_on_arrival(connection, given, new["measurement"])
-            new["measurement"] = new["measurement"].assign(flags=flags)
-            matching.point_out_edits(connection, given, new)
+        new = register.tables() | keys.unheld(connection, given)
+        if reading and len(new["measurement"]):
+            doubts = flags.of_new_records(connection, given, new["measurement"])
+            new["measurement"] = new["measurement"].assign(flags=doubts)
+            keys.point_out_edits(connection, given, new)
             if collection == USER:
-                matching.point_out_gaps(new)
-        corrections = content.corrections if isinstance(content, exchange.Export) else []
+                keys.point_out_gaps(new)
+        corrections = export.corrections if export else []
         label = description or ", ".join(path.name for path in paths) or source_key or "a table"
         batch, amended = _store(connection, new, register.changes, corrections, label)
-        if isinstance(content, exchange.Export):
+        if export:
             exchange.point_out_differences(connection, given)
 
     names = given["mix"].set_index("key")[["source", "name"]].rename(columns={"name": "mix"})
@@ -196,17 +189,22 @@ def add(
     )
 
 
-def _read(
-    tables: list[Any], mapping: MappingLike | None, encoding: str | None
-) -> Reading | exchange.Export | None:
-    if not tables:
-        return None
+def _read_export(tables: list[Any], encoding: str | None) -> exchange.Export | None:
     exports = [exchange.read_export(table, encoding) for table in tables]
-    if any(exports):
-        if len(tables) > 1:
-            raise MixlifeError("An export is added on its own, without other tables.")
-        return exports[0]
-    return read_table(tables[0] if len(tables) == 1 else tables, mapping=mapping, encoding=encoding)
+    if any(exports) and len(tables) > 1:
+        raise MixlifeError("An export is added on its own, without other tables.")
+    return exports[0] if exports else None
+
+
+def _point_out(reading: Reading) -> None:
+    """Pass on the reader's notes, and refuse a table with nothing in it."""
+    for note in reading.notes:
+        notify(note)
+    if reading.understood["column"].eq("supplier").any():
+        as_source = argument("mapping", {"columns": {"Supplier": "source"}})
+        notify(f"Suppliers are not stored. To file each mix under its own, give {as_source}.")
+    if reading.rows.empty and not reading.problems:
+        raise MixlifeError("The table has no rows to add.")
 
 
 def _refuse(problems: list[Problem]) -> None:
@@ -240,7 +238,7 @@ def _default_source(
     elif files:
         place = reading.rows["place"][named.isna()].iloc[0]
         file = next((file for file in files if place.startswith(file.name)), files[0])
-        key = matching.earlier_source(connection, reading) or file.stem
+        key = keys.earlier_source(connection, reading) or file.stem
     else:
         raise MixlifeError(f"These records need a source. Name it with {option}.")
     notify(f"Rows that name no source are filed under '{key}'. {option} chooses another key.")
@@ -251,35 +249,32 @@ def _sources(
     register: Register, reading: Reading, source_key: str, collection: str
 ) -> tuple[pd.Series, pd.Series]:
     """Enter the sources that a reading names. Returns the stored key of each row and effect."""
-    of_rows, of_effects = (
-        filled(part["source"], source_key) for part in (reading.rows, reading.effects)
-    )
+    of_rows = reading.rows["source"].fillna(source_key)
+    of_effects = reading.effects["source"].fillna(source_key)
     used = [*of_rows.unique(), *of_effects.unique()]
-    keys = {key: register.enter(references.reference(key, {})) for key in used}
+    held_as = {key: register.enter(references.reference(key, {})) for key in used}
     if source_key and collection == USER and source_key.lower() not in map(str.lower, used):
         notify(f"Every row names its own source, so none is filed under '{source_key}'.")
-    for held in register.bundled(key for key in keys if key.lower() == keys[key].lower()):
+    for held in register.bundled(key for key in held_as if key.lower() == held_as[key].lower()):
         notify(
             f"{held['key']} came with mixlife: {citation(held)}. "
             "If yours is another paper, give it another key."
         )
-    return of_rows.map(keys), of_effects.map(keys)
+    return of_rows.map(held_as), of_effects.map(held_as)
 
 
 def _exported(register: Register, export: exchange.Export) -> Tables:
     """Enter an export's sources as they were, and return its other tables."""
-    keys = {
-        entry["key"]: register.restore(entry)
-        for entry in export.tables["source"].to_dict("records")
-    }
+    sources = export.tables["source"].to_dict("records")
+    held_as = {entry["key"]: register.restore(entry) for entry in sources}
     for alias, key in export.tables["alias"].itertuples(index=False):
-        if key in keys:
+        if key in held_as:
             register.alias(alias, key)
     mix, results, effect = (export.tables[name] for name in ("mix", "measurement", "effect"))
     return {
-        "mix": mix.assign(source=mix["source"].map(keys)),
+        "mix": mix.assign(source=mix["source"].map(held_as)),
         "measurement": results,
-        "effect": effect.assign(source=effect["source"].map(keys)),
+        "effect": effect.assign(source=effect["source"].map(held_as)),
     }
 
 
@@ -296,16 +291,16 @@ def _store(
     changes = [*cited, *(change for change, _ in corrections)]
     if not changes and not any(len(frame) for frame in new.values()):
         return None, 0
-    keys = [key for frame in new.values() for key in frame["key"].tolist()]
+    new_keys = [key for frame in new.values() for key in frame["key"].tolist()]
     results = new["measurement"]
     studies = [new[name]["study"].tolist() for name in ("source", "mix")]
-    content = repr([changes, studies]) + "".join(keys + results["flags"].tolist())
+    content = repr([changes, studies]) + "".join(new_keys + results["flags"].tolist())
     regrouped = corrections or any(change.field == "study" for change in cited)
     properties = PROPERTIES if regrouped else {*results["property"].unique()}
     batch = batches.begin(connection, "add", description, content, properties)
     batches.insert(connection, new, batch)
     # An export holds corrected values. New rows go back to what they were, to be corrected anew.
-    arrived = set(keys) if corrections else set()
+    arrived = set(new_keys) if corrections else set()
     for change, old in reversed(corrections):
         if change.key in arrived:
             batches.swap(connection, change.target, change.key, change.field, json.dumps(old))

@@ -10,20 +10,20 @@ import pandas as pd
 from .. import vocabulary as words
 from ..arrays import floats
 from ..checks import checked_number
-from ..lookup.conditions import column_named, storable
-from ..lookup.queries import find_record
+from ..lookup.queries import column_named, find_record, storable
 from ..messages import MixlifeError, argument, notify
 from ..mix.composition import OTHER, SHARE_TOLERANCE, complete
 from ..mix.conditions import SHAPE_WORDS, unknown_shape
 from ..paths import PathLike
 from ..store import batches
 from ..store.batches import Change
-from ..store.columns import CONDITION, EMPTY, MIX, NUMBERS, conform
+from ..store.columns import EMPTY, NUMBERS, conform
 from ..store.database import transaction
 from ..treatments import category_of, question_about, stored_treatment
+from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS
 from . import flags
 
-_OF_RECORD = ["value", "qualifier", "sd", "n", *CONDITION, "place", "note", "flags"]
+_OF_RECORD = ["value", "qualifier", "sd", "n", *CONDITION_COLUMNS, "place", "note", "flags"]
 _CHOICES = {
     "qualifier": ("=", "<", ">"),
     "material": words.MATERIALS,
@@ -78,17 +78,15 @@ def correct(
         record = find_record(connection, key)
         given = {}
         for text, value in changes.items():
-            name = column_named(text, [*_OF_RECORD, *MIX, record["property"]])
+            name = column_named(text, [*_OF_RECORD, *MIX_COLUMNS, record["property"]])
             name = "value" if name == record["property"] else name
             given[name] = checked_value(name, value, record["property"], typed=True)
         made = []
-        if of_mix := {name: value for name, value in given.items() if name in MIX}:
+        if of_mix := {name: value for name, value in given.items() if name in MIX_COLUMNS}:
             made += _mix_changes(connection, record, of_mix, reason)
-        made += [
-            Change("measurement", record["key"], name, value, reason)
-            for name, value in given.items()
-            if name not in MIX
-        ]
+        for name, value in given.items():
+            if name not in MIX_COLUMNS:
+                made.append(Change("measurement", record["key"], name, value, reason))
         properties = words.PROPERTIES if of_mix else [record["property"]]
         return _apply(connection, "correct", record["key"], made, list(properties), reason)
 
@@ -100,19 +98,15 @@ def exclude(
     with transaction(db) as connection:
         record = find_record(connection, key)
         reason = reason or ("restored" if restore else "")
-        change = Change(
-            "measurement", record["key"], "excluded", None if restore else reason, reason
-        )
+        excluded = None if restore else reason
+        change = Change("measurement", record["key"], "excluded", excluded, reason)
         return _apply(connection, "exclude", record["key"], [change], [record["property"]], reason)
 
 
 def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]:
     """Take back the last batch, or the one of that number: an addition, correction or exclusion.
 
-    Returns
-    -------
-    dict
-        Its `batch` number, `action` and `description`, and the number of `records` removed.
+    Returns its `batch` number, `action` and `description`, and the number of `records` removed.
     """
     with transaction(db) as connection:
         found = connection.execute(
@@ -120,12 +114,12 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
             " ORDER BY id DESC",
             [batch if batch is None else float(batch)],
         ).fetchone()
+        if not found and batch is None:
+            raise MixlifeError("There is nothing to undo.")
         if not found:
-            raise MixlifeError(
-                "There is nothing to undo."
-                if batch is None
-                else f"You have no batch {batch}. Yours are {_batch_numbers(connection)}."
-            )
+            own = connection.execute("SELECT id FROM batch WHERE id > 0 ORDER BY id")
+            listed = ", ".join(str(number) for (number,) in own) or "none"
+            raise MixlifeError(f"You have no batch {batch}. Yours are {listed}.")
         number, action, description = found
         rows = connection.execute("SELECT key FROM measurement WHERE batch = ?", [number])
         removed = {key for (key,) in rows}
@@ -135,16 +129,10 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
             for key, text in connection.execute(
                 "SELECT key, flags FROM measurement WHERE instr(flags, ?)", [flags.DUPLICATE]
             ).fetchall():
-                kept = flags.to_column(
-                    flag for flag in flags.from_column(text) if flag.original not in removed
-                )
-                connection.execute("UPDATE measurement SET flags = ? WHERE key = ?", [kept, key])
+                kept = [flag for flag in flags.from_column(text) if flag.original not in removed]
+                text = flags.to_column(kept)
+                connection.execute("UPDATE measurement SET flags = ? WHERE key = ?", [text, key])
     return {"batch": number, "action": action, "description": description, "records": len(removed)}
-
-
-def _batch_numbers(connection: sqlite3.Connection) -> str:
-    numbers = connection.execute("SELECT id FROM batch WHERE id > 0 ORDER BY id").fetchall()
-    return ", ".join(str(number) for (number,) in numbers) or "none"
 
 
 def checked_value(name: str, value: Any, property: str | None, typed: bool = False) -> Any:
@@ -170,7 +158,7 @@ def checked_value(name: str, value: Any, property: str | None, typed: bool = Fal
             raise MixlifeError(f"n must be a whole number, not {text}.")
         if quantity and quantity.impossible(number):
             raise MixlifeError(quantity.why_impossible(number))
-        return number if quantity else checked_number(name, number, int(name == "n"), 1e9)
+        return number if quantity else checked_number(name, number, 1 if name == "n" else 0, 1e9)
     if name in _CHOICES and text.lower() not in _CHOICES[name]:
         raise MixlifeError(f"{name} cannot be '{text}'. Choose from: {', '.join(_CHOICES[name])}.")
     if name == "treatment" and typed:
@@ -200,14 +188,12 @@ def _mix_changes(
         stale -= {*_SHARES, "superplasticizer_pct"}  # They did not come from masses.
     if "binder_kg_m3" in given and abs(record["w_b"] - record["declared_w_b"]) < 1e-9:
         stale.add("water_kg_m3")  # It came from the declared w/b.
-    values = {name: record[name] for name in MIX if name not in stale} | given
+    values = {name: record[name] for name in MIX_COLUMNS if name not in stale} | given
     if "w_b" in stale and "w_b" not in given:
         values["w_b"] = record["declared_w_b"]
     rows = _completed(record, values)
-    rows["declared_w_b"] = values.get("w_b")
-    if "w_b" not in given:
-        rows["declared_w_b"] = record["declared_w_b"]
-    rows = conform(rows, [*MIX, "declared_w_b"])
+    rows["declared_w_b"] = given.get("w_b", record["declared_w_b"])
+    rows = conform(rows, [*MIX_COLUMNS, "declared_w_b"])
     derived = rows.iloc[0].to_dict() | {name: None for name in given if given[name] is None}
     changes = [
         Change("mix", record["mix_key"], name, None if pd.isna(value) else value, reason)

@@ -19,42 +19,26 @@ from ..paths import PathLike
 from ..reading import Problem, read_grids, read_text
 from ..reading.cells import decimal_of, parse_number, text_of
 from ..store.batches import Change, Tables
-from ..store.columns import (
-    CITATION,
-    CONDITION,
-    MIX,
-    NUMBERS,
-    TABLES,
-    conform,
-    filled,
-    select,
-    stored,
-)
+from ..store.columns import CITATION, NUMBERS, TABLES, conform, select, stored
 from ..store.database import connect
-from ..vocabulary import PROPERTIES
+from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, PROPERTIES
 from .corrections import checked_value
 
 #: Stored columns that need another name beside those of the other tables.
 _RENAMED = {
     "source": {"key": "source", "study": "source_study"},
-    "mix": {
-        "key": "mix_key",
-        "name": "mix",
-        "study": "mix_study",
-        "place": "mix_place",
-        "note": "mix_note",
-    },
+    "mix": {"key": "mix_key", "name": "mix"} | {n: f"mix_{n}" for n in ("study", "place", "note")},
 }
 COLUMNS = [
     *("key", "mix_key", "source", "mix", "property", "value", "unit", "qualifier", "sd", "n"),
-    *(*MIX, "declared_w_b", *CONDITION, "reduction_low_pct", "reduction_high_pct"),
+    *(*MIX_COLUMNS, "declared_w_b", *CONDITION_COLUMNS, "reduction_low_pct", "reduction_high_pct"),
     *("reported_value", "reported_unit", "place", "note", "flags", "excluded", "corrections"),
     *("collection", "mix_place", "mix_note", "mix_study", "source_study", *CITATION, "aliases"),
 ]
 #: The other columns are left out where they are empty.
 _ALWAYS = (*COLUMNS[:8], "w_b", "method", "age_days", "place")
-_OTHER_NUMBERS = sorted(NUMBERS.intersection(COLUMNS).difference(MIX, CONDITION))
-_CHECKED = (*MIX, *CONDITION, *_OTHER_NUMBERS, "qualifier")
+_OTHER_NUMBERS = sorted(NUMBERS.intersection(COLUMNS).difference(MIX_COLUMNS, CONDITION_COLUMNS))
+_CHECKED = (*MIX_COLUMNS, *CONDITION_COLUMNS, *_OTHER_NUMBERS, "qualifier")
 _WORKBOOKS, _WORKBOOK_BYTES = (".xlsx", ".xls", ".ods"), 2_000_000
 _UNITS = {name: entry.unit for name, entry in PROPERTIES.items()}
 
@@ -97,14 +81,10 @@ def export(
     results["qualifier"] = results["qualifier"].where(results["qualifier"] != "=")
     results["unit"] = results["property"].map(_UNITS)
     touched = results[results["key"].isin(corrections) | results["mix_key"].isin(corrections)]
-    results["corrections"] = pd.Series(
-        [
-            json.dumps(corrections.get(key, []) + corrections.get(mix_key, []), ensure_ascii=False)
-            for key, mix_key in zip(touched["key"], touched["mix_key"], strict=True)
-        ],
-        touched.index,
-        object,
-    )
+    pairs = zip(touched["key"], touched["mix_key"], strict=True)
+    trails = [corrections.get(key, []) + corrections.get(mix_key, []) for key, mix_key in pairs]
+    texts = [json.dumps(trail, ensure_ascii=False) for trail in trails]
+    results["corrections"] = pd.Series(texts, touched.index, object)
     parts = [results, effects, mix[~mix["mix_key"].isin(results["mix_key"])]]
     if records is not None:
         parts = [results[results["key"].isin(records["key"])]]
@@ -208,7 +188,7 @@ def _checked(table: pd.DataFrame, place: Any) -> Export:
     def refuse(rows: pd.Series, message: str) -> None:
         faults.extend((row, message) for row in rows.index[rows])
 
-    for name, group in table.groupby(filled(table["property"], "")):
+    for name, group in table.groupby(table["property"].astype(object).fillna("")):
         if name not in ("", *PROPERTIES):
             faults += [(row, f"no property is called '{name}'") for row in group.index]
             continue

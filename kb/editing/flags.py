@@ -3,6 +3,7 @@
 Each rule asks for strong evidence, since a false flag costs a training record.
 """
 
+import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ import pandas as pd
 
 from ..arrays import group_numbers
 from ..mix.composition import W_B_TOLERANCE
-from ..store.columns import CONDITION
-from ..vocabulary import ADDITIONS
+from ..store.batches import Tables
+from ..store.columns import select
+from ..vocabulary import ADDITIONS, CONDITION_COLUMNS
 
 MASS_BALANCE, W_B_CONFLICT = "mass balance", "w/b conflict"
 CALCULATED, DUPLICATE = "calculated", "duplicate"
@@ -77,13 +79,30 @@ def joined(*flags: pd.Series) -> pd.Series:
     return result
 
 
+def of_new_records(connection: sqlite3.Connection, tables: Tables, new: pd.DataFrame) -> pd.Series:
+    """Return the flags of `new`, those of the tables' measurements that are not held yet."""
+    mixes, results = tables["mix"], tables["measurement"]
+    compared = [name for name in COMPARED if name in mixes and name != "key"]
+    of_mix = mixes[compared].assign(flags=mix_flags(mixes)).set_axis(mixes["key"])
+    of_mix = of_mix.reindex(new["mix_key"]).set_axis(new.index)
+    properties = new["property"].unique().tolist()
+    held = select(
+        connection,
+        f"SELECT {', '.join(COMPARED)} FROM records WHERE excluded IS NULL"
+        f" AND property IN ({', '.join('?' * len(properties))}) ORDER BY batch, id",
+        properties,
+    )
+    exact = calculated(results)
+    repeated = duplicates(new.join(of_mix[compared]), held)
+    return joined(new["flags"], of_mix["flags"], exact[exact.index.isin(new.index)], repeated)
+
+
 def mix_flags(mixes: pd.DataFrame) -> pd.Series:
     """Flag mixes whose masses make no cubic metre, or give another w/b than the one declared."""
     water, binder, declared = mixes["water_kg_m3"], mixes["binder_kg_m3"], mixes["declared_w_b"]
     total, density = binder + water + mixes["aggregate_kg_m3"], mixes["fresh_density_kg_m3"]
-    low, high = np.where(
-        (mixes["material"] == "mortar").to_numpy()[:, None], *reversed(MASS_RANGE.values())
-    ).T
+    is_mortar = (mixes["material"] == "mortar").to_numpy()[:, None]
+    low, high = np.where(is_mortar, MASS_RANGE["mortar"], MASS_RANGE["concrete"]).T
     unusual = ((total < low) | (total > high)) & (mixes["material"] != "paste")
     unbalanced = ((total / density - 1).abs() > DENSITY_TOLERANCE) | (unusual & density.isna())
 
@@ -109,7 +128,7 @@ def calculated(records: pd.DataFrame) -> pd.Series:
         & (records["value"] > 0)
         & (records["exposure_days"] > 0)
     ]
-    test = ["mix_key", *(name for name in CONDITION if name != "exposure_days")]
+    test = ["mix_key", *(name for name in CONDITION_COLUMNS if name != "exposure_days")]
     series = pd.Series(group_numbers(*(depths[name] for name in test)), depths.index)
     depth, root = depths["value"], np.sqrt(depths["exposure_days"])
     # Round numbers agree exactly by chance, so their last digit counts as scatter.
@@ -118,21 +137,18 @@ def calculated(records: pd.DataFrame) -> pd.Series:
     def too_close(misfit: pd.Series, labels: pd.Series, fitted: int) -> pd.Series:
         spread = misfit.groupby(labels).transform("max") - misfit.groupby(labels).transform("min")
         spread = np.maximum(spread, rounding.groupby(labels).transform("median")) / TEST_SCATTER
-        free = root.groupby(labels).transform("nunique") - fitted
+        free = (root.groupby(labels).transform("nunique") - fitted).clip(0)
         # The chance that normal errors have so small a range.
-        chance = np.sqrt(free.clip(0) + 1) * (
-            spread.clip(upper=1) / np.sqrt(2 * np.pi)
-        ) ** free.clip(0)
+        chance = np.sqrt(free + 1) * (spread.clip(upper=1) / np.sqrt(2 * np.pi)) ** free
         return (free >= 2) & (spread < 0.5) & (chance < CHANCE)
 
     ln_rate = np.log(depth / root)
     x, y = (part - part.groupby(series).transform("mean") for part in (root, depth))
     slope = (x * y).groupby(series).transform("sum") / (x * x).groupby(series).transform("sum")
     # A table may interleave several series of one mix; runs of one exact rate find those.
-    ordered = (
-        pd.DataFrame({"series": series, "rate": ln_rate}).sort_values(["series", "rate"]).diff()
-    )
-    runs = ((ordered["series"] != 0) | (ordered["rate"] > 2e-4)).cumsum().reindex(depths.index)
+    rates = pd.DataFrame({"series": series, "rate": ln_rate})
+    steps = rates.sort_values(["series", "rate"]).diff()
+    runs = ((steps["series"] != 0) | (steps["rate"] > 2e-4)).cumsum().reindex(depths.index)
     exact = (
         too_close(ln_rate, series, 1)
         | too_close(ln_rate, runs, 1)
@@ -165,9 +181,8 @@ def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
     for names in (loose, [*loose, "binder_kg_m3", "aggregate_kg_m3"]):
         labels = group_numbers(*(both[name] for name in names))
         first = np.unique(labels, return_index=True)[1][labels]
-        match = (both.index >= len(held)) & (
-            (source != source[first]) | (both.index[first] < len(held))
-        )
+        elsewhere = (source != source[first]) | (both.index[first] < len(held))
+        match = (both.index >= len(held)) & elsewhere
         match &= ~(np.abs(binder - binder[first]) > 1)
         same_masses = (names is not loose) & both["aggregate_kg_m3"].notna().to_numpy()
         strong = precise & (same_masses | (pd.notna(cement) & (cement == cement[first])))

@@ -1,1 +1,1 @@
-"""Reading the records: queries, conditions and citations."""
+"""Reading the records: queries and citations."""

@@ -1,7 +1,9 @@
-"""Records, sources and batches as DataFrames."""
+"""Records, sources and batches as DataFrames, selected by conditions such as ``"w_b<0.45"``."""
 
 import hashlib
 import json
+import math
+import re
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
@@ -13,17 +15,34 @@ import pandas as pd
 from ..checks import suggestion
 from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
-from ..store.columns import CITATION, TABLES, select
+from ..scales import scale_of
+from ..store.columns import BOOLEANS, CITATION, NUMBERS, RECORD, TABLES, select
 from ..store.database import connect
-from ..vocabulary import find_property
+from ..treatments import Treatment, category_of, stored_treatment
+from ..vocabulary import PROPERTIES, find_property
 from .citations import citation
-from .conditions import selection, storable
 
 #: `sql` gives up on a statement after this long, or this many rows.
 SQL_SECONDS, SQL_ROWS = 60, 2_000_000
+#: The ends of the names of the pragmas that only describe the database.
+_DESCRIBING = ("_info", "_xinfo", "_list", "_check")
 
 #: The conditions that a record must meet to be trained on.
 USABLE = ("flags=none", "excluded=none", "treatment=none", "qualifier='='")
+
+#: A condition in SQL, with the values that it binds.
+Clause = tuple[str, list[Any]]
+
+MAX_CONDITIONS = 100
+_CONDITION = re.compile(r"([^<>=!~≤≥≠]+)(<=|>=|!=|<>|==|!~|[<>=~≤≥≠])(.*)", re.DOTALL)
+_SIGNS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
+# Only an "and" or a comma that another condition follows is a separator: "a, b" is a value.
+_AND = re.compile(
+    r"""("[^"]*"|(?<=[=~\s])'[^']*')|(?:\sand\s|&&?|,)(?=\s*[\w/]+\s*[<>=!~≤≥≠])""", re.I
+)
+_TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_UNKNOWN = ("", "none", "null", "unknown")
+_EXAMPLE = 'Write a column, a sign (< <= = != >= > ~) and a value, as in "w_b<0.45".'
 
 
 def query(
@@ -62,16 +81,19 @@ def query(
         included: see the `flags` and `excluded` columns.
     """
     with connect(db) as connection:
-        clause, values = selection(
-            connection,
-            property,
-            source=source,
-            method=method,
-            class_name=class_name,
-            treatment=treatment,
-            where=where,
-        )
-        records = read_records(connection, clause, values)
+        clauses = _conditions([where] if isinstance(where, str) else where)
+        if property:
+            clauses.append(("property = ?", [find_property(property).name]))
+        if source:
+            clauses.append(_from_source(connection, storable(source)))
+        if method:
+            words = storable(method).lower().replace(" ", "")
+            clauses.append(("instr(replace(lower(method), ' ', ''), ?)", [words]))
+        if class_name:
+            clauses.append(_in_class(class_name, property))
+        if treatment:
+            clauses.append(_with_treatment(connection, storable(treatment)))
+        records = _records(connection, *clauses)
         if source and records.empty:
             keys = [key for (key,) in connection.execute("SELECT key FROM source")]
             if source.lower() not in map(str.lower, keys):
@@ -91,11 +113,11 @@ def training_records(
     return query(find_property(property).name, source=source, where=[*conditions, *USABLE], db=db)
 
 
-def read_records(
-    connection: sqlite3.Connection, clause: str, values: Sequence[Any]
-) -> pd.DataFrame:
-    """Return the rows of the ``records`` view that meet a clause, in the order of arrival."""
-    found = select(connection, f"SELECT * FROM records WHERE {clause} ORDER BY batch, id", values)
+def _records(connection: sqlite3.Connection, *clauses: Clause) -> pd.DataFrame:
+    """Return the rows of the ``records`` view that meet every clause, in the order of arrival."""
+    where = " AND ".join(f"({text})" for text, _ in clauses) or "1"
+    values = [value for _, values in clauses for value in values]
+    found = select(connection, f"SELECT * FROM records WHERE {where} ORDER BY batch, id", values)
     return found.drop(columns="id")
 
 
@@ -197,32 +219,22 @@ def show(key: str, db: PathLike | None = None) -> Trail:
         )
     for side in ("old", "new"):
         corrections[side] = pd.Series(map(json.loads, corrections[side]), dtype=object)
-    more = {
-        "citation": citation(source),
-        "doi": source["doi"],
-        "mix_note": mix_note,
-        "added": added,
-    }
-    return Trail(record | more, corrections)
+    record |= {"citation": citation(source), "doi": source["doi"]}
+    return Trail(record | {"mix_note": mix_note, "added": added}, corrections)
 
 
 def find_record(connection: sqlite3.Connection, key: str) -> dict[str, Any]:
     """Return the record that has this key, or the only one whose key starts with it."""
     key = storable(key).strip()
-    keys = [
-        found
-        for (found,) in connection.execute(
-            "SELECT key FROM measurement WHERE key BETWEEN ?1 AND ?1 || '~' ORDER BY key LIMIT 2",
-            [key],
-        )
-    ]
+    starting = "SELECT key FROM measurement WHERE key BETWEEN ?1 AND ?1 || '~' ORDER BY key LIMIT 2"
+    keys = [found for (found,) in connection.execute(starting, [key])]
     if not keys:
         source = connection.execute("SELECT 1 FROM source WHERE key = ?", [key]).fetchone()
         listing = f"A query with {argument('source', key)}" if source else "A query"
         raise MixlifeError(f"No record has the key '{key}'. {listing} lists the keys.")
     if len(keys) > 1 and keys[0] != key:
         raise MixlifeError(f"Several keys start with '{key}', such as {' and '.join(keys)}.")
-    return read_records(connection, "key = ?", keys[:1]).to_dict("records")[0]
+    return _records(connection, ("key = ?", keys[:1])).to_dict("records")[0]
 
 
 def sql(statement: str, parameters: Sequence[Any] = (), db: PathLike | None = None) -> pd.DataFrame:
@@ -263,4 +275,116 @@ def _only_reading(action: int, name: str | None, *_: str | None) -> int:
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
 
-_DESCRIBING = ("_info", "_xinfo", "_list", "_check")
+def _conditions(where: Iterable[str]) -> list[Clause]:
+    texts = [part for text in where for part in _split(text)]
+    if len(texts) > MAX_CONDITIONS:
+        raise MixlifeError(f"At most {MAX_CONDITIONS} conditions are taken. For more, use sql.")
+    return [_parse_condition(text) for text in texts]
+
+
+def _parse_condition(text: str) -> Clause:
+    """Return the SQL of one condition.
+
+    ``~`` means "contains", text is compared in any letter case, and ``=none`` finds the records
+    that lack a value. A property's name stands for its value: ``dnssm<5``.
+    """
+    match = _CONDITION.fullmatch(storable(text).strip())
+    if not match:
+        raise MixlifeError(f"The condition '{text}' cannot be read. {_EXAMPLE}")
+    name = column_named(match[1], [*RECORD, *PROPERTIES])
+    sign, value = _SIGNS.get(match[2], match[2]), match[3].strip()
+    if name in PROPERTIES:
+        clause, values = _parse_condition(f"value{sign}{value}")
+        return f"property = ? AND {clause}", [name, *values]
+    if value.lower() in _UNKNOWN and sign in ("=", "!="):
+        return f"coalesce({name}, '') {sign} ''", []
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        value = value[1:-1]
+    if name in NUMBERS or name in BOOLEANS or name == "batch":
+        if "~" in sign:
+            raise MixlifeError(f"In '{text}', ~ looks for text, but {name} is a number.")
+        # Derived values carry rounding noise: 171 / 380 must equal 0.45.
+        return f"round({name}, 9) {'IS NOT' if sign == '!=' else sign} ?", [_number(value, text)]
+    if "~" in sign:
+        found = f"instr(lower(coalesce({name}, '')), lower(?))"
+        return (found if sign == "~" else f"NOT {found}"), [value]
+    if sign not in ("=", "!="):
+        raise MixlifeError(f"In '{text}', {name} is text. Compare it with =, != or ~ (contains).")
+    return f"coalesce({name}, '') {sign} ? COLLATE NOCASE", [value]
+
+
+def column_named(text: str, columns: list[str]) -> str:
+    """Return the column of that name, whatever its letter case or word separator."""
+    name = re.sub(r"[\s/-]+", "_", text.strip().lower())
+    if name not in columns:
+        raise MixlifeError(
+            f"No column is called '{text.strip()}'.{suggestion(name, columns)} "
+            "docs/data.md lists the columns."
+        )
+    return name
+
+
+def storable(text: str) -> str:
+    """Refuse the undecodable bytes that a shell can pass, which SQLite cannot hold."""
+    if re.search("[\ud800-\udfff]", text):
+        raise MixlifeError(f"{text!a} is not valid text.")
+    return text
+
+
+def _split(text: str) -> list[str]:
+    cuts = [match.span() for match in _AND.finditer(text) if not match[1]]
+    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(text)]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def _number(value: str, text: str) -> float:
+    try:
+        number = float(_TRUTH.get(value.lower(), value))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise MixlifeError(
+            f"In '{text}', '{value}' is not a number. Write it with a decimal point, and no unit."
+        )
+    return round(number, 9)
+
+
+def _from_source(connection: sqlite3.Connection, name: str) -> Clause:
+    """A collection's name selects all of its sources."""
+    found = connection.execute(
+        "SELECT key FROM source WHERE key = ?1 UNION SELECT source FROM alias WHERE key = ?1",
+        [name],
+    ).fetchone()
+    collections = "SELECT 1 FROM measurement WHERE collection = ? COLLATE NOCASE"
+    if connection.execute(collections, [name]).fetchone():
+        return "source = ? OR collection = ? COLLATE NOCASE", [name, name]
+    if not found:
+        return "0", []
+    return "source = ?", [found[0]]
+
+
+def _with_treatment(connection: sqlite3.Connection, text: str) -> Clause:
+    """A category selects all of its spellings, and any other name only itself."""
+    connection.create_function("category_of", 1, category_of)
+    treated = "treatment IS NOT NULL AND category_of(treatment) IS NOT 'control'"
+    if text.lower() in ("any", "none"):
+        return (treated if text.lower() == "any" else f"NOT ({treated})"), []
+    name = stored_treatment(text)
+    if name is None:
+        return f"NOT ({treated}) AND coalesce(trial, treatment) IS NOT NULL", []
+    if name.lower() in list(Treatment):
+        return "treatment IS NOT NULL AND category_of(treatment) = ?", [name.lower()]
+    return "treatment = ? COLLATE NOCASE", [name]
+
+
+def _in_class(text: str, property: str | None) -> Clause:
+    """The name is taken with or without its noun: "high", "high resistance"."""
+    names = [find_property(property).name] if property else PROPERTIES
+    scales = [scale for name in names if (scale := scale_of(name))]
+    classes = {f"{band} {scale.noun}": band for scale in scales for band in scale.names}
+    wanted = re.sub(r"[\s_-]+", " ", text.strip().lower())
+    found = [full for full, band in classes.items() if wanted in (full, band)]
+    if not found:
+        fix = f"Choose from: {', '.join(classes)}." if classes else f"{property} has no classes."
+        raise MixlifeError(f"No class is called '{text}'. {fix}")
+    return f"class IN ({', '.join('?' * len(found))})", found

@@ -1,6 +1,5 @@
 from .cells import Cell as Cell
 from .cells import parse_number as parse_number
-from .files import decode as decode
 from .files import read_bytes as read_bytes
 from .files import read_text as read_text
 from .grids import Grid as Grid

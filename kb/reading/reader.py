@@ -14,13 +14,7 @@ from ..messages import MixlifeError, argument, notify
 from ..mix.mixes import Mixes
 from ..paths import PathLike
 from ..text import plain
-from ..vocabulary import (
-    BINDERS,
-    CONDITION_COLUMNS,
-    CONDITIONS,
-    MIX_COLUMNS,
-    PROPERTIES,
-)
+from ..vocabulary import BINDERS, CONDITION_COLUMNS, CONDITIONS, MIX_COLUMNS, PROPERTIES
 from .grids import read_grids
 from .headers import suggest_column
 from .layout import find_tables

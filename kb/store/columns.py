@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import vocabulary as words
+from ..arrays import floats
+from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, NOT_REPORTED, QUANTITIES
 
-MIX, CONDITION = list(words.MIX_COLUMNS), list(words.CONDITION_COLUMNS)
 CITATION = ["author", "year", "title", "journal", "doi", "bibtex"]
 RESULT = ["property", "value", "qualifier", "sd", "n"]
 TRAIL = ["reported_value", "reported_unit", "place", "note", "flags", "excluded"]
@@ -22,8 +22,8 @@ EFFECT = [
 TABLES = {
     "source": ["key", "study", *CITATION],
     "alias": ["key", "source"],
-    "mix": ["key", "source", "name", "study", *MIX, "declared_w_b", "place", "note"],
-    "measurement": ["key", "mix_key", *RESULT, *CONDITION, *TRAIL, "collection"],
+    "mix": ["key", "source", "name", "study", *MIX_COLUMNS, "declared_w_b", "place", "note"],
+    "measurement": ["key", "mix_key", *RESULT, *CONDITION_COLUMNS, *TRAIL, "collection"],
     "effect": ["key", "source", *EFFECT, "collection"],
 }
 
@@ -31,14 +31,14 @@ TABLES = {
 RECORD = [
     *("key", "source", "study", "has_study", "collection", "bundled", "batch", "mix", "mix_key"),
     *("property", "value", "unit", "qualifier", "sd", "n", "class"),
-    *(*MIX, "declared_w_b", *CONDITION, *TRAIL),
+    *(*MIX_COLUMNS, "declared_w_b", *CONDITION_COLUMNS, *TRAIL),
 ]
 
 #: What stands for "nothing given" in the columns that cannot be NULL.
-EMPTY = {"flags": "", "method": words.NOT_REPORTED, "qualifier": "="}
+EMPTY = {"flags": "", "method": NOT_REPORTED, "qualifier": "="}
 
 NUMBERS = {
-    *words.QUANTITIES,
+    *QUANTITIES,
     *("value", "sd", "n", "declared_w_b", "reduction_low_pct", "reduction_high_pct"),
 }
 BOOLEANS = {"has_study", "bundled"}
@@ -68,11 +68,10 @@ def conform(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     series = {}
     for name in names:
         if name in NUMBERS:
-            values = frame[name].to_numpy(float, na_value=np.nan) if name in frame else np.nan
-            series[name] = pd.Series(values, index=range(len(frame)), dtype=float)
+            series[name] = pd.Series(floats(frame, name))
             continue
         text = np.full(len(frame), None)
-        if name in frame:
+        if name in frame:  # only the known cells are converted, as most are empty
             known = frame[name].notna().to_numpy()
             text[known] = frame[name][known].to_numpy(object)
             text[text == ""] = None
@@ -84,11 +83,5 @@ def stored(table: str, frame: pd.DataFrame) -> pd.DataFrame:
     """Return a frame as the rows of a table."""
     rows = conform(frame, TABLES[table])
     for name in EMPTY.keys() & set(rows):
-        rows[name] = filled(rows[name], EMPTY[name])
+        rows[name] = rows[name].fillna(EMPTY[name])
     return rows
-
-
-def filled(column: pd.Series, default: Any) -> pd.Series:
-    """Fill the gaps of a text column from one value, or from a column in the same order."""
-    values = np.where(column.notna(), column.to_numpy(object), np.asarray(default, dtype=object))
-    return pd.Series(values, index=column.index, dtype=object)

@@ -8,7 +8,7 @@ import pytest
 
 from mixlife import kb
 from mixlife.kb import MixlifeError
-from mixlife.kb.editing.arrival import content_keys
+from mixlife.kb.editing.keys import content_keys
 
 pytestmark = pytest.mark.usefixtures("db")
 
