@@ -12,6 +12,7 @@ from .reasons import Reason
 
 #: No life is asked for, or reported, beyond this.
 HORIZON_YEARS = 500.0
+_NESTED = (Reason, tuple)
 
 
 def word(reason: Reason | None) -> str:
@@ -21,7 +22,11 @@ def word(reason: Reason | None) -> str:
     wording = _WORDS[reason.code]
     if callable(wording):
         return wording(**reason.figures)
-    return wording.format(**{name: _figure(value) for name, value in reason.figures.items()})
+    figures = dict(reason.figures)
+    for name, value in figures.items():
+        if isinstance(value, _NESTED):
+            figures[name] = _figure(value)
+    return wording.format_map(figures)
 
 
 def joined(reasons: Iterable[Reason], separator: str = "; ") -> str:

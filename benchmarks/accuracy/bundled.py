@@ -6,7 +6,7 @@ With --write, store them with the hash of the records, the priors and the code t
 import json
 import sys
 
-from mixlife.kb.paths import SEEDS
+from mixlife.kb.paths import SEEDS, constants
 from mixlife.models.predict import default_model
 from mixlife.models.predictor.scores import code_digest
 
@@ -33,6 +33,7 @@ if __name__ == "__main__":
             scores = cross_validated(default, records_of(name), split, 10)
             earned[name] = {"split": split} | {key: round(scores[key], 3) for key in KEPT}
             earned[name]["data_hash"] = default_model(name).summary.data_hash
+            earned[name]["records"] = constants("priors")[name]["bundled"]
             earned[name]["code_digest"] = code_digest()
     print_markdown([{"property": name} | entry for name, entry in earned.items()])
     if "--write" in sys.argv:

@@ -69,6 +69,7 @@ def carbonation_life(
         A natural rate, mm/√year. Like a depth in air, it is taken to come from the model's
         reference conditions: sheltered, at 65 % humidity, after 7 days of curing.
     """
+    project = Project.read(project)
     project.require("carbonation")
     test = [value for value in (depth_mm, days, co2_pct) if value is not None]
     others = [value for value in (inverse_resistance, rate) if value is not None]

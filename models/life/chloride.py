@@ -95,6 +95,7 @@ def chloride_life(
     db : path, optional
         The database that a prediction rests on.
     """
+    project = Project.read(project)
     project.require("chloride")
     if mix is None and (dnssm is None or binder is None):
         raise MixlifeError(

@@ -86,7 +86,7 @@ def apparent_diffusion(
 ) -> Floats:
     """Return Dapp = ke · Dnssm · (t0 / t)^a in 10⁻¹² m²/s, which stands for the whole exposure."""
     ke = temperature_factor(temperature_c, temperature_factor_k)
-    return ke * _within("dnssm", dnssm, 0) * ageing_factor(years, ageing_exponent, test_age_days)
+    return ke * _coefficient("dnssm", dnssm) * ageing_factor(years, ageing_exponent, test_age_days)
 
 
 def chloride_content(
@@ -104,7 +104,11 @@ def chloride_content(
     `apparent_diffusion`.
     """
     depth = _below_convection(_within("depth_mm", depth_mm, 0), convection_mm)
-    spread_mm2 = _positive("diffusion", diffusion) * MM2_PER_YEAR * _positive("years", years)
+    spread_mm2 = (
+        _positive("diffusion", _coefficient("diffusion", diffusion))
+        * MM2_PER_YEAR
+        * _positive("years", years)
+    )
     surface = _within("surface_chloride_pct", surface_chloride_pct, 0)
     initial = _within("initial_chloride_pct", initial_chloride_pct, 0)
     return initial + (surface - initial) * erfc(depth / (2 * np.sqrt(spread_mm2)))
@@ -149,7 +153,7 @@ def depassivation_years(
     t0 = reference_years(test_age_days)
     growth = np.maximum(1 - _within("ageing_exponent", ageing_exponent, 0, 1), 1e-9)
     with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
-        reached_mm2 = xi**2 * ke * _within("dnssm", dnssm, 0) * MM2_PER_YEAR * t0
+        reached_mm2 = xi**2 * ke * _coefficient("dnssm", dnssm) * MM2_PER_YEAR * t0
         return t0 * (np.maximum(depth, 1e-9) ** 2 / reached_mm2) ** (1 / growth)
 
 
@@ -232,6 +236,13 @@ def _within(name: str, given: ArrayLike, low: float = -np.inf, high: float = np.
     outside = np.extract((values < low) | (values > high), values)
     if outside.size:
         raise MixlifeError(out_of_range(name, outside[0], low, high))
+    return values
+
+
+def _coefficient(name: str, given: ArrayLike) -> Floats:
+    values = _within(name, given, 0)
+    if 0 < np.max(np.nan_to_num(values), initial=0) < 1e-8:
+        raise MixlifeError(f"{name} seems to be in m²/s. Give it in 10⁻¹² m²/s, such as 4.5.")
     return values
 
 

@@ -96,14 +96,18 @@ class Project:
         return f"Project({', '.join(given)})"
 
     @classmethod
-    def read(cls, path: "PathLike | Project | None" = None, **overrides: Any) -> "Project":
-        """Make a project from a TOML file or another project, from keywords, or from both.
+    def read(
+        cls, path: "PathLike | Project | Mapping[str, Any] | None" = None, **overrides: Any
+    ) -> "Project":
+        """Make a project from a TOML file, a dict or another project, from keywords, or from both.
 
         Keywords are the file's keys: the attributes above and the settings' names. They
         override the file, and those that are None are ignored.
         """
         if isinstance(path, Project):
             values = {name: getattr(path, name) for name in _FIELDS} | dict(path.settings)
+        elif isinstance(path, Mapping):
+            values, overrides = {}, dict(path) | overrides
         else:
             values = {} if path is None else read_toml(path, _SEE_TEMPLATE)
         for name, value in values.items():

@@ -99,8 +99,7 @@ class Model:
             ``reasons`` says what would help.
         """
         frame = checked_rows(rows)
-        results = None if known is None else checked_rows(known)
-        return self.predictions(frame, results).to_frame(frame)
+        return self.predictions(frame, checked_results(known, self.property_name)).to_frame(frame)
 
     def predictions(self, rows: pd.DataFrame, known: pd.DataFrame | None = None) -> Predictions:
         """Return what `predict` does, as data, for rows and results that are already checked."""
@@ -133,7 +132,7 @@ class Model:
         frame = checked_rows(rows)
         if not is_filled(source_of(frame)).any():
             return None
-        parts = self._answers(frame, None if known is None else checked_rows(known))
+        parts = self._answers(frame, checked_results(known, self.property_name))
         options = [option for _, answers in parts for option in answers.next_tests()]
         return max(options, key=lambda option: option[0])[1] if options else None
 
@@ -223,6 +222,22 @@ class Model:
             raise MixlifeError(
                 f"This is not a mixlife model, or it is damaged ({error})."
             ) from None
+
+
+def checked_results(known: TableLike | None, property_name: str) -> pd.DataFrame | None:
+    """Return the results of one property, from a ``value`` column or from one of its name."""
+    if known is None:
+        return None
+    results, quantity = checked_rows(known), find_property(property_name)
+    column = "value" if "value" in results else property_name
+    if column not in results:
+        raise MixlifeError(f"The known results need a column called value or {property_name}.")
+    if "property" in results and column == "value":
+        results = results[results["property"] == property_name]
+    values = floats(results, column)
+    if (impossible := quantity.impossible(values)).any():
+        raise MixlifeError(quantity.why_impossible(values[impossible][0]))
+    return results.assign(value=values)
 
 
 def _restored(arrays: dict[str, Any], material: str, trend: Trend) -> tuple[Surface, Evidence]:

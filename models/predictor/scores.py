@@ -41,7 +41,7 @@ class Summary:
         by_study = self.score["split"] == "study"
         unseen = "studies" if by_study else "mixes of the same studies"
         return (
-            f"{text}, {constants('priors')[self.property]['bundled']}. On unseen {unseen} the "
+            f"{text}, {earned['records']}. On unseen {unseen} the "
             f"median error is {self.score['median_error_pct']:.0f} %, and the 90 % range holds "
             f"{100 * self.score['coverage']:.0f} % of results."
             f"{'' if by_study else ' Expect larger errors in another laboratory.'}"
@@ -57,5 +57,6 @@ def summarise(property_name: str, records: int, studies: int, data_hash: str) ->
     """Attach the benchmark's score, if it belongs to these records and this code."""
     earned = dict(constants("scores").get(property_name, {}))
     scored = earned.pop("data_hash", None), earned.pop("code_digest", None)
+    earned.pop("records", None)
     current = scored == (data_hash, code_digest())
     return Summary(property_name, records, studies, data_hash, earned if current else None)

@@ -20,7 +20,7 @@ from ..estimators.catalogue import DEFAULT
 from ..estimators.pipeline import Pipeline
 from ..estimators.settings import Settings
 from ..predictions import Predictions
-from ..predictor.model import Model, fit_model
+from ..predictor.model import Model, checked_results, fit_model
 from ..reasons import reasons_by_row
 from . import files
 from .cards import data_hash, library_versions
@@ -97,7 +97,7 @@ class SavedModel:
         DataFrame
             Aligned with `rows`, with the columns of the default predictor's result.
         """
-        frame, results = checked_rows(rows), None if known is None else checked_rows(known)
+        frame, results = checked_rows(rows), checked_results(known, self.card["property"])
         return self.predictions(frame, measurements, results).to_frame(frame)
 
     def predictions(

@@ -170,3 +170,8 @@ def test_the_engine_against_carbonation_depths_sampled():
         Project.read(cover_mm=25, life_years=50, **site), inverse_resistance=26.6
     )
     assert life.pf == pytest.approx(pf, abs=4 * math.sqrt(pf * (1 - pf) / count))
+
+
+def test_a_coefficient_in_square_metres_a_second_is_refused():
+    with pytest.raises(MixlifeError, match="m²/s"):
+        fib34.chloride_content(50, 100, 1e-12, 3)

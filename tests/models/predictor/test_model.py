@@ -208,3 +208,13 @@ def test_long_exposure_to_much_co2_is_outside_records_that_hold_each_apart():
     short, long, outdoors = model.predict(rows.assign(mix="A", w_b=0.55)).itertuples()
     assert long.outside and "CO₂ × exposure (most records: up to 1,120 % × d)" in long.reasons
     assert not short.outside and not outdoors.outside
+
+
+def test_known_results_are_checked():
+    model, rows = default_model("dnssm"), pd.DataFrame([PLAIN | {"mix": "A"}])
+    plain, informed = (model.predict(rows, k)["value"][0] for k in (None, rows.assign(value=20)))
+    assert model.predict(rows, rows.assign(dnssm=20))["value"][0] == informed > plain
+    assert model.predict(rows, rows.assign(property="strength", value=60))["value"][0] == plain
+    for known in (rows, rows.assign(value=12e-12)):
+        with pytest.raises(MixlifeError, match=r"called value|impossible"):
+            model.predict(rows, known)
