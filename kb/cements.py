@@ -134,7 +134,8 @@ def parse_cement(text: object) -> Cement:
         return Cement()
     text = unicodedata.normalize("NFKC", text[:200]).upper()  # also turns the numeral Ⅱ into II
     text = re.sub(r"\+ ?SR\b", " ", re.sub("[‐–—−]", "-", text))
-    if "+" in text:  # "CEM I + 50 % slag" is no one cement
+    # "CEM I + 50 % slag" is no one cement, and Brazil's "CP V" has other numerals than EN 197.
+    if "+" in text or re.match(r" ?CP[ -]?[IV]", text):
         return Cement()
     name = _STANDARD.sub(" ", re.sub(r"(?<=1489)-([12])\b", r" PART \1", text))
     grade = _CLASS.search(name)

@@ -41,10 +41,10 @@ _CELLS = r"(?:(?:ba[ck]ter|batteri|microb|spore)\w*|cells|cfu)"
 #: "doubt" puts the whole name in doubt, and a "vague" one only if nothing else explains it.
 _WORDS = {
     "sterile": r"abiotic\w*|sterile|(?:un|non ?)inoculated",
-    "no bacteria": rf"{_NOT} {_CELLS}|(?:{_CELLS}|cell) free",
+    "no bacteria": rf"{_NOT} {_CELLS}|(?:{_CELLS}|cell|micp) free",
     "control": rf"{_NOT} ?{_TREATED}|[ck]ontr?ol\w*|ctrl?|ctl|ref|referen\w+|blank|plain|baseline"
                r"|as cast|temoins?|testigo|patron|riferimento|nullprobe"
-               r"|未处理|无处理|对照组?|空白组?",
+               r"|контрол\w*|未处理|无处理|对照组?|空白组?",
     "agent": r"dead|killed|autoclaved|inactivated|enzym\w*|eicp|sil(?:ox)?an[eo]?s?|silicate|epoxy",
     "bacteria": rf"{_CELLS}|mi[ck]ro ?organism\w*|mikrob\w*|mi[ck]c?p|\w*bacillus|sporosarcina"
                 r"|pasteurii|subtilis|sphaericus|megaterium|cohnii|cereus|\w*(?:微生物|细菌|菌液)\w*"

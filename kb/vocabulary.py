@@ -166,7 +166,7 @@ METHODS = {
 
 def find_property(name: str) -> Quantity:
     """Return the property of that name or synonym, whatever its letter case or word separator."""
-    words = name.strip().lower().replace("-", " ").replace("_", " ")
+    words = str(name).strip().lower().replace("-", " ").replace("_", " ")
     for quantity in PROPERTIES.values():
         if words in (quantity.name.replace("_", " "), quantity.label, *quantity.synonyms):
             return quantity

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import mixlife
+from mixlife.kb.reading import read_table
 from mixlife.models.predict import default_model
 
 SITE = ["--exposure", "XS3", "--life", 100, "--temperature", 7, "--surface-chloride", 3]
@@ -136,7 +137,7 @@ def test_every_spelling_of_cube_is_a_cube(cases, word):
     assert answer(word)[1][1] == "cannot tell"
 
 
-@pytest.mark.parametrize("word", ["Klotz", "cube or cylinder"])
+@pytest.mark.parametrize("word", ["Klotz", "cube or cylinder", "not cube"])
 def test_a_word_that_names_no_one_shape_is_asked_about(cases, word):
     mixes = pd.read_csv(cases / "mixes" / "cube-words.csv").assign(specimen=[word, None])
     with pytest.raises(mixlife.MixlifeError, match="not a known specimen shape"):
@@ -201,3 +202,64 @@ def test_a_basis_column_sets_aside_only_what_it_calls_predicted():
 def test_an_empty_row_keeps_its_place_in_the_index():
     mixes = pd.DataFrame({"w_b": [0.4, None, 0.5]}, index=list("abc"))
     assert mixlife.predict("dnssm", mixes)["value"].isna().to_dict() == {"a": 0, "b": 1, "c": 0}
+
+
+def test_a_sheet_without_results_takes_none_from_its_namesake(run, tmp_path):
+    mix = {"Mix": "C40", "Cement type": "CEM III/B 42.5N", "w/b": 0.4, "Binder (kg/m3)": 400}
+    with pd.ExcelWriter(tmp_path / "bids.xlsx") as book:
+        pd.DataFrame([mix | {"Dnssm 28 d": 2.5}]).to_excel(book, sheet_name="North", index=False)
+        pd.DataFrame([mix]).to_excel(book, sheet_name="South", index=False)
+    found = screened(run, tmp_path / "bids.xlsx", *PIER)
+    assert found["verdict"].eq("meets").tolist() == [True, False]
+    assert found["supplier"].str[-5:].tolist() == ["North", "South"]
+
+
+@pytest.mark.parametrize("owners", [{"Bidder": "AB"}, {"Supplier": "AA", "Plant": "NS"}])
+def test_every_column_of_owners_keeps_mixes_apart(owners):
+    mixes = {name: [*letters] for name, letters in owners.items()}
+    mixes = pd.DataFrame(mixes | {"mix": "C40", "w_b": 0.4, "dnssm": [3, None]})
+    assert mixlife.screen(mixes).mixes["basis"].eq("measured").tolist() == [True, False]
+
+
+def test_two_suppliers_results_do_not_join_one_mix(run, tmp_path):
+    (tmp_path / "m.csv").write_text("Mix,w/b\nC40,0.4\n")
+    (tmp_path / "r.csv").write_text("Supplier,Mix,Dnssm\nNorth,C40,3\nSouth,C40,9\n")
+    done = run("screen", tmp_path / "m.csv", tmp_path / "r.csv")
+    assert done.exit_code and "Several suppliers" in done.output
+
+
+def test_one_figure_for_several_tests_is_not_read_back_as_a_test():
+    mixes = {"mix": [*"AAB"], "w_b": 0.4, "age_days": [28, 90, 28], "dnssm": [3, 9, 4]}
+    report = mixlife.screen(pd.DataFrame(mixes)).mixes
+    assert report["dnssm_results"].tolist() == [2, 1]
+    assert read_table(report).measurements["value"].tolist() == [4]
+
+
+@pytest.mark.parametrize("kept", [["class_chance"], ["verdict", "reason", "next_test"]])
+def test_a_report_cut_down_is_still_a_report(kept):
+    report = mixlife.screen("w_b=0.4", strength="C30/37").mixes
+    assert read_table(report[["mix", "w_b", "dnssm", *kept]]).measurements.empty
+
+
+@pytest.mark.parametrize(
+    ("method", "co2"),
+    [
+        ("EN 12390-12 (1% CO2)", 1),
+        ("accelerated, 4 % CO₂, after natural curing", 4),
+        ("accelerated (natural curing)", None),
+        ("non-accelerated", 0.04),
+        ("natürliche Karbonatisierung", 0.04),
+        ("EN 12390-10", 0.04),
+    ],
+)
+def test_the_words_of_a_method_give_its_co2(method, co2):
+    test = {"w_b": 0.5, "carbonation_depth": 8, "exposure_days": 70, "method": method}
+    found = mixlife.screen(test).mixes["carbonation_co2_pct"][0]
+    assert found == co2 if co2 else pd.isna(found)
+
+
+def test_a_w_b_edited_in_stored_records_is_checked_against_their_masses(db):
+    mixlife.add({"mix": "A", "water_kg_m3": 160, "binder_kg_m3": 400, "dnssm": 5}, source_key="Lab")
+    records = mixlife.query("dnssm", source="Lab")
+    assert not read_table(records).notes
+    assert "the masses give 0.400" in read_table(records.assign(w_b=0.5)).notes[0]

@@ -17,7 +17,7 @@ inputs, target = table.drop(columns="dnssm"), table["dnssm"]
 forest = RandomForestRegressor(100, max_depth=30, random_state=0).fit(inputs, target)
 print(forest.predict(inputs.head(6)))
 """
-TARGETS = {"screen --example": 0.6, "the very first run": 5, "--help": 0.15}
+TARGETS = {"screen --example": 0.4, "the very first run": 5, "--help": 0.15}
 
 with scratch() as folder:
     table = training_table("dnssm", impute="median").frame.select_dtypes("number")

@@ -200,7 +200,7 @@ def _point_out(reading: Reading) -> None:
     """Pass on the reader's notes, and refuse a table with nothing in it."""
     for note in reading.notes:
         notify(note)
-    if reading.understood["column"].eq("supplier").any():
+    if reading.understood["column"].eq("supplier").any() and reading.rows["supplier"].any():
         as_source = argument("mapping", {"columns": {"Supplier": "source"}})
         notify(f"Suppliers are not stored. To file each mix under its own, give {as_source}.")
     if reading.rows.empty and not reading.problems:

@@ -27,7 +27,7 @@ SHAPE_WORDS = {
     "cube": r"cub(?:es?|os?|ett[oi]|iques?|ical|ic[oa]s?|ic(?! [my]))?|wue?rfeln?"
     r"|kub(?:e[nr]?|us|ussen)?|terning(?:er)?|kuutio|kostk[ai]|krychle|kup|куб|立方体?",
     "cylinder": r"[czs][yi]l(?:ind(?:ers?|res?|r[oi]s?|rar|ir|eri|ri(?:cal|ques?|c[oa]s?)))"
-    r"|[cz]yls?|walec|цилиндр|圆柱体?",
+    r"|[cz]yls?|walec|цилиндр|[圆圓円]柱体?",
     "prism": r"prism(?:s|es?|as?|en)?|棱柱体?",
     "core": r"cores?|bohrkerne?|carottes?",
     "disc": r"dis[ck]s?",
@@ -42,7 +42,6 @@ _METHOD_CO2_PCT = {
     "en 12390-12": 3.0,
     "en 13295": 1.0,
     "gb/t 50082 carbonation": 20.0,
-    "natural": AIR_CO2_PCT,
 }
 
 
@@ -54,7 +53,7 @@ def specimen_shape(text: object) -> str | None:
     words = re.sub(r"(?<=\d) ?(mm|cm|in\b\.?|\")", " ", plain(str(text)))
     named = [shape for shape, pattern in _SHAPES.items() if pattern.search(words)]
     if named:
-        return named[0] if len(named) == 1 else None
+        return named[0] if len(named) == 1 and not re.search(r"\bno[tn]\b", words) else None
     if re.search(r"[øφ⌀∅]|\bdia", words):
         return "cylinder"
     sizes = _SIZES.search(re.sub(r"\s*[x×*/]\s*", "x", words))
@@ -76,11 +75,22 @@ def specimen_shapes(tests: pd.DataFrame) -> Objects:
     return each_distinct(texts(tests, "specimen"), specimen_shape)
 
 
+def carbonation_kind(method: str) -> str | None:
+    """Return "natural" or "accelerated", if a method's words say which."""
+    words, fast = plain(method), r"(?:a[ck]+eler|beschleunig|schnell|versneld)"
+    if re.search(rf"\b(?:non|not|un)[ -]?{fast}", words):
+        return "natural"
+    if re.search(rf"\b{fast}", words):  # "accelerated, after natural curing"
+        return "accelerated"
+    return "natural" if re.search(r"\bnatu+r(al|el|lich|lijk)|12390-10", words) else None
+
+
 def co2_pct(tests: pd.DataFrame) -> Floats:
     """Return each test's CO₂ concentration: as stated, else that of its method, else NaN."""
 
     def prescribed(method: str) -> float | None:
-        return next((x for name, x in _METHOD_CO2_PCT.items() if name in method.casefold()), None)
+        in_air = AIR_CO2_PCT if carbonation_kind(method) == "natural" else None
+        return next((x for name, x in _METHOD_CO2_PCT.items() if name in plain(method)), in_air)
 
     by_method = each_distinct(texts(tests, "method"), prescribed, float)
     return first_of(floats(tests, "co2_pct"), by_method)
@@ -89,7 +99,7 @@ def co2_pct(tests: pd.DataFrame) -> Floats:
 def accelerated(tests: pd.DataFrame) -> Floats:
     """Return 1 for accelerated carbonation, 0 for natural, and NaN where nothing says which."""
     co2 = co2_pct(tests)
-    said = each_distinct(texts(tests, "method"), lambda x: "accelerated" in x.casefold(), bool)
+    said = each_distinct(texts(tests, "method"), carbonation_kind) == "accelerated"
     return np.select([co2 <= NATURAL_CO2_PCT, (co2 > NATURAL_CO2_PCT) | said], [0.0, 1.0], np.nan)
 
 

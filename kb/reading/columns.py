@@ -22,7 +22,7 @@ from .words import CHOICES, INCIDENTAL, YES_NO, shelter_of
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 #: Several columns of these make one text, such as a source of an author and a year.
-_JOINED = {"note": "; ", "source": " ", "mix": " "}
+_JOINED = {"note": "; ", "source": " ", "supplier": ", ", "mix": " "}
 #: Text that is kept as typed, even if it reads "NA" or "-".
 _VERBATIM = ("mix", "study", "trial", "note", "place", "flags", "key", "excluded", "reported_value")
 #: Results that are given just as often in another unit than their own.

@@ -81,7 +81,7 @@ def _describes_specimens(sheet: Sheet, field: Field) -> bool:
         return True
     words = field.header.says("shape", "type") or (
         bool(sheet.named("mix"))
-        and all(re.fullmatch(r"[^\W\d]{4,}( \D+)?", text) for text in field.sample)
+        and all(re.fullmatch(r"(not )?[^\W\d]{4,}( \D+)?", text) for text in field.sample)
         and not any(map(SUMMARY.fullmatch, field.sample))
     )
     return words and bool(sheet.named("strength"))
@@ -232,6 +232,8 @@ def _repeat(first: Field, field: Field) -> str:
     if twins:
         same = (field.column.cells == first.column.cells).all()
         return "drop" if same and name in LABELS else "doubt"
+    if name == "supplier":  # a company and its plant
+        return "keep"
     if name in PROPERTIES or name in CONSTITUENTS:
         if first.header.says("mean", "average", "avg", "total"):
             return "drop"

@@ -33,6 +33,7 @@ _REPORTED = frozenset((
     "strength_measured", "measured", "verdict", "reason", "next_test", "notes", "unconfirmed", "pf",
     "beta", "beta_best", "beta_qualifier", "cover_needed_mm", "mechanism", "ageing", "w_c_eq",
     "counted_cement_kg_m3", "co2_kg_m3", "co2_note", "rank", "tied_with", "trade_off",
+    "dnssm_results",
     *(f"life_{end}{tail}" for end in ("at_target", "low", "median", "high")
       for tail in ("", "_qualifier")),
 ))
@@ -48,12 +49,14 @@ _MEASURED = {
     "carbonation_days": "exposure_days",
     "carbonation_co2_pct": "co2_pct",
 }
+_ONLY_IN_REPORTS = ({"measured_dnssm"}, {"class_chance"}, {"verdict", "reason", "next_test"})
 #: A ``basis`` that is not a test. The reports' own words are among these.
 _PREDICTED = re.compile(
     r"predict|estimat|simulat|calibrated|assumed effect|outside the data|no w/b|-day test"
     r"|^([\d,]+|no close) records?$"
 )
-_TRUE = re.compile(r"^(true|yes|wahr|vrai|1(\.0)?)$")
+_TRUE = re.compile(r"^(true|yes|wahr|vrai|verdade(i)?ro|vero|waar|sann?t?|tosi|prawda|1(\.0)?)$")
+_SEVERAL = re.compile(r"^([2-9]|\d\d)")
 
 
 def identify(table: Table, mapping: TableMapping) -> Sheet:
@@ -241,10 +244,12 @@ def _without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[st
 
     predicted = says("basis", _PREDICTED)
     beside = {f"{name}_{end}" for name in PROPERTIES for end in _RANGE} | {"strength_measured"}
+    telltale = any(columns.keys() >= names for names in _ONLY_IN_REPORTS)
     screening = bool(columns.keys() & beside) or (
-        "dnssm" in columns and ("measured_dnssm" in columns or predicted.any())
+        "dnssm" in columns and (telltale or predicted.any())
     )
-    if not (screening or predicted.any() or "ln_sd" in columns):
+    ranged = "ln_sd" in columns or columns.keys() >= {"value", "low", "high", "outside"}
+    if not (screening or predicted.any() or ranged):
         return table, []
 
     # For each column that holds predictions, the lines on which it holds a measurement.
@@ -253,6 +258,9 @@ def _without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[st
         measured = {name: nowhere for name in PROPERTIES if name not in _MEASURED}
         measured["dnssm"] = nowhere if "measured_dnssm" in columns else by_basis
         measured["strength"] = says("strength_measured", _TRUE)
+        # One figure that stands for several tests could pass where they do not.
+        if (several := says("dnssm_results", _SEVERAL)).any():
+            measured["measured_dnssm"] = ~several
     elif "value" in columns:
         measured = {"value": by_basis}
     else:
@@ -281,6 +289,8 @@ def _without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[st
         f"The predictions under {', '.join(set_aside)} are not read as results. If a column "
         f"holds your own test results, give {example}."
     )
+    if screening:
+        note += " A report does not keep every result, so screen the original files for a verdict."
     return replace(table, columns=kept), [note] if set_aside else []
 
 

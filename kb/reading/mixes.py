@@ -200,7 +200,8 @@ def read_mix_columns(sheet: Sheet) -> Arrays:
     _note_unlisted_binder(sheet, mix)
     _material(sheet, mix, amounts)
     _refuse_tiny_aggregates(sheet, mix)
-    _note_conversions(sheet, mix, amounts["water"].kg / binder)
+    typed = stated if own_table else mix["declared_w_b"]  # ours differs only if it was edited
+    _note_conversions(sheet, mix, typed, amounts["water"].kg / binder)
     return mix
 
 
@@ -389,10 +390,8 @@ def _refuse_tiny_aggregates(sheet: Sheet, mix: Arrays) -> None:
         sheet.refuse(tiny, next(iter(sheet.named(name)), None), (message, fix))
 
 
-def _note_conversions(sheet: Sheet, mix: Arrays, from_masses: Floats) -> None:
-    if sheet.exact:
-        return
-    declared, good = mix["declared_w_b"], ~sheet.refused
+def _note_conversions(sheet: Sheet, mix: Arrays, declared: Floats, from_masses: Floats) -> None:
+    good = ~sheet.refused
     conflicts = np.flatnonzero(good & w_b_differs(from_masses, declared))
     for line in conflicts[:5]:
         sheet.notes.append(
@@ -401,7 +400,8 @@ def _note_conversions(sheet: Sheet, mix: Arrays, from_masses: Floats) -> None:
         )
     if len(conflicts) > 5:
         sheet.notes.append(f"The same holds for {len(conflicts) - 5:,} more rows.")
-    if (filled := good & (mix["limestone_pct"] > 0) & ~np.isnan(from_masses)).any():
+    filled = good & (mix["limestone_pct"] > 0) & ~np.isnan(from_masses)
+    if filled.any() and not sheet.exact:
         line = int(filled.argmax())
         without = from_masses[line] / max(1 - mix["limestone_pct"][line] / 100, 0.01)
         sheet.notes.append(

@@ -15,6 +15,7 @@ from ..mix.mixes import Mixes
 from ..paths import PathLike
 from ..text import plain
 from ..vocabulary import BINDERS, CONDITION_COLUMNS, CONDITIONS, MIX_COLUMNS, PROPERTIES
+from .columns import join_text
 from .grids import read_grids
 from .headers import suggest_column
 from .layout import find_tables
@@ -256,6 +257,7 @@ def _assemble(
     targets = join(sheets, lines, kept, apart)
     row_of_line = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
     _files_as_suppliers(sheets, lines, kept)
+    notes += [] if apart else _tables_as_suppliers(sheets, lines, kept, targets)
     numbers = [row_of_line[target] for target in targets]
     rows = _frame(lines, np.flatnonzero(kept))
     measurements, refused = _results([s.measurements for s in sheets], numbers, _MEASUREMENTS)
@@ -294,6 +296,36 @@ def _files_as_suppliers(sheets: list[Sheet], lines: Arrays, kept: Mask) -> None:
         names = each_distinct(of_line, lambda path: Path(path).stem if short else path)
         unowned = ~is_filled(lines["source"]) & ~is_filled(lines["supplier"])
         lines["supplier"] = np.where(unowned, names, lines["supplier"])
+
+
+def _tables_as_suppliers(
+    sheets: list[Sheet], lines: Arrays, kept: Mask, targets: list[Integers]
+) -> list[str]:
+    """A mix that is tested in one table and not in another may be two suppliers' mixes."""
+    if len(sheets) == 1:
+        return []
+    tested = np.zeros(len(kept) + 1, dtype=bool)
+    for sheet, target in zip(sheets, targets, strict=True):
+        for group in sheet.measurements:
+            tested[target[group["row"]]] = True
+    table = np.arange(len(sheets)).repeat([sheet.size for sheet in sheets])
+    mixes = pd.DataFrame({name: lines[name] for name in ("source", "supplier", "mix")})
+    mixes = mixes.assign(table=table, tested=tested[:-1])[kept & lines["named"]]
+    in_table = mixes.groupby(["source", "supplier", "mix", "table"], dropna=False)["tested"].any()
+    differs = in_table.groupby(["source", "supplier", "mix"], dropna=False).transform("nunique") > 1
+    if not differs.any():
+        return []
+    for at in differs[differs].index.unique("table"):
+        name = sheets[at].table.name
+        twin = sum(sheet.table.name == name for sheet in sheets) > 1
+        names = np.full(len(kept), f"{name}, table {at + 1}" if twin else name, dtype=object)
+        lines["supplier"] = np.where(
+            table == at, join_text(lines["supplier"], names, ", "), lines["supplier"]
+        )
+    return [
+        f"{differs.idxmax()[2]} has results in one table and none in another, so each table's "
+        "mixes are kept apart. To join the tables, describe the mixes in only one."
+    ]
 
 
 def _unused(sheets: list[Sheet], mapping: TableMapping) -> list[str]:

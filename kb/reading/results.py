@@ -57,6 +57,8 @@ class Conditions:
         if sheet.named("method"):
             said = each_distinct(self.of_rows["method"], shelter_of, float)
             self.of_rows["sheltered"] = first_of(self.of_rows["sheltered"], said)
+            said = each_distinct(self.of_rows["method"], lambda x: parse_header(x).co2_pct, float)
+            self.of_rows["co2_pct"] = first_of(self.of_rows["co2_pct"], said)
             self.of_rows["method"] = each_distinct(self.of_rows["method"], method_name)
 
     def _of_rows(self, name: str) -> np.ndarray:

@@ -16,6 +16,7 @@ from .results import Results
 from .tables import Arrays, Field, Sheet
 from .words import DITTO, INCIDENTAL
 
+_NAMING = ("mix", "source", "supplier")
 _RATIOS = {"w_b", "w_c", "declared_w_b"}
 _COMPOSITION = (*CONSTITUENTS, *_RATIOS)
 #: What a table of results may add to the description of a mix.
@@ -145,7 +146,7 @@ def join(sheets: list[Sheet], rows: Arrays, kept: Mask, apart: bool) -> list[Int
             title = " or ".join(dict.fromkeys(host.table.name for host in hosts))
             shared = _TREATMENT if any(host.measurements for host in hosts) else CONDITION_COLUMNS
             # A mix that stands on several rows, one for each age, is still one mix.
-            alike = ("source", "supplier", "mix", *MIX_COLUMNS, *shared)
+            alike = (*_NAMING, *MIX_COLUMNS, *shared)
             again = pd.DataFrame({name: rows[name][offered] for name in alike}).duplicated()
             target = _match(sheet, rows, offered[~again.to_numpy()], refused, title)
             _share(sheet, rows, target, shared)
@@ -211,6 +212,9 @@ def _match(sheet: Sheet, rows: Arrays, offered: Integers, refused: Mask, title: 
     counts = np.zeros(sheet.size, dtype=int)
     for group in sheet.measurements:
         counts[group["row"]] += 1
+    suppliers: dict[tuple[str, str | None], set[str | None]] = {}
+    for name, source, supplier in zip(*(sheet.rows[x][sheet.kept] for x in _NAMING), strict=True):
+        suppliers.setdefault((name, source), set()).add(supplier and folded(supplier))
 
     targets, reasons = np.full(sheet.size, -1), {}
     for line in np.flatnonzero(sheet.kept).tolist():
@@ -236,6 +240,12 @@ def _match(sheet: Sheet, rows: Arrays, offered: Integers, refused: Mask, title: 
             reasons[line] = (
                 f"{title} has no such mix{f' from {source}' if source else ''}, so {lost} refused.",
                 "Check its source." if name in by_name else fix,
+            )
+        elif not rows["supplier"][found[0]] and len(suppliers[name, source]) > 1:
+            reasons[line] = (
+                f"Several suppliers have a mix of this name, and {title} does not say whose it "
+                f"is, so {lost} refused.",
+                "Give both tables a supplier column.",
             )
         elif refused[found[0]]:
             reasons[line] = (f"The mix is refused, so {lost} too.", "Correct the mix.")

@@ -8,6 +8,7 @@ import re
 from functools import lru_cache
 
 from ..mix.composition import CONSTITUENTS
+from ..mix.conditions import carbonation_kind
 from ..paths import constants
 from ..text import plain
 from ..treatments import APPLICATION_WORDS
@@ -99,8 +100,8 @@ _KINDS_OF_TEST = {
     "dnssm": [(r"50082", "GB/T 50082 RCM"), (r"^d?rcmt?$", "RCM, variant not stated")],
     "carbonation_depth": [
         (r"50082", "GB/T 50082 carbonation"),
-        (r"\bnatural\b", "natural carbonation"),
-        (r"\baccelerated\b", "accelerated carbonation, standard not stated"),
+        (r"^natural$", "natural carbonation"),
+        (r"^accelerated$", "accelerated carbonation, standard not stated"),
     ],
 }
 
@@ -122,6 +123,8 @@ def method_name(text: str, measured: str | None = None) -> str:
     standard = find_standard(words)[0]
     if standard in METHODS:
         return str(standard)
+    if re.search(r"\b(natural|accelerated)\b", words) and "50082" not in words:
+        words = carbonation_kind(words) or words
     for name, kinds in _KINDS_OF_TEST.items():
         for pattern, method in kinds:
             if re.search(pattern, words) and (measured == name or not (measured or standard)):

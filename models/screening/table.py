@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 def screening_table(found: Assessment, verdicts: Verdicts | None) -> pd.DataFrame:
     """Return one row a mix: the mix as read, its properties and its verdict."""
     dnssm, strength, carbonation = found.dnssm, found.strength, found.carbonation
+    tested = found.results["number"][found.results["property"] == "dnssm"]
     columns = {
         **_value("dnssm", dnssm),
         "dnssm_ln_sd": dnssm.ln_sd,
@@ -32,6 +33,7 @@ def screening_table(found: Assessment, verdicts: Verdicts | None) -> pd.DataFram
         "measured_dnssm": dnssm.test.value,
         "measured_age_days": dnssm.test.age_days,
         "measured_method": dnssm.test.method,
+        "dnssm_results": np.bincount(tested, minlength=len(found)),
         "charge_passed": found.charge.value,
         "charge_age_days": found.charge.age_days,
         "penetrability": found.penetrability,

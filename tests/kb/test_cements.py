@@ -91,7 +91,7 @@ SPELLINGS = [
     (None, {}, "IIIA|CEM II/A-X|CEM III/D|CEM I-LL|CEM III/A-LL|CEM IV/A-S|CEM II/B-D|CEM I/II"
      "|CEM II/C-S|CEM II/C-M (S-V-LL)|CEM II/C-M (D-LL)|CEM I or CEM III/B|CEM I 30% fly ash"
      "|CEM III/A with silica fume|IT(S25)|IT(S60)(P40)|IS(140)|IS(30-50)|IL(S10)|Type I(PM)"
-     "|Type IL/IS|GUb|GUb-20X|PPC/PSC|LC3-65|P·O 42.5 掺粉煤灰|ASTM C595-21|IS 456"),
+     "|Type IL/IS|GUb|GUb-20X|PPC/PSC|LC3-65|P·O 42.5 掺粉煤灰|ASTM C595-21|IS 456|CP V-ARI"),
 ]
 # fmt: on
 

@@ -21,6 +21,7 @@ SPELLINGS = {
     Treatment.OTHER: "Silane|epoxy coating|silane, medium dose|antibacterial paint|dead bacteria"
     "|EICP|bacteria + silane|bio-based wax|yes|other: water|Other: reference coating",
     None: "water|Water only|distilled water spray|sham|standard|C|no bacteria|Without bacteria"
+    "|MICP-free"
     "|control (no bacteria)|control + silane|reference coating|negative control|bacterial control"
     "|no silane|bacterial medium|bacteria 0 %",
 }

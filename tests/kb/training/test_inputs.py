@@ -30,7 +30,7 @@ def test_a_strength_without_an_exposure_is_unexposed():
 def test_natural_carbonation_is_never_given_another_records_co2():
     methods = ["natural carbonation", "EN 13295", None]
     numbers = numeric_columns(pd.DataFrame({"method": methods}), "carbonation_depth")
-    np.testing.assert_array_equal(numbers["co2_pct"], [0.04, np.nan, np.nan])
+    np.testing.assert_array_equal(numbers["co2_pct"], [0.04, 1, np.nan])
     np.testing.assert_array_equal(numbers["accelerated"], [0, 1, np.nan])
 
 

@@ -216,5 +216,5 @@ def test_known_results_are_checked():
     assert model.predict(rows, rows.assign(dnssm=20))["value"][0] == informed > plain
     assert model.predict(rows, rows.assign(property="strength", value=60))["value"][0] == plain
     for known in (rows, rows.assign(value=12e-12)):
-        with pytest.raises(MixlifeError, match=r"called value|impossible"):
+        with pytest.raises(kb.MixlifeError, match=r"called value|impossible"):
             model.predict(rows, known)
