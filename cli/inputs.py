@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import click
 
+from ..kb import reading
 from .options import INPUT_FILE, Command, together
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from ..kb.reading import MappingLike, Reading
 
 #: A table of records to fill in.
 TEMPLATE = """\
@@ -35,7 +32,7 @@ def _collect(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...])
         ctx.meta.setdefault("mixlife.mapping", {})[param.name] = entries
 
 
-def _combine(ctx: click.Context, _: click.Parameter, path: Path | None) -> MappingLike | None:
+def _combine(ctx: click.Context, _: click.Parameter, path: Path | None) -> list[Any] | None:
     return [part for part in (path, ctx.meta.get("mixlife.mapping")) if part] or None
 
 
@@ -58,23 +55,35 @@ mapping_options = together(
     ),
     _pairs_option("--set", "constants", "NAME=VALUE", 'A value for every row, as "age_days=28".'),
 )
+mix_option = click.option(
+    "--mix",
+    "mix_texts",
+    multiple=True,
+    metavar="TEXT",
+    help='A mix in place of a file, as "w_b=0.4,slag_pct=50". Repeat for more.',
+)
+encoding_option = click.option(
+    "--encoding", help="Text encoding, if not UTF-8, UTF-16, Windows-1252 or GB2312."
+)
+reading_options = together(mapping_options, encoding_option)
 
 
 def reading_of(
     file: Path | Sequence[Path] | None,
     mix_texts: Sequence[str] = (),
-    mapping: MappingLike | None = None,
+    mapping: reading.MappingLike | None = None,
     encoding: str | None = None,
-) -> Reading:
-    """Read the files or the typed mixes, whichever were given. Nothing is reported yet."""
+) -> reading.Reading:
+    """Read the files or the typed mixes, whichever were given, and report what was found."""
     if bool(file) == bool(mix_texts):
         raise click.UsageError(
             "Give a file or --mix, not both."
             if file
             else 'Give a file, or a mix such as --mix "w_b=0.4,slag_pct=50".'
         )
-    from ..kb.reading import read_mixes, read_table
-
     if file:
-        return read_table(file, mapping=mapping, encoding=encoding)
-    return read_mixes(mix_texts, mapping=mapping)
+        found = reading.read_table(file, mapping=mapping, encoding=encoding)
+    else:
+        found = reading.read_mixes(mix_texts, mapping=mapping)
+    found.report()
+    return found

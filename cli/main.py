@@ -22,7 +22,7 @@ JOBS = {
 }
 #: The modules in ``commands/`` that hold several commands. Any other has a module of its own name.
 _MODULES = {
-    **dict.fromkeys(("screen", "predict", "design"), "choosing"),
+    **dict.fromkeys(("screen", "predict", "design", "app"), "choosing"),
     **dict.fromkeys(JOBS["Look up the literature"], "lookup"),
     **dict.fromkeys(JOBS["Add records"], "editing"),
     **dict.fromkeys(("table", "train", "models", "evaluate"), "training"),

@@ -45,8 +45,7 @@ def _choice(name: str, choices: tuple[str, ...], default: str | None, text: str)
 def table_options(scale: str) -> Command:
     """Add the options that choose and prepare records, with `scale` as the default scaler."""
     return together(
-        where_option,
-        source_option,
+        record_options,
         click.option("--include-flagged", "flagged", is_flag=True, help="Use flagged records too."),
         click.option(
             "--inputs",
@@ -63,7 +62,9 @@ def table_options(scale: str) -> Command:
     )
 
 
-source_option = click.option("--source", metavar="KEY", help="Only this source or collection.")
+record_options = together(
+    where_option, click.option("--source", metavar="KEY", help="Only this source or collection.")
+)
 details_option = click.option(
     "--details", is_flag=True, help="Show every metric, class and tuned setting."
 )

@@ -44,16 +44,6 @@ format_option = click.option(
     help="Output format. Default: table.",
 )
 format_and_db_options = together(format_option, db_option)
-mix_option = click.option(
-    "--mix",
-    "mix_texts",
-    multiple=True,
-    metavar="TEXT",
-    help='A mix in place of a file, as "w_b=0.4,slag_pct=50". Repeat for more.',
-)
-encoding_option = click.option(
-    "--encoding", help="Text encoding, if not UTF-8, UTF-16, Windows-1252 or GB2312."
-)
 where_option = click.option(
     "--where", multiple=True, metavar="TEXT", help='A condition such as "w_b<0.45". Repeatable.'
 )

@@ -4,15 +4,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ..models import life
 from .options import INPUT_FILE, Command, together
-
-if TYPE_CHECKING:
-    from ..models.life import Project
-
 
 # fmt: off
 #: A whole requirement. By its name in a project file: each option's flags, placeholder and help.
@@ -71,9 +68,7 @@ def any_given(requirement: Mapping[str, Any]) -> bool:
     return any(value not in (None, ()) for value in requirement.values())
 
 
-def project_of(requirement: Mapping[str, Any]) -> Project:
+def project_of(requirement: Mapping[str, Any]) -> life.Project:
     """Return the project that the options describe."""
-    from ..models.life import Project
-
     given = {name: value for name, value in requirement.items() if value != ()}
-    return Project.read(given.pop("project_file", None), **given)
+    return life.Project.read(given.pop("project_file", None), **given)

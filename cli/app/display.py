@@ -10,7 +10,7 @@ import io
 import tempfile
 import threading
 import zipfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 from xml.etree import ElementTree
@@ -88,12 +88,6 @@ def drawn(plots: Callable[[], Mapping[str, "Plot"]]) -> Figures:
                 archive.write(path, path.name)
         drawings = {name: path.read_text(encoding="utf-8") for name, path in paths.items()}
     return Figures(drawings, content.getvalue())
-
-
-def figures(found: Figures, names: Iterable[str] | None = None) -> None:
-    """Show the figures, or those named."""
-    for name in found.drawings if names is None else names:
-        picture(found.drawings[name], name)
 
 
 def download(label: str, name: str, content: Callable[[], str | bytes], key: str) -> None:

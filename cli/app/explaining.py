@@ -44,7 +44,8 @@ def show() -> None:
     blocks, figures = remembered(f"explained-{view}", inputs, lambda: _view(opened, view))
     display.message("warning", *(opened.mixes.problem_lines() if opened.mixes else ()))
     display.blocks(*blocks)
-    display.figures(figures)
+    for title, svg in figures.drawings.items():
+        display.picture(svg, title)
     display.download(
         "Figures and their numbers", f"{view}.zip", lambda: figures.archive, "explain-zip"
     )

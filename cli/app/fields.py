@@ -223,7 +223,7 @@ def _grid(key: str) -> tuple[tuple[str | None, ...], ...]:
     return tuple(tuple(cell.strip() or None for cell in row) for row in rows)
 
 
-def property_field(key: str, place: Any = st) -> str:
+def property_field(key: str, place: Any) -> str:
     """Ask for a property."""
     return place.selectbox("Property", list(PROPERTIES), format_func=heading, key=key)
 

@@ -16,8 +16,7 @@ from .work import remembered, saved_models
 def show() -> None:
     """Ask for a property, a model and mixes, and show the predictions."""
     left, right = st.columns(2)
-    with left:
-        name = property_field("predict-property")
+    name = property_field("predict-property", left)
     models = saved_models(name)
     model = right.selectbox("Model", [DEFAULT, *models], key="predict-model")
     mixes = mixes_field("predict", first="Text")

@@ -1,6 +1,6 @@
 """The tab of ``mixlife screen``."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import streamlit as st
 
@@ -9,13 +9,11 @@ from ...kb.scales import scale
 from ...kb.vocabulary import APPLICATIONS
 from ...models.life import project_template
 from ...models.screening import Screening, screen
-from ...models.verdicts.judging import assumptions
 from .. import output
 from ..project_options import any_given, project_of
 from ..reports.blocks import Block
 from ..reports.html import charts, html_report
 from ..reports.screening import screening_blocks
-from ..reports.verdicts import assumption_block
 from . import display
 from .fields import Mixes, Upload, as_files, mixes_field, uploads
 from .work import remembered
@@ -29,12 +27,6 @@ _NUMBERS = {
     "max_w_c": ("Greatest w/c, if not EN 206's", 0.05, "--max-w-c"),
     "min_cement_kg_m3": ("Least cement, kg/m³, if not EN 206's", 10.0, "--min-cement"),
 }
-
-
-class _Report(NamedTuple):
-    found: Screening
-    blocks: list[Block]
-    charts: dict[int, str]
 
 
 def show() -> None:
@@ -73,15 +65,12 @@ def show() -> None:
 
 def _screen(
     mixes: Mixes, requirement: dict[str, Any], project_file: tuple[Upload, ...], micp: str | None
-) -> _Report:
+) -> tuple[Screening, list[Block], dict[int, str]]:
     with as_files(project_file) as paths:
         given = {**requirement, "project_file": paths[0] if paths else None}
         project = project_of(given) if any_given(given) else None
     found = screen(mixes.read(), project=project, micp=micp)
-    blocks = screening_blocks(found)
-    if project:
-        blocks.append(assumption_block(assumptions(project)))
-    return _Report(found, blocks, charts(found))
+    return found, screening_blocks(found, with_assumptions=True), charts(found)
 
 
 def _requirement() -> tuple[dict[str, Any], tuple[Upload, ...]]:

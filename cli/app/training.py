@@ -142,7 +142,7 @@ def _show_comparison(name: str, models: list[Settings], query: dict[str, Any], s
         )
     if figures.drawings:
         shown = st.selectbox("Figure", figures.drawings, key="train-figure", width=300)
-        display.figures(figures, [shown])
+        display.picture(figures.drawings[shown], shown)
 
 
 def _show_saving(name: str, settings: dict[str, Settings], query: dict[str, Any]) -> None:

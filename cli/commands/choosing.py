@@ -1,25 +1,17 @@
-"""``screen``, ``predict`` and ``design``: choosing a mix."""
+"""``screen``, ``predict``, ``design`` and ``app``: choosing a mix."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ...kb.messages import require_extra
 from ...kb.vocabulary import APPLICATIONS, find_property
-from .. import output
-from ..inputs import mapping_options, reading_of
-from ..options import (
-    INPUT_FILE,
-    OUTPUT_FILE,
-    encoding_option,
-    format_and_db_options,
-    mix_option,
-    one_of,
-    together,
-)
+from .. import output, reports
+from ..inputs import mix_option, reading_of, reading_options
+from ..options import INPUT_FILE, OUTPUT_FILE, db_option, format_and_db_options, one_of
 from ..project_options import REQUIREMENT, any_given, options_for, project_of
-
-_reading_options = together(mapping_options, encoding_option, format_and_db_options)
+from ..reports.blocks import print_blocks
 
 
 @click.command()
@@ -31,7 +23,8 @@ _reading_options = together(mapping_options, encoding_option, format_and_db_opti
 )
 @click.option("--html", type=OUTPUT_FILE, metavar="OUT", help="Also write a report to hand over.")
 @options_for(*REQUIREMENT)
-@_reading_options
+@reading_options
+@format_and_db_options
 def screen(
     file: tuple[Path, ...],
     mix_texts: tuple[str, ...],
@@ -64,23 +57,17 @@ def screen(
 
     project = project_of(requirement) if any_given(requirement) else None
     reading = reading_of([screening.EXAMPLE] if example else file, mix_texts, mapping, encoding)
-    reading.report()
     found = screening.screen(reading, project=project, micp=micp, db=db)
     if html:
-        from ..reports.html import html_report
-
         unnamed = "made-up mixes" if example else "typed mixes"
         title = ", ".join(path.name for path in file) or unnamed
-        html.write_text(html_report(found, title), encoding="utf-8")
+        html.write_text(reports.html.html_report(found, title), encoding="utf-8")
     if fmt == "json":
         output.print_json(_parts(found))
     elif fmt == "csv":
         output.print_frame(found.mixes, fmt)
     else:
-        from ..reports.blocks import print_blocks
-        from ..reports.screening import screening_blocks
-
-        print_blocks(screening_blocks(found))
+        print_blocks(reports.screening.screening_blocks(found))
         output.note_omitted(len(found.assessment))
     if html:
         output.notice(f"Wrote {html}.")
@@ -93,17 +80,9 @@ def screen(
 @click.argument("file", type=INPUT_FILE, nargs=-1)
 @mix_option
 @click.option("--model", metavar="NAME", help="A saved model, in place of the default one.")
-@_reading_options
-def predict(
-    property_name: str,
-    file: tuple[Path, ...],
-    mix_texts: tuple[str, ...],
-    model: str | None,
-    mapping: Any,
-    encoding: str | None,
-    fmt: str,
-    db: str | None,
-) -> None:
+@reading_options
+@format_and_db_options
+def predict(property_name: str, model: str | None, fmt: str, db: str | None, **mixes: Any) -> None:
     """Predict a property for each row, with a 90 % range.
 
     PROPERTY is dnssm, strength, carbonation_depth or bulk_diffusion; or, once it has records,
@@ -114,19 +93,15 @@ def predict(
     mixlife predict dnssm --mix "w_b=0.4,slag_pct=50"
     mixlife predict strength mixes.csv --set age_days=7
     """
-    quantity = find_property(property_name)
-    reading = reading_of(file, mix_texts, mapping, encoding)
-    reading.report()
+    name = find_property(property_name).name
+    reading = reading_of(**mixes)
     from ...models.predict import prediction_table, predictions_for
 
-    predicted = predictions_for(quantity.name, reading, model, db)
+    predicted = predictions_for(name, reading, model, db)
     if fmt != "table":
-        output.print_frame(prediction_table(quantity.name, reading, predicted), fmt)
+        output.print_frame(prediction_table(name, reading, predicted), fmt)
     elif len(reading.rows):
-        from ..reports.blocks import print_blocks
-        from ..reports.predictions import prediction_blocks
-
-        print_blocks(prediction_blocks(quantity.name, reading, predicted, model, db))
+        print_blocks(reports.predictions.prediction_blocks(name, reading, predicted, model, db))
     if reading.problems:
         raise SystemExit(1)
 
@@ -147,15 +122,39 @@ def design(without: tuple[str, ...], source: Any, fmt: str, db: Any, **requireme
     Example: mixlife design --class high --strength C30/37
     """
     from ...models.design import design as find
-    from ..reports.blocks import print_blocks
-    from ..reports.life import design_blocks
 
     project = project_of(requirement)
     result = find(project, without=without, source=source, db=db)
     if fmt == "table":
-        print_blocks(design_blocks(result, project))
+        print_blocks(reports.life.design_blocks(result, project))
     else:
         output.print_frame(result.recipes if fmt == "csv" else result.mixes, fmt)
+
+
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    default=8501,
+    metavar="N",
+    help="The port on 127.0.0.1. Default: 8501.",
+)
+@click.option("--no-browser", is_flag=True, help="Print the address, and open no browser.")
+@db_option
+def app(port: int, no_browser: bool, db: str | None) -> None:
+    """Screen, browse, add, train and explain in your browser.
+
+    Only this computer can reach the app, and nothing leaves it. Ctrl+C stops it. It needs the
+    'app' extra.
+
+    \b
+    Example:
+      mixlife app --port 8600
+    """
+    require_extra("app", "streamlit")
+    from ..app.server import serve
+
+    serve(port, db, browser=not no_browser)
 
 
 def _parts(found: Any) -> dict[str, Any]:

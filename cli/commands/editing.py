@@ -9,9 +9,9 @@ import click
 
 from ... import kb
 from ...kb import reading
-from .. import output
-from ..inputs import TEMPLATE, mapping_options
-from ..options import INPUT_FILE, OUTPUT_FILE, encoding_option, format_and_db_options, mix_option
+from .. import output, reports
+from ..inputs import TEMPLATE, encoding_option, mapping_options, mix_option
+from ..options import INPUT_FILE, OUTPUT_FILE, format_and_db_options
 from ..reports.blocks import print_blocks
 
 if TYPE_CHECKING:
@@ -54,14 +54,14 @@ def add(files: tuple[Path, ...], mix_texts: tuple[str, ...], fmt: str, **options
         return
     if files and mix_texts and any(file.suffix.lower() != ".bib" for file in files):
         raise click.UsageError("Give a table or --mix, not both.")
-    from ..reports.records import understood_blocks
 
     save_mapping = options.pop("save_mapping")
     options["source_key"] = options.pop("source")
     options["reference"] = {name: options.pop(name) for name in _REFERENCE}
 
     def preview(table: reading.Reading) -> None:
-        if fmt == "table" and not mix_texts and (blocks := understood_blocks(table)):
+        shown = fmt == "table" and not mix_texts
+        if shown and (blocks := reports.records.understood_blocks(table)):
             print_blocks(blocks)
             click.echo()
         if save_mapping:
@@ -77,8 +77,6 @@ def add(files: tuple[Path, ...], mix_texts: tuple[str, ...], fmt: str, **options
 
 def _show_addition(addition: kb.Addition, fmt: str, most_problems: int | None) -> None:
     """Print what was stored, flagged and refused."""
-    from ..reports.records import addition_blocks, outcome
-
     records = addition.records
     flagged = records[records["flags"] != ""]
     if addition.problems:
@@ -93,10 +91,10 @@ def _show_addition(addition: kb.Addition, fmt: str, most_problems: int | None) -
         summary |= {name: getattr(addition, name) for name in counts}
         output.print_rows([summary | {"problems": len(addition.problems)}], fmt)
         return
-    if blocks := addition_blocks(addition):
+    if blocks := reports.records.addition_blocks(addition):
         print_blocks(blocks)
         click.echo()
-    click.echo(outcome(addition))
+    click.echo(reports.records.outcome(addition))
 
 
 def _write_template(files: tuple[Path, ...]) -> None:
@@ -123,8 +121,6 @@ def undo(batch: int | None, listing: bool, fmt: str, db: str | None) -> None:
     Example:
       mixlife undo
     """
-    from ..reports.records import undone_text
-
     if listing:
         batches = kb.history(db)
         if fmt == "table":
@@ -132,7 +128,7 @@ def undo(batch: int | None, listing: bool, fmt: str, db: str | None) -> None:
         names = ["Batch", "When (UTC)", "Action", "What", "Records"]
         output.print_frame(batches, fmt, dict(zip(batches, names, strict=True)))
     elif fmt == "table":
-        click.echo(output.printable(undone_text(kb.undo(batch, db))))
+        click.echo(output.printable(reports.records.undone_text(kb.undo(batch, db))))
     else:
         output.print_rows([kb.undo(batch, db)], fmt)
 
@@ -178,10 +174,8 @@ def exclude(fmt: str, **options: Any) -> None:
 
 
 def _show_changes(changes: pd.DataFrame, fmt: str) -> None:
-    from ..reports.records import short_key
-
     if fmt == "table":
-        changes = changes.assign(key=changes["key"].map(short_key))
+        changes = changes.assign(key=changes["key"].map(reports.records.short_key))
     output.print_frame(changes, fmt, {"key": "Key", "field": "Column", "old": "Was", "new": "Now"})
     output.notice(f"Stored as batch {changes['batch'].iloc[0]}; 'mixlife undo' takes it back.")
 

@@ -12,9 +12,9 @@ import click
 
 from ... import kb
 from ...models import lab as laboratory
-from .. import output
-from ..inputs import mapping_options
-from ..options import INPUT_FILE, encoding_option, format_and_db_options, one_of, together
+from .. import output, reports
+from ..inputs import encoding_option, reading_of, reading_options
+from ..options import INPUT_FILE, format_and_db_options, one_of, together
 from ..reports.blocks import Block, print_blocks
 
 
@@ -91,8 +91,6 @@ def migration(
       mixlife lab migration --voltage 30 --hours 24 --thickness 50 \\
         --temperature 22 --depths 18.5,20,21.5,19,22,20.5,18.5
     """
-    from ..reports.laboratory import print_migration
-
     if options["depths"] and options["mean_depth"] is not None:
         raise click.UsageError("Give either --depths or --mean-depth.")
     names = ("voltage", "hours", "thickness", "temperature", "depths", "mean_depth", "current")
@@ -104,7 +102,7 @@ def migration(
     else:
         discs = [laboratory.Disc(*typed, age_days=age, place="typed readings")]
     test = laboratory.migration_test(_named(discs, options.pop("name")), method)
-    _finish(test, lambda: print_migration(test, method), **options)
+    _finish(test, lambda: reports.laboratory.print_migration(test, method), **options)
 
 
 @lab.command()
@@ -117,8 +115,6 @@ def rcpt(file: Path | None, age: float | None, encoding: str | None, **options: 
 
     Example: mixlife lab rcpt logger.txt --diameter 100
     """
-    from ..reports.laboratory import print_charge
-
     currents, diameter = options.pop("currents"), options.pop("diameter")
     _check_one_input(file, bool(currents), "--currents")
     if file:
@@ -129,14 +125,13 @@ def rcpt(file: Path | None, age: float | None, encoding: str | None, **options: 
             laboratory.CurrentLog(minutes, currents, diameter, age_days=age, place="typed readings")
         ]
     test = laboratory.charge_test(_named(logs, options.pop("name")))
-    _finish(test, lambda: print_charge(test), **options)
+    _finish(test, lambda: reports.laboratory.print_charge(test), **options)
 
 
 @click.command()
 @click.argument("file", type=INPUT_FILE, required=False)
 @_saving_options
-@mapping_options
-@encoding_option
+@reading_options
 @format_and_db_options
 def micp(file: Path | None, mapping: Any, encoding: str | None, fmt: str, **saving: Any) -> None:
     """Show MICP treatment results on record, or judge your trials.
@@ -146,16 +141,12 @@ def micp(file: Path | None, mapping: Any, encoding: str | None, fmt: str, **savi
 
     Example: mixlife micp trials.csv --save MyLab
     """
-    from ...kb.reading import read_table
-    from ..reports.treatment import evidence_note, treatment_blocks
-
     db = saving["db"]
     if saving["save"] and not file:
         raise click.UsageError("--save needs a file of trials.")
     refusals: list[str] = []
     if file:
-        reading = read_table(file, mapping=mapping, encoding=encoding)
-        reading.report()
+        reading = reading_of(file, mapping=mapping, encoding=encoding)
         trials = laboratory.compare_trials(reading)
         comparisons = trials.comparisons
         refusals = [
@@ -168,12 +159,12 @@ def micp(file: Path | None, mapping: Any, encoding: str | None, fmt: str, **savi
     if fmt != "table":
         output.print_frame(comparisons, fmt)
     elif len(comparisons):
-        blocks = treatment_blocks(comparisons, full=True)
+        blocks = reports.treatment.treatment_blocks(comparisons, full=True)
         if not file:
             held = kb.sources(db).set_index("source")["citation"][comparisons["source"].unique()]
             blocks.append(Block("Sources", remarks=[f"{k}: {text}" for k, text in held.items()]))
         print_blocks(blocks)
-        output.paragraphs(evidence_note(comparisons))
+        output.paragraphs(reports.treatment.evidence_note(comparisons))
     for text in refusals:
         output.notice(text)
     if file:
@@ -219,9 +210,7 @@ def _save(
             "with --skip-invalid."
         )
     if save:
-        from ..reports.records import outcome
-
         addition = kb.add(records(), source_key=save, skip_invalid=skip_invalid, db=db)
-        output.notice(outcome(addition))
+        output.notice(reports.records.outcome(addition))
     elif refused:
         raise click.exceptions.Exit(1)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from .. import output
+from ...models import life as service_life
+from .. import output, reports
 from ..options import format_and_db_options, format_option, seed_option
 from ..project_options import options_for, project_of, take_requirement
-
-if TYPE_CHECKING:
-    from ...models.life import ServiceLife
-    from ..reports.blocks import Block
+from ..reports.blocks import Block, print_blocks
 
 _COVER = ("cover_mm", "cover_sd_mm", "life_years", "target_beta")
 
@@ -48,12 +46,9 @@ def chloride(fmt: str, **options: Any) -> None:
     Example: mixlife life chloride --dnssm 7 --binder fly-ash --zone splash
              --cover 75 --years 100 --temperature 10 --surface-chloride 3
     """
-    from ...models.life import chloride_life
-    from ..reports.life import chloride_blocks
-
     project = project_of(take_requirement(options))
-    result = chloride_life(project, **options)
-    _show(result, chloride_blocks(result, project), fmt)
+    result = service_life.chloride_life(project, **options)
+    _show(result, reports.life.chloride_blocks(result, project), fmt)
 
 
 @life.command()
@@ -75,12 +70,9 @@ def carbonation(fmt: str, **options: Any) -> None:
     Example: mixlife life carbonation --depth 8.4 --days 70 --co2 3
              --cover 35 --years 50 --humidity 75
     """
-    from ...models.life import carbonation_life
-    from ..reports.life import carbonation_blocks
-
     project = project_of(take_requirement(options))
-    result = carbonation_life(project, **options)
-    _show(result, carbonation_blocks(result, project), fmt)
+    result = service_life.carbonation_life(project, **options)
+    _show(result, reports.life.carbonation_blocks(result, project), fmt)
 
 
 @life.command()
@@ -89,14 +81,10 @@ def template() -> None:
 
     Example: mixlife life template > project.toml
     """
-    from ...models.life import project_template
-
-    click.echo(project_template(), nl=False)
+    click.echo(service_life.project_template(), nl=False)
 
 
-def _show(result: ServiceLife, blocks: list[Block], fmt: str) -> None:
-    from ..reports.blocks import print_blocks
-
+def _show(result: service_life.ServiceLife, blocks: list[Block], fmt: str) -> None:
     if fmt == "table":
         print_blocks(blocks)
     elif fmt == "json":

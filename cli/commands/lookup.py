@@ -8,9 +8,10 @@ import click
 
 from ... import kb
 from ...kb.messages import MixlifeError
+from ...kb.paths import database_path
 from ...kb.vocabulary import PROPERTIES
 from ...models import saved
-from .. import output
+from .. import output, reports
 from ..options import OUTPUT_FILE, db_option, format_and_db_options, one_of, together, where_option
 from ..output import counted
 from ..reports.blocks import print_blocks
@@ -43,7 +44,6 @@ def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> No
       mixlife query --property dnssm --where "w_b<0.35" --where "slag_pct>=50"
     """
     from ...kb.lookup.queries import column_named
-    from ..reports.records import print_records
 
     records = kb.query(**selection, db=db)
     if columns:
@@ -54,7 +54,7 @@ def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> No
     elif records.empty:
         output.notice("No record meets these conditions.")
     else:
-        print_records(records)
+        reports.records.print_records(records)
 
 
 @click.command()
@@ -69,15 +69,13 @@ def show(key: str, fmt: str, db: str | None) -> None:
     Example:
       mixlife show rcm-1-2
     """
-    from ..reports.records import trail_block
-
     trail = kb.show(key, db)
     if fmt != "table":
         changes = trail.corrections.itertuples()
         text = "; ".join(f"{c.field} {c.old} → {c.new} ({c.reason})" for c in changes)
         output.print_rows([trail.record | {"corrections": text}], fmt)
     else:
-        print_blocks([trail_block(trail)])
+        print_blocks([reports.records.trail_block(trail)])
 
 
 @click.command()
@@ -209,8 +207,6 @@ def cite(model: str | None, out: Path | None, fmt: str, db: str | None, **chosen
 
 def _write(text: str, file: Path | None, what: str, db: str | None) -> None:
     """A file is replaced only once the new one is complete."""
-    from ...kb.paths import database_path
-
     if file is None:
         click.echo(text, nl=False)
         return

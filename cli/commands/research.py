@@ -3,28 +3,17 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ...models import research
-from ..inputs import mapping_options, reading_of
-from ..model_options import details_option, jobs_option, listed, source_option
-from ..options import (
-    INPUT_FILE,
-    encoding_option,
-    figure_options,
-    format_and_db_options,
-    mix_option,
-    one_of,
-    seed_option,
-    where_option,
-)
+from .. import reports
+from ..inputs import mix_option, reading_of, reading_options
+from ..model_options import details_option, jobs_option, listed, record_options
+from ..options import INPUT_FILE, figure_options, format_and_db_options, one_of, seed_option
 from ..output import console, notice, paragraphs, print_frame
 from ..reports.blocks import print_blocks
-
-if TYPE_CHECKING:
-    from ...models.research.presets import Preset
 
 VIEWS = ("shap", "sensitivity", "correlation", "tree")
 _COLLECTIONS_NAMED = 6
@@ -47,8 +36,7 @@ _COLLECTIONS_NAMED = 6
     "--depth", type=click.IntRange(1, 6), default=3, help="Levels of the tree. Default: 3."
 )
 @figure_options
-@mapping_options
-@encoding_option
+@reading_options
 @seed_option
 @format_and_db_options
 def explain(
@@ -64,18 +52,15 @@ def explain(
 
     --figures draws every view that applies, whichever one is shown.
     """
-    from ..reports.explanations import Views
-
     given = {name: options.pop(name) for name in ("file", "mix_texts", "mapping", "encoding")}
     mixes = None
     if given["file"] or given["mix_texts"]:
         if view in ("correlation", "tree"):
             raise click.UsageError(f"--show {view} is about the records, and takes no mixes.")
         mixes = reading_of(**given)
-        mixes.report()
     if figures:
         figures.mkdir(parents=True, exist_ok=True)
-    views = Views(research.explain(**options), mixes, depth)
+    views = reports.explanations.Views(research.explain(**options), mixes, depth)
     if fmt == "table":
         print_blocks(views.blocks(view))
     else:
@@ -113,8 +98,7 @@ def explain(
 @click.option("--full", is_flag=True, help="The full search, which can take hours.")
 @click.option("--dry-run", is_flag=True, help="Show the records and settings, and fit nothing.")
 @details_option
-@where_option
-@source_option
+@record_options
 @figure_options
 @jobs_option
 @seed_option
@@ -135,11 +119,8 @@ def paper(figures: Path | None, figure_format: str, fmt: str, **options: Any) ->
     Scores on the paper's own random split stand beside those on unseen studies. A run takes
     minutes.
     """
-    from ...models.research.presets import paper_preset
-    from ..reports.scores import show_evaluation
-
     dry_run, details, jobs = (options.pop(name) for name in ("dry_run", "details", "jobs"))
-    preset = paper_preset(**options)
+    preset = research.paper_preset(**options)
     if fmt == "table":
         console().print(f"Paper {preset.number}: {preset.title}", style="bold")
         paragraphs(*_records_used(preset))
@@ -155,7 +136,7 @@ def paper(figures: Path | None, figure_format: str, fmt: str, **options: Any) ->
     if figures:
         figures.mkdir(parents=True, exist_ok=True)
     evaluation = preset.run(jobs=jobs)
-    show_evaluation(evaluation, fmt, details)
+    reports.scores.show_evaluation(evaluation, fmt, details)
     if fmt == "table":
         paragraphs(f"The paper reports {preset.reported}. Its table is not bundled.")
     if figures:
@@ -166,7 +147,7 @@ def paper(figures: Path | None, figure_format: str, fmt: str, **options: Any) ->
         save_figures(evaluation, figures, figure_format, data)
 
 
-def _records_used(preset: Preset) -> list[str]:
+def _records_used(preset: research.Preset) -> list[str]:
     records = preset.records
     counts = records["collection"].fillna(records["source"]).value_counts()
     held = [f"{name} ({count:,})" for name, count in counts.head(_COLLECTIONS_NAMED).items()]
@@ -174,7 +155,6 @@ def _records_used(preset: Preset) -> list[str]:
         held.append(f"{len(counts) - _COLLECTIONS_NAMED} more")
     lines = [f"Records: {', '.join(held)}", f"Inputs: {', '.join(preset.inputs)}"]
     if preset.missing:
-        lines.append(
-            f"Its inputs that these records lack or keep fixed: {', '.join(preset.missing)}"
-        )
+        missing = ", ".join(preset.missing)
+        lines.append(f"Its inputs that these records lack or keep fixed: {missing}")
     return lines

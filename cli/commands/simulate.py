@@ -9,16 +9,14 @@ import click
 
 from ...kb.messages import require_extra, track
 from ...models import physics
-from .. import output
-from ..inputs import mapping_options, reading_of
+from .. import output, reports
+from ..inputs import mix_option, reading_of, reading_options
 from ..options import (
     INPUT_FILE,
     OUTPUT_FILE,
     Command,
-    encoding_option,
     figure_options,
     format_option,
-    mix_option,
     one_of,
     seed_option,
     together,
@@ -92,8 +90,7 @@ _exposure_options = together(
     click.option("--resolution", default=1.0, help="2 halves every cell and step. Default: 1."),
 )
 _output_options = together(
-    mapping_options,
-    encoding_option,
+    reading_options,
     figure_options,
     format_option,
     click.option("--db", hidden=True, expose_value=False),  # every command takes it
@@ -133,10 +130,8 @@ def hydration(
       mixlife simulate hydration --example MK --days 1,7,28,180
     """
     simulations, complete = _simulations(given)
-    from ..reports import simulation as report
-
     histories = [physics.hydrate(each.specimen, each.ages(ages)) for each in simulations]
-    report.show_hydration(simulations, histories, fmt)
+    reports.simulation.show_hydration(simulations, histories, fmt)
     if figures:
         from ..figures.physics import hydration_plots, save_numbered
 
@@ -166,15 +161,13 @@ def ingress(figures: Path | None, figure_format: str, fmt: str, **given: Any) ->
     """
     critical, times, resolution = map(given.pop, ("critical", "times", "resolution"))
     simulations, complete = _simulations(given)
-    from ..reports import simulation as report
-
     count = len(simulations)
     results = [
         physics.ingress(each.specimen, each.days, each.nacl_g_l, resolution=resolution)
         for each in (track(simulations, "Simulating", count) if count > 5 else simulations)
     ]
     days = [each.times(times) for each in simulations]
-    report.show_ingress(simulations, results, critical, days, fmt)
+    reports.simulation.show_ingress(simulations, results, critical, days, fmt)
     if figures:
         from ..figures.physics import ingress_plots, save_numbered
 
@@ -215,8 +208,6 @@ def uncertainty(figures: Path | None, figure_format: str, fmt: str, **given: Any
     settings = {key: given.pop(key) for key in ("runs", "train", "seed", "scheduler", "resolution")}
     settings |= {"jobs": given.pop("jobs") or -1, "file": given.pop("runs_file")}
     (simulation,), _ = _simulations(given, only_one=True)
-    from ..reports import simulation as report
-
     if with_map and not simulation.specimen.metakaolin_pct:
         raise click.UsageError("--map needs a mix with metakaolin.")
     study = physics.uncertainty(
@@ -229,7 +220,7 @@ def uncertainty(figures: Path | None, figure_format: str, fmt: str, **given: Any
     )
     scores = study.scores(compare)
     quality = study.quality_map() if with_map else None
-    report.show_study(simulation, study, scores, quality, fmt)
+    reports.simulation.show_study(simulation, study, scores, quality, fmt)
     if figures:
         from ..figures.canvas import save_all
         from ..figures.physics import study_plots
@@ -263,7 +254,6 @@ def _simulations(given: dict[str, Any], only_one: bool = False) -> tuple[list[Si
         found = [Simulation(specimen, **exposure) for specimen in specimens]
     else:
         reading = reading_of(file, texts, mapping, encoding)
-        reading.report()
         found, problems = read_simulations(reading, exposure, **inputs)
         complete = not (problems or reading.problems)
     if not found or (only_one and not complete):

@@ -9,7 +9,7 @@ import click
 
 from ... import kb
 from ...models import saved
-from .. import output
+from .. import output, reports
 from ..model_options import MODEL_NAMES, details_option, fitting_options, listed, table_options
 from ..options import figure_options, format_and_db_options
 from ..reports.blocks import print_blocks
@@ -102,8 +102,6 @@ def models(name: str | None, remove: bool, fmt: str, db: str | None) -> None:
     mixlife models
     mixlife models low-wb --format json
     """
-    from ..reports.scores import models_block
-
     if remove:
         if name is None:
             raise click.UsageError("Name the model to remove.")
@@ -116,19 +114,17 @@ def models(name: str | None, remove: bool, fmt: str, db: str | None) -> None:
     elif (found := saved.list_models(db)).empty:
         output.notice("No model is saved yet. Make one with 'mixlife train'.")
     else:
-        print_blocks([models_block(found)])
+        print_blocks([reports.scores.models_block(found)])
 
 
 def _show_card(card: dict[str, Any], fmt: str) -> None:
-
-    from ..reports.scores import card_blocks
 
     if fmt == "json":
         output.print_json(card)
     elif fmt == "csv":
         output.print_rows(card["scores"], fmt)
     else:
-        print_blocks(card_blocks(card))
+        print_blocks(reports.scores.card_blocks(card))
 
 
 @click.command(epilog=MODEL_NAMES)
@@ -168,12 +164,11 @@ def evaluate(
     mixlife evaluate strength --model kelm --tune sparrow --split mix
     """
     from ...models import evaluation
-    from ..reports.scores import show_evaluation
 
     if figures:  # a folder that cannot be made should not cost the whole run
         figures.mkdir(parents=True, exist_ok=True)
     result = evaluation.evaluate(**options)
-    show_evaluation(result, fmt, details)
+    reports.scores.show_evaluation(result, fmt, details)
     if figures:
         from ..figures.scores import save_figures
 

@@ -1,1 +1,5 @@
-"""Reports for people, in the terminal and as HTML."""
+"""Reports for people, in the terminal and as HTML. Modules load on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

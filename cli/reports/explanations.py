@@ -131,15 +131,10 @@ def _sensitivity(about: Explanation, curves: pd.DataFrame) -> Written:
             part = part if part["text"].isna().all() else part.sort_values("value")
             ends = list(part.iloc[[0, -1]].itertuples())
             steps = (part["value"].iloc[:: 3 if len(part) > 9 else 1] - low) / (high - low or 1)
-            rows.append(
-                [
-                    label(str(name)),
-                    setting_text(ends[0].held_at),
-                    " → ".join(setting_text(end.setting, end.text) for end in ends),
-                    " → ".join(number(end.value) + ("*" if end.outside else "") for end in ends),
-                    "".join(_SPARKLINE[round(7 * step)] for step in steps),
-                ]
-            )
+            moved = " → ".join(setting_text(end.setting, end.text) for end in ends)
+            values = " → ".join(number(end.value) + ("*" if end.outside else "") for end in ends)
+            sparkline = "".join(_SPARKLINE[round(7 * step)] for step in steps)
+            rows.append([label(str(name)), setting_text(ends[0].held_at), moved, values, sparkline])
         table = pd.DataFrame(rows, columns=["Input", "Held at", "Moved", "Prediction", ""])
         blocks.append(Block(f"One input at a time · {of_mix['mix'].iloc[0]}", table))
     return blocks, ["Each input moves across the records' range. * outside the data."]
@@ -163,16 +158,13 @@ def _correlation(about: Explanation, frame: pd.DataFrame) -> Written:
 
 
 def _tree(about: Explanation, nodes: pd.DataFrame) -> Written:
-    rows = (
-        [
-            f"{'· ' * (row.depth - 1)}{label(row.input)} {row.side} {number(row.threshold)}"
-            if row.depth
-            else "all",
-            f"{row.records:,}",
-            cell(row.value),
-        ]
-        for row in nodes.itertuples()
-    )
+    rows = []
+    for row in nodes.itertuples():
+        branch = "all"
+        if row.depth:
+            indent = "· " * (row.depth - 1)
+            branch = f"{indent}{label(row.input)} {row.side} {number(row.threshold)}"
+        rows.append([branch, f"{row.records:,}", cell(row.value)])
     table = pd.DataFrame(rows, columns=["Branch", "Records", "Measured"])
     return [Block("The top of its tree", table, ["Records", "Measured"])], [
         "Measured: the branch's mean, on the model's scale, or its commonest class.",

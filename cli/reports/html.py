@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.lookup.citations import cited_sources
+from ...kb.lookup.queries import sql
 from ...kb.scales import scale
 from ...kb.vocabulary import MIX_QUANTITIES, MIX_TEXT, PROPERTIES
 from ...models.assessment import Assessment
@@ -24,8 +25,6 @@ from .screening import NEAREST_FOR, screening_blocks
 #: The page holds this many mixes, and draws this many ranges and curves.
 MAX_MIXES, MAX_RANGES, MAX_CURVES = 1000, 40, 8
 _LIBRARIES = ("mixlife", "numpy", "pandas", "scipy")
-
-
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -51,12 +50,7 @@ def charts(found: Screening) -> dict[int, str]:
 
 def html_report(found: Screening, title: str) -> str:
     """Return the page. It has no script, and loads nothing from anywhere."""
-    blocks = screening_blocks(found, MAX_MIXES)
-    if found.project:
-        from ...models.verdicts.judging import assumptions
-        from .verdicts import assumption_block
-
-        blocks.append(assumption_block(assumptions(found.project)))
+    blocks = screening_blocks(found, MAX_MIXES, with_assumptions=True)
     return _TEMPLATES.get_template("report.html").render(
         title=title,
         date=datetime.date.today().isoformat(),
@@ -158,8 +152,6 @@ def _citations(found: Screening) -> Block:
 
 
 def _collections(found: Screening) -> list[str]:
-    from ...kb import sql
-
     marks = ", ".join("?" * len(found.models))
     statement = f"SELECT DISTINCT collection FROM measurement WHERE property IN ({marks})"
     return sql(statement, list(found.models), found.db)["collection"].tolist()

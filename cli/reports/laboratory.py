@@ -31,11 +31,10 @@ def _class_text(name: Any, borderline: Any) -> str:
 
 def print_migration(test: LabResults, equation: str) -> None:
     """Print each disc's working, then each mix's result."""
+    readings = ("specimen", "voltage", "hours", "thickness_mm", "temperature_c", "depths")
     discs = [
         (
-            *(disc[name] for name in ("specimen", "voltage", "hours", "thickness_mm")),
-            disc["temperature_c"],
-            disc["depths"],
+            *(disc[name] for name in readings),
             f"{disc['depth_mm']:.2f}",
             f"{disc['dnssm']:.3f}",
         )
@@ -44,7 +43,6 @@ def print_migration(test: LabResults, equation: str) -> None:
     headers = ["Disc", "U, V", "t, h", "L, mm", "T, °C", "Depths", "x, mm", "Dnssm"]
     title = "Chloride migration · Dnssm in 10⁻¹² m²/s"
     working = Block(title, pd.DataFrame(discs, columns=headers), headers[1:], _WORKING[equation])
-    results = test.results.to_dict("records")
     rows = [
         (
             _label(result, "mix"),
@@ -54,7 +52,7 @@ def print_migration(test: LabResults, equation: str) -> None:
             result["n"],
             _class_text(result["class"], result["borderline"]),
         )
-        for result in results
+        for result in test.results.to_dict("records")
     ]
     headers = ["Mix", "Age, d", "Dnssm", "sd", "CoV", "n", "Resistance"]
     print_blocks([working, _results("Results", headers, rows, test, "mix")])
@@ -62,7 +60,6 @@ def print_migration(test: LabResults, equation: str) -> None:
 
 def print_charge(test: LabResults) -> None:
     """Print each specimen's charge, before and after the correction for its diameter."""
-    results = test.results.to_dict("records")
     rows = [
         (
             _label(result, "specimen"),
@@ -71,7 +68,7 @@ def print_charge(test: LabResults) -> None:
             f"{'≥ ' if result['qualifier'] == '>' else ''}{result['charge_passed']:,.1f}",
             _class_text(result["class"], result["borderline"]),
         )
-        for result in results
+        for result in test.results.to_dict("records")
     ]
     headers = ["Specimen", "Hours", "Ø, mm", "Raw, C", "Corrected, C", "Penetrability"]
     working = "Raw: the current's integral, by trapezoids. Corrected: raw × (95 mm / Ø)²."
@@ -94,6 +91,5 @@ def _results(
     )
     results = test.results.to_dict("records")
     remarks = [f"{_label(row, name)}: {row['deviations']}." for row in results if row["deviations"]]
-    return Block(
-        title, pd.DataFrame(rows, columns=headers), headers[1:-1], [working, note], remarks
-    )
+    table = pd.DataFrame(rows, columns=headers)
+    return Block(title, table, headers[1:-1], [working, note], remarks)

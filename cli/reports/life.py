@@ -123,13 +123,11 @@ def _limits_block(design: Design, project: Project, strength: str) -> Block:
         "life": "service life",
         "strength": f"strength {strength}",
     }
-    table = pd.DataFrame(
-        [
-            (names[name], f"{count:,}", f"{carbon:.0f}")
-            for name, count, carbon in design.limits.itertuples(index=False)
-        ],
-        columns=["Requirement", "Candidates that meet it", "Lowest CO₂e without it"],
-    )
+    rows = [
+        (names[name], f"{count:,}", f"{carbon:.0f}")
+        for name, count, carbon in design.limits.itertuples(index=False)
+    ]
+    headers = ["Requirement", "Candidates that meet it", "Lowest CO₂e without it"]
     labels = {"dnssm": "Dnssm", "strength": "strength"}
     notes = [
         f"The {labels[name]} is calibrated on {records}."
@@ -142,37 +140,36 @@ def _limits_block(design: Design, project: Project, strength: str) -> Block:
             "costs binder. Store a result of your own with `mixlife add --source KEY`, and design "
             "again with --source KEY."
         )
-    return Block("What holds the carbon up", table, list(table)[1:], notes)
+    return Block(
+        "What holds the carbon up", pd.DataFrame(rows, columns=headers), headers[1:], notes
+    )
 
 
 def _life_blocks(
     title: str, life: ServiceLife, project: Project, more: dict[str, str], notes: list[str]
 ) -> list[Block]:
     low, median, high = map(years_text, (life.life_low, life.life_median, life.life_high))
+    span = f"{low} years" if low == high else f"{low} to {high} years, median {median}"
     cover, target = life.cover_needed_mm, life.target_beta
     lines = {
         "Reliability": f"β {beta_text(life.beta, target)} after {life.years:g} years: "
         f"{'reaches' if life.reaches_target else 'misses'} the target of {target:g}",
         "Depassivation": f"probability {_probability(life.pf)}",
         "Life at the target": f"{years_text(life.life_at_target)} years",
-        "Life, 90 % range": f"{low} years"
-        if low == high
-        else f"{low} to {high} years, median {median}",
+        "Life, 90 % range": span,
         "Cover needed": f"{cover:.0f} mm" if cover > 0 else f"more than {MAX_COVER_MM:g} mm",
     }
     summary = pd.DataFrame((lines | more).items(), columns=["Result", "Value"])
     shown = life.curve[life.curve["year"].isin([*_YEARS_SHOWN, life.years])]
-    curve = pd.DataFrame(
-        [
-            (f"{year:g}", beta_text(beta, target), *map(_probability, (pf, *sampled)))
-            for year, pf, beta, *sampled in shown.itertuples(index=False)
-        ],
-        columns=["Year", "β", "Probability", "By sampling"][: shown.shape[1]],
-    )
+    rows = [
+        (f"{year:g}", beta_text(beta, target), *map(_probability, (pf, *sampled)))
+        for year, pf, beta, *sampled in shown.itertuples(index=False)
+    ]
+    headers = ["Year", "β", "Probability", "By sampling"][: shown.shape[1]]
     stretched = [f"{note}." for note in life.notes]
     return [
         Block(f"{title} by fib 34 · {project.describe()}", summary, (), notes, stretched),
-        Block("Depassivation over time", curve, list(curve)),
+        Block("Depassivation over time", pd.DataFrame(rows, columns=headers), headers),
         assumption_block(life.assumptions),
     ]
 

@@ -105,15 +105,11 @@ def card_blocks(card: Mapping[str, Any]) -> list[Block]:
         for c in card["citations"]
     ]
     rest = f"All {len(cited):,} sources: mixlife models {card['name']} --format json"
+    first = pd.DataFrame(cited[:_SHOWN_CITATIONS], columns=["Records", "Source"])
     return [
         Block("Model card", stated),
         _scores_block("Held-out scores", pd.DataFrame(card["scores"]), _MAIN),
-        Block(
-            "Sources",
-            pd.DataFrame(cited[:_SHOWN_CITATIONS], columns=["Records", "Source"]),
-            ["Records"],
-            [rest] if len(cited) > _SHOWN_CITATIONS else [],
-        ),
+        Block("Sources", first, ["Records"], [rest] if len(cited) > len(first) else []),
     ]
 
 

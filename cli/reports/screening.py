@@ -23,16 +23,21 @@ from .treatment import change, evidence_note, treatment_blocks
 NEAREST_FOR = 12
 
 
-def screening_blocks(found: Screening, limit: int = output.MAX_TABLE_ROWS) -> list[Block]:
+def screening_blocks(
+    found: Screening, limit: int = output.MAX_TABLE_ROWS, with_assumptions: bool = False
+) -> list[Block]:
     """Return the report on the first `limit` mixes, and the verdicts on the `limit` best."""
     shown = range(min(limit, len(found.assessment)))
     blocks = [_chloride(found, shown), _other_properties(found.assessment, shown)]
     blocks += [*_nearest(found, shown), *_treatment(found), *_what_if(found, limit)]
     blocks.append(_foundation(found))
     if found.verdicts:
-        from .verdicts import verdict_block
+        from ...models.verdicts.judging import assumptions
+        from .verdicts import assumption_block, verdict_block
 
         blocks.insert(0, verdict_block(found.verdicts, found.assessment.names, limit))
+        if with_assumptions:
+            blocks.append(assumption_block(assumptions(found.verdicts.project)))
     return blocks
 
 
@@ -40,10 +45,8 @@ def _binders(mixes: pd.DataFrame) -> list[str]:
     """Describe each binder by its additions, those inside a blended cement included."""
     labels = {f"{name}_pct": QUANTITIES[f"{name}_pct"].label for name in ADDITIONS}
     labels["unnamed_pct"] = "other"
-    texts = []
-    for shares, mix in zip(
-        binder_shares(mixes).to_dict("records"), mixes.itertuples(), strict=True
-    ):
+    texts, binders = [], binder_shares(mixes).to_dict("records")
+    for shares, mix in zip(binders, mixes.itertuples(), strict=True):
         parts = [f"{shares[name]:.0f} % {labels[name]}" for name in labels if shares[name] >= 0.5]
         plain = parse_cement(mix.cement_type).family or "cement"
         texts.append("\n".join(parts) or ("not known" if pd.isna(mix.cement_pct) else plain))
@@ -86,9 +89,9 @@ def _chloride(screening: Screening, shown: range) -> Block:
 
 def _value(estimate: Estimate, mix: int) -> str:
     value = estimate.value[mix]
-    return (
-        output.number(value) if estimate.measured[mix] or np.isnan(value) else f"~{rounded(value)}"
-    )
+    if estimate.measured[mix] or np.isnan(value):
+        return output.number(value)
+    return f"~{rounded(value)}"
 
 
 def _chloride_notes(found: Assessment, mix: int) -> list[str]:
@@ -176,13 +179,12 @@ def _other_notes(found: Assessment, mix: int) -> list[str]:
     """Keep to what changes how a figure may be used; JSON has every reason."""
     texts = []
     for label, estimate in (("strength", found.strength), ("carbonation", found.carbonation)):
+        predicted = estimate.predicted
         if estimate.measured[mix]:
-            notes = answer_notes(estimate.predicted, mix, ["conflict"])
+            notes = answer_notes(predicted, mix, ["conflict"])
         else:
-            notes = answer_notes(
-                estimate.predicted, mix, ["calibrated_on", "conflict", "no_number"]
-            )
-            for reason in estimate.predicted.reasons[mix]:
+            notes = answer_notes(predicted, mix, ["calibrated_on", "conflict", "no_number"])
+            for reason in predicted.reasons[mix]:
                 if reason.code == "outside":
                     notes.append(f"outside the data (†): {joined(reason.figures['items'], ', ')}")
         texts += [f"{label}, {note}" for note in notes]
@@ -240,15 +242,13 @@ def _what_if(found: Screening, limit: int) -> list[Block]:
             ends = dict.fromkeys([row["class_untreated"], row["class_best_case"]])
             reach = f"{' to '.join(ends)} {noun}" if row["classes"] else "cannot tell"
             test = "Dnssm" if name == "dnssm" else "charge, C"
-            rows.append(
-                (row["mix"], test, *map(rounded, (row["untreated"], row["best_case"])), reach)
-            )
+            untreated, best_case = rounded(row["untreated"]), rounded(row["best_case"])
+            rows.append((row["mix"], test, untreated, best_case, reach))
     headers = ["Mix", "Test", "No effect", "Best case", "Could reach"]
     table = pd.DataFrame(rows, columns=headers) if rows else None
     note = "A what-if, not a prediction: it changes no class and no verdict. Run a trial."
-    return [
-        Block(f"What if · {found.application} MICP treatment", table, headers[2:4], [note], lines)
-    ]
+    title = f"What if · {found.application} MICP treatment"
+    return [Block(title, table, headers[2:4], [note], lines)]
 
 
 def _foundation(found: Screening) -> Block:

@@ -68,7 +68,7 @@ def test_screening_gives_the_commands_numbers(run, samples):
     upload(app, "screen-files", file)
 
     command = ["screen", file, *MARINE_OPTIONS.split(), "--micp", "surface"]
-    found = app.session_state["screen-report"].result.found
+    found, *_ = app.session_state["screen-report"].result
     printed = pd.read_csv(io.StringIO(run(*command, "--format", "csv").stdout))
     numeric = printed.dropna(how="all", axis=1).select_dtypes("number")
     pd.testing.assert_frame_equal(found.mixes[list(numeric)], numeric, check_dtype=False)

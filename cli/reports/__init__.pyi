@@ -1,0 +1,10 @@
+from . import explanations as explanations
+from . import html as html
+from . import laboratory as laboratory
+from . import life as life
+from . import predictions as predictions
+from . import records as records
+from . import scores as scores
+from . import screening as screening
+from . import simulation as simulation
+from . import treatment as treatment
