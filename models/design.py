@@ -143,12 +143,16 @@ def design(
     mixes = recipes.join([trade_offs, predicted, said.drop(columns="notes"), judged])
     unused = [f"density_{name}" for name in ADDITIONS if f"{name}_kg_m3" not in recipes]
     unused.append("cement_type")  # each recipe names its own
+    limits = [
+        (name, met[name].sum(), found["co2_kg_m3"][met.drop(columns=name).all(axis=1)].min())
+        for name in met
+    ]
     return Design(
         recipes.reset_index(drop=True),
         mixes.reset_index(drop=True),
         len(found),
         len(good),
-        _limits(found, met),
+        pd.DataFrame(limits, columns=["requirement", "candidates", "co2_without"]),
         {name: word(results[chosen[0]]) for name, results in used.items()},
         pd.concat([assumptions(project), project.listed(["design"], unused)], ignore_index=True),
     )
@@ -203,14 +207,6 @@ def _requirements_met(found: pd.DataFrame, verdicts: Verdicts) -> pd.DataFrame:
     if project.strength:
         met["strength"] = found["strength_chance"] >= needed
     return met
-
-
-def _limits(found: pd.DataFrame, met: pd.DataFrame) -> pd.DataFrame:
-    rows = [
-        (name, met[name].sum(), found["co2_kg_m3"][met.drop(columns=name).all(axis=1)].min())
-        for name in met
-    ]
-    return pd.DataFrame(rows, columns=["requirement", "candidates", "co2_without"])
 
 
 def _additions(project: Project, without: tuple[str, ...]) -> list[str]:

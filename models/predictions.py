@@ -92,7 +92,6 @@ class Predictions:
 
     def to_frame(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the answers in words, with the names and the index of their `rows`."""
-        words = self.explanations()
         columns = {
             "mix": texts(rows, "mix"),
             "value": self.value,
@@ -105,7 +104,7 @@ class Predictions:
             "outside": self.outside,
             "assumed": self.assumed,
             "support": self.support,
-            **words,
+            **self.explanations(),
             "specimen": self.specimen,
             "basis": worded(self.basis),
         }

@@ -20,10 +20,9 @@ class Reason:
         self.code, self.figures = code, figures
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Reason) and (self.code, self.figures) == (
-            other.code,
-            other.figures,
-        )
+        if not isinstance(other, Reason):
+            return False
+        return self.code == other.code and self.figures == other.figures
 
     def __hash__(self) -> int:
         return hash((self.code, *self.figures.values()))

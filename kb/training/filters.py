@@ -27,7 +27,6 @@ PAPER2_BOUNDS: dict[str, Range] = {
     "age_days": (0, 2000),
 }
 _PLAUSIBLE = {name: quantity.plausible for name, quantity in QUANTITIES.items()}
-_CONTAMINATION = 0.05
 
 
 def outliers(
@@ -51,7 +50,12 @@ def outliers(
     check_choice("filter", method, FILTERS)
     reasons = np.full(len(numbers), "", dtype=object)
     if method == "isolation-forest":
-        reasons[_isolated(numbers[list(columns)], seed)] = "among the 5 % easiest to isolate"
+        from sklearn.ensemble import IsolationForest
+
+        forest = IsolationForest(contamination=0.05, random_state=seed)
+        judged = numbers[list(columns)]
+        filled = judged.fillna(judged.median()).fillna(0).to_numpy()
+        reasons[forest.fit_predict(filled) < 0] = "among the 5 % easiest to isolate"
     elif method == "plausible":
         reasons = _beyond(numbers, _PLAUSIBLE, "the plausible range")
     elif method == "paper2":
@@ -85,10 +89,3 @@ def _quartile_fences(values: pd.Series) -> Range:
 def _robust_fences(values: pd.Series) -> Range:
     reach = 3.5 * (values - values.median()).abs().median() / 0.6745
     return (values.median() - reach, values.median() + reach) if reach > 0 else (-inf, inf)
-
-
-def _isolated(numbers: pd.DataFrame, seed: int) -> Mask:
-    from sklearn.ensemble import IsolationForest
-
-    forest = IsolationForest(contamination=_CONTAMINATION, random_state=seed)
-    return forest.fit_predict(numbers.fillna(numbers.median()).fillna(0).to_numpy()) < 0

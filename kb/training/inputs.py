@@ -1,6 +1,7 @@
 """The inputs of a trained model: quantities, columns derived from them, and other properties."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,12 @@ DERIVED = {
     "paste": "1 for paste",
     "cylinder": "1 for a cylinder, 0 for another stated shape",
     **{f"zone_{zone}": f"1 in the {zone} zone" for zone in ZONES},
+}
+#: Those that are functions of one recorded column: that column, there and back.
+TRANSFORMED: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "ln_age_days": ("age_days", np.log, np.exp),
+    "ln_exposure_days": ("exposure_days", np.log1p, np.expm1),
+    "sqrt_exposure_days": ("exposure_days", np.sqrt, np.square),
 }
 #: Text columns, and the numeric ones that stand for them.
 ENCODED = {
@@ -72,9 +79,7 @@ def numeric_columns(rows: pd.DataFrame, property: str) -> pd.DataFrame:
         "additions_pct": 100 - inputs["cement_pct"],
         "aggregate_binder_ratio": aggregate / inputs["binder_kg_m3"],
         "sand_pct": 100 * inputs["fine_aggregate_kg_m3"] / aggregate,
-        "ln_age_days": np.log(inputs["age_days"]),
-        "ln_exposure_days": np.log1p(inputs["exposure_days"]),
-        "sqrt_exposure_days": np.sqrt(inputs["exposure_days"]),
+        **{name: forward(inputs[column]) for name, (column, forward, _) in TRANSFORMED.items()},
     }
     companions = {name: floats(rows, name) for name in COMPANIONS if name in rows}
     companions.pop(property, None)

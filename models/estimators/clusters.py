@@ -1,6 +1,5 @@
 """Paper 4's features: k-means clusters, and statistics of the target in each."""
 
-from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 
-from ...kb.arrays import Floats, Objects
+from ...kb.arrays import Floats
 
 _QUANTILES = {"min": 0, "q5": 5, "q25": 25, "median": 50, "q75": 75, "q95": 95, "max": 100}
 #: The eleven columns of the paper's table 2.
@@ -76,10 +75,6 @@ class ClusterFeatures(TransformerMixin, BaseEstimator):
             own = blocks == block
             result[own] = self._extend(self.x_[own], self.x_[~own], self.y_[~own])
         return result
-
-    def get_feature_names_out(self, input_features: Sequence[str]) -> Objects:
-        """Return the inputs' names, and then `FEATURES`."""
-        return np.array([*input_features, *FEATURES], dtype=object)
 
     def _extend(self, x: Floats, known_x: Floats, known_y: Floats) -> Floats:
         cluster = cdist(x, self.centres_).argmin(axis=1)

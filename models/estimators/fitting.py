@@ -22,7 +22,7 @@ from ...kb.vocabulary import PROPERTIES
 from ..threads import one_thread
 from . import tuning
 from .catalogue import CATALOGUE, DEFAULT
-from .clusters import ClusterFeatures
+from .clusters import FEATURES, ClusterFeatures
 from .pipeline import Calibration, Link, Member, Pipeline, Seen, Target, through
 from .settings import Settings
 from .splits import SPLITS, Fold, folds, groups_of, strictest_split
@@ -215,7 +215,7 @@ class Fitter:
             records = self.records.iloc[rows]
             steps.append(ClusterFeatures(seed=settings.seed))
             x = steps[1].fit_transform(x, y, groups=groups_of(records, strictest_split(records)))
-            names = list(steps[1].get_feature_names_out(names))
+            names = [*names, *FEATURES]
         if classifier and settings.smote:
             x, y = _balanced(x, y, settings.seed)
         return _Prepared(steps, names, target, x, y)
@@ -257,8 +257,6 @@ def fit_pipeline(
     property: str, settings: Settings, records: pd.DataFrame, *, jobs: int = 1
 ) -> Pipeline:
     """Fit a model of the catalogue, with its range calibrated on the hardest split possible."""
-    if settings.model == DEFAULT:
-        raise MixlifeError("The default predictor is no pipeline. Name a model of the catalogue.")
     require_records(len(records))
     fitter, train = Fitter(property, records, jobs), np.arange(len(records))
     check_model(settings, property, fitter.numbers)

@@ -116,17 +116,14 @@ def settings_for(models: Iterable[str | Settings], **options: Any) -> list[Setti
             raise MixlifeError(f"Two models are called '{settings.name}'. Give each a label.")
     if not by_name:
         raise MixlifeError("Name at least one model.")
+    first = wanted[0]
     if all(settings.model == DEFAULT for settings in wanted):
-        _check_default(wanted[0])
-    elif len(wanted) == 1 and wanted[0].tune and wanted[0].model == "linear":
+        heeded = Settings(filter=first.filter, seed=first.seed, label=first.label)
+        if unused := [name for name, value in vars(first).items() if value != vars(heeded)[name]]:
+            notify(
+                "The default predictor has its own inputs and averages over gaps, so it does not "
+                f"use: {', '.join(unused)}. Choose another model for that."
+            )
+    elif len(wanted) == 1 and first.tune and first.model == "linear":
         notify("Linear regression has nothing to tune.")
     return list(by_name.values())
-
-
-def _check_default(settings: Settings) -> None:
-    heeded = Settings(filter=settings.filter, seed=settings.seed, label=settings.label)
-    if unused := [name for name, value in vars(settings).items() if value != vars(heeded)[name]]:
-        notify(
-            "The default predictor has its own inputs and averages over gaps, so it does not "
-            f"use: {', '.join(unused)}. Choose another model for that."
-        )

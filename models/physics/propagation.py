@@ -256,9 +256,7 @@ class Study:
         x, y = self.inputs[:size].to_numpy(), self.depths[content].to_numpy()[:size]
         return fit_surrogate(name, x, y, self.seed)
 
-    def _score(
-        self, name: str, content: float, size: int, predict: Surrogate
-    ) -> dict[str, str | float]:
+    def _score(self, name: str, content: float, size: int, predict: Surrogate) -> dict[str, Any]:
         x, y = self.inputs[self.train :].to_numpy(), self.depths[content].to_numpy()[self.train :]
         sizes = {"critical_pct": content, "training_runs": size, "test_runs": len(y)}
         return {"surrogate": name, **sizes, **surrogate_scores(y, predict(x))}

@@ -174,8 +174,7 @@ class Explanation:
     def _background(self, count: int) -> pd.DataFrame:
         """Take records at even steps through the predictions, so that few stand for all."""
         inputs = self._inputs()
-        values = self.response.values(inputs)
-        order = np.argsort(values, kind="stable")
+        order = np.argsort(self.response.values(inputs), kind="stable")
         count = min(count, len(order))
         return inputs.iloc[order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]]
 

@@ -15,8 +15,7 @@ from ...kb.vocabulary import find_property
 from ..estimators.catalogue import CATALOGUE
 from ..estimators.fitting import MIN_RECORDS, require_records
 from ..estimators.settings import Settings as Settings
-from ..evaluation import strictest_split
-from ..evaluation.comparison import Evaluation, evaluate
+from ..evaluation import Evaluation, evaluate, strictest_split
 
 #: An input of the paper is used if it varies, and this share of the records give it.
 LEAST_KNOWN = 0.2

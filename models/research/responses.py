@@ -1,6 +1,6 @@
 """A fitted model as explanations see it: its response to each input alone, and its first tree."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,18 +12,12 @@ from ...kb.cements import parse_cement
 from ...kb.messages import MixlifeError, argument
 from ...kb.mix.composition import binder_shares
 from ...kb.scales import scale_of
-from ...kb.training import numeric_columns
+from ...kb.training.inputs import TRANSFORMED, numeric_columns
 from ...kb.vocabulary import ADDITIONS, MIX_COLUMNS
 from ..estimators.pipeline import Member, Pipeline
 from ..saved import SavedModel
 from ..saved.domain import beyond_training
 
-#: A pipeline's inputs that are functions of one recorded column: that column, there and back.
-TRANSFORMED: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
-    "ln_age_days": ("age_days", np.log, np.exp),
-    "ln_exposure_days": ("exposure_days", np.log1p, np.expm1),
-    "sqrt_exposure_days": ("exposure_days", np.sqrt, np.square),
-}
 SHARES = [f"{name}_pct" for name in ADDITIONS]
 _ADDED = [*SHARES, "unnamed_pct"]
 # These follow from the others, and would count them twice.

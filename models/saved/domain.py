@@ -12,7 +12,7 @@ import pandas as pd
 from ...kb.arrays import Floats, Integers, Mask
 from ...kb.cements import parse_cement
 from ...kb.mix.conditions import EXPOSURES
-from ...kb.training.inputs import ENCODED, SHARES
+from ...kb.training.inputs import ENCODED, SHARES, TRANSFORMED
 from ...kb.vocabulary import NATURAL_CO2_PCT, QUANTITIES
 from ..estimators.pipeline import Pipeline
 from ..reasons import Reason, ReasonRows, reasons_by_row
@@ -31,9 +31,7 @@ _STANDS_FOR = {"water": "w_b", "accelerated": "co2"}
 #: The columns that a user gives, for those derived from them.
 _GIVEN_AS = {
     **{column: name for name, columns in ENCODED.items() for column in columns},
-    "ln_age_days": "age_days",
-    "ln_exposure_days": "exposure_days",
-    "sqrt_exposure_days": "exposure_days",
+    **{name: column for name, (column, _, _) in TRANSFORMED.items()},
 }
 #: What a value of 0 and a value of 1 are called.
 _KINDS = {

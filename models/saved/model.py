@@ -62,12 +62,18 @@ class SavedModel:
     def completed(
         self, rows: pd.DataFrame, measurements: pd.DataFrame | None = None
     ) -> pd.DataFrame:
-        """Return the rows as a pipeline reads them: with an age, and with measured inputs."""
+        """Return the rows as a pipeline reads them: with an age, and their mix's other results."""
         ages = floats(rows, "age_days")
         rows = rows.assign(age_days=ages if self.card["property"] in EXPOSED else age_at_test(ages))
         if measurements is None or not isinstance(self.fitted, Pipeline):
             return rows
-        return _with_measured_inputs(rows, measurements, self.fitted)
+        mixes = mix_numbers(rows)
+        rows = rows.assign(mix_number=mixes)
+        usable = measurements[plain_values(measurements)]
+        usable = usable.assign(mix_number=mixes[usable["row"].to_numpy(dtype=int)])
+        for other in {COMPANIONS[column] for column in self.fitted.inputs if column in COMPANIONS}:
+            rows = with_companion(rows, usable[usable["property"] == other], other, "mix_number")
+        return rows
 
     def predict(
         self,
@@ -212,19 +218,6 @@ def _unchanged(model: SavedModel) -> bool:
         return False
 
 
-def _with_measured_inputs(
-    rows: pd.DataFrame, measurements: pd.DataFrame, pipeline: Pipeline
-) -> pd.DataFrame:
-    """Give each row the other properties that were measured on its mix."""
-    mixes = mix_numbers(rows)
-    rows = rows.assign(mix_number=mixes)
-    usable = measurements[plain_values(measurements)]
-    usable = usable.assign(mix_number=mixes[usable["row"].to_numpy(dtype=int)])
-    for other in {COMPANIONS[column] for column in pipeline.inputs if column in COMPANIONS}:
-        rows = with_companion(rows, usable[usable["property"] == other], other, "mix_number")
-    return rows
-
-
 def _margins(pipeline: Pipeline, modelled: Floats, variance: Floats) -> Floats:
     """Return the range's reach down and up: the conformal margin with the assumed spread."""
     link, factor = pipeline.link, np.exp(Z_90 * np.sqrt(variance))
@@ -235,7 +228,7 @@ def _margins(pipeline: Pipeline, modelled: Floats, variance: Floats) -> Floats:
 
 def _range(pipeline: Pipeline, modelled: Floats, doubts: Doubts) -> dict[str, Any]:
     if pipeline.classifier:
-        return dict.fromkeys(("value", "low", "high", "ln_sd"), np.full(len(modelled), np.nan))
+        return {}
     link, seen, outside = pipeline.link, pipeline.seen, doubts.outside
     down, up = _margins(pipeline, modelled, doubts.variance)
     low, high = link.back(modelled - down), link.back(modelled + up)

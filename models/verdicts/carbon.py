@@ -36,10 +36,8 @@ def embodied_carbon(mixes: pd.DataFrame, project: Project) -> tuple[Floats, Obje
     lacking = np.isnan(binder)
     for name in BINDERS:
         if project.get(f"co2_{name}") is None:
-            rows, factor = (
-                masses[name] > 0,
-                {"material": material_name(name), "setting": f"co2_{name}"},
-            )
+            rows = masses[name] > 0
+            factor = {"material": material_name(name), "setting": f"co2_{name}"}
             notes[rows] = [Reason("carbon_at_least", least=x, **factor) for x in total[rows]]
             lacking |= rows
     notes[np.isnan(binder)] = Reason("carbon_no_binder")

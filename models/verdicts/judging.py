@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...kb.arrays import Floats, Integers, Mask, Objects, floats, texts
+from ...kb.arrays import Floats, Integers, Objects, floats, texts
 from ...kb.messages import MixlifeError, argument, notify
 from ...kb.mix.composition import w_b_differs
 from ..assessment import Assessment
@@ -39,9 +39,6 @@ class Verdicts:
 
     Attributes
     ----------
-    decisions : list of Decision
-    lives : Lives
-    counted : CountedCement
     co2_kg_m3, co2_notes : ndarray
         The embodied carbon, and a `Reason` or None for what is missing from it.
     rank : ndarray
@@ -87,7 +84,7 @@ def judge(found: Assessment, project: Project) -> Verdicts:
         checks.append(check_carbonation(found.carbonation.test, lives["carbonation"], project))
     none = lives_of([], count, None)
     life = governing(*lives.values()) if len(lives) == 2 else next(iter(lives.values()), none)
-    life = life.where(_concrete(found), none)
+    life = life.where(texts(found.mixes, "material") == "concrete", none)
 
     if project.resistance_class:
         checks.append(check_class(found.dnssm, rivals, project))
@@ -108,10 +105,9 @@ def judge(found: Assessment, project: Project) -> Verdicts:
     unranked = np.isnan(score) & np.isnan(floats(found.mixes, "w_b"))
     verdicts = np.where(unranked, len(Verdict), [decision.verdict for decision in decisions])
     rank, ties = _ranking(verdicts, score, np.where(breaks_limits, np.nan, low), high)
+    ranks = np.where(unranked, np.nan, rank)
     carbon = embodied_carbon(found.mixes, project)
-    return Verdicts(
-        project, decisions, life, counted, *carbon, np.where(unranked, np.nan, rank), ties
-    )
+    return Verdicts(project, decisions, life, counted, *carbon, ranks, ties)
 
 
 def reliability_curves(found: Assessment, project: Project, mixes: Integers) -> pd.DataFrame:
@@ -123,9 +119,8 @@ def reliability_curves(found: Assessment, project: Project, mixes: Integers) -> 
         for name, state, rows, coefficients, ln_sd in groups_of(found, project, mechanism):
             kept = position[rows] >= 0
             if kept.any():
-                groups.append(
-                    MixGroup(name, state, position[rows[kept]], coefficients[kept], ln_sd[kept])
-                )
+                places = position[rows[kept]]
+                groups.append(MixGroup(name, state, places, coefficients[kept], ln_sd[kept]))
     curves = worst_curves(groups, len(mixes), project)
     curves.insert(0, "mix", found.names[mixes][curves.pop("row")])
     return curves
@@ -146,10 +141,6 @@ def assumptions(project: Project) -> pd.DataFrame:
         "prediction": bool(project.resistance_class or project.strength),
     }
     return project.listed(["carbon", *asked, *(group for group in used if used[group])])
-
-
-def _concrete(found: Assessment) -> Mask:
-    return texts(found.mixes, "material") == "concrete"
 
 
 def _lives_asked(project: Project) -> list[str]:

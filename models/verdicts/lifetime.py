@@ -1,7 +1,7 @@
 """Checks of the reliability against chloride and against carbonation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from math import floor, isnan
 
 import numpy as np
@@ -69,8 +69,7 @@ class Lives:
 
     def where(self, kept: Mask, other: "Lives") -> "Lives":
         """Return these lives where `kept`, and the other's elsewhere."""
-        names = [field.name for field in fields(self)]
-        return Lives(*(np.where(kept, getattr(self, n), getattr(other, n)) for n in names))
+        return Lives(*(np.where(kept, own, vars(other)[name]) for name, own in vars(self).items()))
 
 
 def groups_of(found: Assessment, project: Project, mechanism: str) -> list[MixGroup]:

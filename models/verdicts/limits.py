@@ -56,9 +56,8 @@ def counted_cement(mixes: pd.DataFrame, project: Project) -> CountedCement:
             if name in rules["counted"]:
                 if f"k_{name}" not in project.settings:
                     k[family < 0] = np.nan
-                    no_rule[(family < 0) & (share > 0)] = Reason(
-                        "with_this_cement", addition=material_name(name)
-                    )
+                    reason = Reason("with_this_cement", addition=material_name(name))
+                    no_rule[(family < 0) & (share > 0)] = reason
                     if name == "silica_fume" and 0 < len(_dry(project)) == len(project.exposure):
                         wet = 100 * w_b > rules[name]["w_c"] * cement
                         k[wet & (family >= 0)] = rules[name]["k"]
@@ -85,9 +84,8 @@ def check_limits(mixes: pd.DataFrame, counted: CountedCement, project: Project) 
     if 0 < len(dry) < len(project.exposure) and not own and (mixes["silica_fume_pct"] > 0).any():
         # Silica fume counts for less in these classes, so their laxer limits may still decide.
         part = replace(project, exposure=dry)
-        pairs = zip(
-            findings, _against_limits(mixes, counted_cement(mixes, part), part), strict=True
-        )
+        in_dry = _against_limits(mixes, counted_cement(mixes, part), part)
+        pairs = zip(findings, in_dry, strict=True)
         findings = [max(pair, key=lambda finding: finding.verdict) for pair in pairs]
     return findings
 

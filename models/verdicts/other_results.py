@@ -38,10 +38,8 @@ def cross_check(
     tests = list(zip(exact.tolist(), rivals["value"], rivals["age_days"], strict=True))
     findings = list(findings)
     for number, own in rivals.groupby("number").indices.items():
-        finding, listed = (
-            findings[number],
-            Reason("dnssm_results", results=tuple(tests[i] for i in own)),
-        )
+        finding = findings[number]
+        listed = Reason("dnssm_results", results=tuple(tests[i] for i in own))
         failed, any_fails = finding.verdict == Verdict.FAILS, fails[own].any()
         any_passes = (passes & exact)[own].any() or finding.verdict <= Verdict.PROMISING
         if any_fails and not exact[own].any() and not failed:

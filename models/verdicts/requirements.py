@@ -39,19 +39,16 @@ def check_class(dnssm: Estimate, rivals: pd.DataFrame, project: Project) -> list
     chances, ages = class_chances(dnssm, project), age_at_test(dnssm.test.age_days)
     findings = []
     for mix, (value, age) in enumerate(zip(dnssm.test.value.tolist(), ages.tolist(), strict=True)):
-        measured, near = (
-            Reason("dnssm", value=value, age_days=age),
-            abs(value - limit) <= scatter * value,
-        )
+        measured = Reason("dnssm", value=value, age_days=age)
+        near = abs(value - limit) <= scatter * value
         notes = (Reason("borderline", dnssm=measured, name=name),) if near else ()
         if value <= limit and age <= CLASS_AGE_DAYS[1]:
             reason = Reason("gives_class", dnssm=measured, name=name)
             finding = Finding(Verdict.MEETS, reason, notes=notes)
         elif value > limit and age >= CLASS_AGE_DAYS[0]:
             reason = Reason("over_class", dnssm=measured, limit=limit)
-            finding = Finding(
-                Verdict.FAILS, reason, Reason("repeat_test") if near else REVISE, notes
-            )
+            action = Reason("repeat_test") if near else REVISE
+            finding = Finding(Verdict.FAILS, reason, action, notes)
         elif outside[mix]:
             finding = no_prediction(dnssm, mix)
         else:

@@ -19,8 +19,7 @@ def test_the_elbow_finds_planted_clusters():
 
 def test_new_rows_get_the_statistics_of_their_cluster():
     model = ClusterFeatures().fit(X, Y)
-    names = model.get_feature_names_out(["a", "b"])
-    row = pd.Series(model.transform([[10, 0]])[0], names)
+    row = pd.Series(model.transform([[10, 0]])[0], ["a", "b", *FEATURES])
     members = pd.Series(Y[BLOB == 2])
     assert row["cluster_mean"] == pytest.approx(members.mean())
     assert row["cluster_std"] == pytest.approx(members.std(ddof=0))
