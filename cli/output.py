@@ -66,11 +66,6 @@ def number(value: float, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if exact else text
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """Return "1 record" or "1,200 records"."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def percent(share: float) -> str:
     """Format a probability, never rounding it to a certainty."""
     if share > 0.99:

@@ -81,3 +81,8 @@ def require_extra(extra: str, *modules: str) -> None:
                 f"This needs {module}, from the '{extra}' extra. "
                 f'In the mixlife folder run: pip install ".[{extra}]"'
             )
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """Return "1 record" or "1,200 records"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..kb.arrays import Objects
-from ..kb.messages import argument
+from ..kb.messages import argument, counted
 from .reasons import Reason
 
 #: No life is asked for, or reported, beyond this.
@@ -47,11 +47,6 @@ def worded(column: Iterable[Any], write: Callable[[Any], str] = word) -> Objects
 def sentence(text: str) -> str:
     """Start a text with a capital, unless it starts with a symbol."""
     return text if text.startswith(("β", "w/", "fib")) else text[:1].upper() + text[1:]
-
-
-def counted(count: int, noun: str) -> str:
-    """Write a count with its noun, as "1 record" or "1,200 records"."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def beta_text(beta: float, target: float) -> str:

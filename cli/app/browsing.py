@@ -6,9 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from ... import kb
+from ...kb.messages import counted
 from ...kb.scales import scale_of
 from ...kb.vocabulary import CONDITIONS, MIX_QUANTITIES
-from ..output import counted
 from ..reports.labels import label
 from ..reports.records import trail_block
 from . import display

@@ -9,6 +9,7 @@ import click
 
 from ... import kb
 from ...kb import reading
+from ...kb.messages import counted
 from .. import output, reports
 from ..inputs import TEMPLATE, encoding_option, mapping_options, mix_option
 from ..options import INPUT_FILE, OUTPUT_FILE, format_and_db_options
@@ -80,7 +81,7 @@ def _show_addition(addition: kb.Addition, fmt: str, most_problems: int | None) -
     records = addition.records
     flagged = records[records["flags"] != ""]
     if addition.problems:
-        output.notice(f"\n{output.counted(len(addition.problems), 'problem')}:")
+        output.notice(f"\n{counted(len(addition.problems), 'problem')}:")
         lines = [str(problem) for problem in addition.problems[:most_problems]]
         if more := len(addition.problems) - len(lines):
             lines.append(f"… and {more:,} more.")

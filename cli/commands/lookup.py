@@ -7,13 +7,12 @@ from typing import Any
 import click
 
 from ... import kb
-from ...kb.messages import MixlifeError
+from ...kb.messages import MixlifeError, counted
 from ...kb.paths import database_path
 from ...kb.vocabulary import PROPERTIES
 from ...models import saved
 from .. import output, reports
 from ..options import OUTPUT_FILE, db_option, format_and_db_options, one_of, together, where_option
-from ..output import counted
 from ..reports.blocks import print_blocks
 
 #: The options that choose records, named as the arguments of ``kb.query``.

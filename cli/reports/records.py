@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ...kb.messages import counted
 from ...kb.vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, MIX_QUANTITIES, PROPERTIES, QUANTITIES
-from ..output import MAX_TABLE_ROWS, cell, counted, notice, number
+from ..output import MAX_TABLE_ROWS, cell, notice, number
 from .blocks import Block, print_blocks
 
 if TYPE_CHECKING:

@@ -347,7 +347,7 @@ def _material(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount]) -> None:
     unstated = np.isnan(first_of(coarse, mix["aggregate_kg_m3"])) & ~(recycled > 0)
     unstated &= ~amounts["coarse_aggregate"].unknown
     # Our own columns have gaps wherever a list of mixes leaves them out; others' mean unknown.
-    unstated &= all(field.header.canonical for field in sheet.named(*stones))
+    unstated &= all(field.header.canonical and not field.mapped for field in sheet.named(*stones))
     full = mix["binder_kg_m3"] + mix["water_kg_m3"] + fine > _LIGHT_MORTAR
     title = sheet.table.titles.lower()
     titled = "mortar" in title and "concrete" not in title and not sheet.named(*stones)

@@ -85,6 +85,13 @@ class Reading(Mixes):
 
     def save_mapping(self, path: PathLike) -> None:
         """Write a mapping that reads the next file of this kind in the same way."""
+        if Path(path).is_file():
+            try:
+                load_mapping(path)
+            except MixlifeError:
+                raise MixlifeError(
+                    f"{path} exists and is no mapping. Choose another name."
+                ) from None
         Path(path).write_text(self.mapping.to_toml(), encoding="utf-8")
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ...kb.checks import check_choice
+from ...kb.messages import counted
 from ...kb.scales import scale
 from ...kb.treatments import Treatment
 from ...kb.vocabulary import APPLICATIONS
 from ..assessment import Assessment
 from ..lab.micp import Bounds
-from ..wording import counted
 
 _COLUMNS = [
     *("mix", "property", "application", "untreated", "best_reduction_pct", "best_case"),

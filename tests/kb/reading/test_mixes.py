@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from mixlife.kb.reading import read_mixes
+from mixlife.kb.reading import read_mixes, read_table
 
 NAN = float("nan")
 
@@ -86,3 +86,9 @@ def test_masses_and_shares_give_the_same_mix(binder, w_b, slag, fly_ash):
     masses = ",".join(f"{name}_kg_m3={binder * part / 100}" for name, part in parts.items())
     rows = read_mixes([shares, masses]).rows.drop(columns="declared_w_b").select_dtypes(float)
     np.testing.assert_allclose(rows.iloc[0], rows.iloc[1])
+
+
+def test_a_blank_under_a_mapped_coarse_aggregate_is_no_sign_of_mortar():
+    mix = {"cement_kg_m3": 550, "water_kg_m3": 240, "fine_aggregate_kg_m3": 1500, "G1": None}
+    rows = read_table(mix, mapping={"columns": {"G1": "coarse_aggregate_kg_m3"}}).rows
+    assert rows["material"].tolist() == ["concrete"]
