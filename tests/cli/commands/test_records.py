@@ -125,3 +125,15 @@ def test_query_says_that_a_late_result_is_on_a_28_day_scale(run, db):
     run("add", "--source", "Lab", "--mix", "mix=A,w_b=0.4,age_days=365,dnssm=1.7")
     assert "meant for 28 days" in run("query", "--source", "Lab").stdout
     assert "meant for 28 days" not in run("query", "--source", "rcm-ma2017").stdout
+
+
+def test_saving_a_mapping_replaces_only_a_mapping(run, db, tmp_path):
+    table, project, mapping = (tmp_path / name for name in ("t.csv", "p.toml", "m.toml"))
+    table.write_text("mix,w_b,age_days,dnssm\nA,0.4,28,8\n")
+    project.write_text("cover_mm = 50\n")
+    add = ("add", table, "--source", "Lab", "--dry-run", "--save-mapping")
+    assert [run(*add, mapping).exit_code for _ in range(2)] == [0, 0]
+    for other in (db, table, project):
+        before = other.read_bytes()
+        assert "is no mapping" in run(*add, other).output
+        assert other.read_bytes() == before
