@@ -78,8 +78,7 @@ def made_up_mixes(count):
 
 
 def verdicts(folder):
-    from mixlife.models.screening import screen
-    from mixlife.models.verdicts import Project
+    from mixlife import Project, screen
 
     project = Project("XS3", 75, 100, 10, 3)
     options = ["--exposure", "XS3", "--cover", 75, "--life", 100, "--temperature", 10]
