@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..kb import training_records
 from ..kb.cements import parse_cement
+from ..kb.checks import check_choice
 from ..kb.messages import MixlifeError, argument
 from ..kb.mix.composition import binder_shares
 from ..kb.paths import PathLike
@@ -216,8 +217,8 @@ def _additions(project: Project, without: tuple[str, ...]) -> list[str]:
             "CEM II/A-LL 42.5 R, Type I or P·O 42.5."
         )
     refused = [name.strip().lower().replace("-", "_").replace(" ", "_") for name in without]
-    for name in set(refused) - set(ADDITIONS):
-        raise MixlifeError(f"No addition is called '{name}'. Choose from: {', '.join(ADDITIONS)}.")
+    for name in refused:
+        check_choice("addition", name, ADDITIONS)
     return [n for n in ADDITIONS if n not in refused and project.get(f"co2_{n}") is not None]
 
 

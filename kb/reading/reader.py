@@ -9,7 +9,8 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers, Mask, each_distinct, is_filled
+from ..arrays import NO_TEXT, Integers, Mask, each_distinct, is_filled
+from ..checks import check_choice
 from ..messages import MixlifeError, argument, notify
 from ..mix.mixes import Mixes
 from ..paths import PathLike
@@ -21,7 +22,7 @@ from .headers import suggest_column
 from .layout import find_tables
 from .mappings import IGNORE, MappingLike, TableMapping, load_mapping
 from .meanings import identify, unknown_fields
-from .rows import join, read_rows
+from .rows import NAMING, join, read_rows
 from .tables import Arrays, Field, Problem, Sheet, as_frame, frame_table, is_typed, typed_table
 from .words import DERIVED, LABELS, without_unit
 
@@ -214,9 +215,8 @@ def _sheets(
         )
     grids = read_grids(path, encoding=encoding)
     if mapping.sheet and grids[0].sheet:
-        titles = ", ".join(str(grid.sheet) for grid in grids)
-        if not (grids := [grid for grid in grids if grid.sheet == mapping.sheet]):
-            raise MixlifeError(f"No sheet is called '{mapping.sheet}'. Choose from: {titles}.")
+        check_choice("sheet", mapping.sheet, [str(grid.sheet) for grid in grids])
+        grids = [grid for grid in grids if grid.sheet == mapping.sheet]
     tables = [table for grid in grids for table in find_tables(grid, mapping)]
     found = [identify(replace(table, file=os.fspath(path)), mapping) for table in tables]
     useful = [sheet for sheet in found if _has_content(sheet, len(grids) == len(found) == 1)]
@@ -316,21 +316,20 @@ def _tables_as_suppliers(
         for group in sheet.measurements:
             tested[target[group["row"]]] = True
     table = np.arange(len(sheets)).repeat([sheet.size for sheet in sheets])
-    mixes = pd.DataFrame({name: lines[name] for name in ("source", "supplier", "mix")})
+    mixes = pd.DataFrame({name: lines[name] for name in NAMING})
     mixes = mixes.assign(table=table, tested=tested[:-1])[kept & lines["named"]]
-    in_table = mixes.groupby(["source", "supplier", "mix", "table"], dropna=False)["tested"].any()
-    differs = in_table.groupby(["source", "supplier", "mix"], dropna=False).transform("nunique") > 1
+    in_table = mixes.groupby([*NAMING, "table"], dropna=False)["tested"].any()
+    differs = in_table.groupby([*NAMING], dropna=False).transform("nunique") > 1
     if not differs.any():
         return []
     for at in differs[differs].index.unique("table"):
         name = sheets[at].table.name
         twin = sum(sheet.table.name == name for sheet in sheets) > 1
-        names = np.full(len(kept), f"{name}, table {at + 1}" if twin else name, dtype=object)
-        lines["supplier"] = np.where(
-            table == at, join_text(lines["supplier"], names, ", "), lines["supplier"]
-        )
+        names = np.where(table == at, f"{name}, table {at + 1}" if twin else name, NO_TEXT)
+        lines["supplier"] = join_text(lines["supplier"], names, ", ")
+    first = differs[differs].index.unique("mix")[0]
     return [
-        f"{differs.idxmax()[2]} has results in one table and none in another, so each table's "
+        f"{first} has results in one table and none in another, so each table's "
         "mixes are kept apart. To join the tables, describe the mixes in only one."
     ]
 

@@ -16,7 +16,8 @@ from .results import Results
 from .tables import Arrays, Field, Sheet
 from .words import DITTO, INCIDENTAL
 
-_NAMING = ("mix", "source", "supplier")
+#: The columns that name a mix.
+NAMING = ("mix", "source", "supplier")
 _RATIOS = {"w_b", "w_c", "declared_w_b"}
 _COMPOSITION = (*CONSTITUENTS, *_RATIOS)
 #: What a table of results may add to the description of a mix.
@@ -146,7 +147,7 @@ def join(sheets: list[Sheet], rows: Arrays, kept: Mask, apart: bool) -> list[Int
             title = " or ".join(dict.fromkeys(host.table.name for host in hosts))
             shared = _TREATMENT if any(host.measurements for host in hosts) else CONDITION_COLUMNS
             # A mix that stands on several rows, one for each age, is still one mix.
-            alike = (*_NAMING, *MIX_COLUMNS, *shared)
+            alike = (*NAMING, *MIX_COLUMNS, *shared)
             again = pd.DataFrame({name: rows[name][offered] for name in alike}).duplicated()
             target = _match(sheet, rows, offered[~again.to_numpy()], refused, title)
             _share(sheet, rows, target, shared)
@@ -213,7 +214,7 @@ def _match(sheet: Sheet, rows: Arrays, offered: Integers, refused: Mask, title: 
     for group in sheet.measurements:
         counts[group["row"]] += 1
     suppliers: dict[tuple[str, str | None], set[str | None]] = {}
-    for name, source, supplier in zip(*(sheet.rows[x][sheet.kept] for x in _NAMING), strict=True):
+    for name, source, supplier in zip(*(sheet.rows[x][sheet.kept] for x in NAMING), strict=True):
         suppliers.setdefault((name, source), set()).add(supplier and folded(supplier))
 
     targets, reasons = np.full(sheet.size, -1), {}
