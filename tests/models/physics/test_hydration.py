@@ -46,15 +46,18 @@ def test_wetted_share_matches_random_points_on_the_sphere():
         assert wetted_share(radius) == pytest.approx(np.mean(radius * reach < 0.5), abs=0.005)
 
 
-# Below a w/b of about 0.3, a sealed paste can use up its water, which is refused.
 @settings(max_examples=15)
-@given(st.floats(0.35, 0.8), st.floats(0, 40), st.floats(5, 40), st.sampled_from(KINETICS))
+@given(st.floats(0.25, 0.8), st.floats(0, 40), st.floats(5, 40), st.sampled_from(KINETICS))
 def test_reaction_only_advances_and_pores_only_fill(w_b, clay, temperature, kinetics):
     specimen = Specimen(w_b, clay, temperature_c=temperature, kinetics=kinetics)
     degrees = degrees_of_reaction(specimen, [0.25, *AGES, 3650])
     assert (np.diff(degrees, axis=0) > -1e-5).all()
     assert ((degrees >= 0) & (degrees <= 1 + 1e-12)).all()
-    young, old = hydrate(specimen, [1, 90])["porosity"]
+    try:
+        young, old = hydrate(specimen, [1, 90])["porosity"]
+    except MixlifeError as error:  # only the driest sealed pastes may run out of water
+        assert w_b < 0.3 and "uses up all the water" in str(error)
+        return
     assert 0 < old < young < w_b / specimen.paste_litres
 
 
