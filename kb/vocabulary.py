@@ -130,6 +130,8 @@ MIX_TEXT = ("material", "cement_type")
 #: ``treatment`` is empty for ordinary and control specimens, else a name (see `treatments`);
 #: a treated result and its control share a ``trial``.
 CONDITION_TEXT = ("method", "specimen", "zone", "treatment", "application", "organism", "trial")
+#: What tells one specimen's result from its replicates. The dates are text, as 2026-01-31.
+SPECIMEN_COLUMNS = ("specimen_name", "cast_date", "test_date")
 
 MIX_COLUMNS = (*MIX_TEXT, *MIX_QUANTITIES)
 CONDITION_COLUMNS = (*CONDITION_TEXT, *CONDITIONS)

@@ -38,10 +38,11 @@ class Mixes:
     rows : DataFrame
         One row for each accepted row (or mix column) of the input: ``mix``, ``named`` (False if
         the name was made up), ``source``, ``supplier``, ``study``, the mix and condition columns
-        of the vocabulary, ``declared_w_b``, ``place`` and ``note``.
+        of the vocabulary, ``declared_w_b``, ``place``, ``note``, the ``doi`` of its source, and
+        the ``file`` that it came from.
     measurements : DataFrame
         One row a result: ``row`` (its position in `rows`), ``property``, ``value`` (in the
-        vocabulary's unit), ``qualifier``, ``sd``, ``n``, the condition columns,
+        vocabulary's unit), ``qualifier``, ``sd``, ``n``, the condition and specimen columns,
         ``reported_value``, ``reported_unit``, ``place``, ``note``, ``flags``, and the ``key`` and
         ``excluded`` that an export carries.
     index : Index or None

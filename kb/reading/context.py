@@ -58,7 +58,7 @@ def meaning_by_content(sheet: Sheet, field: Field) -> str | None:
         # No other strength of concrete is so high.
         return "strength" if (field.bare_numbers * header.unit.factor > 15).any() else None
     if name == "specimen" and field.sample and not _describes_specimens(sheet, field):
-        return "note" if sheet.named("mix", "trial") else "mix"
+        return "specimen_name" if sheet.named("mix", "trial") else "mix"
     if name == "material" and field.sample and not any_cell(*CHOICES[name].values()):
         return "" if sheet.named("mix") else "mix"
     if name == "treatment" and header.says("group") and not sheet.named("trial", "organism"):
@@ -187,7 +187,9 @@ def drop_repeats(sheet: Sheet) -> None:
     for first, *others in (sorted(group, key=_rank) for group in groups.values()):
         for field in others:
             verdict = _repeat(first, field)
-            if verdict == "drop":
+            if verdict == "drop" and field.name == "mix" and field.header.says("sample"):
+                field.header = Header(("specimen_name",))
+            elif verdict == "drop":
                 sheet.notes.append(f"{field.label} is not read: {first.label} gives {field.name}.")
                 field.header, field.mapped = Header(), True
             elif verdict == "doubt":

@@ -15,7 +15,14 @@ from ..messages import MixlifeError, argument, notify
 from ..mix.mixes import Mixes
 from ..paths import PathLike
 from ..text import plain
-from ..vocabulary import BINDERS, CONDITION_COLUMNS, CONDITIONS, MIX_COLUMNS, PROPERTIES
+from ..vocabulary import (
+    BINDERS,
+    CONDITION_COLUMNS,
+    CONDITIONS,
+    MIX_COLUMNS,
+    PROPERTIES,
+    SPECIMEN_COLUMNS,
+)
 from .columns import join_text
 from .grids import read_grids
 from .headers import suggest_column
@@ -33,6 +40,7 @@ _CARRIED = {*DERIVED, *LABELS, *PROPERTIES} - {*MIX_COLUMNS, *CONDITION_COLUMNS}
 _MEASUREMENTS = (
     *("row", "property", "value", "qualifier", "sd", "n", *CONDITION_COLUMNS),
     *("reported_value", "reported_unit", "place", "note", "flags", "key", "excluded"),
+    *SPECIMEN_COLUMNS,
 )
 _REDUCTIONS = ("reduction_low_pct", "reduction_high_pct")
 _EFFECTS = ("row", "property", *_REDUCTIONS, *CONDITION_COLUMNS, "key", "place", "note")

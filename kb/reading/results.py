@@ -13,7 +13,7 @@ import pandas as pd
 from ..arrays import Floats, Integers, Mask, Objects, each_distinct, first_of, is_filled, tidy
 from ..messages import MixlifeError
 from ..mix.conditions import EXPOSED, SHAPE_WORDS, unknown_shape
-from ..vocabulary import CONDITION_TEXT, CONDITIONS, METHODS, PROPERTIES, Quantity
+from ..vocabulary import CONDITION_TEXT, CONDITIONS, METHODS, PROPERTIES, SPECIMEN_COLUMNS, Quantity
 from .cells import Says, text_of
 from .columns import (
     convert,
@@ -24,6 +24,7 @@ from .columns import (
     read_treatments,
     result_unit,
 )
+from .dates import possible_orders, read_date
 from .files import MAX_KINDS
 from .headers import CONTROL, Header, accepts, parse_header, suggest_column
 from .tables import Arrays, Field, Sheet, settle
@@ -176,7 +177,15 @@ class Results:
         self.sheet = sheet
         self.conditions = Conditions(sheet)
         self.text = {name: read_text_column(sheet, *sheet.named(name)) for name in _CARRIED}
+        self.text["specimen_name"] = read_text_column(sheet, *sheet.named("specimen_name"))
+        self.text |= {name: self._dates(name) for name in ("cast_date", "test_date")}
         self.properties = read_text_column(sheet, *sheet.named("property"))
+
+    def _dates(self, name: str) -> Objects:
+        texts = read_text_column(self.sheet, *self.sheet.named(name))
+        orders = possible_orders(filter(None, pd.unique(texts)))
+        days = each_distinct(texts, lambda text: len(orders) == 1 and read_date(text, orders[0]))
+        return each_distinct(days, lambda day: day.isoformat() if day else None)
 
     def places(self, lines: Integers, position: int | None = None) -> Objects:
         """Return the places that the table gives, else those of the lines or cells themselves."""
@@ -315,6 +324,7 @@ class Results:
             "place": self.places(lines, field.column.position),
             "note": notes,
             **{name: self.text[name][lines] for name in ("flags", "key", "excluded")},
+            **{name: self.text[name][lines] for name in SPECIMEN_COLUMNS},
         }
 
     def _refuse_unknown_shapes(self, result: Field, lines: Integers, specimens: Objects) -> Mask:

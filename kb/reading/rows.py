@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers, Mask, Objects, each_distinct, first_of, is_filled
+from ..arrays import NO_TEXT, Integers, Mask, Objects, each_distinct, first_of, is_filled
 from ..mix.composition import CONSTITUENTS, w_b_differs
 from ..text import folded
 from ..vocabulary import CONDITION_COLUMNS, CONDITIONS, MIX_COLUMNS, MIX_QUANTITIES, MIX_TEXT
@@ -61,8 +61,23 @@ def read_rows(sheet: Sheet, first_number: int) -> None:
         "declared_w_b": mix["declared_w_b"],
         "place": results.places(np.arange(sheet.size)),
         "note": results.text["note"],
+        "doi": _dois(sheet, source),
+        "file": np.full(sheet.size, sheet.table.file, dtype=object),
     }
     sheet.measurements, sheet.effects = [*results.measurements()], [*results.effects()]
+
+
+def _dois(sheet: Sheet, source: Objects) -> Objects:
+    """Return the DOI of each line's source, if its lines give just one."""
+    if not sheet.named("doi"):
+        return sheet.no_text()
+    texts = pd.Series(read_text_column(sheet, *sheet.named("doi")), dtype=object)
+    dois = texts.str.extract(r"(10\.\d{4,9}/\S+)")[0].groupby(source, dropna=False)
+    counts = dois.transform("nunique").to_numpy()
+    if (counts > 1).any():
+        first = source[counts > 1][0] or "The table"
+        sheet.notes.append(f"{first} has several DOIs, so none of them is read.")
+    return np.where(counts == 1, dois.transform("first").to_numpy(object), NO_TEXT)
 
 
 def _any_filled(sheet: Sheet, fields: list[Field]) -> Mask:
