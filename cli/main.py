@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ..kb.messages import MixlifeError, listening, naming
+from ..kb.outputs import protecting
 from . import output
 from .options import as_option
 
@@ -53,7 +54,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with listening(output.notice, output.progress), naming(as_option):
+            with listening(output.notice, output.progress), naming(as_option), protecting():
                 return super().invoke(ctx)
         except MixlifeError as error:
             raise click.ClickException(output.printable(str(error))) from None

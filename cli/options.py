@@ -7,8 +7,20 @@ from typing import Any
 
 import click
 
-INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+from ..kb.outputs import protect
+from ..kb.paths import database_path
+
+
+class _InputFile(click.Path):
+    """A file to read, which no output of the same command may replace."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        protect(value)
+        return super().convert(value, param, ctx)
+
+
+INPUT_FILE = _InputFile(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 FIGURE_KINDS = ("png", "svg", "pdf")
 
 Command = Callable[..., Any]
@@ -30,10 +42,16 @@ def one_of(*names: str) -> "click.Choice[str]":
     return click.Choice(names, case_sensitive=False)
 
 
+def _database(ctx: click.Context, _: click.Parameter, value: str | None) -> str | None:
+    db = value or ctx.find_root().params.get("db")
+    protect(database_path(db), database=True)
+    return db
+
+
 db_option = click.option(
     "--db",
     metavar="PATH",
-    callback=lambda ctx, _, value: value or ctx.find_root().params.get("db"),
+    callback=_database,
     help="Database file. Default: $MIXLIFE_DB, else your data folder.",
 )
 format_option = click.option(
@@ -44,6 +62,9 @@ format_option = click.option(
     help="Output format. Default: table.",
 )
 format_and_db_options = together(format_option, db_option)
+replace_option = click.option(
+    "--replace", is_flag=True, help="Overwrite a file that you wrote or changed yourself."
+)
 where_option = click.option(
     "--where", multiple=True, metavar="TEXT", help='A condition such as "w_b<0.45". Repeatable.'
 )

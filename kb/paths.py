@@ -29,6 +29,13 @@ def models_folder(db: PathLike | None = None) -> Path:
     return path.with_name(path.name + ".models")
 
 
+def cache_folder() -> Path:
+    """Return ``$MIXLIFE_CACHE``, else the user's cache folder. It may be deleted at any time."""
+    if chosen := os.environ.get("MIXLIFE_CACHE"):
+        return Path(chosen).expanduser()
+    return platformdirs.user_cache_path("mixlife", appauthor=False)
+
+
 @cache
 def constants(name: str) -> dict[str, Any]:
     """Return the limits, priors or constants in ``seeds/constants/<name>.toml``."""

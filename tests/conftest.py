@@ -21,6 +21,7 @@ def bundled_db(tmp_path_factory):
     path = tmp_path_factory.mktemp("bundled") / "mixlife.sqlite"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MIXLIFE_DB", str(path))
+        patch.setenv("MIXLIFE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("COLUMNS", "80")
         yield path
 
