@@ -16,6 +16,7 @@ import pandas as pd
 
 from .editing.adding import Addition, add
 from .messages import MixlifeError, argument, notify
+from .outputs import write_atomically
 from .paths import SEEDS, PathLike
 from .reading import Reading, read_bytes, read_table
 from .text import plain
@@ -124,27 +125,42 @@ def _recognise(path: Path, entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _download(entry: dict[str, Any], known: dict[str, Any], folder: Path) -> Path:
-    import pooch
+    import requests
 
     address = _address(entry, known)
     notify(f"Downloading {address}")
-    pooch.get_logger().setLevel("WARNING")
     try:
-        downloader = pooch.HTTPDownloader(timeout=30)
-        return Path(
-            pooch.retrieve(address, known["sha256"], known["name"], folder, None, downloader)
-        )
-    except ValueError:
-        raise MixlifeError(
-            f"The download of {known['name']} is not the expected file: its SHA-256 differs. "
-            "Nothing was stored."
-        ) from None
-    except OSError as error:  # the errors of requests are among these
-        raise MixlifeError(
-            f"Cannot download {known['name']} ({type(error).__name__}). "
-            "Fetch it from the address above in another way, and give it with "
-            f"{argument('file', 'FILE')}."
-        ) from None
+        answer = requests.get(address, timeout=30)
+    except (OSError, ValueError) as error:  # the errors of requests are among these
+        cause = _cause(error)
+    else:
+        if hashlib.sha256(answer.content).hexdigest() == known["sha256"]:
+            write_atomically(path := folder / known["name"], answer.content)
+            return path
+        if not answer.ok:
+            cause = f"the answer was {answer.status_code} {answer.reason}"
+        elif "html" in answer.headers.get("Content-Type", ""):
+            cause = "a web page came in its place, such as a proxy's or a network's sign-in page"
+        else:
+            cause = "what came is not the expected file, since its SHA-256 differs"
+    raise MixlifeError(
+        f"Cannot download {known['name']}: {cause}. Nothing was stored. Try again, or fetch it "
+        f"from the address above in another way, and give it with {argument('file', 'FILE')}."
+    )
+
+
+def _cause(error: BaseException) -> str:
+    """Return the first failure, which the libraries wrap in several of their own."""
+    from requests import exceptions
+
+    if isinstance(error, ValueError):  # its text may hold the proxy's password
+        if "SOCKS" in str(error):
+            return "a SOCKS proxy is set, which needs the package PySocks"
+        return "the proxy's address, as in HTTPS_PROXY, is not valid"
+    where = "the proxy" if isinstance(error, exceptions.ProxyError) else "the connection"
+    while earlier := error.__cause__ or error.__context__:
+        error = earlier
+    return f"{where} failed ({getattr(error, 'strerror', None) or error})"
 
 
 def _stacked(readings: list[Reading]) -> Reading:

@@ -1,6 +1,7 @@
 import functools
 import hashlib
 import http.server
+import socket
 import threading
 
 import pytest
@@ -49,7 +50,40 @@ def test_a_changed_or_missing_file_is_refused(served):
         with pytest.raises(MixlifeError, match="SHA-256 differs"):
             kb.read_dataset("made-up", file)
     served.unlink()
-    with pytest.raises(MixlifeError, match=r"Cannot download .* file='FILE'"):
+    with pytest.raises(MixlifeError, match=r"Cannot download .* 404 .* file='FILE'"):
+        kb.read_dataset("made-up")
+
+
+@pytest.mark.parametrize(
+    ("proxy", "cause"),
+    [
+        ("http://me:secret@127.0.0.1:{closed}", "the proxy failed (Connection refused)"),
+        ("http://me:secret@127.0.0.1:port", "the proxy's address, as in HTTPS_PROXY, is not valid"),
+        ("ftp://me:secret@127.0.0.1:{closed}", "the proxy's address"),
+        ("http://127.0.0.1:{open}", "the proxy failed (Tunnel connection failed: 501"),
+        ("", "the connection failed ([SSL"),
+    ],
+)
+def test_a_network_error_gives_its_true_cause(served, run, monkeypatch, proxy, cause):
+    port = datasets.HOST.rpartition(":")[2]
+    monkeypatch.setattr(datasets, "HOST", f"https://127.0.0.1:{port}")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        if proxy:
+            for name in ("no_proxy", "NO_PROXY"):
+                monkeypatch.delenv(name, raising=False)
+            monkeypatch.setenv(
+                "https_proxy", proxy.format(closed=closed.getsockname()[1], open=port)
+            )
+        result = run("datasets", "add", "made-up")
+    assert result.exit_code == 1 and cause in result.stderr
+    assert "SHA-256" not in result.stderr and "secret" not in result.stderr
+
+
+def test_a_sign_in_page_is_not_called_a_changed_file(served):
+    served.unlink()
+    served.mkdir()  # the server answers with a page that lists it
+    with pytest.raises(MixlifeError, match="a web page came in its place"):
         kb.read_dataset("made-up")
 
 
