@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...kb.checks import check_choice
-from ...kb.messages import MixlifeError
+from ...kb.messages import MixlifeError, require_extra
+from ..libraries import BOOSTERS, booster_library
 
 DEFAULT = "default"
 
@@ -39,8 +40,16 @@ class Entry:
         """Whether that package can be imported."""
         return not self.library or importlib.util.find_spec(self.library) is not None
 
+    def require(self) -> None:
+        """Refuse, and say what to do, if that package is missing or cannot be loaded."""
+        if self.library == "lightgbm":
+            require_extra("research", self.library)
+        if self.library in BOOSTERS:
+            booster_library(self.library)
+
     def build(self, params: Mapping[str, Any] | None = None, seed: int = 0) -> Any:
         """Return the unfitted estimator, with `params` laid over the catalogue's."""
+        self.require()
         module, name = self.estimator.split(":")
         estimator = getattr(importlib.import_module(module, __package__), name)(**self.params)
         known, params = _hyperparameters(estimator), dict(params or {})

@@ -19,6 +19,9 @@ from ...kb.training.filters import outliers
 from ...kb.training.inputs import choose_inputs, numeric_columns
 from ...kb.training.preparation import Preparation
 from ...kb.vocabulary import PROPERTIES
+from ..libraries import booster_library
+from ..predictor.fitting import grows_trees
+from ..predictor.trend import trend_of
 from ..threads import one_thread
 from . import tuning
 from .catalogue import CATALOGUE, DEFAULT
@@ -332,6 +335,8 @@ def check_model(settings: Settings, property: str, numbers: pd.DataFrame) -> Non
     """Refuse a model that cannot be fitted to these records, or with these libraries."""
     entry = CATALOGUE[settings.model]
     if entry.name == DEFAULT:
+        if grows_trees(trend_of(property), len(numbers)):
+            booster_library("xgboost")
         return
     if entry.classifier and not scale_of(property):
         raise MixlifeError(f"{property} has no classes. Choose a regression model.")
@@ -346,8 +351,7 @@ def check_model(settings: Settings, property: str, numbers: pd.DataFrame) -> Non
             f"{len(numbers):,}. Choose some with {argument('where')}, or another model."
         )
     smote = entry.classifier and settings.smote
-    if entry.library:
-        require_extra("research", entry.library)
+    entry.require()
     if smote:
         require_extra("research", "imblearn")
     if settings.tune == "optuna":

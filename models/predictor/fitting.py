@@ -41,10 +41,15 @@ def fit_surface(trend: Trend, encoded: Encoded, study: Integers, target: Floats)
     )
     features = surface.features(points)
     surface.coefficients, surface.root, effects = _solve(surface, points, features, target)
-    if trend.priors["trees"]["share"] and len(target) >= _RECORDS_FOR_TREES:
+    if grows_trees(trend, len(target)):
         surface = _with_trees(surface, points, target - effects * trend.priors["trees"]["levelled"])
     surface.if_missing = _variance_by_input(surface, encoded)
     return surface
+
+
+def grows_trees(trend: Trend, records: int) -> bool:
+    """Whether a fit to this many records needs XGBoost."""
+    return bool(trend.priors["trees"]["share"]) and records >= _RECORDS_FOR_TREES
 
 
 def _low_rank(where: Floats, rank: int) -> tuple[Floats, Floats]:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...kb.arrays import Floats, Mask
+from ..libraries import booster_library
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
 _CHUNK, _DONORS = 512, 256
@@ -67,8 +68,7 @@ def grow(
     values: Floats, target: Floats, weights: Floats, signs: list[int], settings: dict[str, Any]
 ) -> Any:
     """Return an XGBoost booster whose output follows `signs` in each input."""
-    import xgboost
-
+    xgboost = booster_library("xgboost")
     parameters = {
         "max_depth": settings["depth"],
         "eta": settings["rate"],
