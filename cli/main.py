@@ -11,16 +11,9 @@ import click
 from ..kb.messages import MixlifeError, listening, naming
 from ..kb.outputs import protecting
 from . import output
+from .jobs import JOBS
 from .options import as_option
 
-#: The commands of each job, in the order of the help.
-JOBS = {
-    "Choose a mix": ("screen", "predict", "life", "design", "app"),
-    "Look up the literature": ("query", "show", "sources", "sql", "cite", "export"),
-    "Add records": ("add", "undo", "correct", "exclude", "datasets"),
-    "Train and compare models": ("table", "train", "models", "evaluate", "explain", "paper"),
-    "Laboratory and physics": ("lab", "micp", "simulate"),
-}
 #: The modules in ``commands/`` that hold several commands. Any other has a module of its own name.
 _MODULES = {
     **dict.fromkeys(("screen", "predict", "design", "app"), "choosing"),
@@ -56,13 +49,23 @@ class _Commands(click.Group):
         try:
             with listening(output.notice, output.progress), naming(as_option), protecting():
                 return super().invoke(ctx)
-        except MixlifeError as error:
-            raise click.ClickException(output.printable(str(error))) from None
-        except BrokenPipeError:
+        except (BrokenPipeError, click.exceptions.NoArgsIsHelpError):
             raise
+        except click.UsageError as error:
+            raise click.UsageError(_fitted(error.format_message()), error.ctx) from None
+        except (MixlifeError, click.ClickException) as error:
+            raise click.ClickException(_fitted(str(error))) from None
+        except UnicodeEncodeError as error:
+            advice = "is not UTF-8. Rename the file, or type the text again."
+            raise click.ClickException(_fitted(f"'{error.object[:200]}' {advice}")) from None
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{where}{error.strerror or error}") from None
+            raise click.ClickException(_fitted(f"{where}{error.strerror or error}")) from None
+
+
+def _fitted(message: str) -> str:
+    """Leave room for the word that click puts before an error."""
+    return output.for_stderr(f"Error:_{message}").removeprefix("Error:_")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -77,8 +80,7 @@ def main(db: str | None) -> None:
 
 def run() -> None:
     """Run as a process of its own."""
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = output.lasting(sys.stdout), output.lasting(sys.stderr)
     # See models/threads.py. Set before NumPy loads, this also saves starting the threads.
     for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(pool, "1")

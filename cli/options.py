@@ -21,7 +21,6 @@ class _InputFile(click.Path):
 
 INPUT_FILE = _InputFile(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
-FIGURE_KINDS = ("png", "svg", "pdf")
 
 Command = Callable[..., Any]
 
@@ -80,10 +79,11 @@ figure_options = together(
     ),
     click.option(
         "--figure-format",
-        type=one_of(*FIGURE_KINDS),
+        type=one_of("png", "svg", "pdf"),
         default="png",
         help="File type of the figures. Default: png.",
     ),
+    replace_option,
 )
 
 #: The library's arguments whose option is more than their name with dashes.

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
+import errno
+import io
 import json
 import math
+import os
 import re
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
+
+from .jobs import JOBS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,17 +27,74 @@ if TYPE_CHECKING:
 #: A table for people stops here; JSON and CSV hold every row.
 MAX_TABLE_ROWS = 200
 _MINUS = re.compile(r"^-(?=\d)")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_COMMANDS = "|".join(name for names in JOBS.values() for name in names)
+_PROGRAM = rf"(?:mixlife (?:--db|{_COMMANDS})|(?:pip|brew) (?:un)?install)\b"
+_QUOTED = r"""(?:"[^"]*"|'[^']*')"""
+#: What no line break may cut: a command in quotes, a command up to the end of its sentence,
+#: options with their quoted values, and a number with its per cent sign.
+_WHOLE = re.compile(
+    rf"(['`]){_PROGRAM}.*?\1(?![\w'])"
+    rf"|{_PROGRAM}(?:{_QUOTED}|(?![.,;] ).)*"
+    rf"|--[\w-]+ {_QUOTED}(?: --[\w-]+ {_QUOTED})*"
+    r"| %"
+)
+
+
+class _Outlet(io.FileIO):
+    """Drops what is written once its reader has gone."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno != (errno.EINVAL if os.name == "nt" else errno.EPIPE):
+                raise
+            return len(data)
+
+
+def lasting(stream: TextIO | None) -> TextIO:
+    """Return stdout or stderr in UTF-8, such that ``| head`` never stops a command halfway."""
+    if stream is not None and stream.isatty():
+        buffer: Any = stream.buffer
+    else:
+        file = os.devnull if stream is None else stream.fileno()
+        buffer = io.BufferedWriter(_Outlet(file, "w", closefd=stream is None))
+    return io.TextIOWrapper(buffer, "utf-8", "replace", line_buffering=True)
 
 
 def printable(text: str) -> str:
-    """Replace control characters, which a terminal would obey instead of showing."""
+    """Replace control characters, which a terminal would obey, and bytes that are not UTF-8."""
     return _CONTROL.sub("\ufffd", text)
+
+
+def wrapped(text: str, width: int, bullet: str = "") -> str:
+    """Break a paragraph between words. A path or a command stays whole, so it can be copied."""
+    indent = " " * (len(bullet) + len(text) - len(text.lstrip(" ")))
+    lines = textwrap.wrap(
+        _WHOLE.sub(lambda found: found[0].replace(" ", "\0"), text),
+        width,
+        initial_indent=bullet,
+        subsequent_indent=indent,
+        expand_tabs=False,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return "\n".join(lines).replace("\0", " ")
+
+
+def for_stderr(text: str) -> str:
+    """Return a notice or an error, wrapped if stderr is a terminal."""
+    text = printable(text)
+    if not sys.stderr.isatty():
+        return text
+    width = console(stderr=True).width
+    return "\n".join(wrapped(line, width) for line in text.split("\n"))
 
 
 def notice(text: str) -> None:
     """Print a notice to stderr."""
-    click.echo(printable(text), file=sys.stderr)
+    click.echo(for_stderr(text), file=sys.stderr)
 
 
 def console(stderr: bool = False) -> Console:
@@ -119,15 +181,7 @@ def paragraphs(*texts: str, bullet: str = "") -> None:
     screen = console()
     screen.print()
     for text in kept:
-        # No line may start with a per cent sign that has lost its number.
-        lines = textwrap.wrap(
-            text.replace(" %", "\0%"),
-            min(screen.width, 100),
-            initial_indent=bullet,
-            subsequent_indent=" " * len(bullet),
-            break_on_hyphens=False,
-        )
-        screen.print("\n".join(lines).replace("\0", " "), soft_wrap=True)
+        screen.print(wrapped(text, min(screen.width, 100), bullet), soft_wrap=True)
 
 
 def note_omitted(rows: int) -> None:

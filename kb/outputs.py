@@ -5,7 +5,6 @@ cache folder holds a receipt for each: a hash of the content, named by a hash of
 output carries a marker, no receipt holds a name, and a lost receipt costs only a refusal.
 """
 
-import errno
 import hashlib
 import os
 import stat
@@ -64,7 +63,8 @@ def write_output(
     check_output(path, data, replace=replace, inputs=inputs, db=db)
     with _explained(path):
         if (stream := _stream(path)) is not None:
-            with open(stream, "ab", closefd=isinstance(stream, Path)) as file:
+            own = isinstance(stream, Path)
+            with suppress(BrokenPipeError), open(stream, "ab", closefd=own) as file:
                 file.write(data)
             return
         write_atomically(path, data)
@@ -135,6 +135,20 @@ def write_atomically(path: PathLike, content: str | bytes, *, mode: int | None =
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def append(path: Path, text: str) -> None:
+    """Add to one of mixlife's own files that grows as work is done. Raises `OSError`."""
+    with path.open("ab") as file:
+        file.write(_encoded(text))
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder for outputs if there is none, and refuse one that cannot be written."""
+    with _explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise MixlifeError(f"{folder} cannot be written: it is read-only.")
 
 
 def _check_ours(path: Path, content: str | bytes | None) -> None:
@@ -214,6 +228,4 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno == errno.EPIPE:
-            raise
         raise MixlifeError(f"{path} cannot be written: {error.strerror}.") from None

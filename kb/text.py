@@ -10,6 +10,11 @@ _SIGNS = str.maketrans(
 _RAISED = re.compile(r"(?<=10)(?=[⁻⁰¹²³⁴-⁹])")
 
 
+def readable(name: object) -> str:
+    """Return a file's name or path as text that can be stored: a byte that is not UTF-8 as "�"."""
+    return re.sub(r"[\ud800-\udfff]", "\ufffd", str(name))
+
+
 def plain(text: str) -> str:
     """Reduce text to lower case, without accents, raised digits or typographic signs."""
     text = unicodedata.normalize("NFKD", _RAISED.sub("^", text.replace("º", "°"))).lower()

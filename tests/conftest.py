@@ -1,5 +1,6 @@
-"""Fixtures for every test. No test touches the user's own database."""
+"""Fixtures for every test. No test touches the user's own database or cache."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,10 @@ from hypothesis import settings
 from mixlife.cli.main import main
 
 ROOT = Path(__file__).resolve().parent.parent
+
+# Compiled code and the list of fonts are slow to make, so they stay from one run to the next.
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "numba")
+os.environ["MPLCONFIGDIR"] = str(ROOT / ".pytest_cache" / "matplotlib")
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -13,7 +13,8 @@ from pathlib import Path
 import click
 import pytest
 
-from mixlife.cli.main import JOBS, main
+from mixlife.cli.jobs import JOBS
+from mixlife.cli.main import main
 from mixlife.kb.paths import SEEDS
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -7,7 +7,6 @@ words therefore goes through this module, as escaped HTML, and through nothing e
 import base64
 import html
 import io
-import tempfile
 import threading
 import zipfile
 from collections.abc import Callable, Mapping
@@ -78,15 +77,14 @@ def chart(figure: str) -> None:
 
 def drawn(plots: Callable[[], Mapping[str, "Plot"]]) -> Figures:
     """Draw figures, and keep the files that ``--figures`` would write."""
-    from ..figures.canvas import save
+    from ..figures.canvas import files_of
 
-    content = io.BytesIO()
-    with _DRAWING, tempfile.TemporaryDirectory() as folder:
-        paths = {name: save(plot, Path(folder, f"{name}.svg")) for name, plot in plots().items()}
-        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-            for path in sorted(Path(folder).iterdir()):
-                archive.write(path, path.name)
-        drawings = {name: path.read_text(encoding="utf-8") for name, path in paths.items()}
+    with _DRAWING:
+        files = files_of(made := plots(), "svg")
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in sorted(files):
+            archive.writestr(name, files[name])
+    drawings = {name: files[f"{name}.svg"].decode() for name in made}
     return Figures(drawings, content.getvalue())
 
 

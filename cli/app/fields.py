@@ -12,6 +12,7 @@ import pandas as pd
 import streamlit as st
 
 from ...kb.messages import MixlifeError, notify
+from ...kb.outputs import write_atomically
 from ...kb.reading import Reading, read_mixes, read_table
 from ...kb.vocabulary import PROPERTIES
 from ...models.screening import EXAMPLE
@@ -55,7 +56,7 @@ def as_files(uploads: Sequence[Upload]) -> Iterator[list[Path]]:
             name = name.replace("\\", "/").rpartition("/")[2].replace("\0", "")
             paths.append(Path(folder, str(number), name if name.strip(".") else "upload"))
             paths[-1].parent.mkdir()
-            paths[-1].write_bytes(content)
+            write_atomically(paths[-1], content)
         try:
             yield paths
         except MixlifeError as error:

@@ -6,10 +6,18 @@ from typing import Any
 import click
 
 from ...kb.messages import require_extra
+from ...kb.outputs import check_output, write_output
 from ...kb.vocabulary import APPLICATIONS, find_property
 from .. import output, reports
 from ..inputs import mix_option, reading_of, reading_options
-from ..options import INPUT_FILE, OUTPUT_FILE, db_option, format_and_db_options, one_of
+from ..options import (
+    INPUT_FILE,
+    OUTPUT_FILE,
+    db_option,
+    format_and_db_options,
+    one_of,
+    replace_option,
+)
 from ..project_options import REQUIREMENT, any_given, options_for, project_of
 from ..reports.blocks import print_blocks
 
@@ -22,6 +30,7 @@ from ..reports.blocks import print_blocks
     "--micp", type=one_of(*APPLICATIONS), help="Add a what-if for this bacterial treatment."
 )
 @click.option("--html", type=OUTPUT_FILE, metavar="OUT", help="Also write a report to hand over.")
+@replace_option
 @options_for(*REQUIREMENT)
 @reading_options
 @format_and_db_options
@@ -31,6 +40,7 @@ def screen(
     example: bool,
     micp: str | None,
     html: Path | None,
+    replace: bool,
     mapping: Any,
     encoding: str | None,
     fmt: str,
@@ -53,6 +63,8 @@ def screen(
         raise click.UsageError("--example takes the place of a file or --mix.")
     if html and html.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError("--html takes a name that ends in .html.")
+    if html:
+        check_output(html, replace=replace)
     from ...models import screening
 
     project = project_of(requirement) if any_given(requirement) else None
@@ -61,7 +73,9 @@ def screen(
     if html:
         unnamed = "made-up mixes" if example else "typed mixes"
         title = ", ".join(path.name for path in file) or unnamed
-        html.write_text(reports.html.html_report(found, title), encoding="utf-8")
+        write_output(
+            html, reports.html.html_report(found, output.printable(title)), replace=replace
+        )
     if fmt == "json":
         output.print_json(_parts(found))
     elif fmt == "csv":

@@ -156,19 +156,24 @@ def micp(file: Path | None, mapping: Any, encoding: str | None, fmt: str, **savi
     else:
         comparisons = laboratory.micp_evidence(db)
 
-    if fmt != "table":
-        output.print_frame(comparisons, fmt)
-    elif len(comparisons):
-        blocks = reports.treatment.treatment_blocks(comparisons, full=True)
-        if not file:
-            held = kb.sources(db).set_index("source")["citation"][comparisons["source"].unique()]
-            blocks.append(Block("Sources", remarks=[f"{k}: {text}" for k, text in held.items()]))
-        print_blocks(blocks)
-        output.paragraphs(reports.treatment.evidence_note(comparisons))
-    for text in refusals:
-        output.notice(text)
+    def show() -> None:
+        if fmt != "table":
+            output.print_frame(comparisons, fmt)
+        elif len(comparisons):
+            blocks = reports.treatment.treatment_blocks(comparisons, full=True)
+            if not file:
+                held = kb.sources(db).set_index("source")["citation"]
+                cited = [f"{key}: {held[key]}" for key in comparisons["source"].unique()]
+                blocks.append(Block("Sources", remarks=cited))
+            print_blocks(blocks)
+            output.paragraphs(reports.treatment.evidence_note(comparisons))
+        for text in refusals:
+            output.notice(text)
+
     if file:
-        _save(lambda: reading, len(refusals) + len(reading.problems), **saving)
+        _save_and_show(lambda: reading, show, len(refusals) + len(reading.problems), **saving)
+    else:
+        show()
 
 
 def _check_one_input(file: Path | None, typed: bool, options: str) -> None:
@@ -185,32 +190,43 @@ def _named(specimens: list[Any], name: str | None) -> list[Any]:
 
 
 def _finish(test: laboratory.LabResults, report: Any, fmt: str, **saving: Any) -> None:
-    results = test.results
-    if fmt == "json":
-        only = results.iloc[0] if len(results) == 1 else {}
-        top = {name: only.get(name, math.nan) for name in (test.property, "class")}
-        output.print_json({**top, **vars(test)})
-    elif fmt == "csv":
-        output.print_frame(test.specimens, fmt)
-    elif len(results):
-        report()
-    for row in test.refused.to_dict("records"):
-        also = f" Also: {row['deviations']}." if row["deviations"] else ""
-        output.notice(f"Refused {row['specimen']} ({row['place']}): {row['reason']}.{also}")
-    _save(test.records, len(test.refused), **saving)
+    def show() -> None:
+        results = test.results
+        if fmt == "json":
+            only = results.iloc[0] if len(results) == 1 else {}
+            top = {name: only.get(name, math.nan) for name in (test.property, "class")}
+            output.print_json({**top, **vars(test)})
+        elif fmt == "csv":
+            output.print_frame(test.specimens, fmt)
+        elif len(results):
+            report()
+        for row in test.refused.to_dict("records"):
+            also = f" Also: {row['deviations']}." if row["deviations"] else ""
+            output.notice(f"Refused {row['specimen']} ({row['place']}): {row['reason']}.{also}")
+
+    _save_and_show(test.records, show, len(test.refused), **saving)
 
 
-def _save(
-    records: Callable[[], Any], refused: int, save: str | None, skip_invalid: bool, db: str | None
+def _save_and_show(
+    records: Callable[[], Any],
+    show: Callable[[], None],
+    refused: int,
+    save: str | None,
+    skip_invalid: bool,
+    db: str | None,
 ) -> None:
-    """Store all of the records or none, as ``add`` does. Refusals give a non-zero exit."""
-    if save and refused and not skip_invalid:
-        raise kb.MixlifeError(
-            "Nothing was stored, because of what was refused. Put it right, or store the rest "
-            "with --skip-invalid."
-        )
+    """Store all of the records or none, as ``add`` does, and show the results either way."""
+    try:
+        if save and refused and not skip_invalid:
+            raise kb.MixlifeError(
+                "Nothing was stored, because of what was refused. Put it right, or store the rest "
+                "with --skip-invalid."
+            )
+        if save:
+            addition = kb.add(records(), source_key=save, skip_invalid=skip_invalid, db=db)
+    finally:
+        show()
     if save:
-        addition = kb.add(records(), source_key=save, skip_invalid=skip_invalid, db=db)
         output.notice(reports.records.outcome(addition))
     elif refused:
         raise click.exceptions.Exit(1)

@@ -8,11 +8,19 @@ import click
 
 from ... import kb
 from ...kb.messages import MixlifeError, counted
-from ...kb.paths import database_path
+from ...kb.outputs import check_output, write_output
 from ...kb.vocabulary import PROPERTIES
 from ...models import saved
 from .. import output, reports
-from ..options import OUTPUT_FILE, db_option, format_and_db_options, one_of, together, where_option
+from ..options import (
+    OUTPUT_FILE,
+    db_option,
+    format_and_db_options,
+    one_of,
+    replace_option,
+    together,
+    where_option,
+)
 from ..reports.blocks import print_blocks
 
 #: The options that choose records, named as the arguments of ``kb.query``.
@@ -25,7 +33,9 @@ selection_options = together(
     where_option,
 )
 mine_option = click.option("--mine", is_flag=True, help="Only what you added yourself.")
-output_option = click.option("-o", "--output", "out", type=OUTPUT_FILE, help="File to write.")
+output_options = together(
+    click.option("-o", "--output", "out", type=OUTPUT_FILE, help="File to write."), replace_option
+)
 
 
 @click.command()
@@ -129,11 +139,17 @@ def sql(statement: str, fmt: str, db: str | None) -> None:
 @click.argument("file", type=OUTPUT_FILE, required=False)
 @selection_options
 @mine_option
-@output_option
+@output_options
 @click.option("--format", "fmt", type=one_of("csv", "json"), help="Default: csv.")
 @db_option
 def export(
-    file: Path | None, mine: bool, out: Path | None, fmt: str | None, db: str | None, **chosen: Any
+    file: Path | None,
+    mine: bool,
+    out: Path | None,
+    replace: bool,
+    fmt: str | None,
+    db: str | None,
+    **chosen: Any,
 ) -> None:
     """Write the records as a table that add reads back.
 
@@ -149,6 +165,8 @@ def export(
     suffix = file.suffix.lower() if file else ""
     if file and suffix in (".xlsx", ".xls", ".ods"):
         raise MixlifeError(f"An export is CSV, which spreadsheets open. Name it {file.stem}.csv.")
+    if file:
+        check_output(file, replace=replace)
     table = kb.export(kb.query(**chosen, db=db) if any(chosen.values()) else None, mine=mine, db=db)
     if table.empty and file and file.is_file():
         raise MixlifeError(f"No record meets these conditions, so {file} is left as it is.")
@@ -158,7 +176,7 @@ def export(
     else:
         # Excel reads a file as UTF-8 only if it starts with this mark.
         text = ("\ufeff" if file else "") + to_csv(table)
-    _write(text, file, counted(table["value"].count(), "record"), db)
+    _write(text, file, counted(table["value"].count(), "record"), replace)
 
 
 @click.command()
@@ -166,9 +184,11 @@ def export(
 @click.option("--training", is_flag=True, help="Only the records that a model would train on.")
 @click.option("--model", metavar="NAME", help="The records that a saved model was trained on.")
 @mine_option
-@output_option
+@output_options
 @format_and_db_options
-def cite(model: str | None, out: Path | None, fmt: str, db: str | None, **chosen: Any) -> None:
+def cite(
+    model: str | None, out: Path | None, replace: bool, fmt: str, db: str | None, **chosen: Any
+) -> None:
     """Print BibTeX for exactly the records selected.
 
     A compilation that the records came through is credited beside their papers.
@@ -201,27 +221,12 @@ def cite(model: str | None, out: Path | None, fmt: str, db: str | None, **chosen
     if fmt != "table" and not out:
         output.print_frame(found, fmt)
     else:
-        _write("\n".join(found["bibtex"]), out, counted(len(found), "entry", "entries"), db)
+        _write("\n".join(found["bibtex"]), out, counted(len(found), "entry", "entries"), replace)
 
 
-def _write(text: str, file: Path | None, what: str, db: str | None) -> None:
-    """A file is replaced only once the new one is complete."""
+def _write(text: str, file: Path | None, what: str, replace: bool) -> None:
     if file is None:
         click.echo(text, nl=False)
         return
-    target = file.resolve()
-    if target == database_path(db).resolve():
-        raise MixlifeError(f"{file} is the database itself. Choose another name.")
-    if file.exists() and not file.is_file():
-        file.write_text(text, encoding="utf-8")
-        return
-    draft = target.with_name(f".{target.name}.part")
-    try:
-        draft.write_text(text, encoding="utf-8", newline="")
-        draft.replace(target)
-    except OSError as error:
-        raise MixlifeError(f"{file} cannot be written: {error.strerror}.") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+    write_output(file, text, replace=replace)
     output.notice(f"Wrote {what} to {file}.")

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ...kb.outputs import make_folder
 from ...models import research
 from .. import reports
 from ..inputs import mix_option, reading_of, reading_options
@@ -40,7 +41,13 @@ _COLLECTIONS_NAMED = 6
 @seed_option
 @format_and_db_options
 def explain(
-    view: str, depth: int, figures: Path | None, figure_format: str, fmt: str, **options: Any
+    view: str,
+    depth: int,
+    figures: Path | None,
+    figure_format: str,
+    replace: bool,
+    fmt: str,
+    **options: Any,
 ) -> None:
     """Show what drives a model, overall or for your mixes.
 
@@ -59,12 +66,9 @@ def explain(
             raise click.UsageError(f"--show {view} is about the records, and takes no mixes.")
         mixes = reading_of(**given)
     if figures:
-        figures.mkdir(parents=True, exist_ok=True)
+        make_folder(figures)
     views = reports.explanations.Views(research.explain(**options), mixes, depth)
-    if fmt == "table":
-        print_blocks(views.blocks(view))
-    else:
-        print_frame(views.frame(view), fmt)
+    shown: Any = views.blocks(view) if fmt == "table" else views.frame(view)
     if figures:
         from ..figures.canvas import Plot, save_all
         from ..figures.explanations import view_plots
@@ -72,7 +76,11 @@ def explain(
         plots: dict[str, Plot] = {}
         for each in views.available():
             plots |= view_plots(views, each)
-        save_all(plots, figures, figure_format)
+        save_all(plots, figures, figure_format, replace)
+    if fmt == "table":
+        print_blocks(shown)
+    else:
+        print_frame(shown, fmt)
     if mixes is not None and mixes.problems:
         raise SystemExit(1)
 
@@ -103,7 +111,9 @@ def explain(
 @jobs_option
 @seed_option
 @format_and_db_options
-def paper(figures: Path | None, figure_format: str, fmt: str, **options: Any) -> None:
+def paper(
+    figures: Path | None, figure_format: str, replace: bool, fmt: str, **options: Any
+) -> None:
     """Run the pipeline of paper 1, 2, 3 or 4 on the records.
 
     \b
@@ -121,6 +131,12 @@ def paper(figures: Path | None, figure_format: str, fmt: str, **options: Any) ->
     """
     dry_run, details, jobs = (options.pop(name) for name in ("dry_run", "details", "jobs"))
     preset = research.paper_preset(**options)
+    if figures and not dry_run:
+        from ..figures.data import data_plots
+        from ..figures.scores import check_folder, save_figures
+
+        data = data_plots(preset.table(), preset.property, options["seed"])
+        check_folder(figures, figure_format, replace, data)
     if fmt == "table":
         console().print(f"Paper {preset.number}: {preset.title}", style="bold")
         paragraphs(*_records_used(preset))
@@ -133,18 +149,14 @@ def paper(figures: Path | None, figure_format: str, fmt: str, **options: Any) ->
         shown = ["model", "tune", "budget", "features", "impute", "filter", "scale"]
         print_frame(preset.plan(), fmt, {name: name.capitalize() for name in shown})
         return
-    if figures:
-        figures.mkdir(parents=True, exist_ok=True)
     evaluation = preset.run(jobs=jobs)
-    reports.scores.show_evaluation(evaluation, fmt, details)
+    try:
+        if figures:
+            save_figures(evaluation, figures, figure_format, replace, data)
+    finally:  # a file that cannot be written should not cost the whole run
+        reports.scores.show_evaluation(evaluation, fmt, details)
     if fmt == "table":
         paragraphs(f"The paper reports {preset.reported}. Its table is not bundled.")
-    if figures:
-        from ..figures.data import data_plots
-        from ..figures.scores import save_figures
-
-        data = data_plots(preset.table(), preset.property, options["seed"])
-        save_figures(evaluation, figures, figure_format, data)
 
 
 def _records_used(preset: research.Preset) -> list[str]:

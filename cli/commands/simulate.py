@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...kb.messages import require_extra, track
+from ...kb.outputs import make_folder
 from ...models import physics
 from .. import output, reports
 from ..inputs import mix_option, reading_of, reading_options
@@ -121,7 +122,12 @@ def simulate() -> None:
 @click.option("--sealed", is_flag=True, help="Cure sealed, not under water.")
 @_output_options
 def hydration(
-    ages: list[float], figures: Path | None, figure_format: str, fmt: str, **given: Any
+    ages: list[float],
+    figures: Path | None,
+    figure_format: str,
+    replace: bool,
+    fmt: str,
+    **given: Any,
 ) -> None:
     """Reaction, phases, pore solution and porosity over time.
 
@@ -131,12 +137,12 @@ def hydration(
     """
     simulations, complete = _simulations(given)
     histories = [physics.hydrate(each.specimen, each.ages(ages)) for each in simulations]
-    reports.simulation.show_hydration(simulations, histories, fmt)
     if figures:
         from ..figures.physics import hydration_plots, save_numbered
 
         plots = [hydration_plots(each.specimen, max(each.ages(ages))) for each in simulations]
-        save_numbered(plots, figures, figure_format)
+        save_numbered(plots, figures, figure_format, replace)
+    reports.simulation.show_hydration(simulations, histories, fmt)
     click.get_current_context().exit(0 if complete else 1)
 
 
@@ -151,7 +157,9 @@ def hydration(
     help="Earlier days to show too. Default: those of 7, 14 and 28 that are earlier.",
 )
 @_output_options
-def ingress(figures: Path | None, figure_format: str, fmt: str, **given: Any) -> None:
+def ingress(
+    figures: Path | None, figure_format: str, replace: bool, fmt: str, **given: Any
+) -> None:
     """Chloride and porosity profiles after immersion.
 
     \b
@@ -167,12 +175,13 @@ def ingress(figures: Path | None, figure_format: str, fmt: str, **given: Any) ->
         for each in (track(simulations, "Simulating", count) if count > 5 else simulations)
     ]
     days = [each.times(times) for each in simulations]
-    reports.simulation.show_ingress(simulations, results, critical, days, fmt)
     if figures:
         from ..figures.physics import ingress_plots, save_numbered
 
         calibrations = [each.calibration for each in simulations]
-        save_numbered(list(map(ingress_plots, results, days, calibrations)), figures, figure_format)
+        plots = list(map(ingress_plots, results, days, calibrations))
+        save_numbered(plots, figures, figure_format, replace)
+    reports.simulation.show_ingress(simulations, results, critical, days, fmt)
     click.get_current_context().exit(0 if complete else 1)
 
 
@@ -195,7 +204,9 @@ def ingress(figures: Path | None, figure_format: str, fmt: str, **given: Any) ->
 @click.option("--runs-file", type=OUTPUT_FILE, help="Keep the runs here. Default: a cache file.")
 @seed_option
 @_output_options
-def uncertainty(figures: Path | None, figure_format: str, fmt: str, **given: Any) -> None:
+def uncertainty(
+    figures: Path | None, figure_format: str, replace: bool, fmt: str, **given: Any
+) -> None:
     """The scatter of the depth, surrogates and Sobol indices.
 
     Runs are saved as they finish: repeat the command to go on after an interruption.
@@ -210,6 +221,8 @@ def uncertainty(figures: Path | None, figure_format: str, fmt: str, **given: Any
     (simulation,), _ = _simulations(given, only_one=True)
     if with_map and not simulation.specimen.metakaolin_pct:
         raise click.UsageError("--map needs a mix with metakaolin.")
+    if figures:
+        make_folder(figures)
     study = physics.uncertainty(
         simulation.specimen,
         [physics.Variable.parse(text) for text in vary],
@@ -220,12 +233,12 @@ def uncertainty(figures: Path | None, figure_format: str, fmt: str, **given: Any
     )
     scores = study.scores(compare)
     quality = study.quality_map() if with_map else None
-    reports.simulation.show_study(simulation, study, scores, quality, fmt)
     if figures:
         from ..figures.canvas import save_all
         from ..figures.physics import study_plots
 
-        save_all(study_plots(study, scores, quality), figures, figure_format)
+        save_all(study_plots(study, scores, quality), figures, figure_format, replace)
+    reports.simulation.show_study(simulation, study, scores, quality, fmt)
 
 
 def _simulations(given: dict[str, Any], only_one: bool = False) -> tuple[list[Simulation], bool]:

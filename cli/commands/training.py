@@ -21,7 +21,7 @@ from ..reports.blocks import print_blocks
 @figure_options
 @table_options(scale="none")
 def table(
-    fmt: str, changes: bool, figures: Path | None, figure_format: str, **options: Any
+    fmt: str, changes: bool, figures: Path | None, figure_format: str, replace: bool, **options: Any
 ) -> None:
     """Build a training table, and say what was imputed and dropped.
 
@@ -31,6 +31,13 @@ def table(
     mixlife table strength --filter iqr --changes
     """
     result = kb.training_table(**options)
+    if figures:
+        from ..figures.canvas import save_all
+        from ..figures.data import data_plots
+
+        numbers = result.frame[[*result.inputs, result.property]]
+        plots = data_plots(numbers, result.property, options["seed"])
+        save_all(plots, figures, figure_format, replace)
     if changes:
         headings = {name: name.capitalize() for name in ("change", "column", "value", "reason")}
         output.print_frame(result.changes, fmt, {"key": "Record", **headings})
@@ -44,12 +51,6 @@ def table(
         f"Cells imputed: {counts.get('imputed', 0):,}."
         + (" --changes lists each." if len(counts) and not changes else "")
     )
-    if figures:
-        from ..figures.canvas import save_all
-        from ..figures.data import data_plots
-
-        numbers = result.frame[[*result.inputs, result.property]]
-        save_all(data_plots(numbers, result.property, options["seed"]), figures, figure_format)
 
 
 def _print_summary(result: kb.TrainingTable) -> None:
@@ -154,7 +155,7 @@ def _show_card(card: dict[str, Any], fmt: str) -> None:
 @fitting_options
 @table_options(scale="z-score")
 def evaluate(
-    fmt: str, details: bool, figures: Path | None, figure_format: str, **options: Any
+    fmt: str, details: bool, figures: Path | None, figure_format: str, replace: bool, **options: Any
 ) -> None:
     """Score models on studies, mixes and rows that they never saw.
 
@@ -165,11 +166,13 @@ def evaluate(
     """
     from ...models import evaluation
 
-    if figures:  # a folder that cannot be made should not cost the whole run
-        figures.mkdir(parents=True, exist_ok=True)
-    result = evaluation.evaluate(**options)
-    reports.scores.show_evaluation(result, fmt, details)
     if figures:
-        from ..figures.scores import save_figures
+        from ..figures.scores import check_folder, save_figures
 
-        save_figures(result, figures, figure_format)
+        check_folder(figures, figure_format, replace)
+    result = evaluation.evaluate(**options)
+    try:
+        if figures:
+            save_figures(result, figures, figure_format, replace)
+    finally:  # a file that cannot be written should not cost the whole run
+        reports.scores.show_evaluation(result, fmt, details)

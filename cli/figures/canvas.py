@@ -1,5 +1,6 @@
 """The house style, and saving a figure with its numbers. Nothing here touches pyplot."""
 
+import io
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,10 +11,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from ...kb.messages import MixlifeError, notify
-from ...kb.paths import PathLike
+from ...kb.messages import notify
+from ...kb.outputs import check_output, make_folder, write_output
 from ...kb.spreadsheet import to_csv
-from ..options import FIGURE_KINDS
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
@@ -73,19 +73,28 @@ def panels(count: int, height: float = 2.6, **options: Any) -> tuple[Figure, lis
 
 
 @styled
-def save(plot: Plot, path: PathLike) -> Path:
-    """Write a figure as PNG, SVG or PDF, by the path's suffix, and its numbers as CSV beside it."""
-    path = Path(path)
-    kind = path.suffix.lower().lstrip(".")
-    if kind not in FIGURE_KINDS:
-        raise MixlifeError(f"A figure's name must end in .png, .svg or .pdf, not '{path.name}'.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    plot.figure.savefig(path, format=kind, metadata=_METADATA[kind])
-    path.with_suffix(".csv").write_text(to_csv(plot.data), encoding="utf-8")
-    return path
+def files_of(plots: Mapping[str, Plot], kind: str) -> dict[str, bytes]:
+    """Return each figure as PNG, SVG or PDF, and its numbers as CSV, by their files' names."""
+    files = {}
+    for name, plot in plots.items():
+        plot.figure.savefig(drawing := io.BytesIO(), format=kind, metadata=_METADATA[kind])
+        files[f"{name}.{kind}"] = drawing.getvalue()
+        files[f"{name}.csv"] = to_csv(plot.data).encode(errors="replace")
+    return files
 
 
-def save_all(plots: Mapping[str, Plot], folder: PathLike, kind: str) -> None:
-    """Save named figures into a folder, and say where they went."""
-    paths = [save(plot, Path(folder) / f"{name}.{kind}") for name, plot in plots.items()]
-    notify(f"Wrote to {folder}, each with a CSV: {', '.join(path.name for path in paths)}")
+def save_all(
+    plots: Mapping[str, Plot],
+    folder: Path,
+    kind: str,
+    replace: bool,
+    tables: Mapping[str, pd.DataFrame] | None = None,
+) -> None:
+    """Write figures and `tables` into a folder, or none if one is refused, and say so."""
+    files: dict[str, str | bytes] = {**files_of(plots, kind)}
+    files |= {f"{name}.csv": to_csv(frame) for name, frame in (tables or {}).items()}
+    make_folder(folder)
+    for step in (check_output, write_output):
+        for name, content in files.items():
+            step(folder / name, content, replace=replace)
+    notify(f"Wrote to {folder}, each with a CSV: {', '.join(f'{name}.{kind}' for name in plots)}")

@@ -26,10 +26,12 @@ _PASTE = {
 }
 
 
-def save_numbered(by_mix: Sequence[dict[str, Plot]], folder: Path, kind: str) -> None:
+def save_numbered(
+    by_mix: Sequence[dict[str, Plot]], folder: Path, kind: str, replace: bool
+) -> None:
     """Save each mix's figures. Those of several mixes have the mix's position in their names."""
     numbered = {f"{name}-{i}": plots[name] for i, plots in enumerate(by_mix, 1) for name in plots}
-    save_all(numbered if len(by_mix) > 1 else by_mix[0], folder, kind)
+    save_all(numbered if len(by_mix) > 1 else by_mix[0], folder, kind, replace)
 
 
 @styled

@@ -3,7 +3,7 @@
 `predictions` holds one held-out prediction a row: model, split, observed and predicted.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
+from ...kb.outputs import check_output, make_folder
 from ...kb.scales import scale_of
-from ...kb.spreadsheet import to_csv
 from ...kb.vocabulary import PROPERTIES
+from ...models.estimators.splits import SPLITS
 from ...models.evaluation import Evaluation, metrics
 from ..output import number
 from ..reports.labels import label
 from .canvas import COLOURS, Plot, new_figure, panels, save_all, styled
 
+_BY_SPLIT = ("parity", "residuals", "taylor", "confusion")
+_TABLES = ("scores", "classes", "importance", "chosen")
 _MARKERS = "os^Dv"
 _CORRELATIONS = np.array([0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1])
 
@@ -37,14 +40,27 @@ def evaluation_plots(evaluation: Evaluation) -> dict[str, Plot]:
     return plots
 
 
+def check_folder(folder: Path, kind: str, replace: bool, extra: Iterable[str] = ()) -> None:
+    """Refuse before a long run if a file that `save_figures` may write is in the way."""
+    make_folder(folder)
+    figures = [f"{name}-by-{split}" for name in _BY_SPLIT for split in SPLITS]
+    figures += ["convergence", *extra]
+    for name in figures:
+        check_output(folder / f"{name}.{kind}", replace=replace)
+    for name in (*figures, *_TABLES):
+        check_output(folder / f"{name}.csv", replace=replace)
+
+
 def save_figures(
-    evaluation: Evaluation, folder: Path, kind: str, extra: Mapping[str, Plot] | None = None
+    evaluation: Evaluation,
+    folder: Path,
+    kind: str,
+    replace: bool,
+    extra: Mapping[str, Plot] | None = None,
 ) -> None:
     """Write the evaluation's figures, any `extra` ones, and its tables as CSV."""
-    save_all({**evaluation_plots(evaluation), **(extra or {})}, folder, kind)
-    for name in ("scores", "classes", "importance", "chosen"):
-        if not (frame := getattr(evaluation, name)).empty:
-            (folder / f"{name}.csv").write_text(to_csv(frame), encoding="utf-8")
+    tables = {name: frame for name in _TABLES if not (frame := getattr(evaluation, name)).empty}
+    save_all({**evaluation_plots(evaluation), **(extra or {})}, folder, kind, replace, tables)
 
 
 @styled

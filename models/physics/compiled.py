@@ -8,23 +8,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-import platformdirs
-
 from ...kb.messages import require_extra
+from ...kb.paths import cache_folder
 
 require_extra("physics", "numba")
 numba: Any = importlib.import_module("numba")
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-CACHE = platformdirs.user_cache_path("mixlife", appauthor=False)
 # numba does not notice a change to a function that it calls in another file; this name does.
 _SOURCES = b"".join(
     Path(__file__).with_name(f"{name}.py").read_bytes()
     for name in ("compiled", "species", "gibbs", "transport")
 )
 CODE_FOLDER = Path(
-    os.environ.get("NUMBA_CACHE_DIR") or CACHE / "code", hashlib.sha256(_SOURCES).hexdigest()[:12]
+    os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "code",
+    hashlib.sha256(_SOURCES).hexdigest()[:12],
 )
 # Sums may be reordered, but NaN and infinity must keep their meaning: they signal a failure.
 _OPTIONS: Any = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}

@@ -18,8 +18,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from ...kb.messages import MixlifeError, notify, require_extra, track
-from ...kb.paths import PathLike
-from .compiled import CACHE
+from ...kb.outputs import append, make_folder, write_output
+from ...kb.paths import PathLike, cache_folder
 from .exposure import ingress
 from .specimens import Specimen
 
@@ -61,8 +61,8 @@ class RunPlan:
         study = _digest(asdict(self.specimen.replace(name="")), exposure, grid, central_depths)
         keys = [_digest(study, {name: f"{v:.12g}" for name, v in row.items()}) for row in rows]
 
-        path = Path(self.file or CACHE / "runs" / f"{study}.jsonl")
-        done = _load(path)
+        path = self._started(study)
+        done = _load(path) if path else {}
         waiting = {key: s for key, s in zip(keys, specimens, strict=True) if key not in done}
         if reused := sum(key in done for key in keys):
             notify(f"{reused:,} of {len(keys):,} runs were already in {path}.")
@@ -73,13 +73,29 @@ class RunPlan:
             else:
                 parallel = Parallel(self.jobs, return_as="generator_unordered")
                 finished = parallel(delayed(task)() for task in tasks)
-            with path.open("a", encoding="utf-8") as out:
-                for run in track(finished, f"Simulating {len(waiting):,} runs", len(waiting)):
+            for run in track(finished, f"Simulating {len(waiting):,} runs", len(waiting)):
+                if path:
                     # The line break comes first, to end any line that an interruption cut short.
-                    out.write("\n" + json.dumps(run))
-                    out.flush()
-                    done[run["key"]] = run
+                    append(path, "\n" + json.dumps(run))
+                done[run["key"]] = run
         return grid, [done[key] for key in keys]
+
+    def _started(self, study: str) -> Path | None:
+        """Return the file of runs, begun if it is new. None if the cache cannot hold one."""
+        path = Path(self.file or cache_folder() / "runs" / f"{study}.jsonl")
+        if path.exists() and not path.is_file():
+            raise MixlifeError(f"Runs are read back, so {path} cannot hold them. Name a file.")
+        if path.exists() and path.stat().st_size:
+            return path  # `_load` refuses it unless it holds runs
+        try:
+            make_folder(path.parent)
+            write_output(path, json.dumps(_HEADER))
+        except MixlifeError as error:
+            if self.file:
+                raise
+            notify(f"{error} The runs will not be kept.")
+            return None
+        return path
 
 
 def _simulate(
@@ -108,10 +124,7 @@ def _digest(*parts: Any) -> str:
 
 
 def _load(path: Path) -> dict[str, Run]:
-    """Return the complete runs in a file, which is started if there is none."""
-    if not path.exists() or not path.stat().st_size:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(_HEADER), encoding="utf-8")
+    """Return the complete runs in a file."""
     with path.open("rb") as lines:
         header = _parsed(lines.readline(1000))
         if header.get("format") != _HEADER["format"]:

@@ -132,3 +132,12 @@ def test_pipes_and_open_files_are_written_to(tmp_path, capfd):
     with log.open("a") as file:
         write_output(f"/dev/fd/{file.fileno()}", "after")
     assert log.read_text() == "before after"
+
+
+def test_a_reader_that_leaves_early_is_no_error(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = threading.Thread(target=lambda: pipe.open().close())
+    reader.start()
+    write_output(pipe, bytes(2_000_000))
+    reader.join()
+    assert pipe.is_fifo()

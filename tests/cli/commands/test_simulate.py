@@ -118,3 +118,14 @@ def test_a_mistake_gets_a_message(run, arguments):
     result = run("simulate", *arguments)
     assert result.exit_code
     assert (result.stdout, "Error: " in result.stderr) == ("", True)
+
+
+FEW_RUNS = ("simulate", "uncertainty", "--example", "PC", "--days", 7, "--runs", 20, *COARSE)
+
+
+def test_runs_go_into_no_other_file(run, db, tmp_path):
+    (mine := tmp_path / "mine.csv").write_text("mine")
+    for path in (mine, db, f"{db}-journal", "/dev/null"):
+        result = run(*FEW_RUNS, "--runs-file", path)
+        assert result.exit_code == 1 and str(path) in result.stderr
+    assert mine.read_text() == "mine" and run("sources").exit_code == 0

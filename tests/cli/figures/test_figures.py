@@ -2,33 +2,33 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mixlife.cli.figures.canvas import Plot, new_figure, save
+from mixlife.cli.figures.canvas import Plot, files_of, new_figure, save_all
 from mixlife.cli.figures.data import data_plots
 from mixlife.cli.figures.scores import convergence, score_plots
 from mixlife.cli.reports.labels import label
-from mixlife.kb import MixlifeError
 
 
-def texts(plot, folder):
-    return save(plot, folder / "figure.svg").read_text(encoding="utf-8")
+def texts(plot):
+    return files_of({"figure": plot}, "svg")["figure.svg"].decode()
 
 
 @pytest.mark.parametrize(
-    ("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("PDF", b"%PDF")]
+    ("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
 def test_each_kind_repeats_exactly_and_has_its_numbers_beside_it(tmp_path, kind, start):
     def written(name):
         plot = Plot(new_figure()[0], pd.DataFrame({"mix": ["=1+1"], "x": [2.5]}))
-        return save(plot, tmp_path / name / f"a.{kind}").read_bytes()
+        save_all({"a": plot}, tmp_path / name, kind, replace=False)
+        return (tmp_path / name / f"a.{kind}").read_bytes()
 
     assert written("one").startswith(start)
     assert written("one") == written("two")
     assert (tmp_path / "one" / "a.csv").read_text() == "mix,x\n'=1+1,2.5\n"
 
 
-def test_another_kind_is_refused(tmp_path):
-    with pytest.raises(MixlifeError, match=r"\.png, \.svg or \.pdf"):
-        save(Plot(new_figure()[0], pd.DataFrame()), tmp_path / "a.csv")
+def test_another_kind_is_refused(run, tmp_path):
+    result = run("table", "dnssm", "--figures", tmp_path, "--figure-format", "csv")
+    assert result.exit_code == 2 and "'png', 'svg', 'pdf'" in result.stderr
 
 
 def test_labels_carry_units():
@@ -47,7 +47,7 @@ def test_score_figures_state_units_and_n_and_obey_taylors_triangle(tmp_path):
     plots = score_plots(pd.concat(frames), "strength")
     assert list(plots) == ["parity-by-study", "residuals-by-study", "taylor-by-study"]
     for plot in plots.values():
-        assert "(MPa)" in texts(plot, tmp_path)
+        assert "(MPa)" in texts(plot)
     assert "n = 40" in plots["parity-by-study"].figure.axes[0].get_title()
     t = plots["taylor-by-study"].data
     cosine_rule = t["sd"] ** 2 + t["measured_sd"] ** 2 - 2 * t["sd"] * t["measured_sd"] * t["r"]
