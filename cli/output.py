@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from ..kb.text import readable
 from .jobs import JOBS
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 #: A table for people stops here; JSON and CSV hold every row.
 MAX_TABLE_ROWS = 200
 _MINUS = re.compile(r"^-(?=\d)")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _COMMANDS = "|".join(name for names in JOBS.values() for name in names)
 _PROGRAM = rf"(?:mixlife (?:--db|{_COMMANDS})|(?:pip|brew) (?:un)?install)\b"
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
@@ -42,15 +43,19 @@ _WHOLE = re.compile(
 
 
 class _Outlet(io.FileIO):
-    """Drops what is written once its reader has gone."""
+    """Drops what is written once its reader has gone. Any other failure is raised only once."""
+
+    failed = False
 
     def write(self, data: Any) -> int:
-        try:
-            return super().write(data)
-        except OSError as error:
-            if error.errno != (errno.EINVAL if os.name == "nt" else errno.EPIPE):
-                raise
-            return len(data)
+        if not self.failed:
+            try:
+                return super().write(data)
+            except OSError as error:
+                self.failed = True
+                if error.errno != (errno.EINVAL if os.name == "nt" else errno.EPIPE):
+                    raise
+        return len(data)
 
 
 def lasting(stream: TextIO | None) -> TextIO:
@@ -65,7 +70,7 @@ def lasting(stream: TextIO | None) -> TextIO:
 
 def printable(text: str) -> str:
     """Replace control characters, which a terminal would obey, and bytes that are not UTF-8."""
-    return _CONTROL.sub("\ufffd", text)
+    return _CONTROL.sub("\ufffd", readable(text))
 
 
 def wrapped(text: str, width: int, bullet: str = "") -> str:

@@ -7,12 +7,13 @@ _SIGNS = str.maketrans(
     {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "x", "·": " ", "∙": " ", "⋅": " ", "_": " "}
     | {"ω": "ohm", "μ": "u", "’": "'", "′": "'", "[": "(", "]": ")", "{": "", "}": "", "⁄": "/"}
 )
+_STRAY_BYTE = re.compile(r"[\ud800-\udfff]")
 _RAISED = re.compile(r"(?<=10)(?=[⁻⁰¹²³⁴-⁹])")
 
 
-def readable(name: object) -> str:
-    """Return a file's name or path as text that can be stored: a byte that is not UTF-8 as "�"."""
-    return re.sub(r"[\ud800-\udfff]", "\ufffd", str(name))
+def readable(name: str) -> str:
+    r"""Return a name that can be stored and shown: a byte that is not UTF-8 becomes ``\xe9``."""
+    return _STRAY_BYTE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", name)
 
 
 def plain(text: str) -> str:

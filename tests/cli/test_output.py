@@ -21,6 +21,13 @@ def test_a_closed_pipe_stops_nothing(db, samples):
     assert done.returncode == 0 and len(kb.query(source="L"))
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_is_reported_once():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*PROGRAM, "add", "--template"], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"Error: No space left on device\n")
+
+
 @pytest.mark.parametrize(
     "words",
     [
@@ -77,4 +84,4 @@ def test_a_command_is_never_cut(whole):
 def test_text_that_cannot_be_encoded_gets_one_line(run, monkeypatch):
     monkeypatch.setattr(kb, "sources", lambda db, containing: containing.encode())
     result = run("sources", "caf\udce9")
-    assert result.exit_code == 1 and "'caf\ufffd' is not UTF-8. Rename" in result.stderr
+    assert result.exit_code == 1 and "'caf\\xe9' is not UTF-8. Rename" in result.stderr

@@ -108,7 +108,7 @@ def test_names_that_are_not_utf_8(run, db, tmp_path):
         pytest.skip("this file system takes only UTF-8")
     for name, command in WRITERS.items():
         result = run(*command, path := folder / (odd + name), "--db", folder / db.name)
-        assert f"caf\ufffd{name}" in result.stderr and path.read_text("utf-8")
+        assert f"caf\\xe9{name}" in result.stderr and path.read_text("utf-8")
 
 
 #: Calls that write a file whatever their arguments, and those that do when given a place.
