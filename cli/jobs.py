@@ -4,7 +4,7 @@
 JOBS = {
     "Choose a mix": ("screen", "predict", "life", "design", "app"),
     "Look up the literature": ("query", "show", "sources", "sql", "cite", "export"),
-    "Add records": ("add", "undo", "correct", "exclude", "datasets"),
+    "Add records": ("add", "undo", "redo", "correct", "exclude", "datasets"),
     "Train and compare models": ("table", "train", "models", "evaluate", "explain", "paper"),
     "Laboratory and physics": ("lab", "micp", "simulate"),
 }

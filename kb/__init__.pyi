@@ -5,8 +5,10 @@ from .editing.adding import Addition as Addition
 from .editing.adding import add as add
 from .editing.corrections import correct as correct
 from .editing.corrections import exclude as exclude
-from .editing.corrections import undo as undo
 from .editing.exchange import export as export
+from .editing.undoing import purge as purge
+from .editing.undoing import redo as redo
+from .editing.undoing import undo as undo
 from .lookup.citations import cite as cite
 from .lookup.queries import Trail as Trail
 from .lookup.queries import fingerprint as fingerprint

@@ -2,8 +2,6 @@
 
 import contextlib
 import hashlib
-import os
-import tempfile
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -16,9 +14,10 @@ from ..kb.arrays import floats
 from ..kb.messages import MixlifeError, notify, track
 from ..kb.mix.conditions import treated
 from ..kb.mix.mixes import Mixes
-from ..kb.paths import PathLike, models_folder, package_digest
+from ..kb.paths import PathLike, package_digest
 from ..kb.reading import MappingLike, TableLike, checked
 from ..kb.reading.tables import as_frame
+from ..kb.store.model_files import default_folder, write_model_file
 from ..kb.vocabulary import PROPERTIES, find_property
 from .predictions import Predictions
 from .predictor.model import Model, fit_model
@@ -119,7 +118,7 @@ def default_models(properties: Iterable[str], db: PathLike | None = None) -> dic
             name, records[records["value"].between(*PROPERTIES[name].plausible)]
         )
         if paths[name] == _path(name, db):  # else the records changed while they were read
-            _store(models[name], paths[name])
+            _store(models[name], paths[name], db)
     return {name: models[name] for name in names}
 
 
@@ -129,7 +128,7 @@ def _path(name: str, db: PathLike | None) -> Path:
         "models/predict.py", "models/predictor/*.py", "seeds/constants/priors.toml"
     )
     state = hashlib.sha256((code + kb.fingerprint(name, db)).encode()).hexdigest()[:16]
-    return models_folder(db) / "default" / f"{name}-{state}.npz"
+    return default_folder(db) / f"{name}-{state}.npz"
 
 
 @lru_cache(maxsize=16)
@@ -137,12 +136,9 @@ def _load(path: Path, modified: int) -> Model:
     return Model.from_bytes(path.read_bytes())
 
 
-def _store(model: Model, path: Path) -> None:
+def _store(model: Model, path: Path, db: PathLike | None) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            (Path(folder) / path.name).write_bytes(model.to_bytes())
-            os.replace(Path(folder) / path.name, path)
+        write_model_file(path, model.to_bytes(), db)
         for older in set(path.parent.glob(f"{model.property_name}-*.npz")) - {path}:
             older.unlink(missing_ok=True)
     except OSError as error:

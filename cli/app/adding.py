@@ -1,5 +1,6 @@
-"""The tab of ``mixlife add`` and ``undo``."""
+"""The tab of ``mixlife add``, ``undo`` and ``redo``."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,12 +10,13 @@ from ...kb.reading import Reading
 from ...kb.reading.reader import MAX_REPORTED
 from ..inputs import TEMPLATE
 from ..reports.blocks import Block
-from ..reports.records import addition_blocks, outcome, understood_blocks, undone_text
+from ..reports.records import addition_blocks, outcome, redone_text, understood_blocks, undone_text
 from . import display
 from .fields import Tables, tables_field, uploads
 from .work import announce, announced, perform, remembered, reported
 
 _REFERENCE = {"author": "Authors", "year": "Year", "title": "Title", "doi": "DOI"}
+_UNDONE_SHOWN = 5
 
 
 def show() -> None:
@@ -23,6 +25,7 @@ def show() -> None:
     with st.container(), reported():
         _show_adding()
     _show_history()
+    _show_undone()
 
 
 def _show_adding() -> None:
@@ -98,4 +101,13 @@ def _show_history() -> None:
         confirmed = st.button(f"Take back batch {batch}", f"undo-{batch}", type="primary")
     if confirmed:
         done = perform(lambda: kb.undo(batch))
-        announce("add-outcome", undone_text(done.result), done.notices)
+        announce("add-outcome", undone_text(done.result).splitlines()[0], done.notices)
+
+
+def _show_undone() -> None:
+    for row in kb.history(undone=True).tail(_UNDONE_SHOWN).to_dict("records"):
+        batch = row["batch"]
+        if st.button(f"Bring back batch {batch}, of {row['records']:,} records", f"redo-{batch}"):
+            with reported():
+                done = perform(partial(kb.redo, batch))
+                announce("add-outcome", redone_text(done.result), done.notices)

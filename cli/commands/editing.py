@@ -1,7 +1,8 @@
-"""Changing the records: add, undo, correct, exclude and datasets."""
+"""Changing the records: add, undo, redo, correct, exclude and datasets."""
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +11,11 @@ import click
 from ... import kb
 from ...kb import reading
 from ...kb.messages import counted
+from ...kb.outputs import protect, write_output
 from .. import output, reports
 from ..inputs import TEMPLATE, encoding_option, mapping_options, mix_option
 from ..options import INPUT_FILE, OUTPUT_FILE, format_and_db_options
-from ..reports.blocks import print_blocks
+from ..reports.blocks import Block, print_blocks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +25,12 @@ _REFERENCE = ("doi", "author", "year", "title", "journal", "study")
 
 @click.command()
 @click.argument("files", nargs=-1, type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--source", metavar="KEY", help="The source of rows that name none, as Smith2021.")
+@click.option(
+    "--source",
+    multiple=True,
+    metavar="KEY",
+    help="The source of rows that name none, as Smith2021. Repeat as FILE=KEY for each file's own.",
+)
 @click.option("--bib", type=INPUT_FILE, help="BibTeX for the sources; may be given as a FILE too.")
 @click.option("--doi", help="That source's DOI.")
 @click.option("--author", help='Its authors, as "Smith, A. and Jones, B.".')
@@ -31,6 +38,7 @@ _REFERENCE = ("doi", "author", "year", "title", "journal", "study")
 @click.option("--title", "--citation", help="Its title, or a whole citation.")
 @click.option("--journal", help="Where it appeared.")
 @click.option("--study", metavar="KEY", help="Another source that reports the same experiment.")
+@click.option("--replace-citation", is_flag=True, help="Replace the citation held under that key.")
 @mix_option
 @mapping_options
 @click.option("--save-mapping", type=OUTPUT_FILE, help="Write how the table was read, as TOML.")
@@ -48,32 +56,60 @@ def add(files: tuple[Path, ...], mix_texts: tuple[str, ...], fmt: str, **options
     \b
     Examples:
       mixlife add mixes.csv results.csv refs.bib --dry-run
+      mixlife add a.csv b.csv --source a.csv=LabA --source b.csv=LabB
       mixlife add --source MyLab --mix "mix=A,w_b=0.4,age_days=28,dnssm=8.2"
     """
     if options.pop("template"):
         _write_template(files)
         return
-    if files and mix_texts and any(file.suffix.lower() != ".bib" for file in files):
+    from ...kb.editing.references import is_bibtex
+
+    tables = [file for file in files if not is_bibtex(file)]
+    if tables and mix_texts:
         raise click.UsageError("Give a table or --mix, not both.")
+    for file in files:
+        protect(file)
 
     save_mapping = options.pop("save_mapping")
-    options["source_key"] = options.pop("source")
+    options["source_key"] = _source_key(options.pop("source"), tables)
     options["reference"] = {name: options.pop(name) for name in _REFERENCE}
+    if save_mapping and isinstance(options["source_key"], dict):
+        raise click.UsageError("Save the mapping with the files of one source.")
+    understood: list[Block] = []
 
     def preview(table: reading.Reading) -> None:
-        shown = fmt == "table" and not mix_texts
-        if shown and (blocks := reports.records.understood_blocks(table)):
-            print_blocks(blocks)
-            click.echo()
+        understood.extend(reports.records.understood_blocks(table))
         if save_mapping:
             table.save_mapping(save_mapping)
 
     typed = [reading.read_mixes(mix_texts, mapping=options["mapping"])] if mix_texts else []
-    addition = kb.add([*files, *typed], on_reading=preview, **options)
+    try:
+        addition = kb.add([*files, *typed], on_reading=preview, **options)
+    finally:  # only now, so that a reader who closes the pipe cannot stop the storing
+        if understood and fmt == "table" and not mix_texts:
+            print_blocks(understood)
+            click.echo()
     _show_addition(addition, fmt, most_problems=None)
     good = len(addition.records) + addition.held + addition.effects
     if addition.problems and (not options["skip_invalid"] or not good):
         raise SystemExit(1)
+
+
+def _source_key(texts: tuple[str, ...], tables: list[Path]) -> str | dict[Path, str] | None:
+    """Return the one key that --source gives, or that of each file."""
+    of_file, plain = {}, set()
+    for text in texts:
+        name, _, key = text.rpartition("=")
+        if Path(name) in tables or re.search(r"\.[A-Za-z]{3,4}$", name):
+            of_file[Path(name).resolve()] = key
+        else:
+            plain.add(text)
+    if len(plain) > 1 or not all(key.strip() for key in of_file.values()):
+        raise click.UsageError("Give each file's source as --source FILE=KEY.")
+    others = next(iter(plain), None)
+    if not of_file:
+        return others
+    return {table.resolve(): others for table in tables if others} | of_file
 
 
 def _show_addition(addition: kb.Addition, fmt: str, most_problems: int | None) -> None:
@@ -105,33 +141,70 @@ def _write_template(files: tuple[Path, ...]) -> None:
     file = files[0]
     if len(files) > 1 or file.suffix.lower() != ".csv" or file.exists():
         raise kb.MixlifeError("--template takes the name of one .csv file that does not exist yet.")
-    file.write_text(TEMPLATE, encoding="utf-8-sig")
+    write_output(file, TEMPLATE.encode("utf-8-sig"))
     output.notice(f"Wrote {file}. Fill it in, then run: mixlife add {file} --dry-run")
 
 
+_batch_argument = click.argument("batch", type=click.IntRange(1, 2**31), required=False)
+
+
 @click.command()
-@click.argument("batch", type=click.IntRange(1, 2**31), required=False)
+@_batch_argument
 @click.option("--list", "listing", is_flag=True, help="List your batches, and undo nothing.")
+@click.option("--purge", is_flag=True, help="Erase for good what is undone, and undo nothing.")
 @format_and_db_options
-def undo(batch: int | None, listing: bool, fmt: str, db: str | None) -> None:
+def undo(batch: int | None, listing: bool, purge: bool, fmt: str, db: str | None) -> None:
     """Take back the last addition, correction or exclusion.
 
-    BATCH names an earlier one, by the number that --list shows.
+    BATCH names an earlier one, by the number that --list shows. The database keeps a copy for
+    redo, until --purge erases it.
 
     \b
     Example:
       mixlife undo
     """
     if listing:
-        batches = kb.history(db)
-        if fmt == "table":
-            batches["created"] = [text[:16].replace("T", " ") for text in batches["created"]]
-        names = ["Batch", "When (UTC)", "Action", "What", "Records"]
-        output.print_frame(batches, fmt, dict(zip(batches, names, strict=True)))
+        _show_batches(kb.history(db), fmt)
+    elif purge:
+        erased = kb.purge(batch, db)
+        if fmt != "table":
+            output.print_rows([{"batch": number} for number in erased], fmt)
+        elif erased:
+            click.echo(f"Erased for good: batch {', '.join(map(str, erased))}.")
+        else:
+            click.echo("No undone batch was left to erase.")
     elif fmt == "table":
         click.echo(output.printable(reports.records.undone_text(kb.undo(batch, db))))
     else:
         output.print_rows([kb.undo(batch, db)], fmt)
+
+
+@click.command()
+@_batch_argument
+@click.option("--list", "listing", is_flag=True, help="List the undone batches, and redo nothing.")
+@format_and_db_options
+def redo(batch: int | None, listing: bool, fmt: str, db: str | None) -> None:
+    """Bring back what the last undo took.
+
+    BATCH names another undone batch, by the number that --list shows.
+
+    \b
+    Example:
+      mixlife redo
+    """
+    if listing:
+        _show_batches(kb.history(db, undone=True), fmt)
+    elif fmt == "table":
+        click.echo(output.printable(reports.records.redone_text(kb.redo(batch, db))))
+    else:
+        output.print_rows([kb.redo(batch, db)], fmt)
+
+
+def _show_batches(batches: pd.DataFrame, fmt: str) -> None:
+    if fmt == "table":
+        batches["created"] = [text[:16].replace("T", " ") for text in batches["created"]]
+    names = ["Batch", "When (UTC)", "Action", "What", "Records"]
+    output.print_frame(batches, fmt, dict(zip(batches, names, strict=True)))
 
 
 @click.command()

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ...kb.messages import counted
-from ...kb.vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, MIX_QUANTITIES, PROPERTIES, QUANTITIES
+from ...kb.vocabulary import (
+    CONDITION_COLUMNS,
+    MIX_COLUMNS,
+    MIX_QUANTITIES,
+    PROPERTIES,
+    QUANTITIES,
+    SPECIMEN_COLUMNS,
+)
 from ..output import MAX_TABLE_ROWS, cell, notice, number
 from .blocks import Block, print_blocks
 
@@ -57,6 +64,7 @@ def trail_block(trail: Trail) -> Block:
         "Class": record.get("class"),
         "As reported": reported,
         "Test": _described(record, CONDITION_COLUMNS),
+        "Specimen": _described(record, SPECIMEN_COLUMNS),
         "Mix": record["mix"],
         "Composition": _described(record, MIX_COLUMNS),
         "Source": f"{record['source']}: {record['citation']}",
@@ -113,12 +121,13 @@ def _described(record: dict[str, Any], names: tuple[str, ...]) -> str:
 
 
 def _remark(record: dict[Any, Any]) -> str:
-    """What a reader must know first: that it is left out, or treated; else its class."""
+    """What a reader must know first: that it is left out, else its specimen and class."""
     if record["excluded"]:
         return "excluded"
     if record["flags"]:
         return f"flag: {record['flags'].split(':')[0]}"
-    return ", ".join(filter(None, (record["treatment"], record["class"])))
+    specimen = record["specimen_name"] or record["cast_date"] or record["test_date"]
+    return ", ".join(filter(None, (specimen, record["treatment"], record["class"])))
 
 
 def understood_blocks(reading: Reading) -> list[Block]:
@@ -180,6 +189,14 @@ def outcome(addition: Addition) -> str:
 
 def undone_text(undone: dict[str, Any]) -> str:
     """Say what an undo took back."""
-    removed = f": {counted(undone['records'], 'record')} removed" if undone["records"] else ""
-    what = f"{undone['action']} {undone['description']}"
-    return f"Took back batch {undone['batch']} ({what}){removed}."
+    return f"Took back {_batch(undone, 'removed')}.\n'mixlife redo' brings it back."
+
+
+def redone_text(redone: dict[str, Any]) -> str:
+    """Say what a redo brought back."""
+    return f"Brought back {_batch(redone, 'restored')}."
+
+
+def _batch(batch: dict[str, Any], verb: str) -> str:
+    records = f": {counted(batch['records'], 'record')} {verb}" if batch["records"] else ""
+    return f"batch {batch['batch']} ({batch['action']} {batch['description']}){records}"

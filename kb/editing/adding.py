@@ -1,6 +1,5 @@
 """Adding records: all of a batch or none of it, and nothing twice."""
 
-import json
 import os
 import sqlite3
 from collections.abc import Callable, Mapping
@@ -10,19 +9,17 @@ from typing import Any
 
 import pandas as pd
 
-from ..lookup.citations import citation
+from ..lookup.citations import citation, plain_doi
 from ..lookup.queries import storable
 from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..reading import MappingLike, Problem, Reading, read_table
 from ..reading.tables import as_frame, is_typed
-from ..store import batches
-from ..store.batches import Tables
+from ..store.batches import Tables, held_keys
 from ..store.columns import stored
 from ..store.database import transaction
-from ..vocabulary import PROPERTIES
-from . import exchange, flags, keys, references
-from .references import Reference, Register
+from . import exchange, flags, joining, keys, owners, references, storing
+from .references import Register
 
 #: The collection of what users add themselves.
 USER = "user"
@@ -41,7 +38,7 @@ class Addition:
     mixes: int
     sources: int
     effects: int
-    #: How many citations and corrections were laid over rows already held.
+    #: How many held rows gained a citation, a correction, a composition, a name or a date.
     amended: int
     #: How many of the measurements were held already.
     held: int
@@ -59,9 +56,10 @@ class Addition:
 def add(
     source: Any = None,
     *,
-    source_key: str | None = None,
+    source_key: str | Mapping[Any, str] | None = None,
     reference: Mapping[str, Any] | None = None,
     bib: PathLike | None = None,
+    replace_citation: bool = False,
     collection: str = USER,
     has_study: bool = True,
     mapping: MappingLike | None = None,
@@ -81,11 +79,14 @@ def add(
         `read_table` takes: a DataFrame, a dict, a list of dicts or a typed mix.
     source_key
         The source of the rows that name none. Default: the only BibTeX entry, else the file's name.
+        A dict gives each file its own, as in ``{"a.csv": "LabA", "b.csv": "LabB"}``.
     reference
         That source's `author`, `year`, `title`, `journal` and `doi`, and its `study` if it shares
         its experiment with another source.
     bib
         A BibTeX file. Its keys are matched to the rows' sources, and its DOIs to the sources held.
+    replace_citation
+        Let a citation replace the one held under its key. Without it, another paper is refused.
     collection
         A name for the whole, if it is a compilation. `cite` credits the source of that name.
     has_study
@@ -99,7 +100,8 @@ def add(
     description
         What `history` shows. Default: the files' names.
     on_reading
-        Called with what was understood of the tables, before anything is stored.
+        Called with what was understood of the tables, before anything is stored. Where `source_key`
+        is a dict, it is called for each source.
     db
         The database file.
 
@@ -115,65 +117,81 @@ def add(
         for item in (*(source if isinstance(source, list | tuple) else [source]), bib)
         if item is not None
     ]
-    paths = [item for item in inputs if isinstance(item, Path)]
-    bibs = [path for path in paths if path.suffix.lower() == ".bib" or (bib and path == Path(bib))]
+    labels = [owners.file_name(item) for item in inputs if isinstance(item, Path)]
+    bibs = [
+        item
+        for item in inputs
+        if isinstance(item, Path) and (references.is_bibtex(item) or (bib and item == Path(bib)))
+    ]
     tables = [item for item in inputs if not (isinstance(item, Path) and item in bibs)]
     entries = [entry for path in bibs for entry in references.read_bibtex(path, encoding)]
     fields = {name: storable(str(value)) for name, value in (reference or {}).items() if value}
-    source_key = storable(source_key or "").strip()
-    if not (tables or entries or (source_key and fields)):
+    if isinstance(source_key, Mapping):
+        groups, key = owners.by_source(tables, source_key), ""
+    else:
+        key = storable(source_key or "").strip()
+        groups = {key: tables} if tables else {}
+    if not (tables or entries or (key and fields)):
         raise MixlifeError("There is nothing to add. Give a table, a BibTeX file or a source.")
 
-    export, reading = _read_export(tables, encoding), None
-    if tables and not export:
-        table = tables[0] if len(tables) == 1 else tables
-        reading = read_table(table, mapping=mapping, encoding=encoding)
+    groups = {name: owners.distinct_files(group) for name, group in groups.items()}
+    export = _read_export([table for group in groups.values() for table in group], encoding)
+    readings = {}
+    for name, group in {} if export else groups.items():
+        reading = read_table(
+            group[0] if len(group) == 1 else group, mapping=mapping, encoding=encoding
+        )
         if on_reading:
             on_reading(reading)
         _point_out(reading)
-    content = export or reading
-    problems = list(content.problems) if content else []
+        readings[name] = owners.without_copies(reading)
+    problems = list(export.problems) if export else []
+    problems += [problem for reading in readings.values() for problem in reading.problems]
     if not (dry_run or skip_invalid):
         _refuse(problems)
 
     with transaction(db, keep=not dry_run) as connection:
-        register = Register(connection, has_study)
-        if reading and not source_key:
-            source_key = _default_source(connection, reading, tables, entries, fields)
+        register = Register(connection, has_study, replace_citation)
+        only_entry = entries[0]["key"] if len(entries) == 1 and len(groups) == 1 else ""
+        sources = {
+            name: owners.sources(connection, register, reading, name, only_entry)
+            for name, reading in readings.items()
+        }
+        used = {found.lower() for column in sources.values() for found in column.unique()}
+        for name in readings if collection == USER else ():
+            if name and name.lower() not in used:
+                notify(f"Every row names its own source, so none is filed under '{name}'.")
+        if fields and readings and not key:
+            key = _cited_source(readings, sources)
         # A bare key that no row uses would be a source with nothing to say.
-        entries += [references.reference(source_key, fields)] if source_key and fields else []
-        given = {name: stored(name, pd.DataFrame()) for name in ("mix", "measurement", "effect")}
-        if export:
-            given = _exported(register, export)
+        entries += [references.reference(key, fields)] if key and fields else []
+        parts = [register.restored(export.tables)] if export else []
         for entry in entries:
             register.enter(entry)
-        if reading:
-            if batches.held_keys(connection, "measurement", reading.measurements["key"].dropna()):
-                raise MixlifeError(
-                    "The key column names records that are held. To read an export, keep its "
-                    "mix_key column and save it as CSV; to add new records, delete the key column."
-                )
-            of_rows, of_effects = _sources(register, reading, source_key, collection)
-            rows, from_file = keys.keyed_rows(reading, of_rows), isinstance(tables[0], Path)
-            rows, unmatched = keys.join_held_mixes(connection, reading, rows, strict=from_file)
+        for name, reading in readings.items():
+            part, unmatched = _keyed(connection, register, reading, sources[name], collection)
+            parts.append(part)
             problems += unmatched
-            given = keys.keyed(reading, rows, collection)
-            given["effect"] = keys.keyed_effects(reading.effects, of_effects, collection)
         if not (dry_run or skip_invalid):
             _refuse(problems)
 
-        new = register.tables() | keys.unheld(connection, given)
-        if reading and len(new["measurement"]):
+        given = _stacked(parts)
+        news = storing.news(connection, register, given, stored_before=bool(export))
+        new = news.tables
+        if readings and len(new["measurement"]):
             doubts = flags.of_new_records(connection, given, new["measurement"])
             new["measurement"] = new["measurement"].assign(flags=doubts)
-            keys.point_out_edits(connection, given, new)
+            keys.point_out_edits(connection, new, news.held.values())
             if collection == USER:
-                keys.point_out_gaps(new)
-        corrections = export.corrections if export else []
-        label = description or ", ".join(path.name for path in paths) or source_key or "a table"
-        batch, amended = _store(connection, new, register.changes, corrections, label)
+                keys.point_out_gaps(new, news.homes)
+        label = description or ", ".join(labels) or key or "a table"
+        batch, amended = storing.store(
+            connection, news, export.corrections if export else [], label
+        )
         if export:
-            exchange.point_out_differences(connection, given)
+            exchange.point_out_differences(connection, export.corrected)
+            shown = export.corrected["measurement"]
+            new["measurement"] = shown[~shown["key"].isin(news.held)]
 
     names = given["mix"].set_index("key")[["source", "name"]].rename(columns={"name": "mix"})
     return Addition(
@@ -219,90 +237,54 @@ def _refuse(problems: list[Problem]) -> None:
         )
 
 
-def _default_source(
+def _keyed(
     connection: sqlite3.Connection,
+    register: Register,
     reading: Reading,
-    tables: list[Any],
-    entries: list[Reference],
-    fields: Mapping[str, Any],
-) -> str:
-    """Return the key that unsourced rows and the reference belong to; "" if none is needed."""
-    named, option = reading.rows["source"], argument("source_key")
-    if named.notna().all():
-        if fields and named.nunique() != 1:
-            raise MixlifeError(f"The table has several sources. Name the one cited with {option}.")
-        return named.iloc[0] if fields else ""
-    files = [table for table in tables if isinstance(table, Path)]
-    if len(entries) == 1:
-        key = entries[0]["key"]
-    elif files:
-        place = reading.rows["place"][named.isna()].iloc[0]
-        file = next((file for file in files if place.startswith(file.name)), files[0])
-        key = keys.earlier_source(connection, reading) or file.stem
-    else:
-        raise MixlifeError(f"These records need a source. Name it with {option}.")
-    notify(f"Rows that name no source are filed under '{key}'. {option} chooses another key.")
-    return key
-
-
-def _sources(
-    register: Register, reading: Reading, source_key: str, collection: str
-) -> tuple[pd.Series, pd.Series]:
-    """Enter the sources that a reading names. Returns the stored key of each row and effect."""
-    of_rows = reading.rows["source"].fillna(source_key)
-    of_effects = reading.effects["source"].fillna(source_key)
-    used = [*of_rows.unique(), *of_effects.unique()]
-    held_as = {key: register.enter(references.reference(key, {})) for key in used}
-    if source_key and collection == USER and source_key.lower() not in map(str.lower, used):
-        notify(f"Every row names its own source, so none is filed under '{source_key}'.")
+    sources: pd.Series,
+    collection: str,
+) -> tuple[Tables, list[Problem]]:
+    """Enter the `sources` of a reading's rows, and return its tables and the rows refused."""
+    if held_keys(connection, "measurement", reading.measurements["key"].dropna()):
+        raise MixlifeError(
+            "The key column names records that are held. To read an export, keep its "
+            "mix_key column and save it as CSV; to add new records, delete the key column."
+        )
+    held_as = {key: register.enter(references.reference(key, {})) for key in sources.unique()}
     for held in register.bundled(key for key in held_as if key.lower() == held_as[key].lower()):
         notify(
             f"{held['key']} came with mixlife: {citation(held)}. "
             "If yours is another paper, give it another key."
         )
-    return of_rows.map(held_as), of_effects.map(held_as)
+    sources, dois = sources.map(held_as), reading.rows["doi"].dropna()
+    for key, text in dict.fromkeys(zip(sources[dois.index], dois, strict=True)):
+        if doi := plain_doi(text):
+            register.add_doi(key, doi)
+    rows, from_file = keys.keyed_rows(reading, sources), any(reading.rows["file"])
+    rows, unmatched = joining.join_held_mixes(connection, reading, rows, strict=from_file)
+    of_effects = sources[reading.effects["row"]].set_axis(reading.effects.index)
+    effects = keys.keyed_effects(reading.effects, of_effects, collection)
+    return keys.keyed(reading, rows, collection) | {"effect": effects}, unmatched
 
 
-def _exported(register: Register, export: exchange.Export) -> Tables:
-    """Enter an export's sources as they were, and return its other tables."""
-    sources = export.tables["source"].to_dict("records")
-    held_as = {entry["key"]: register.restore(entry) for entry in sources}
-    for alias, key in export.tables["alias"].itertuples(index=False):
-        if key in held_as:
-            register.alias(alias, key)
-    mix, results, effect = (export.tables[name] for name in ("mix", "measurement", "effect"))
+def _cited_source(readings: dict[str, Reading], sources: dict[str, pd.Series]) -> str:
+    """A reference without a key is for the rows that name no source, else for the only source."""
+    filed = pd.concat([sources[name][r.rows["source"].isna()] for name, r in readings.items()])
+    found = (filed if len(filed) else pd.concat(sources.values())).unique()
+    if len(found) != 1:
+        raise MixlifeError(
+            f"The table has several sources. Name the one cited with {argument('source_key')}."
+        )
+    return found[0]
+
+
+def _stacked(parts: list[Tables]) -> Tables:
+    """Two keys of a call may be names of one source, so a row may come twice."""
+    if len(parts) == 1:
+        return parts[0]
     return {
-        "mix": mix.assign(source=mix["source"].map(held_as)),
-        "measurement": results,
-        "effect": effect.assign(source=effect["source"].map(held_as)),
+        name: pd.concat([part[name] for part in parts] or [stored(name, pd.DataFrame())])
+        .drop_duplicates("key")
+        .reset_index(drop=True)
+        for name in ("mix", "measurement", "effect")
     }
-
-
-def _store(
-    connection: sqlite3.Connection,
-    new: Tables,
-    cited: list[batches.Change],
-    corrections: list[tuple[batches.Change, Any]],
-    description: str,
-) -> tuple[int | None, int]:
-    """Write one batch, unless it is empty. Returns its number, and how many rows it amends."""
-    held = set(connection.execute("SELECT target, key, field, new FROM correction"))
-    corrections = [(c, old) for c, old in corrections if (*c[:3], json.dumps(c.value)) not in held]
-    changes = [*cited, *(change for change, _ in corrections)]
-    if not changes and not any(len(frame) for frame in new.values()):
-        return None, 0
-    new_keys = [key for frame in new.values() for key in frame["key"].tolist()]
-    results = new["measurement"]
-    studies = [new[name]["study"].tolist() for name in ("source", "mix")]
-    content = repr([changes, studies]) + "".join(new_keys + results["flags"].tolist())
-    regrouped = corrections or any(change.field == "study" for change in cited)
-    properties = PROPERTIES if regrouped else {*results["property"].unique()}
-    batch = batches.begin(connection, "add", description, content, properties)
-    batches.insert(connection, new, batch)
-    # An export holds corrected values. New rows go back to what they were, to be corrected anew.
-    arrived = set(new_keys) if corrections else set()
-    for change, old in reversed(corrections):
-        if change.key in arrived:
-            batches.swap(connection, change.target, change.key, change.field, json.dumps(old))
-    batches.amend(connection, changes, batch)
-    return batch, len({change.key for change in changes} - arrived)

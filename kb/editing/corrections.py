@@ -1,4 +1,4 @@
-"""Correcting and excluding single records, and taking back a batch."""
+"""Correcting and excluding single records."""
 
 import sqlite3
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ import pandas as pd
 from .. import vocabulary as words
 from ..arrays import floats
 from ..checks import checked_number
-from ..lookup.queries import column_named, find_record, storable
+from ..lookup.queries import checked_date, column_named, find_record, storable
 from ..messages import MixlifeError, argument, notify
 from ..mix.composition import OTHER, SHARE_TOLERANCE, complete
 from ..mix.conditions import SHAPE_WORDS, unknown_shape
@@ -20,10 +20,11 @@ from ..store.batches import Change
 from ..store.columns import EMPTY, NUMBERS, conform
 from ..store.database import transaction
 from ..treatments import category_of, question_about, stored_treatment
-from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS
+from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, SPECIMEN_COLUMNS
 from . import flags
 
-_OF_RECORD = ["value", "qualifier", "sd", "n", *CONDITION_COLUMNS, "place", "note", "flags"]
+_OF_RECORD = ["value", "qualifier", "sd", "n", *CONDITION_COLUMNS, *SPECIMEN_COLUMNS]
+_OF_RECORD += ["place", "note", "flags"]
 _CHOICES = {
     "qualifier": ("=", "<", ">"),
     "material": words.MATERIALS,
@@ -103,38 +104,6 @@ def exclude(
         return _apply(connection, "exclude", record["key"], [change], [record["property"]], reason)
 
 
-def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]:
-    """Take back the last batch, or the one of that number: an addition, correction or exclusion.
-
-    Returns its `batch` number, `action` and `description`, and the number of `records` removed.
-    """
-    with transaction(db) as connection:
-        found = connection.execute(
-            "SELECT id, action, description FROM batch WHERE id > 0 AND id = coalesce(?, id)"
-            " ORDER BY id DESC",
-            [batch if batch is None else float(batch)],
-        ).fetchone()
-        if not found and batch is None:
-            raise MixlifeError("There is nothing to undo.")
-        if not found:
-            own = connection.execute("SELECT id FROM batch WHERE id > 0 ORDER BY id")
-            listed = ", ".join(str(number) for (number,) in own) or "none"
-            raise MixlifeError(f"You have no batch {batch}. Yours are {listed}.")
-        number, action, description = found
-        rows = connection.execute("SELECT key FROM measurement WHERE batch = ?", [number])
-        removed = {key for (key,) in rows}
-        with batches.corrections_lifted(connection):
-            _drop_corrections_of(connection, number)
-            batches.remove(connection, number)
-            for key, text in connection.execute(
-                "SELECT key, flags FROM measurement WHERE instr(flags, ?)", [flags.DUPLICATE]
-            ).fetchall():
-                kept = [flag for flag in flags.from_column(text) if flag.original not in removed]
-                text = flags.to_column(kept)
-                connection.execute("UPDATE measurement SET flags = ? WHERE key = ?", [text, key])
-    return {"batch": number, "action": action, "description": description, "records": len(removed)}
-
-
 def checked_value(name: str, value: Any, property: str | None, typed: bool = False) -> Any:
     """Return a value as its column stores it, or say why the column cannot take it.
 
@@ -159,6 +128,8 @@ def checked_value(name: str, value: Any, property: str | None, typed: bool = Fal
         if quantity and quantity.impossible(number):
             raise MixlifeError(quantity.why_impossible(number))
         return number if quantity else checked_number(name, number, 1 if name == "n" else 0, 1e9)
+    if name.endswith("_date"):
+        return checked_date(name, text)
     if name in _CHOICES and text.lower() not in _CHOICES[name]:
         raise MixlifeError(f"{name} cannot be '{text}'. Choose from: {', '.join(_CHOICES[name])}.")
     if name == "treatment" and typed:
@@ -260,18 +231,3 @@ def _apply(
     batches.amend(connection, made, number)
     rows = [(number, change.key, change.field, old, change.value) for change, old in real]
     return pd.DataFrame(rows, columns=["batch", "key", "field", "old", "new"], dtype=object)
-
-
-def _drop_corrections_of(connection: sqlite3.Connection, batch: int) -> None:
-    """Corrections go with the rows that they correct, and so do batches that hold nothing else."""
-    connection.execute(
-        """DELETE FROM correction WHERE key IN (
-            SELECT key FROM measurement WHERE batch = ?1 UNION ALL
-            SELECT key FROM mix WHERE batch = ?1 AND key NOT IN (
-                SELECT mix_key FROM measurement WHERE batch <> ?1))""",
-        [batch],
-    )
-    connection.execute(
-        "DELETE FROM batch WHERE action IN ('correct', 'exclude')"
-        " AND id NOT IN (SELECT batch FROM correction)"
-    )

@@ -4,25 +4,43 @@ A row is a measurement, a reported effect, a mix without results or a source wit
 source's citation stands on its first row. Keys come along, so nothing held is added again.
 """
 
+import codecs
 import json
 import re
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..arrays import each_distinct
+from ..lookup.queries import checked_date
 from ..messages import MixlifeError, notify
 from ..paths import PathLike
-from ..reading import Problem, read_grids, read_text
+from ..reading import Problem, read_grids
 from ..reading.cells import decimal_of, parse_number, text_of
+from ..reading.files import decode
+from ..reading.grids import Grid
+from ..spreadsheet import unguard
 from ..store.batches import Change, Tables
-from ..store.columns import CITATION, NUMBERS, TABLES, conform, select, stored
+from ..store.columns import (
+    CITATION,
+    NUMBERS,
+    SHOWN_MIX,
+    TABLES,
+    conform,
+    select,
+    stored,
+    with_values,
+)
 from ..store.database import connect
-from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, PROPERTIES
+from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, PROPERTIES, SPECIMEN_COLUMNS
 from .corrections import checked_value
+from .joining import JOINED
 
 #: Stored columns that need another name beside those of the other tables.
 _RENAMED = {
@@ -34,21 +52,24 @@ COLUMNS = [
     *(*MIX_COLUMNS, "declared_w_b", *CONDITION_COLUMNS, "reduction_low_pct", "reduction_high_pct"),
     *("reported_value", "reported_unit", "place", "note", "flags", "excluded", "corrections"),
     *("collection", "mix_place", "mix_note", "mix_study", "source_study", *CITATION, "aliases"),
+    *SPECIMEN_COLUMNS,
 ]
 #: The other columns are left out where they are empty.
 _ALWAYS = (*COLUMNS[:8], "w_b", "method", "age_days", "place")
 _OTHER_NUMBERS = sorted(NUMBERS.intersection(COLUMNS).difference(MIX_COLUMNS, CONDITION_COLUMNS))
-_CHECKED = (*MIX_COLUMNS, *CONDITION_COLUMNS, *_OTHER_NUMBERS, "qualifier")
+_CHECKED = (*MIX_COLUMNS, *CONDITION_COLUMNS, *SPECIMEN_COLUMNS, *_OTHER_NUMBERS, "qualifier")
 _WORKBOOKS, _WORKBOOK_BYTES = (".xlsx", ".xls", ".ods"), 2_000_000
 _UNITS = {name: entry.unit for name, entry in PROPERTIES.items()}
 
 
 @dataclass(frozen=True)
 class Export:
-    """An export, read and checked. Each correction comes with the value that it replaced."""
+    """An export, read and checked."""
 
+    #: The rows as they first arrived, and as the export has them, after its corrections.
     tables: Tables
-    corrections: list[tuple[Change, Any]]
+    corrected: Tables
+    corrections: list[Change]
     problems: list[Problem]
 
 
@@ -68,10 +89,10 @@ def export(
     """
     with connect(db) as connection:
         source, mix, results, effects = (
-            select(connection, f"SELECT * FROM {name} ORDER BY batch, rowid").rename(
-                columns=_RENAMED.get(name, {})
+            select(connection, f"SELECT * FROM {rows} ORDER BY batch, rowid").rename(
+                columns=_RENAMED.get(rows.split()[0], {})
             )
-            for name in ("source", "mix", "measurement", "effect")
+            for rows in ("source", f"mix WHERE {SHOWN_MIX}", "measurement", "effect")
         )
         aliases = connection.execute("SELECT source, json_group_array(key) FROM alias GROUP BY 1")
         source["aliases"] = source["source"].map(dict(aliases))
@@ -121,15 +142,19 @@ def read_export(source: object, encoding: str | None = None) -> Export | None:
         return None
     if start.lstrip().startswith(b"["):
         try:
-            return read_export(pd.DataFrame(json.loads(read_text(source, encoding)), dtype=object))
+            text = decode(source.read_bytes(), source.name, encoding)
+            return read_export(pd.DataFrame(json.loads(text), dtype=object))
         except json.JSONDecodeError as error:
             raise MixlifeError(f"{source.name} cannot be read as JSON: {error}.") from None
-    grid = read_grids(source, encoding=encoding)[0]
-    tops = [[str(cell).lower().replace(" ", "_") for cell in row] for row in grid.cells[:20]]
-    top = next((at for at, names in enumerate(tops) if {"key", "mix_key"} <= set(names)), None)
-    if top is None:
-        return None
-    frame = pd.DataFrame(grid.cells, columns=tops[top], dtype=object)[top + 1 :]
+    if (frame := None if encoding else _as_written(source)) is not None:
+        grid = Grid(source.name, np.empty((0, 0), object))
+    else:
+        grid = read_grids(source, encoding=encoding)[0]
+        tops = [[str(cell).lower().replace(" ", "_") for cell in row] for row in grid.cells[:20]]
+        top = next((at for at, names in enumerate(tops) if {"key", "mix_key"} <= set(names)), None)
+        if top is None:
+            return None
+        frame = pd.DataFrame(grid.cells, columns=tops[top], dtype=object)[top + 1 :]
     frame = frame.dropna(how="all")
     frame = frame.loc[:, ~frame.columns.duplicated()]
 
@@ -145,6 +170,29 @@ def read_export(source: object, encoding: str | None = None) -> Export | None:
     return _checked(frame, grid.place)
 
 
+def _as_written(path: Path) -> pd.DataFrame | None:
+    """Read CSV that is as `export` wrote it, at any size. Other tables have the reader's limits."""
+    with path.open("rb") as file:
+        if not file.read(20).removeprefix(codecs.BOM_UTF8).startswith(b"key,mix_key,"):
+            return None
+    try:
+        cells = pd.read_csv(
+            path,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            compression=None,
+        )
+    except ValueError:
+        return None  # the reader says what is wrong with it
+    columns = {
+        column[0]: each_distinct(column[1:], lambda text: unguard(text.strip()) or None)
+        for column in reversed(cells.to_numpy().T)  # of two with one header, the first counts
+    }
+    return pd.DataFrame(columns, cells.index[1:], dtype=object)
+
+
 def point_out_differences(connection: sqlite3.Connection, tables: Tables) -> None:
     """Say which rows of an export were edited since, as adding never overwrites a record."""
     for name in ("mix", "measurement"):
@@ -152,6 +200,7 @@ def point_out_differences(connection: sqlite3.Connection, tables: Tables) -> Non
         given = tables[name].set_index("key")
         if given.empty:
             continue
+        given = given[given.index.isin(held.index)]
         held = held.reindex(given.index)
         numbers = [column for column in given if column in NUMBERS]
         gaps = (given[numbers] - held[numbers]).abs()
@@ -169,14 +218,16 @@ def point_out_differences(connection: sqlite3.Connection, tables: Tables) -> Non
 def _corrections(connection: sqlite3.Connection) -> dict[str, list[dict[str, Any]]]:
     found: dict[str, list[dict[str, Any]]] = {}
     for target, key, field, old, new, reason in connection.execute(
-        "SELECT target, key, field, old, new, reason FROM correction ORDER BY id"
+        "SELECT target, key, field, old, new, reason FROM correction WHERE reason <> ?"
+        " ORDER BY batch, id",
+        [JOINED],
     ):
         values = {"old": json.loads(old), "new": json.loads(new)}
         found.setdefault(key, []).append({"of": target, "field": field, **values, "why": reason})
     return found
 
 
-def _checked(table: pd.DataFrame, place: Any) -> Export:
+def _checked(table: pd.DataFrame, place: Callable[[int], str]) -> Export:
     """An export may have been edited, so each value is checked as a correction would be."""
     if table.empty:
         raise MixlifeError("The table has no rows to add.")
@@ -231,6 +282,9 @@ def _checked(table: pd.DataFrame, place: Any) -> Export:
         return stored(name, rows[names].set_axis(TABLES[name], axis="columns"))
 
     results = rows_of("measurement", table[measured])
+    for name in ("cast_date", "test_date"):
+        days = each_distinct(results[name].to_numpy(), partial(checked_date, name))
+        results[name] = pd.Series(days, dtype=object)
     cited = table.groupby("source", sort=False, as_index=False)[["source_study", *CITATION]].first()
     tables = {
         "source": rows_of("source", cited),
@@ -240,7 +294,19 @@ def _checked(table: pd.DataFrame, place: Any) -> Export:
         "effect": rows_of("effect", table[effect]),
     }
     kept = {*results["key"], *tables["mix"]["key"]}
-    return Export(tables, [pair for pair in corrections.values() if pair[0].key in kept], problems)
+    made = [pair for pair in corrections.values() if pair[0].key in kept]
+    return Export(_uncorrected(tables, made), tables, [change for change, _ in made], problems)
+
+
+def _uncorrected(tables: Tables, corrections: list[tuple[Change, Any]]) -> Tables:
+    """Put rows back as they were, to be known by their first values and corrected anew."""
+    first: dict[tuple[str, str], dict[str, Any]] = {}
+    for change, old in reversed(corrections):
+        first.setdefault((change.target, change.field), {})[change.key] = old
+    tables = dict(tables)
+    for (name, field), values in first.items():
+        tables[name] = with_values(tables[name], field, values)
+    return tables
 
 
 def _correction(entry: dict[str, Any], row: pd.Series) -> tuple[Change, Any]:

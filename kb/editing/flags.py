@@ -4,7 +4,7 @@ Each rule asks for strong evidence, since a false flag costs a training record.
 """
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,9 @@ import pandas as pd
 
 from ..arrays import group_numbers
 from ..mix.composition import W_B_TOLERANCE
-from ..store.batches import Tables
-from ..store.columns import select
-from ..vocabulary import ADDITIONS, CONDITION_COLUMNS
+from ..store.batches import Tables, held_keys
+from ..store.columns import AMONG, listed, select
+from ..vocabulary import ADDITIONS, CONDITION_COLUMNS, SPECIMEN_COLUMNS
 
 MASS_BALANCE, W_B_CONFLICT = "mass balance", "w/b conflict"
 CALCULATED, DUPLICATE = "calculated", "duplicate"
@@ -30,7 +30,7 @@ MIX_KINDS = (MASS_BALANCE, W_B_CONFLICT)
 #: What `duplicates` compares.
 COMPARED = [
     *("key", "source", "property", "value", "w_b", "binder_kg_m3", "aggregate_kg_m3"),
-    *("cement_type", "age_days", "exposure_days", "treatment"),
+    *("cement_type", "age_days", "exposure_days", "treatment", *SPECIMEN_COLUMNS),
     *(f"{name}_pct" for name in (*ADDITIONS, "recycled_aggregate")),
 ]
 
@@ -85,16 +85,81 @@ def of_new_records(connection: sqlite3.Connection, tables: Tables, new: pd.DataF
     compared = [name for name in COMPARED if name in mixes and name != "key"]
     of_mix = mixes[compared].assign(flags=mix_flags(mixes)).set_axis(mixes["key"])
     of_mix = of_mix.reindex(new["mix_key"]).set_axis(new.index)
-    properties = new["property"].unique().tolist()
-    held = select(
-        connection,
-        f"SELECT {', '.join(COMPARED)} FROM records WHERE excluded IS NULL"
-        f" AND property IN ({', '.join('?' * len(properties))}) ORDER BY batch, id",
-        properties,
-    )
     exact = calculated(results)
-    repeated = duplicates(new.join(of_mix[compared]), held)
+    repeated = duplicates(new.join(of_mix[compared]), _comparable(connection, new))
     return joined(new["flags"], of_mix["flags"], exact[exact.index.isin(new.index)], repeated)
+
+
+def of_held_records(connection: sqlite3.Connection, keys: Sequence[str]) -> dict[str, str]:
+    """Return the flags of those held records that get another, now that they have a composition."""
+    of_mixes = f"mix_key IN (SELECT mix_key FROM measurement WHERE key {AMONG})"
+    both = select(connection, f"SELECT * FROM records WHERE {of_mixes} ORDER BY id", [listed(keys)])
+    moved = both["key"].isin(keys)
+    records, others = both[moved], _comparable(connection, both)
+    result = ["mix_key", "property", "value", "qualifier", *CONDITION_COLUMNS, *SPECIMEN_COLUMNS]
+    labels = pd.Series(group_numbers(*(both[name] for name in result)))
+    twins = labels[moved].map(both["key"][~moved].groupby(labels).first()).dropna()
+    repeated = duplicates(records, others[~others["key"].isin(both["key"])])
+    repeated = pd.concat([twins.map(Flag.repeating), repeated.drop(twins.index, errors="ignore")])
+    unflagged = ~records["flags"].str.contains(DUPLICATE)
+    now = joined(records["flags"], mix_flags(records), repeated[unflagged[repeated.index]])
+    changed = now != records["flags"]
+    return dict(zip(records["key"][changed], now[changed], strict=True))
+
+
+def repointed(flags: pd.Series, keys: Mapping[str, str]) -> pd.Series:
+    """Let each flag of a repeat name its original by the key that this has in the database."""
+
+    def repoint(flag: Flag) -> Flag:
+        old = flag.original or ""
+        return Flag(flag.kind, flag.detail.replace(old, keys[old], 1)) if old in keys else flag
+
+    texts = [text and to_column(map(repoint, from_column(text))) for text in flags]
+    return pd.Series(texts, flags.index, object)
+
+
+def clear_repeats(connection: sqlite3.Connection, gone: set[str]) -> list[tuple[str, str, str]]:
+    """Unflag the repeats of records that are gone. Returns each key, with its old and new flags."""
+    cleared = []
+    for key, old in connection.execute(
+        "SELECT key, flags FROM measurement WHERE instr(flags, ?)", [DUPLICATE]
+    ).fetchall():
+        new = to_column(flag for flag in from_column(old) if flag.original not in gone)
+        if new != old:
+            connection.execute("UPDATE measurement SET flags = ? WHERE key = ?", [new, key])
+            cleared.append((key, old, new))
+    return cleared
+
+
+def restore_repeats(
+    connection: sqlite3.Connection, cleared: Iterable[Sequence[str]], batch: int
+) -> None:
+    """Take back `clear_repeats`, and flag a batch that is back as the records held now ask."""
+    update = "UPDATE measurement SET flags = ?2 WHERE key = ?1 AND flags = ?3"
+    connection.executemany(update, cleared)
+    sql = f"SELECT {', '.join(COMPARED)}, flags FROM records WHERE batch = ? ORDER BY id"
+    back = select(connection, sql, [batch])
+    originals = {f.original for text in set(back["flags"]) for f in from_column(text) if f.original}
+    clear_repeats(connection, originals - held_keys(connection, "measurement", originals))
+    back = select(connection, sql, [batch])
+    later = _comparable(connection, back, f"batch > {batch} AND NOT instr(flags, '{DUPLICATE}')")
+    back = back[~back["flags"].str.contains(DUPLICATE)]
+    if len(later) and len(back):
+        flagged = joined(back["flags"], duplicates(back, later))
+        rows = pd.DataFrame({"key": back["key"], "new": flagged, "old": back["flags"]})
+        connection.executemany(update, rows[rows["new"] != rows["old"]].to_numpy().tolist())
+
+
+def _comparable(
+    connection: sqlite3.Connection, new: pd.DataFrame, where: str = "1"
+) -> pd.DataFrame:
+    """Return the held records that some of `new` could repeat."""
+    return select(
+        connection,
+        f"SELECT {', '.join(COMPARED)} FROM records WHERE excluded IS NULL AND {where}"
+        f" AND property {AMONG} ORDER BY batch, id",
+        [listed(new["property"].unique())],
+    )
 
 
 def mix_flags(mixes: pd.DataFrame) -> pd.Series:
@@ -163,6 +228,7 @@ def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
 
     Result, w/b, shares and age must agree. That happens by chance, so the rule also wants three
     digits and the same masses or cement, or a fair part of one source repeated in the other.
+    Different specimens are replicates, and within a source so are a named and an unnamed one.
     """
     both = pd.concat([held, new[COMPARED]], ignore_index=True) if len(held) else new[COMPARED]
     both = both.reset_index(drop=True)
@@ -178,12 +244,17 @@ def duplicates(new: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
     precise = (both["value"] / _last_digit(both["value"]) > 99).to_numpy()
     twin = np.full(len(both), -1)
     # Each record is compared with the first of its kind only, which keeps the work linear.
-    for names in (loose, [*loose, "binder_kg_m3", "aggregate_kg_m3"]):
+    masses = ["binder_kg_m3", "aggregate_kg_m3"]
+    specimen = [name for name in SPECIMEN_COLUMNS if both[name].notna().any()]
+    for names in [loose, [*loose, *masses], *([[*loose, *masses, *specimen]] if specimen else [])]:
         labels = group_numbers(*(both[name] for name in names))
         first = np.unique(labels, return_index=True)[1][labels]
         elsewhere = (source != source[first]) | (both.index[first] < len(held))
         match = (both.index >= len(held)) & elsewhere
         match &= ~(np.abs(binder - binder[first]) > 1)
+        for name in specimen:
+            known, codes = both[name].notna().to_numpy(), pd.factorize(both[name])[0]
+            match &= (codes == codes[first]) | ((source != source[first]) & ~(known & known[first]))
         same_masses = (names is not loose) & both["aggregate_kg_m3"].notna().to_numpy()
         strong = precise & (same_masses | (pd.notna(cement) & (cement == cement[first])))
         pairs = pd.DataFrame({"a": source[match], "b": source[first][match], "twin": first[match]})

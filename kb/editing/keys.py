@@ -5,25 +5,33 @@ twice adds nothing. What goes into a key must therefore never change.
 """
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
 
-from ..checks import suggestion
+from ..arrays import floats
 from ..messages import argument, notify
-from ..reading import Problem, Reading
-from ..store.batches import Tables, held_keys
-from ..store.columns import EFFECT, select, stored
-from ..treatments import Treatment, category_of
-from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, PROPERTIES
+from ..reading import Reading
+from ..store.batches import Tables
+from ..store.columns import AMONG, EFFECT, listed, select, stored
+from ..vocabulary import (
+    CONDITION_COLUMNS,
+    MIX_COLUMNS,
+    MIX_QUANTITIES,
+    PROPERTIES,
+    SPECIMEN_COLUMNS,
+)
 from . import flags
 
 _TEST = ["mix_key", "property", *CONDITION_COLUMNS]
-_RESULT = [*_TEST, "value", "qualifier"]
+#: What goes into the key of a mix, and with the specimen's name and dates into that of a result.
+MIX = ["source", "name", *MIX_COLUMNS]
+RESULT = [*_TEST, "value", "qualifier"]
+#: The reader's name for a row without one, in any file.
+MADE_UP = r"mix \d+"
 _ANY_CASE = ("source", "cement_type", "method", "specimen", "organism")
-_COMPOSITION = [name for name in MIX_COLUMNS if name != "material"]
 
 
 def content_keys(prefix: str, frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
@@ -54,7 +62,7 @@ def keyed_rows(reading: Reading, sources: pd.Series) -> pd.DataFrame:
     # Rows without a name are one mix if their compositions agree, wherever they stand.
     named = reading.rows["named"].to_numpy(bool)
     identity = rows.assign(name=rows["name"].where(named))
-    rows["key"] = content_keys("m", identity, ["source", "name", *MIX_COLUMNS])
+    rows["key"] = content_keys("m", identity, MIX)
     return rows
 
 
@@ -70,7 +78,7 @@ def keyed(reading: Reading, rows: pd.DataFrame, collection: str) -> Tables:
     units = results["property"].map({name: entry.unit for name, entry in PROPERTIES.items()})
     results["reported_unit"] = results["reported_unit"].fillna(units)
 
-    first = content_keys("r", results, _RESULT)
+    first = content_keys("r", results, [*RESULT, *SPECIMEN_COLUMNS])
     results["key"] = _numbered(first)
     # Two specimens of a trial, or two limits, may well read the same.
     repeated = first[first.duplicated() & results["trial"].isna() & (results["qualifier"] == "=")]
@@ -90,89 +98,19 @@ def keyed_effects(effects: pd.DataFrame, sources: pd.Series, collection: str) ->
     return rows.drop_duplicates("key")
 
 
-def unheld(connection: sqlite3.Connection, tables: Tables) -> Tables:
-    """Drop the rows whose keys are held. Only a held mix can have held measurements."""
-    mixes, results, effects = tables["mix"], tables["measurement"], tables["effect"]
-    held_mixes = held_keys(connection, "mix", mixes["key"])
-    candidates = results[results["mix_key"].isin(held_mixes)]
-    held = held_mixes | held_keys(connection, "measurement", candidates["key"])
-    held |= _held_as_words(connection, candidates) | held_keys(connection, "effect", effects["key"])
-    return {
-        name: frame[~frame["key"].isin(held)] if held else frame for name, frame in tables.items()
-    }
-
-
-def _held_as_words(connection: sqlite3.Connection, results: pd.DataFrame) -> set[str]:
-    """Find the controls that version 0.1.0 stored as treated with a word such as "témoin"."""
-    controls, held = results[results["treatment"].isna()], set()
-    words = "SELECT DISTINCT treatment FROM measurement WHERE treatment IS NOT NULL"
-    for (word,) in connection.execute(words).fetchall() if len(controls) else []:
-        if category_of(word) is Treatment.CONTROL:
-            keys = _numbered(content_keys("r", controls.assign(treatment=word), _RESULT))
-            held |= set(controls["key"][keys.isin(held_keys(connection, "measurement", keys))])
-    return held
-
-
-def join_held_mixes(
-    connection: sqlite3.Connection, reading: Reading, rows: pd.DataFrame, strict: bool
-) -> tuple[pd.DataFrame, list[Problem]]:
-    """Give a row that names a mix, without describing it, the one held mix of that name.
-
-    A `strict` table in which some names are found is a table of results for held mixes, so its
-    other names are refused, as they would be had both tables come together.
-    """
-    bare = rows[reading.rows["named"].to_numpy(bool) & _undescribed(rows)]
-    if bare.empty:
-        return rows, []
-    held = select(connection, f"SELECT {', '.join(rows)} FROM mix")
-    held = held[held["source"].isin(bare["source"])]
-    names = ["source", "name"]
-    unique = held.drop_duplicates(names, keep=False).set_index(names, drop=False)
-    found = unique.reindex(pd.MultiIndex.from_frame(bare[names])).set_axis(bare.index)
-    found = found[found["key"].notna()]
-    lost = bare.drop(found.index)
-    rows = pd.concat([rows.drop(found.index), found]).sort_index()
-    if not strict or _undescribed(found).all():
-        return rows, []
-    problems = []
-    for source, name, place in lost[[*names, "place"]].itertuples(index=False):
-        others = held["name"][held["source"] == source].tolist()
-        if name in others:
-            message, fix = f"{source} has several mixes of this name.", "Give its composition."
-        else:
-            message = f"{source} has no such mix.{suggestion(name, others)}"
-            fix = "Add the mix, or correct its name."
-        problems.append(Problem(place, message, fix, name))
-    return rows.drop(lost.index), problems
-
-
-def earlier_source(connection: sqlite3.Connection, reading: Reading) -> str | None:
-    """Return the source that already holds the unsourced rows: the same file under another name."""
-    unsourced = reading.rows["source"].isna()
-    values = reading.measurements["value"][unsourced.to_numpy()[reading.measurements["row"]]]
-    candidates = connection.execute(
-        "SELECT source FROM records WHERE batch > 0 GROUP BY source, batch"
-        " HAVING count(*) = ?1 AND abs(total(value) - ?2) <= 1e-6 * ?2",
-        [len(values), float(values.sum())],
-    )
-    for (source,) in candidates.fetchall():
-        keys = keyed_rows(reading, reading.rows["source"].fillna(source))["key"][unsourced]
-        if held_keys(connection, "mix", keys) == set(keys):
-            return source
-    return None
-
-
-def point_out_gaps(new: Tables) -> None:
+def point_out_gaps(new: Tables, homes: Collection[str]) -> None:
     """Say which results are stored without what a model needs in order to learn from them."""
     results = new["measurement"]
     results = results[results["trial"].isna()]
-    bare = new["mix"]["key"][_undescribed(new["mix"])]
+    bare = new["mix"]["key"][undescribed(new["mix"]) & ~new["mix"]["key"].isin(homes)]
     an_age = argument("mapping", {"constants": {"age_days": 28}})
     aged, exposed = results["age_days"].notna(), results["exposure_days"].notna()
     undated = ~aged & ~exposed & results["freeze_thaw_cycles"].isna()
     depths = results["property"] == "carbonation_depth"
     gaps = {
-        "no composition: add their mixes in the same command": results["mix_key"].isin(bare),
+        "no composition: add their mixes, with the same names and source": results["mix_key"].isin(
+            bare
+        ),
         f"no age or exposure time: {an_age} gives one to every row": undated,
         "an age, but a carbonation depth needs its exposure_days": depths & aged & ~exposed,
     }
@@ -181,13 +119,17 @@ def point_out_gaps(new: Tables) -> None:
             notify(f"{count:,} of the results {'has' if count == 1 else 'have'} {text}.")
 
 
-def point_out_edits(connection: sqlite3.Connection, tables: Tables, new: Tables) -> None:
-    """Say so where a file looks like an edited copy of one added before: both versions stay."""
+def point_out_edits(connection: sqlite3.Connection, new: Tables, found: Collection[str]) -> None:
+    """Say so where a file looks like an edited copy of one added before: both versions stay.
+
+    `found` has the keys of the held records that the file still has.
+    """
     advice = "Both are kept. If this file puts the earlier one right, undo both and add it again."
-    held = select(connection, "SELECT DISTINCT source, name FROM mix")
-    renamed = new["mix"][["source", "name"]].merge(held)
-    # "mix 1" is the reader's name for a row without one, in any file.
-    renamed = renamed[~renamed["name"].astype(str).str.fullmatch(r"mix \d+")]
+    sql = f"SELECT {', '.join(MIX)} FROM mix WHERE source {AMONG}"
+    held = select(connection, sql, [listed(new["mix"]["source"].unique())])
+    held = held[~undescribed(held)][["source", "name"]].drop_duplicates()
+    renamed = new["mix"][["source", "name"]][~undescribed(new["mix"])].merge(held)
+    renamed = renamed[~renamed["name"].astype(str).str.fullmatch(MADE_UP)]
     if len(renamed):
         first = renamed.iloc[0]
         notify(
@@ -197,9 +139,11 @@ def point_out_edits(connection: sqlite3.Connection, tables: Tables, new: Tables)
     fresh = new["measurement"]
     fresh = fresh[~fresh["mix_key"].isin(new["mix"]["key"]) & fresh["trial"].isna()]
     if len(fresh):
-        earlier = select(connection, f"SELECT key, {', '.join(_TEST)} FROM measurement")
-        earlier = earlier[~earlier["key"].isin(tables["measurement"]["key"])]
-        again = fresh[content_keys("", fresh, _TEST).isin(content_keys("", earlier, _TEST))]
+        test = [*_TEST, *SPECIMEN_COLUMNS]
+        sql = f"SELECT key, {', '.join(test)} FROM measurement WHERE mix_key {AMONG}"
+        earlier = select(connection, sql, [listed(fresh["mix_key"].unique())])
+        earlier = earlier[~earlier["key"].isin(found)]
+        again = fresh[content_keys("", fresh, test).isin(content_keys("", earlier, test))]
         if len(again):
             notify(
                 f"{len(again):,} of the results {_is(again)} held with another value "
@@ -211,5 +155,9 @@ def _is(rows: pd.DataFrame) -> str:
     return "is" if len(rows) == 1 else "are"
 
 
-def _undescribed(mixes: pd.DataFrame) -> pd.Series:
-    return ~(mixes[_COMPOSITION].notna() & (mixes[_COMPOSITION] != 0)).any(axis="columns")
+def undescribed(mixes: pd.DataFrame) -> pd.Series:
+    """Say which mixes are only a name."""
+    bare = mixes["cement_type"].isna().to_numpy()
+    for name in MIX_QUANTITIES:
+        bare = bare & ~(floats(mixes, name) > 0)
+    return pd.Series(bare, mixes.index)

@@ -8,6 +8,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -16,7 +17,7 @@ from ..checks import suggestion
 from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..scales import scale_of
-from ..store.columns import BOOLEANS, CITATION, NUMBERS, RECORD, TABLES, select
+from ..store.columns import BOOLEANS, CITATION, NUMBERS, RECORD, SHOWN_MIX, TABLES, select
 from ..store.database import connect
 from ..treatments import Treatment, category_of, stored_treatment
 from ..vocabulary import PROPERTIES, find_property
@@ -125,7 +126,8 @@ def fingerprint(property: str, db: PathLike | None = None) -> str:
     """Return a hash that changes whenever that property's records do, without reading them."""
     with connect(db) as connection:
         digests = connection.execute(
-            "SELECT digest FROM batch WHERE instr(' ' || properties || ' ', ?) ORDER BY id",
+            "SELECT digest FROM batch WHERE undone IS NULL AND instr(' ' || properties || ' ', ?)"
+            " ORDER BY id",
             [f" {find_property(property).name} "],
         ).fetchall()
     return hashlib.sha256(repr(digests).encode()).hexdigest()[:16]
@@ -140,12 +142,12 @@ def sources(db: PathLike | None = None, *, containing: str | None = None) -> pd.
         found = select(
             connection,
             f"""SELECT s.key AS source, coalesce(s.study, s.key) AS study, s.batch = 0 AS bundled,
-                max(m.collection) AS collection, count(DISTINCT x.key) AS mixes,
+                max(m.collection) AS collection, count(DISTINCT mix.key) AS mixes,
                 count(m.id) AS records, total(m.flags <> '') AS flagged,
                 replace(group_concat(DISTINCT m.property), ',', ', ') AS properties,
                 {", ".join(CITATION)}
-            FROM source s LEFT JOIN mix x ON x.source = s.key
-                LEFT JOIN measurement m ON m.mix_key = x.key
+            FROM source s LEFT JOIN mix ON mix.source = s.key AND {SHOWN_MIX}
+                LEFT JOIN measurement m ON m.mix_key = mix.key
             GROUP BY s.key ORDER BY s.batch DESC, s.key""",
         )
     found.insert(2, "citation", [citation(row) for row in found.to_dict("records")])
@@ -170,22 +172,26 @@ def mixes(source: str | None = None, db: PathLike | None = None) -> pd.DataFrame
     with connect(db) as connection:
         found = select(
             connection,
-            f"SELECT {', '.join(TABLES['mix'])} FROM mix WHERE ?1 IS NULL OR source = ?1"
-            " ORDER BY batch, rowid",
+            f"SELECT {', '.join(TABLES['mix'])} FROM mix WHERE (?1 IS NULL OR source = ?1)"
+            f" AND {SHOWN_MIX} ORDER BY batch, rowid",
             [source],
         )
     return found.rename(columns={"key": "mix_key", "name": "mix"})
 
 
-def history(db: PathLike | None = None) -> pd.DataFrame:
-    """Return the user's batches, oldest first: the changes that `undo` can take back."""
+def history(db: PathLike | None = None, *, undone: bool = False) -> pd.DataFrame:
+    """Return the user's batches, oldest first: the changes that `undo` can take back.
+
+    With `undone`, return those that have been taken back, and that `redo` can bring back.
+    """
     with connect(db) as connection:
         return select(
             connection,
-            """SELECT id AS batch, created, action, description, coalesce(records, 0) AS records
+            f"""SELECT id AS batch, created, action, description,
+                coalesce(removed, records, 0) AS records
             FROM batch LEFT JOIN (SELECT batch AS id, count(*) AS records FROM measurement
                 GROUP BY batch) USING (id)
-            WHERE id > 0 ORDER BY id""",
+            WHERE id > 0 AND {"kept IS NOT NULL" if undone else "undone IS NULL"} ORDER BY id""",
         )
 
 
@@ -207,14 +213,14 @@ def show(key: str, db: PathLike | None = None) -> Trail:
             connection, "SELECT * FROM source WHERE key = ?", [record["source"]]
         ).to_dict("records")
         mix_note, added = connection.execute(
-            "SELECT note, iif(id, created || ', ' || description, NULL) FROM mix, batch"
+            "SELECT note, CASE WHEN id THEN created || ', ' || description END FROM mix, batch"
             " WHERE key = ? AND id = ?",
             [record["mix_key"], record["batch"]],
         ).fetchone()
         corrections = select(
             connection,
             "SELECT field, old, new, reason, batch, created FROM correction c"
-            " JOIN batch b ON b.id = c.batch WHERE key IN (?, ?) ORDER BY c.id",
+            " JOIN batch b ON b.id = c.batch WHERE key IN (?, ?) ORDER BY batch, c.id",
             [record["key"], record["mix_key"]],
         )
     for side in ("old", "new"):
@@ -308,6 +314,8 @@ def _parse_condition(text: str) -> Clause:
     if "~" in sign:
         found = f"instr(lower(coalesce({name}, '')), lower(?))"
         return (found if sign == "~" else f"NOT {found}"), [value]
+    if name.endswith("_date"):
+        return f"{name} {'IS NOT' if sign == '!=' else sign} ?", [checked_date(name, value)]
     if sign not in ("=", "!="):
         raise MixlifeError(f"In '{text}', {name} is text. Compare it with =, != or ~ (contains).")
     return f"coalesce({name}, '') {sign} ? COLLATE NOCASE", [value]
@@ -329,6 +337,14 @@ def storable(text: str) -> str:
     if re.search("[\ud800-\udfff]", text):
         raise MixlifeError(f"{text!a} is not valid text.")
     return text
+
+
+def checked_date(name: str, text: str) -> str:
+    """Return a date as it is stored. A spreadsheet may have added midnight to it."""
+    try:
+        return date.fromisoformat(re.sub("[ T]00:00(:00)?$", "", text)).isoformat()
+    except ValueError:
+        raise MixlifeError(f"{name} must be a date such as 2026-01-31, not '{text}'.") from None
 
 
 def _split(text: str) -> list[str]:

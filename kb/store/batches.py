@@ -11,13 +11,22 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..messages import track
+from .columns import AMONG, listed
 
 #: Frames by table name, with the columns of ``columns.TABLES``.
 Tables = dict[str, pd.DataFrame]
 
 BUNDLED = 0
-#: With every column filled, this stays under SQLite's limit of 32,766 parameters.
-_CHUNK_ROWS = 700
+#: The most values in one statement, where SQLite allows so many.
+_CHUNK_VALUES = 12_000
+#: The batches that use each mix and each source.
+_USERS = {
+    "mix": """SELECT mix_key AS key, batch FROM measurement
+        UNION SELECT trim(new, '"'), batch FROM correction WHERE field = 'mix_key' """,
+    "source": """SELECT source AS key, batch FROM mix UNION SELECT source, batch FROM effect
+        UNION SELECT source, batch FROM alias
+        UNION SELECT key, batch FROM correction WHERE target = 'source' """,
+}
 
 
 class Change(NamedTuple):
@@ -48,15 +57,16 @@ def begin(
     return cursor.lastrowid or BUNDLED
 
 
-def held_keys(connection: sqlite3.Connection, table: str, keys: pd.Series) -> set[str]:
+def held_keys(connection: sqlite3.Connection, table: str, keys: Iterable[str]) -> set[str]:
     """Return those of the keys that the table holds."""
-    sql = f"SELECT key FROM {table} WHERE key IN (SELECT value FROM json_each(?))"
-    return {key for (key,) in connection.execute(sql, [json.dumps(keys.tolist())])}
+    sql = f"SELECT key FROM {table} WHERE key {AMONG}"
+    return {key for (key,) in connection.execute(sql, [listed(keys)])}
 
 
 def insert(connection: sqlite3.Connection, tables: Tables, batch: int) -> None:
     """Write new rows. Bundled rows replace their older selves, and never a row of the user's."""
     chunks = []
+    most = min(_CHUNK_VALUES, connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER))
     for table, frame in tables.items():
         if batch == BUNDLED:
             users = connection.execute(f"SELECT lower(key) FROM {table} WHERE batch <> {BUNDLED}")
@@ -64,10 +74,11 @@ def insert(connection: sqlite3.Connection, tables: Tables, batch: int) -> None:
         if len(frame):
             names = [n for n in frame if pd.notna(frame[n].iloc[0]) or frame[n].notna().any()]
             cells = frame[names].to_numpy(object)
-            starts = range(0, len(cells), _CHUNK_ROWS)
-            chunks += [(table, names, cells[start : start + _CHUNK_ROWS]) for start in starts]
+            size = most // len(names)
+            chunks += [(table, names, cells[at : at + size]) for at in range(0, len(cells), size)]
     verb = "REPLACE" if batch == BUNDLED else "INSERT"
-    for table, names, cells in track(chunks, "Storing") if len(chunks) > 15 else chunks:
+    slow = sum(map(len, tables.values())) > 10_000
+    for table, names, cells in track(chunks, "Storing") if slow else chunks:
         # One statement for many rows is quicker than executemany. SQLite stores NaN as NULL.
         rows = ", ".join([f"({'?, ' * len(names)}{batch})"] * len(cells))
         sql = f"{verb} INTO {table} ({', '.join(names)}, batch) VALUES {rows}"
@@ -78,24 +89,27 @@ def remove(connection: sqlite3.Connection, batch: int) -> None:
     """Delete a batch's rows. A mix or source that another batch uses passes to that batch."""
     for table in ("measurement", "effect", "alias", "correction"):
         connection.execute(f"DELETE FROM {table} WHERE batch = ?", [batch])
-    users = {
-        "mix": "SELECT batch FROM measurement WHERE mix_key = mix.key",
-        "source": " UNION ALL ".join(
-            f"SELECT batch FROM {table} WHERE source = source.key"
-            for table in ("mix", "effect", "alias")
-        )
-        + " UNION ALL SELECT batch FROM correction WHERE target = 'source' AND key = source.key",
-    }
-    for table, used_by in users.items():
-        connection.execute(
-            f"DELETE FROM {table} WHERE batch = ? AND NOT EXISTS ({used_by})", [batch]
-        )
+    for table, users in _USERS.items():
         if batch != BUNDLED:
-            connection.execute(
-                f"UPDATE {table} SET batch = (SELECT min(batch) FROM ({used_by})) WHERE batch = ?",
+            heirs = connection.execute(
+                f"SELECT min(batch), key FROM ({users})"
+                f" WHERE key IN (SELECT key FROM {table} WHERE batch = ?) GROUP BY key",
                 [batch],
             )
-    connection.execute("DELETE FROM batch WHERE id = ?", [batch])
+            connection.executemany(f"UPDATE {table} SET batch = ? WHERE key = ?", heirs.fetchall())
+        connection.execute(
+            f"DELETE FROM {table} WHERE batch = ? AND key NOT IN (SELECT key FROM ({users}))",
+            [batch],
+        )
+
+
+def reclaim(connection: sqlite3.Connection, table: str, keys: Iterable[str], batch: int) -> None:
+    """Give a batch back those of its mixes or sources that passed to a batch that uses them."""
+    connection.execute(
+        f"UPDATE {table} SET batch = ? WHERE batch <> {BUNDLED} AND key {AMONG}"
+        f" AND key || ' ' || batch IN (SELECT key || ' ' || batch FROM ({_USERS[table]}))",
+        [batch, listed(keys)],
+    )
 
 
 def amend(connection: sqlite3.Connection, changes: Iterable[Change], batch: int) -> None:
@@ -112,7 +126,7 @@ def amend(connection: sqlite3.Connection, changes: Iterable[Change], batch: int)
 @contextmanager
 def corrections_lifted(connection: sqlite3.Connection) -> Iterator[None]:
     """Put the rows back as they arrived, and afterwards lay the remaining corrections over them."""
-    listing = "SELECT id, target, key, field, old, new FROM correction ORDER BY id"
+    listing = "SELECT id, target, key, field, old, new FROM correction ORDER BY batch, id"
     for _, target, key, field, old, _ in reversed(connection.execute(listing).fetchall()):
         swap(connection, target, key, field, old)
     yield

@@ -22,7 +22,7 @@ def refresh(connection: sqlite3.Connection, digest: str) -> None:
     with batches.corrections_lifted(connection):
         batches.remove(connection, batches.BUNDLED)
         connection.execute(
-            "INSERT INTO batch (id, action, description, created, digest, properties)"
+            "REPLACE INTO batch (id, action, description, created, digest, properties)"
             " VALUES (0, 'bundle', 'the bundled records', '', ?, ?)",
             [digest, " ".join(PROPERTIES)],
         )
@@ -71,7 +71,7 @@ def _view() -> str:
             )
             classes.append(
                 f"WHEN property = '{name}' THEN CASE"
-                f" WHEN qualifier = '>' THEN iif(value >= {scale.limits[-1]}, {top}, NULL)"
+                f" WHEN qualifier = '>' THEN CASE WHEN value >= {scale.limits[-1]} THEN {top} END"
                 f" WHEN qualifier = '<' AND value > {scale.limits[0]} THEN NULL"
                 f" {bands} ELSE {top} END"
             )

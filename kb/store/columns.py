@@ -1,14 +1,15 @@
 """The columns of the stored tables and of the records frame, and frames to and from SQL."""
 
+import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import floats
-from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, NOT_REPORTED, QUANTITIES
+from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, NOT_REPORTED, QUANTITIES, SPECIMEN_COLUMNS
 
 CITATION = ["author", "year", "title", "journal", "doi", "bibtex"]
 RESULT = ["property", "value", "qualifier", "sd", "n"]
@@ -23,7 +24,9 @@ TABLES = {
     "source": ["key", "study", *CITATION],
     "alias": ["key", "source"],
     "mix": ["key", "source", "name", "study", *MIX_COLUMNS, "declared_w_b", "place", "note"],
-    "measurement": ["key", "mix_key", *RESULT, *CONDITION_COLUMNS, *TRAIL, "collection"],
+    "measurement": [
+        *("key", "mix_key", *RESULT, *CONDITION_COLUMNS, *TRAIL, "collection", *SPECIMEN_COLUMNS),
+    ],
     "effect": ["key", "source", *EFFECT, "collection"],
 }
 
@@ -31,8 +34,14 @@ TABLES = {
 RECORD = [
     *("key", "source", "study", "has_study", "collection", "bundled", "batch", "mix", "mix_key"),
     *("property", "value", "unit", "qualifier", "sd", "n", "class"),
-    *(*MIX_COLUMNS, "declared_w_b", *CONDITION_COLUMNS, *TRAIL),
+    *(*MIX_COLUMNS, "declared_w_b", *CONDITION_COLUMNS, *TRAIL, *SPECIMEN_COLUMNS),
 ]
+
+#: SQL for "is one of the list that `listed` gives".
+AMONG = "IN (SELECT value FROM json_each(?))"
+#: A mix that was only a name is not shown once its results have moved to their composition.
+SHOWN_MIX = """(mix.key NOT IN (SELECT trim(old, '"') FROM correction WHERE field = 'mix_key')
+    OR mix.key IN (SELECT mix_key FROM measurement))"""
 
 #: What stands for "nothing given" in the columns that cannot be NULL.
 EMPTY = {"flags": "", "method": NOT_REPORTED, "qualifier": "="}
@@ -47,6 +56,11 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(BOOLEANS, bool),
     **dict.fromkeys(("batch", "mixes", "records", "flagged"), int),
 }
+
+
+def listed(values: Iterable[str | int]) -> str:
+    """Return any number of values as the one parameter that `AMONG` takes."""
+    return json.dumps(values.tolist() if isinstance(values, pd.Series) else list(values))
 
 
 def select(
@@ -77,6 +91,12 @@ def conform(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
             text[text == ""] = None
         series[name] = pd.Series(text, dtype=object, copy=False)
     return pd.DataFrame(series)
+
+
+def with_values(frame: pd.DataFrame, name: str, values: Mapping[str, Any]) -> pd.DataFrame:
+    """Return rows with other values in one column, given by the rows' keys."""
+    cells = [values.get(key, now) for key, now in zip(frame["key"], frame[name], strict=True)]
+    return frame.assign(**{name: pd.Series(cells, frame.index, _TYPES.get(name, object))})
 
 
 def stored(table: str, frame: pd.DataFrame) -> pd.DataFrame:

@@ -2,18 +2,22 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike, database_path, package_digest
+from .model_files import keep_private
 
 #: The newest file in ``migrations/versions``.
-REVISION = "0001"
+REVISION = "0002"
 #: Marks the file as ours: "MixL".
 APPLICATION_ID = 0x4D69784C
 #: How long a writer waits for another.
 WAIT_SECONDS = 120
+#: The first SQLite that can select from a pragma.
+OLDEST_SQLITE = (3, 16)
 
 _ELSEWHERE = "Choose another place with {db} or MIXLIFE_DB."
 _UNWRITABLE = f"cannot be written: the file or its folder is read-only. {_ELSEWHERE}"
@@ -46,10 +50,8 @@ def transaction(db: PathLike | None = None, *, keep: bool = True) -> Iterator[sq
     """
     with _opened(database_path(db)) as connection, ExitStack() as stack:
         if not keep:
-            copy = stack.enter_context(closing(sqlite3.connect(":memory:", isolation_level=None)))
-            connection.backup(copy)
-            copy.execute("PRAGMA foreign_keys = ON")
-            connection = copy
+            connection = stack.enter_context(closing(_in_memory(connection)))
+            connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("BEGIN IMMEDIATE")
         yield connection
         connection.execute("COMMIT")
@@ -64,6 +66,7 @@ def seeds_digest() -> str:
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     """Closing without a commit takes back whatever was begun."""
+    _check_sqlite()
     if path.is_dir():
         raise MixlifeError(f"{path} is a folder. Name a file, such as {path / 'mixlife.sqlite'}.")
     try:
@@ -74,10 +77,14 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         # An absolute path, so that ":memory:" is a file like any other.
         link = sqlite3.connect(path.absolute(), timeout=WAIT_SECONDS, isolation_level=None)
-        with closing(link):
+        with closing(link), ExitStack() as stack:
             link.execute("PRAGMA cache_size = -65536")
             link.execute("PRAGMA temp_store = MEMORY")
-            _bring_up_to_date(link, path)
+            if not _bring_up_to_date(link, path):
+                upgraded = _upgraded_copy(path.absolute(), path.stat().st_mtime_ns)
+                link = stack.enter_context(closing(_in_memory(upgraded)))
+                link.execute("PRAGMA query_only = ON")
+            keep_private(path)
             link.execute("PRAGMA foreign_keys = ON")
             yield link
     except sqlite3.IntegrityError as error:
@@ -88,6 +95,35 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         if _code(error) not in _TROUBLE:
             raise
         raise _refusal(path, _TROUBLE[_code(error)]) from None
+
+
+@cache
+def _check_sqlite() -> None:
+    with closing(sqlite3.connect(":memory:")) as connection, suppress(sqlite3.OperationalError):
+        connection.execute("SELECT * FROM json_each('[]')")
+        if sqlite3.sqlite_version_info >= OLDEST_SQLITE:
+            return
+    raise MixlifeError(
+        f"mixlife needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later with its JSON "
+        f"functions, which this Python's SQLite {sqlite3.sqlite_version} is not. "
+        "Install Python from python.org, uv or conda-forge."
+    )
+
+
+def _in_memory(connection: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    connection.backup(copy)
+    return copy
+
+
+@lru_cache(maxsize=1)
+def _upgraded_copy(path: Path, modified: int) -> sqlite3.Connection:
+    """Upgrade in memory a file that cannot be written, once for all of a process's reads."""
+    notify(f"{path} is read-only and of an older format, so a copy of it is read.")
+    with closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as file:
+        copy = _in_memory(file)
+    _rebuild(copy, _state(copy, path)[0])
+    return copy
 
 
 def _refusal(path: Path, trouble: str) -> MixlifeError:
@@ -119,11 +155,11 @@ def _state(connection: sqlite3.Connection, path: Path) -> tuple[str | None, str 
     return revision, connection.execute("SELECT max(digest) FROM batch WHERE id = 0").fetchone()[0]
 
 
-def _bring_up_to_date(connection: sqlite3.Connection, path: Path) -> None:
-    """Make, migrate or refresh, with foreign keys checked at the end, as SQLite advises."""
+def _bring_up_to_date(connection: sqlite3.Connection, path: Path) -> bool:
+    """Make, migrate or refresh. Returns False for a file of an older format that is read-only."""
     revision, digest = _state(connection, path)
     if digest == seeds_digest():
-        return
+        return True
     try:
         connection.execute("BEGIN IMMEDIATE")
         revision, digest = _state(connection, path)  # Another process may have got there first.
@@ -131,13 +167,19 @@ def _bring_up_to_date(connection: sqlite3.Connection, path: Path) -> None:
             _rebuild(connection, revision)
         connection.execute("COMMIT")
     except sqlite3.OperationalError as error:
-        if revision != REVISION or _code(error) != sqlite3.SQLITE_READONLY:
+        if revision is None or _code(error) != sqlite3.SQLITE_READONLY:
             raise
         connection.rollback()
-        notify(f"{path} is read-only, so it keeps the bundled records of another version.")
+        if revision == REVISION:
+            notify(f"{path} is read-only, so it keeps the bundled records of another version.")
+        return revision == REVISION
+    if revision not in (None, REVISION):
+        notify(f"{path} now has format {int(REVISION)}, which older versions of mixlife refuse.")
+    return True
 
 
 def _rebuild(connection: sqlite3.Connection, revision: str | None) -> None:
+    """Foreign keys are checked at the end, as SQLite advises."""
     from . import bundled
 
     connection.execute("DROP VIEW IF EXISTS records")

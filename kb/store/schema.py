@@ -66,7 +66,10 @@ class Property(Table, table=True):
 
 
 class Batch(Table, table=True):
-    """One change, which can be taken back as a whole. Batch 0 is the bundled records."""
+    """One change, which can be taken back as a whole. Batch 0 is the bundled records.
+
+    A batch that is taken back keeps its row, so that its number is never given to another.
+    """
 
     id: int = Field(primary_key=True)
     action: str
@@ -75,6 +78,10 @@ class Batch(Table, table=True):
     #: A hash of the content, and the properties that it bears on; fingerprints are made of these.
     digest: str
     properties: str
+    #: When it was taken back, how many records went, and what `redo` needs, as zipped JSON.
+    undone: str | None = None
+    removed: int | None = None
+    kept: bytes | None = None
 
 
 class Source(Table, table=True):
@@ -140,6 +147,9 @@ class Measurement(_ConditionColumns, table=True):  # type: ignore[misc, valid-ty
     excluded: str | None = None
     collection: str
     batch: int = Field(foreign_key="batch.id")
+    specimen_name: str | None = None
+    cast_date: str | None = None
+    test_date: str | None = None
 
     __table_args__ = (
         *_limits(words.CONDITIONS),

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 import zipfile
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ import pandas as pd
 
 from ...kb.messages import MixlifeError
 from ...kb.paths import PathLike, models_folder
+from ...kb.store.model_files import write_model_file
 from ...kb.vocabulary import PROPERTIES, QUANTITIES
 
 Card = dict[str, Any]
@@ -92,21 +92,16 @@ def remove_model(name: str, db: PathLike | None = None) -> None:
     existing_path(name, db).unlink()
 
 
-def write_model(path: Path, card: Card, records: pd.DataFrame, fit: bytes) -> None:
-    """Write the archive whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr(CARD, json.dumps(card, indent=1, allow_nan=False))
-                archive.writestr(RECORDS, records_text(records))
-                archive.writestr(FIT, fit)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def write_model(
+    path: Path, card: Card, records: pd.DataFrame, fit: bytes, db: PathLike | None = None
+) -> None:
+    """Write the archive whole or not at all, and as private as its database."""
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(CARD, json.dumps(card, indent=1, allow_nan=False))
+        archive.writestr(RECORDS, records_text(records))
+        archive.writestr(FIT, fit)
+    write_model_file(path, data.getvalue(), db)
 
 
 def records_text(records: pd.DataFrame) -> str:

@@ -97,7 +97,8 @@ def train(
     }
     card["sample_answers"] = SavedModel(card, records, fitted).sample_answers()
     card = json.loads(json.dumps(card, default=_plain), parse_constant=lambda _: None)
-    write_model(path, card, records, pipeline_bytes(pipeline) if pipeline else fitted.to_bytes())
+    stored = pipeline_bytes(pipeline) if pipeline else fitted.to_bytes()
+    write_model(path, card, records, stored, db)
     return SavedModel(card, records, fitted)
 
 

@@ -43,7 +43,7 @@ def collections():
     counts = kb.sql(
         """SELECT collection AS Collection, '`' || property || '`' AS Property, count(*) AS Records,
             sum(flags <> '') AS Flagged, count(DISTINCT mix_key) AS Mixes,
-            iif(max(has_study), count(DISTINCT study), 'not known') AS Studies
+            CASE WHEN max(has_study) THEN count(DISTINCT study) ELSE 'not known' END AS Studies
         FROM records WHERE bundled GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2"""
     )
     return table(list(counts), counts.to_numpy())

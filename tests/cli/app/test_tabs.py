@@ -174,6 +174,8 @@ def test_adding_waits_for_the_button_and_can_be_undone(db, samples):
     assert set(kb.query(where="bundled=no")["key"]) == set(expected.records["key"])
     ran(app.button("undo-1").click())
     assert "Took back batch 1" in messages(app, "success") and kb.history().empty
+    ran(app.button("redo-1").click())
+    assert kb.history()["records"].tolist() == [len(expected.records)]
 
 
 def test_a_remembered_result_follows_the_records(db, named_mixes):

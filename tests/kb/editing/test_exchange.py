@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from mixlife import kb
 from mixlife.kb import MixlifeError
+from mixlife.kb.reading import files
 from mixlife.kb.spreadsheet import to_csv
 
 NAMES = [
@@ -48,8 +49,8 @@ def test_values_reported_with_a_decimal_comma_read_back(db, other, tmp_path, dro
 
 @pytest.mark.parametrize("options", [[], ["--mine"]])
 def test_an_export_reads_back_without_loss(run, samples, other, tmp_path, options):
-    files = ("02_phd_mixes.csv", "03_phd_results.csv", "05_phd_refs.bib")
-    key = kb.add([samples / name for name in files], skip_invalid=True).records["key"][0]
+    names = ("02_phd_mixes.csv", "03_phd_results.csv", "05_phd_refs.bib")
+    key = kb.add([samples / name for name in names], skip_invalid=True).records["key"][0]
     kb.add(samples / "09_carbonation.csv", skip_invalid=True)
     kb.add(
         pd.DataFrame({"mix": NAMES, "w_b": 0.4, "age_days": 28, "dnssm": 1 / 3}), source_key="=Lab"
@@ -140,3 +141,24 @@ def test_an_export_stripped_of_its_keys_cannot_double_the_training_records(db):
         kb.add(table.drop(columns="mix_key"))
     added = kb.add(table.drop(columns=["key", "mix_key"])).records
     assert len(added) == len(table) and added["flags"].str.startswith("duplicate").all()
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.json"])
+def test_an_export_is_read_past_the_limits_of_other_tables(empty, run, tmp_path, monkeypatch, name):
+    rows = pd.DataFrame({"mix": NAMES, "w_b": 0.4, "age_days": 28, "dnssm": 1 / 3, "note": "a\nb"})
+    kb.add(rows, source_key="Lab")
+    before = kb.query()
+    run("export", tmp_path / name)
+    empty()
+    monkeypatch.setattr(files.read_bytes, "__defaults__", (100,))
+    with pytest.raises(MixlifeError, match="limit"):
+        files.read_text(tmp_path / name)
+    kb.add(tmp_path / name)
+    same(kb.query(), before)
+
+
+def test_a_fault_in_an_export_is_named_by_its_row(empty, tmp_path):
+    kb.add(pd.DataFrame({"w_b": 0.4, "age_days": 28, "dnssm": [4, 5]}), source_key="Lab")
+    (tmp_path / "out.csv").write_text(to_csv(kb.export().assign(value=[4, -5])), "utf-8")
+    with pytest.raises(MixlifeError, match=r"out.csv, row 3: .* -5 is impossible"):
+        kb.add(tmp_path / "out.csv")

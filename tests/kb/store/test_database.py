@@ -27,7 +27,7 @@ def described(connection):
     """Each table and index as a set of clauses, whatever their order."""
     rows = connection.execute("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL")
     return {
-        name: {line.strip(" ,\t") for line in sql.splitlines()} - {""}
+        name: {line.strip(" ,\t") for line in re.split(r"\n|, ", sql)} - {""}
         for name, sql in rows
         if name not in ("records", "alembic_version")
     }
@@ -60,6 +60,75 @@ def test_a_database_of_the_first_revision_opens_whole(first_revision):
     assert kb.history(first_revision)["action"].tolist() == ["add", "correct", "exclude", "correct"]
     kb.undo(2, db=first_revision)
     assert kb.query(source="MadeUpLab", db=first_revision)["value"].tolist() == [7.77, 12.31, 9.9]
+
+
+def stored_rows(path, columns=None):
+    """The user's rows of each table, in the columns that it has, or had."""
+    with closing(sqlite3.connect(path)) as connection:
+        return {
+            name: pd.read_sql(f"SELECT * FROM {name} WHERE batch > 0", connection)[
+                list(columns[name]) if columns else slice(None)
+            ]
+            for name in (*TABLES, "correction")
+        }
+
+
+def test_the_migration_keeps_every_key_and_value(first_revision):
+    before = stored_rows(first_revision)
+    key = before["measurement"]["key"][0]
+    row = {"mix": "A", "w_b": 0.41, "binder_kg_m3": 380, "slag_pct": 40, "age_days": 28}
+    again = kb.add(row | {"dnssm": 7.77}, source_key="MadeUpLab", db=first_revision)
+    assert (again.batch, again.held) == (None, 1)
+    for name, rows in stored_rows(first_revision, before).items():
+        pd.testing.assert_frame_equal(rows, before[name])
+    assert kb.exclude(key, "cracked", db=first_revision)["batch"].tolist() == [5]
+
+
+def test_a_read_only_database_of_the_first_revision_is_read_whole(first_revision, monkeypatch):
+    before = first_revision.read_bytes()
+    limited(monkeypatch, "PRAGMA query_only = ON")
+    mine = kb.query(source="MadeUpLab", db=first_revision)
+    assert mine["value"].tolist() == [7.77, 13.21, 9.9] and mine["cast_date"].isna().all()
+    assert len(kb.add(ROWS, source_key="Lab", dry_run=True, db=first_revision).records) == 2
+    with pytest.raises(MixlifeError, match="read-only"):
+        kb.add(ROWS, source_key="Lab", db=first_revision)
+    assert first_revision.read_bytes() == before
+
+
+def test_a_migration_that_is_killed_is_made_the_next_time(first_revision):
+    code = (
+        "import os, sys; from mixlife import kb; from mixlife.kb.store import bundled\n"
+        "def die(connection, _):\n"
+        "    connection.execute('PRAGMA cache_size = 1')\n"
+        "    connection.execute('CREATE TABLE spill AS SELECT zeroblob(500000)'); os._exit(9)\n"
+        "bundled.refresh = die; kb.history(sys.argv[1])"
+    )
+    before = first_revision.read_bytes()
+    assert subprocess.run([sys.executable, "-c", code, first_revision]).returncode == 9
+    assert first_revision.read_bytes() != before
+    assert kb.query(source="MadeUpLab", db=first_revision)["value"].tolist() == [7.77, 13.21, 9.9]
+
+
+def test_the_sql_suits_sqlite_before_3_32(db, monkeypatch):
+    opened = sqlite3.connect
+
+    def connect(*args, **kwargs):
+        connection = opened(*args, **kwargs)
+        connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
+        connection.create_function("iif", 3, lambda *_: 1 / 0)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    many = pd.DataFrame({"w_b": 0.4, "age_days": range(1, 200), "dnssm": ">20"})
+    key = kb.add(many, source_key="Lab").records["key"][0]
+    assert kb.show(key).record["class"] == "low resistance"
+
+
+def test_a_sqlite_that_is_too_old_gets_one_line(monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 7, 17))
+    database._check_sqlite.cache_clear()
+    with pytest.raises(MixlifeError, match=r"needs SQLite 3\.16"):
+        kb.history()
 
 
 def test_the_next_migration_holds_just_what_changed_in_the_schema(tmp_path):
@@ -146,9 +215,10 @@ def test_a_truncated_database_is_called_damaged(db):
 def limited(monkeypatch, pragma):
     opened = sqlite3.connect
 
-    def connect(*args, **kwargs):
-        connection = opened(*args, **kwargs)
-        connection.execute(pragma)
+    def connect(path, **kwargs):
+        connection = opened(path, **kwargs)
+        if path != ":memory:":
+            connection.execute(pragma)
         return connection
 
     monkeypatch.setattr(sqlite3, "connect", connect)

@@ -1,0 +1,89 @@
+"""From given rows to a stored batch: the steps that `add` and `redo` share."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..store import batches
+from ..store.batches import Change, Tables, held_keys
+from ..vocabulary import PROPERTIES
+from . import flags, joining, matching
+from .keys import undescribed
+from .references import Register
+
+
+@dataclass(frozen=True)
+class News:
+    """What given rows bring that the database lacks."""
+
+    #: The rows to insert, and the changes to held rows.
+    tables: Tables
+    changes: list[Change]
+    #: For each given result that is held, the key that it has there.
+    held: dict[str, str]
+    #: See `joining.homes`.
+    homes: dict[str, str]
+
+
+def news(
+    connection: sqlite3.Connection, register: Register, given: Tables, *, stored_before: bool
+) -> News:
+    """Compare given mixes, results and effects with those held. See `matching.held_results`."""
+    mixes, results, effects = given["mix"], given["measurement"], given["effect"]
+    homes = joining.homes(connection, mixes)
+    held, changes = matching.held_results(connection, results, homes, stored_before=stored_before)
+    mixes = _unheld(connection, "mix", mixes)
+    if held:
+        # A bare name whose results have all moved on is not stored a second time.
+        tested = mixes["key"].isin(results["mix_key"])
+        results = results[~results["key"].isin(held)]
+        mixes = mixes[~(tested & undescribed(mixes)) | mixes["key"].isin(results["mix_key"])]
+        results = results.assign(flags=flags.repointed(results["flags"], held))
+    new = {"mix": mixes, "measurement": results, "effect": _unheld(connection, "effect", effects)}
+    return News(register.tables() | new, [*register.changes, *changes], held, homes)
+
+
+def store(
+    connection: sqlite3.Connection, new: News, corrections: Sequence[Change], description: str
+) -> tuple[int | None, int]:
+    """Write one batch, unless it is empty. Returns its number, and how many rows it amends."""
+    tables, results = new.tables, new.tables["measurement"]
+    corrections = _unmade(connection, new, corrections)
+    changes = [*new.changes, *corrections]
+    moving = joining.waiting(connection, new.homes)
+    if not (changes or moving or any(len(frame) for frame in tables.values())):
+        return None, 0
+    new_keys = [key for frame in tables.values() for key in frame["key"].tolist()]
+    studies = [tables[name]["study"].tolist() for name in ("source", "mix")]
+    content = repr([changes, studies, moving]) + "".join(new_keys + results["flags"].tolist())
+    widely = moving or any(c.target != "source" or c.field == "study" for c in changes)
+    properties = PROPERTIES if widely else {*results["property"].unique()}
+    batch = batches.begin(connection, "add", description, content, properties)
+    batches.insert(connection, tables, batch)
+    batches.amend(connection, changes, batch)
+    amended = {change.key for change in changes} | joining.move(connection, new.homes, batch)
+    return batch, len(amended - set(new_keys)) if amended else 0
+
+
+def _unheld(connection: sqlite3.Connection, table: str, rows: pd.DataFrame) -> pd.DataFrame:
+    held = held_keys(connection, table, rows["key"])
+    return rows[~rows["key"].isin(held)] if held else rows
+
+
+def _unmade(
+    connection: sqlite3.Connection, new: News, corrections: Sequence[Change]
+) -> list[Change]:
+    """Return the corrections that the rows lack, under the keys that these rows have here."""
+    if not corrections:
+        return []
+    made = set(connection.execute("SELECT key, field, new FROM correction"))
+    made |= {(change.key, change.field, json.dumps(change.value)) for change in new.changes}
+    here = [c._replace(key=new.held.get(c.key, c.key)) for c in corrections]
+    mixes = {c.key for c in here if c.target == "mix"}
+    absent = mixes - held_keys(connection, "mix", mixes) - set(new.tables["mix"]["key"])
+    return [
+        c for c in here if (c.key, c.field, json.dumps(c.value)) not in made and c.key not in absent
+    ]

@@ -1,0 +1,232 @@
+"""Taking a batch back, bringing it back again, and erasing it for good."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import pandas as pd
+
+from ..messages import MixlifeError, counted, notify
+from ..paths import PathLike, models_folder
+from ..store import batches, model_files
+from ..store.batches import held_keys
+from ..store.columns import AMONG, TABLES, listed, select, stored
+from ..store.database import connect, transaction
+from ..vocabulary import PROPERTIES
+from . import flags, joining, storing
+from .keys import undescribed
+from .references import Register
+
+_LIVE, _UNDONE = "undone IS NULL", "kept IS NOT NULL"
+_CORRECTION = "target, key, field, old, new, reason, batch"
+_NAMED = 5
+#: The rows that a batch brought, and the mixes and sources of other batches that they rest on.
+_MIXES = "batch = ?1 OR key IN (SELECT mix_key FROM measurement WHERE batch = ?1)"
+_NEEDED = dict.fromkeys(TABLES, "batch = ?1") | {
+    "mix": _MIXES,
+    "source": f"""batch = ?1 OR key IN (SELECT source FROM mix WHERE {_MIXES}
+        UNION SELECT source FROM effect WHERE batch = ?1
+        UNION SELECT source FROM alias WHERE batch = ?1
+        UNION SELECT key FROM correction WHERE target = 'source' AND batch = ?1)""",
+}
+
+
+def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]:
+    """Take back the last batch, or the one of that number: an addition, correction or exclusion.
+
+    The database keeps a copy for `redo`, until `purge` erases it.
+
+    Returns its `batch` number, `action` and `description`, and the number of `records` removed.
+    """
+    with transaction(db) as connection:
+        found = _find(connection, batch, _LIVE, "id DESC", "undo")
+        number = found["batch"]
+        with batches.corrections_lifted(connection):
+            tables = {name: _rows(connection, name, number) for name in TABLES}
+            records, mixes = (_own(tables[name], number) for name in ("measurement", "mix"))
+            remarks = _unjoined(connection, number)
+            corrections = _take_corrections(connection, "batch = ?", number)
+            batches.remove(connection, number)
+            staying = held_keys(connection, "mix", mixes)
+            gone = listed([*records, *(set(mixes) - staying)])
+            corrections += _take_corrections(connection, f"key {AMONG}", gone)
+            unflagged = flags.clear_repeats(connection, set(records))
+        now = datetime.now(UTC).isoformat()
+        # Corrections go with the rows that they correct, and so do batches that hold nothing else.
+        emptied = connection.execute(
+            f"SELECT id FROM batch WHERE {_LIVE} AND action IN ('correct', 'exclude')"
+            " AND id NOT IN (SELECT batch FROM correction)"
+        )
+        numbers = sorted({number, *(other for (other,) in emptied)})
+        kept = {
+            "tables": tables,
+            "corrections": corrections,
+            "flags": unflagged,
+            "batches": numbers,
+        }
+        connection.execute(f"UPDATE batch SET undone = ? WHERE id {AMONG}", [now, listed(numbers)])
+        connection.execute(
+            "UPDATE batch SET removed = ?, kept = ? WHERE id = ?",
+            [len(records), zlib.compress(json.dumps(kept).encode(), 1), number],
+        )
+        remarks += _staying(connection, staying)
+        if others := [str(other) for other in numbers if other != number]:
+            remarks.append(f"The corrections of its records went too: batch {', '.join(others)}.")
+        touched = connection.execute(f"SELECT properties FROM batch WHERE id = {number}").fetchone()
+    model_files.drop_cache(touched[0].split(), db)
+    for remark in remarks:
+        notify(remark)
+    return found | {"records": len(records)}
+
+
+def redo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]:
+    """Bring back the batch that was undone last, or the one of that number, with its corrections.
+
+    It has its old number again. Records that were added again in the meantime are skipped.
+
+    Returns its `batch` number, `action` and `description`, and the number of `records` restored.
+    """
+    with transaction(db) as connection:
+        found = _find(connection, batch, _UNDONE, "undone DESC", "redo")
+        number = found["batch"]
+        (packed,) = connection.execute("SELECT kept FROM batch WHERE id = ?", [number]).fetchone()
+        kept = json.loads(zlib.decompress(packed))
+        tables = {
+            name: stored(name, pd.DataFrame(**kept["tables"][name], dtype=object))
+            for name in TABLES
+        }
+        register = Register(connection)
+        new = storing.news(connection, register, register.restored(tables), stored_before=False)
+        connection.execute(
+            f"UPDATE batch SET undone = NULL, removed = NULL, kept = NULL WHERE id {AMONG}",
+            [listed(kept["batches"])],
+        )
+        records = new.tables["measurement"]["key"].tolist()
+        with batches.corrections_lifted(connection):
+            batches.insert(connection, new.tables, number)
+            for name in ("mix", "source"):
+                batches.reclaim(connection, name, _own(kept["tables"][name], number), number)
+            restored = _restore_corrections(connection, kept["corrections"], new.held)
+            if found["action"] != "add" and not restored:
+                raise MixlifeError(
+                    f"Batch {number} changed a record that is gone. Redo that first."
+                )
+            flags.restore_repeats(connection, kept["flags"], number)
+        batches.amend(connection, new.changes, number)
+        joining.move(connection, new.homes, number)
+    if new.held:
+        notify(f"Held again already: {counted(len(new.held), 'record')}.")
+    return found | {"records": len(records)}
+
+
+def purge(batch: int | None = None, db: PathLike | None = None) -> list[int]:
+    """Erase for good all the batches that are undone, or the one of that number.
+
+    Returns their numbers. Saved models keep their own copy of the records that they learnt from.
+    """
+    with transaction(db) as connection:
+        connection.execute("PRAGMA secure_delete = ON")
+        if batch is not None:
+            _find(connection, batch, _UNDONE, "id", "purge")
+        erased = []
+        for number, packed in connection.execute(
+            f"SELECT id, kept FROM batch WHERE {_UNDONE} AND id = coalesce(?, id)", [batch]
+        ).fetchall():
+            connection.execute(
+                "UPDATE batch SET description = '', digest = '', removed = NULL, kept = NULL"
+                f" WHERE id {AMONG}",
+                [listed(json.loads(zlib.decompress(packed))["batches"])],
+            )
+            erased.append(number)
+    with connect(db) as connection:
+        connection.rollback()
+        connection.execute("VACUUM")  # deleted rows linger in the file's free pages
+    model_files.drop_cache(list(PROPERTIES), db)
+    if saved := sorted(path.stem for path in models_folder(db).glob("*/*.zip")):
+        notify(
+            f"Saved models keep the records that they were trained on: {', '.join(saved)}. "
+            "Remove any that must go too."
+        )
+    return erased
+
+
+def _find(
+    connection: sqlite3.Connection, batch: int | None, state: str, order: str, verb: str
+) -> dict[str, Any]:
+    """Return the batch of that number, or else the first in this order."""
+    sql = f"SELECT id, action, description FROM batch WHERE id > 0 AND {state} ORDER BY {order}"
+    rows = connection.execute(sql).fetchall()
+    for row in rows:
+        if batch is None or row[0] == float(batch):
+            return dict(zip(("batch", "action", "description"), row, strict=True))
+    if batch is None:
+        raise MixlifeError(f"There is nothing to {verb}.")
+    numbers = ", ".join(str(row[0]) for row in sorted(rows)) or "none"
+    if state == _UNDONE:
+        raise MixlifeError(f"You have no undone batch {batch}. Undone are: {numbers}.")
+    sql = "SELECT 1 FROM batch WHERE id = ? AND undone IS NOT NULL"
+    if connection.execute(sql, [float(batch)]).fetchone():
+        raise MixlifeError(f"Batch {batch} is undone already. Yours are {numbers}.")
+    raise MixlifeError(f"You have no batch {batch}. Yours are {numbers}.")
+
+
+def _rows(connection: sqlite3.Connection, table: str, batch: int) -> dict[str, Any]:
+    columns = [*TABLES[table], "batch"]
+    sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {_NEEDED[table]} ORDER BY rowid"
+    return {"columns": columns, "data": connection.execute(sql, [batch]).fetchall()}
+
+
+def _own(rows: dict[str, Any], batch: int) -> list[str]:
+    return [row[0] for row in rows["data"] if row[-1] == batch]
+
+
+def _take_corrections(connection: sqlite3.Connection, where: str, value: object) -> list[Any]:
+    """Delete corrections, and return those that `redo` would not work out afresh."""
+    sql = f"SELECT {_CORRECTION} FROM correction WHERE {where} AND reason <> ? ORDER BY id"
+    rows = connection.execute(sql, [value, joining.JOINED]).fetchall()
+    connection.execute(f"DELETE FROM correction WHERE {where}", [value])
+    return rows
+
+
+def _restore_corrections(
+    connection: sqlite3.Connection, rows: Sequence[list[Any]], held: dict[str, str]
+) -> int:
+    """Put back those whose row is held and whose batch stands. Returns how many."""
+    before = connection.total_changes
+    for target, key, *others in rows:
+        connection.execute(
+            f"INSERT INTO correction ({_CORRECTION}) SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7"
+            f" FROM {target}, batch WHERE key = ?2 AND batch.id = ?7 AND {_LIVE}",
+            [target, held.get(key, key), *others],
+        )
+    return connection.total_changes - before
+
+
+def _unjoined(connection: sqlite3.Connection, batch: int) -> list[str]:
+    (count,) = connection.execute(
+        "SELECT count(*) FROM correction c JOIN measurement m USING (key)"
+        " WHERE field = 'mix_key' AND c.batch = ?1 AND m.batch <> ?1",
+        [batch],
+    ).fetchone()
+    return [f"Without a composition again: {counted(count, 'earlier result')}."] if count else []
+
+
+def _staying(connection: sqlite3.Connection, keys: set[str]) -> list[str]:
+    """Say which of a batch's compositions outlast it."""
+    mixes = select(
+        connection, f"SELECT * FROM mix WHERE key {AMONG} ORDER BY rowid", [listed(keys)]
+    )
+    mixes = mixes[~undescribed(mixes)]
+    if mixes.empty:
+        return []
+    names = ", ".join([f"{m.name} of {m.source}" for m in mixes[:_NAMED].itertuples()])
+    more = ", …" if len(mixes) > _NAMED else ""
+    users = ", ".join(map(str, sorted(set(mixes["batch"]))))
+    return [
+        f"Still held, since batch {users} uses them: "
+        f"{counted(len(mixes), 'mix', 'mixes')} ({names}{more}). "
+        "If a composition is wrong, correct it, or undo that batch too."
+    ]
