@@ -193,6 +193,8 @@ def calculated(records: pd.DataFrame) -> pd.Series:
         & (records["value"] > 0)
         & (records["exposure_days"] > 0)
     ]
+    if depths.empty:
+        return pd.Series([], depths.index, object)
     test = ["mix_key", *(name for name in CONDITION_COLUMNS if name != "exposure_days")]
     series = pd.Series(group_numbers(*(depths[name] for name in test)), depths.index)
     depth, root = depths["value"], np.sqrt(depths["exposure_days"])

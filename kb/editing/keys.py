@@ -11,7 +11,7 @@ from hashlib import blake2b
 import numpy as np
 import pandas as pd
 
-from ..arrays import floats
+from ..arrays import each_distinct, first_of, floats
 from ..messages import argument, notify
 from ..reading import Reading
 from ..store.batches import Tables
@@ -38,7 +38,10 @@ def content_keys(prefix: str, frame: pd.DataFrame, names: Sequence[str]) -> pd.S
     """Sum a hash of each known value of a row, numbers to six digits. Gaps add nothing."""
     sums = np.zeros(len(frame), np.uint64)
     for name in names:
-        codes, values = pd.factorize(frame[name].to_numpy())
+        cells = frame[name].to_numpy()
+        if cells.dtype == float and np.isnan(cells).all():
+            continue
+        codes, values = pd.factorize(cells)
         form = ".6g" if values.dtype.kind in "fi" else ""
         texts = [f"{name}={value:{form}}" for value in values.tolist()]
         texts = [text.lower() for text in texts] if name in _ANY_CASE else texts
@@ -74,9 +77,10 @@ def keyed(reading: Reading, rows: pd.DataFrame, collection: str) -> Tables:
     at = results["row"].to_numpy(int)
     results = stored("measurement", results)
     results["mix_key"] = rows["key"].loc[at].set_axis(results.index)
-    results["collection"] = collection
-    units = results["property"].map({name: entry.unit for name, entry in PROPERTIES.items()})
-    results["reported_unit"] = results["reported_unit"].fillna(units)
+    results["collection"] = pd.Series(collection, results.index, object)
+    units = each_distinct(results["property"].to_numpy(), lambda name: PROPERTIES[name].unit)
+    units = first_of(results["reported_unit"].to_numpy(), units)
+    results["reported_unit"] = pd.Series(units, results.index, object)
 
     first = content_keys("r", results, [*RESULT, *SPECIMEN_COLUMNS])
     results["key"] = _numbered(first)

@@ -29,6 +29,7 @@ _COMPLETED = "its table was added again"
 def held_results(
     connection: sqlite3.Connection,
     results: pd.DataFrame,
+    held_mixes: set[str],
     homes: Mapping[str, str],
     *,
     stored_before: bool,
@@ -38,8 +39,7 @@ def held_results(
     `homes` says where the results of a mix are about to move. Results that were `stored_before`,
     as those of an export were, bring their place along, and it must agree.
     """
-    mixes = {*results["mix_key"].unique(), *homes, *homes.values()}
-    known = held_keys(connection, "mix", mixes)
+    known = held_mixes | held_keys(connection, "mix", [*homes, *homes.values()])
     if not known and not stored_before:
         return {}, []
     same = {key: key for key in held_keys(connection, "measurement", results["key"])}

@@ -5,8 +5,6 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
 from ..store import batches
 from ..store.batches import Change, Tables, held_keys
 from ..vocabulary import PROPERTIES
@@ -34,15 +32,19 @@ def news(
     """Compare given mixes, results and effects with those held. See `matching.held_results`."""
     mixes, results, effects = given["mix"], given["measurement"], given["effect"]
     homes = joining.homes(connection, mixes)
-    held, changes = matching.held_results(connection, results, homes, stored_before=stored_before)
-    mixes = _unheld(connection, "mix", mixes)
+    held_mixes = held_keys(connection, "mix", mixes["key"])
+    held, changes = matching.held_results(
+        connection, results, held_mixes, homes, stored_before=stored_before
+    )
+    mixes = mixes[~mixes["key"].isin(held_mixes)] if held_mixes else mixes
+    effects = effects[~effects["key"].isin(held_keys(connection, "effect", effects["key"]))]
     if held:
         # A bare name whose results have all moved on is not stored a second time.
         tested = mixes["key"].isin(results["mix_key"])
         results = results[~results["key"].isin(held)]
         mixes = mixes[~(tested & undescribed(mixes)) | mixes["key"].isin(results["mix_key"])]
         results = results.assign(flags=flags.repointed(results["flags"], held))
-    new = {"mix": mixes, "measurement": results, "effect": _unheld(connection, "effect", effects)}
+    new = {"mix": mixes, "measurement": results, "effect": effects}
     return News(register.tables() | new, [*register.changes, *changes], held, homes)
 
 
@@ -66,11 +68,6 @@ def store(
     batches.amend(connection, changes, batch)
     amended = {change.key for change in changes} | joining.move(connection, new.homes, batch)
     return batch, len(amended - set(new_keys)) if amended else 0
-
-
-def _unheld(connection: sqlite3.Connection, table: str, rows: pd.DataFrame) -> pd.DataFrame:
-    held = held_keys(connection, table, rows["key"])
-    return rows[~rows["key"].isin(held)] if held else rows
 
 
 def _unmade(

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ..messages import track
@@ -18,7 +19,7 @@ Tables = dict[str, pd.DataFrame]
 
 BUNDLED = 0
 #: The most values in one statement, where SQLite allows so many.
-_CHUNK_VALUES = 12_000
+_CHUNK_VALUES = 32_000
 #: The batches that use each mix and each source.
 _USERS = {
     "mix": """SELECT mix_key AS key, batch FROM measurement
@@ -65,24 +66,40 @@ def held_keys(connection: sqlite3.Connection, table: str, keys: Iterable[str]) -
 
 def insert(connection: sqlite3.Connection, tables: Tables, batch: int) -> None:
     """Write new rows. Bundled rows replace their older selves, and never a row of the user's."""
-    chunks = []
     most = min(_CHUNK_VALUES, connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER))
+    chunks = []
     for table, frame in tables.items():
         if batch == BUNDLED:
             users = connection.execute(f"SELECT lower(key) FROM {table} WHERE batch <> {BUNDLED}")
             frame = frame[~frame["key"].str.lower().isin([key for (key,) in users])]
         if len(frame):
-            names = [n for n in frame if pd.notna(frame[n].iloc[0]) or frame[n].notna().any()]
-            cells = frame[names].to_numpy(object)
-            size = most // len(names)
-            chunks += [(table, names, cells[at : at + size]) for at in range(0, len(cells), size)]
+            # Passing values takes much of the time, so a column of one value passes it once.
+            alike = [
+                name for name in frame if name != "key" and _is_uniform(frame[name].to_numpy())
+            ]
+            first = frame[alike][:1].to_numpy(object)[0]
+            fixed = {"batch": batch} | dict(zip(alike, first, strict=True))
+            names = [name for name in frame if name not in alike]
+            cells, size = frame[names].to_numpy(object), (most - len(fixed)) // len(names)
+            chunks += [
+                (table, fixed, names, cells[at : at + size]) for at in range(0, len(cells), size)
+            ]
     verb = "REPLACE" if batch == BUNDLED else "INSERT"
     slow = sum(map(len, tables.values())) > 10_000
-    for table, names, cells in track(chunks, "Storing") if slow else chunks:
+    for table, fixed, names, cells in track(chunks, "Storing") if slow else chunks:
         # One statement for many rows is quicker than executemany. SQLite stores NaN as NULL.
-        rows = ", ".join([f"({'?, ' * len(names)}{batch})"] * len(cells))
-        sql = f"{verb} INTO {table} ({', '.join(names)}, batch) VALUES {rows}"
-        connection.execute(sql, cells.ravel().tolist())
+        rows = ", ".join([f"({', '.join('?' * len(names))})"] * len(cells))
+        connection.execute(
+            f"{verb} INTO {table} ({', '.join([*fixed, *names])})"
+            f" SELECT {'?, ' * len(fixed)}* FROM (VALUES {rows})",
+            [*fixed.values(), *cells.ravel().tolist()],
+        )
+
+
+def _is_uniform(cells: np.ndarray) -> bool:
+    if cells.dtype == float and np.isnan(cells[0]):
+        return bool(np.isnan(cells).all())
+    return bool(cells[0] == cells[-1] and (cells == cells[0]).all())
 
 
 def remove(connection: sqlite3.Connection, batch: int) -> None:

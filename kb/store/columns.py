@@ -82,15 +82,16 @@ def conform(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     series = {}
     for name in names:
         if name in NUMBERS:
-            series[name] = pd.Series(floats(frame, name))
+            series[name] = pd.Series(floats(frame, name), copy=True)
             continue
         text = np.full(len(frame), None)
         if name in frame:  # only the known cells are converted, as most are empty
-            known = frame[name].notna().to_numpy()
-            text[known] = frame[name][known].to_numpy(object)
-            text[text == ""] = None
+            cells = frame[name].to_numpy(object)
+            known = np.flatnonzero(pd.notna(cells))
+            known = known[cells[known] != ""]
+            text[known] = cells[known]
         series[name] = pd.Series(text, dtype=object, copy=False)
-    return pd.DataFrame(series)
+    return pd.DataFrame(series, copy=False)
 
 
 def with_values(frame: pd.DataFrame, name: str, values: Mapping[str, Any]) -> pd.DataFrame:
