@@ -112,18 +112,8 @@ def add(
     """
     if is_typed(source) or (isinstance(source, list | tuple) and as_frame(source) is not None):
         source = read_table(source, mapping=mapping)  # several texts or dicts are one table
-    inputs = [
-        Path(item) if isinstance(item, str | os.PathLike) else item
-        for item in (*(source if isinstance(source, list | tuple) else [source]), bib)
-        if item is not None
-    ]
-    labels = [owners.file_name(item) for item in inputs if isinstance(item, Path)]
-    bibs = [
-        item
-        for item in inputs
-        if isinstance(item, Path) and (references.is_bibtex(item) or (bib and item == Path(bib)))
-    ]
-    tables = [item for item in inputs if not (isinstance(item, Path) and item in bibs)]
+    tables, bibs = _tables_and_bibtex(source, bib)
+    files = [item for item in (*tables, *bibs) if isinstance(item, Path)]
     entries = [entry for path in bibs for entry in references.read_bibtex(path, encoding)]
     fields = {name: storable(str(value)) for name, value in (reference or {}).items() if value}
     if isinstance(source_key, Mapping):
@@ -152,9 +142,10 @@ def add(
 
     with transaction(db, keep=not dry_run) as connection:
         register = Register(connection, has_study, replace_citation)
+        from_file = any(isinstance(table, Path) for table in tables)
         only_entry = entries[0]["key"] if len(entries) == 1 and len(groups) == 1 else ""
         sources = {
-            name: owners.sources(connection, register, reading, name, only_entry)
+            name: owners.sources(connection, register, reading, name, only_entry, from_file)
             for name, reading in readings.items()
         }
         used = {found.lower() for column in sources.values() for found in column.unique()}
@@ -169,7 +160,9 @@ def add(
         for entry in entries:
             register.enter(entry)
         for name, reading in readings.items():
-            part, unmatched = _keyed(connection, register, reading, sources[name], collection)
+            part, unmatched = _keyed(
+                connection, register, reading, sources[name], collection, from_file
+            )
             parts.append(part)
             problems += unmatched
         if not (dry_run or skip_invalid):
@@ -184,7 +177,7 @@ def add(
             keys.point_out_edits(connection, new, news.held.values())
             if collection == USER:
                 keys.point_out_gaps(new, news.homes)
-        label = description or ", ".join(labels) or key or "a table"
+        label = description or ", ".join(map(owners.file_name, files)) or key or "a table"
         batch, amended = storing.store(
             connection, news, export.corrections if export else [], label
         )
@@ -205,6 +198,18 @@ def add(
         problems=problems,
         dry_run=dry_run,
     )
+
+
+def _tables_and_bibtex(source: Any, bib: PathLike | None) -> tuple[list[Any], list[Path]]:
+    tables: list[Any] = []
+    bibs: list[Path] = []
+    for item in source if isinstance(source, list | tuple) else [source]:
+        if isinstance(item, str | os.PathLike):
+            is_bibtex = references.is_bibtex(Path(item)) or (bib and Path(item) == Path(bib))
+            (bibs if is_bibtex else tables).append(Path(item))
+        elif item is not None:
+            tables.append(item)
+    return tables, [*bibs, Path(bib)] if bib else bibs
 
 
 def _read_export(tables: list[Any], encoding: str | None) -> exchange.Export | None:
@@ -243,6 +248,7 @@ def _keyed(
     reading: Reading,
     sources: pd.Series,
     collection: str,
+    from_file: bool,
 ) -> tuple[Tables, list[Problem]]:
     """Enter the `sources` of a reading's rows, and return its tables and the rows refused."""
     if held_keys(connection, "measurement", reading.measurements["key"].dropna()):
@@ -260,7 +266,7 @@ def _keyed(
     for key, text in dict.fromkeys(zip(sources[dois.index], dois, strict=True)):
         if doi := plain_doi(text):
             register.add_doi(key, doi)
-    rows, from_file = keys.keyed_rows(reading, sources), any(reading.rows["file"])
+    rows = keys.keyed_rows(reading, sources)
     rows, unmatched = joining.join_held_mixes(connection, reading, rows, strict=from_file)
     of_effects = sources[reading.effects["row"]].set_axis(reading.effects.index)
     effects = keys.keyed_effects(reading.effects, of_effects, collection)

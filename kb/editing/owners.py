@@ -59,12 +59,17 @@ def by_source(tables: Sequence[Any], keys: Mapping[Any, str]) -> dict[str, list[
 
 
 def sources(
-    connection: sqlite3.Connection, register: Register, reading: Reading, key: str, entry: str
+    connection: sqlite3.Connection,
+    register: Register,
+    reading: Reading,
+    key: str,
+    entry: str,
+    from_file: bool,
 ) -> pd.Series:
     """Return each row's source: its own, else `key`, else the only BibTeX `entry`, else its file.
 
     A file whose content is held goes to the source that holds it. If another was given, it is
-    refused.
+    refused, unless the caller read the table itself, as for a public data set.
     """
     named, option = reading.rows["source"], argument("source_key")
     asked, key = key, key or entry
@@ -73,7 +78,8 @@ def sources(
         if not (file or key):
             raise MixlifeError(f"These records need a source. Name it with {option}.")
         name = file_name(str(file))
-        holders = _holders(connection, _items(reading, rows), whole=bool(key)) if file else []
+        compared = from_file or not key
+        holders = _holders(connection, _items(reading, rows), whole=bool(key)) if compared else []
         if key and holders and register.key_of(key) not in holders:
             anyway = argument("mapping", {"constants": {"source": key}})
             raise MixlifeError(

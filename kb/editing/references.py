@@ -21,7 +21,7 @@ Reference = dict[Any, Any]
 
 #: Shorter titles, in letters and digits, are too common to identify a paper.
 _TITLE_LETTERS = 30
-_ENTRY = re.compile(rb"^\W{0,3}\s*@[A-Za-z]+\s*\{[^\s,]+\s*,", re.MULTILINE)
+_ENTRY = re.compile(rb"^[\xbb\xbf\xef\xfe\xff \t]*@[A-Za-z]+\s*\{[^\s,]+\s*,", re.MULTILINE)
 #: LaTeX would read these as a comment and a table's cell, but people mean the signs.
 _UNESCAPED = re.compile(r"(?<!\\)[%&]")
 

@@ -33,7 +33,7 @@ def keep_private(db: PathLike | None = None) -> None:
         closed = sum(rights for reading, rights in _OTHERS if not mode & reading)
         for path in (folder, *folder.glob("*"), *folder.glob("*/*")) if closed else ():
             with suppress(OSError):  # gone, or another user's
-                if path.stat().st_mode & closed:
+                if path.stat().st_mode & closed and not path.is_symlink():
                     path.chmod(path.stat().st_mode & ~closed)
 
 

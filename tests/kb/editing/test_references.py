@@ -16,10 +16,12 @@ def cited():
     return kb.sources().set_index("source").sort_index()
 
 
-@pytest.mark.parametrize("suffix", [".bib", ".txt"])
-def test_per_cent_signs_and_ampersands_stay_in_a_citation(cases, tmp_path, suffix):
+@pytest.mark.parametrize(
+    ("suffix", "encoding"), [(".bib", "utf-8"), (".txt", "utf-8-sig"), (".txt", "utf-16")]
+)
+def test_per_cent_signs_and_ampersands_stay_in_a_citation(cases, tmp_path, suffix, encoding):
     bib = tmp_path / f"refs{suffix}"
-    bib.write_bytes((cases / "adding" / "percent.bib").read_bytes())
+    bib.write_text((cases / "adding" / "percent.bib").read_text("utf-8"), encoding)
     kb.add([cases / "adding" / "percent.csv", bib])
     start = "A made-up study of the life of marine concrete structures with 30% "
     assert cited()["title"].tolist() == [f"{start}fly ash", f"{start}slag"]
