@@ -10,6 +10,7 @@ import click
 
 from ..kb import reading
 from .options import INPUT_FILE, Command, together
+from .questions import READER
 
 #: A table of records to fill in.
 TEMPLATE = """\
@@ -32,17 +33,28 @@ def _collect(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...])
         ctx.meta.setdefault("mixlife.mapping", {})[param.name] = entries
 
 
+def _collect_cells(ctx: click.Context, _: click.Parameter, cells: Sequence[Sequence[str]]) -> None:
+    for header, old, new in cells:
+        values = ctx.meta.setdefault("mixlife.mapping", {}).setdefault("values", {})
+        values.setdefault(header, {})[old] = new
+
+
 def _combine(ctx: click.Context, _: click.Parameter, path: Path | None) -> list[Any] | None:
+    ctx.meta[READER] = ctx
     return [part for part in (path, ctx.meta.get("mixlife.mapping")) if part] or None
 
 
-def _pairs_option(flag: str, name: str, metavar: str, text: str) -> Command:
-    # Eager, so that `_combine` finds the pairs wherever they stand on the line.
-    collected: dict[str, Any] = {"is_eager": True, "expose_value": False, "callback": _collect}
-    return click.option(flag, name, multiple=True, metavar=metavar, help=text, **collected)
+def _entry_option(flag: str, name: str, metavar: str, text: str, **more: Any) -> Command:
+    # Eager, so that `_combine` finds the entries wherever they stand on the line.
+    settings: dict[str, Any] = {
+        "is_eager": True,
+        "expose_value": False,
+        "callback": _collect,
+    } | more
+    return click.option(flag, name, multiple=True, metavar=metavar, help=text, **settings)
 
 
-#: These three arrive together as the argument ``mapping``.
+#: These arrive together as the argument ``mapping``.
 mapping_options = together(
     click.option(
         "--mapping",
@@ -50,10 +62,18 @@ mapping_options = together(
         callback=_combine,
         help="TOML file that says what the table cannot.",
     ),
-    _pairs_option(
+    _entry_option(
         "--column", "columns", "HEADER=MEANING", 'What a header means, as "FA=fly_ash, kg/m3".'
     ),
-    _pairs_option("--set", "constants", "NAME=VALUE", 'A value for every row, as "age_days=28".'),
+    _entry_option("--set", "constants", "NAME=VALUE", 'A value for every row, as "age_days=28".'),
+    _entry_option(
+        "--cell",
+        "values",
+        "HEADER OLD NEW",
+        "Read the cells OLD under a header as NEW.",
+        nargs=3,
+        callback=_collect_cells,
+    ),
 )
 mix_option = click.option(
     "--mix",
@@ -63,7 +83,7 @@ mix_option = click.option(
     help='A mix in place of a file, as "w_b=0.4,slag_pct=50". Repeat for more.',
 )
 encoding_option = click.option(
-    "--encoding", help="Text encoding, if not UTF-8, UTF-16, Windows-1252 or GB2312."
+    "--encoding", help="Text encoding, if not UTF-8, UTF-16, Windows-1252 or GB18030."
 )
 reading_options = together(mapping_options, encoding_option)
 

@@ -13,6 +13,7 @@ from ..kb.outputs import protecting
 from . import output
 from .jobs import JOBS
 from .options import as_option
+from .questions import answering
 
 #: The modules in ``commands/`` that hold several commands. Any other has a module of its own name.
 _MODULES = {
@@ -45,9 +46,18 @@ class _Commands(click.Group):
                     [(f"{name:8}", c.get_short_help_str(66)) for name, c in found.items() if c]
                 )
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["mixlife.arguments"] = [*args]
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with listening(output.notice, output.progress), naming(as_option), protecting():
+            with (
+                listening(output.notice, output.progress),
+                naming(as_option),
+                protecting(),
+                answering(ctx, ctx.meta["mixlife.arguments"]),
+            ):
                 return super().invoke(ctx)
         except (BrokenPipeError, click.exceptions.NoArgsIsHelpError):
             raise

@@ -99,19 +99,28 @@ _FLAGS = {
     "resistance_class": "--class",
     "min_cement_kg_m3": "--min-cement",
     "source_key": "--source",
-    # The tables of a mapping.
-    "columns": "--column",
-    "constants": "--set",
 }
 
 
 def as_option(name: str, value: Any = None) -> str:
     """Word an argument of the library, and its value, as the option that gives it."""
     if name == "mapping" and isinstance(value, dict):
-        ((name, entries),) = value.items()
-        value = ",".join(f"{key}={entry}" for key, entry in entries.items())
+        return " ".join(map(_quoted, mapping_arguments(value)))
     flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
     if value is None or value is True:
         return flag
-    plain = name not in ("columns", "mix") and re.fullmatch(r"[\w./=-]+", str(value))
-    return f"{flag} {value}" if plain else f'{flag} "{value}"'
+    return f'{flag} "{value}"' if name == "mix" else f"{flag} {_quoted(str(value))}"
+
+
+def _quoted(text: str) -> str:
+    return text if re.fullmatch(r"[\w./=-]+", text) else f'"{text}"'
+
+
+def mapping_arguments(mapping: dict[str, dict[str, Any]]) -> list[str]:
+    """Return the arguments that give the columns, constants and values of a mapping."""
+    pairs = [("--column", *entry) for entry in mapping.get("columns", {}).items()]
+    pairs += [("--set", *entry) for entry in mapping.get("constants", {}).items()]
+    words = [word for flag, key, value in pairs for word in (flag, f"{key}={value}")]
+    for header, cells in mapping.get("values", {}).items():
+        words += [word for old, new in cells.items() for word in ("--cell", header, old, new)]
+    return words

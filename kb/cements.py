@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .arrays import texts
-from .vocabulary import ADDITIONS, MIX_QUANTITIES, Range
+from .vocabulary import ADDITIONS, Range, words_for
 
 #: An addition whose amount the designation gives but not its kind, as in "CEM II/B-M".
 UNNAMED = "unnamed"
@@ -167,8 +167,7 @@ def _names_more(text: str, cement: Cement) -> bool:
     if held & _POZZOLANS:
         held |= _POZZOLANS
     for name in set(ADDITIONS) - held:
-        quantity = MIX_QUANTITIES[f"{name}_kg_m3"]
-        words = "|".join([quantity.label, *quantity.synonyms, _ABBREVIATIONS.get(name, name)])
+        words = "|".join([name.replace("_", " "), *words_for(name), _ABBREVIATIONS.get(name, name)])
         if re.search(rf"(?<![a-z])({words.replace(' ', '.?')})(?![a-z])", text.lower()):
             return True
     return not held and bool(re.search(r"(?<!100)(?<!100 )%", text))

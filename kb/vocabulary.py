@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .messages import MixlifeError
+from .paths import constants
 
 Range = tuple[float, float]
 
@@ -22,7 +23,6 @@ class Quantity:
     unit: str
     possible: Range
     plausible: Range
-    synonyms: tuple[str, ...] = ()
 
     def impossible(self, values: Any) -> Any:
         """Say whether a number, or each of an array, is impossible. An unknown one is not."""
@@ -34,13 +34,8 @@ class Quantity:
         return f"{self.label} {value:g} is impossible: it lies from {low:g} to {high:g}{unit}."
 
 
-def _table(*rows: tuple[str, str, str, Range, Range, str]) -> dict[str, Quantity]:
-    return {
-        name: Quantity(
-            name, label, unit, possible, plausible, tuple(filter(None, words.split("|")))
-        )
-        for name, label, unit, possible, plausible, words in rows
-    }
+def _table(*rows: tuple[str, str, str, Range, Range]) -> dict[str, Quantity]:
+    return {row[0]: Quantity(*row) for row in rows}
 
 
 #: Additions to the binder. Limestone filler counts as binder, and so enters w/b.
@@ -59,66 +54,66 @@ _KG, _SHARE, _D = "kg/m³", "% of binder", "10⁻¹² m²/s"
 # fmt: off
 #: What is measured. Migration, bulk diffusion and charge are never pooled.
 PROPERTIES = _table(
-    ("dnssm", "chloride migration coefficient", _D, (0.01, 500), (0.1, 60), "drcm|rcm|dnsm|dm|d nssm|migration|migration coefficient|chloride migration|rapid chloride migration|rcmt|migrationskoeffizient|chloridmigrationskoeffizient|氯离子迁移系数"),
-    ("bulk_diffusion", "bulk diffusion coefficient", _D, (0.001, 1000), (0.02, 100), "da|dapp|dnss|dnssd|apparent diffusion|apparent diffusivity|apparent chloride diffusion|apparent chloride diffusivity"),
-    ("charge_passed", "charge passed", "C", (1, 50_000), (30, 16_000), "charge|passed charge|rcpt|rcp|q|electric flux|rapid chloride permeability|chloride permeability|电通量"),
-    ("resistivity", "electrical resistivity", "Ω·m", (0.5, 100_000), (5, 10_000), "surface resistivity|bulk resistivity|电阻率"),
-    ("surface_chloride", "surface chloride", "% of concrete", (0, 10), (0.01, 3), "surface chloride concentration"),
-    ("carbonation_depth", "carbonation depth", "mm", (0, 200), (0, 80), "carbonation|depth of carbonation|carbonated depth|xc|cd|dk|karbonatisierungstiefe|碳化深度"),
-    ("strength", "compressive strength", "MPa", (0, 300), (1, 160), "fc|fcm|fcu|ucs|compressive|compression|comp|druckfestigkeit|résistance à la compression|resistencia a compresión|抗压强度"),
-    ("water_absorption", "water absorption", "%", (0, 40), (0.1, 20), "absorption|吸水率"),
-    ("sorptivity", "sorptivity", "mm/√min", (0, 20), (0.001, 2), "water sorptivity|sorptivity index|capillary sorptivity|sorptivität|sorptivité|sortividad"),
+    ("dnssm", "chloride migration coefficient", _D, (0.01, 500), (0.1, 60)),
+    ("bulk_diffusion", "bulk diffusion coefficient", _D, (0.001, 1000), (0.02, 100)),
+    ("charge_passed", "charge passed", "C", (1, 50_000), (30, 16_000)),
+    ("resistivity", "electrical resistivity", "Ω·m", (0.5, 100_000), (5, 10_000)),
+    ("surface_chloride", "surface chloride", "% of concrete", (0, 10), (0.01, 3)),
+    ("carbonation_depth", "carbonation depth", "mm", (0, 200), (0, 80)),
+    ("strength", "compressive strength", "MPa", (0, 300), (1, 160)),
+    ("water_absorption", "water absorption", "%", (0, 40), (0.1, 20)),
+    ("sorptivity", "sorptivity", "mm/√min", (0, 20), (0.001, 2)),
 )
 
 #: What describes a mix, whatever test is run on it.
 MIX_QUANTITIES = _table(
-    ("w_b", "w/b", "", (0.1, 1.5), (0.18, 1.0), "w/cm|w/p|wbr|w/(c+p)|water/binder|water to binder|water/cementitious|water to cementitious|e/l|水胶比"),
-    ("binder_kg_m3", "binder", _KG, (50, 2200), (150, 1000), "cementitious|cm|b|bindemittel|liant|胶凝材料"),
-    ("cement_kg_m3", "cement", _KG, (0, 2200), (40, 1000), "opc|pc|cem|portland|portland cement|c|zement|ciment|cemento|cimento|水泥"),
-    ("fly_ash_kg_m3", "fly ash", _KG, (0, 1500), (0, 500), "pfa|pulverised fuel ash|pulverized fuel ash|flugasche|cendres volantes|ceniza volante|cenizas volantes|cinza volante|vliegas|粉煤灰"),
-    ("slag_kg_m3", "slag", _KG, (0, 1500), (0, 600), "ggbs|ggbfs|gbfs|bfs|slag cement|blast furnace slag|hüttensand|hüttensandmehl|laitier|escoria|矿渣|矿粉"),
-    ("silica_fume_kg_m3", "silica fume", _KG, (0, 600), (0, 150), "sf|csf|microsilica|silikastaub|mikrosilika|fumée de silice|humo de sílice|硅灰"),
-    ("metakaolin_kg_m3", "metakaolin", _KG, (0, 800), (0, 250), "mk|metakaoline|calcined clay|偏高岭土"),
-    ("limestone_kg_m3", "limestone", _KG, (0, 1000), (0, 350), "ls|lf|lp|lsp|limestone filler|limestone powder|limestone fines|lime filler|kalksteinmehl|filler calcaire|石灰石粉"),
-    ("natural_pozzolan_kg_m3", "natural pozzolan", _KG, (0, 1000), (0, 300), "pozzolan|pozzolana|volcanic ash|trass"),
-    ("water_kg_m3", "water", _KG, (30, 800), (90, 330), "w|wasser|eau|agua|acqua|水|用水量"),
-    ("superplasticizer_kg_m3", "superplasticizer", _KG, (0, 100), (0, 35), "sp|hrwr|hrwra|mrwr|wra|pce|superplasticiser|plasticizer|plasticiser|water reducer|water reducing|fliessmittel|fließmittel|superplastifiant|superplastificante|减水剂"),
-    ("air_entrainer_kg_m3", "air entrainer", _KG, (0, 20), (0, 5), "aea|air entraining|引气剂"),
-    ("fine_aggregate_kg_m3", "fine aggregate", _KG, (0, 2300), (0, 2000), "sand|fine|fine agg|nfa|fagg|sable|arena|areia|zand|砂|细骨料"),
-    ("coarse_aggregate_kg_m3", "coarse aggregate", _KG, (0, 2300), (0, 1600), "gravel|coarse|coarse agg|ca|nca|gc|cagg|g|stone|kies|splitt|gravier|gravillon|grava|brita|石|石子|碎石|粗骨料"),
-    ("recycled_aggregate_kg_m3", "recycled aggregate", _KG, (0, 2300), (0, 1600), "rca|ra|rac|recycled|recycled coarse|recycled concrete aggregate|再生骨料"),
-    ("aggregate_kg_m3", "aggregate", _KG, (0, 3500), (900, 2300), "agg|gesteinskörnung|granulats"),
-    ("cement_pct", "cement", _SHARE, (0, 100), (5, 100), ""),
-    ("fly_ash_pct", "fly ash", _SHARE, (0, 100), (0, 80), ""),
-    ("slag_pct", "slag", _SHARE, (0, 100), (0, 95), ""),
-    ("silica_fume_pct", "silica fume", _SHARE, (0, 100), (0, 30), ""),
-    ("metakaolin_pct", "metakaolin", _SHARE, (0, 100), (0, 50), ""),
-    ("limestone_pct", "limestone", _SHARE, (0, 100), (0, 60), ""),
-    ("natural_pozzolan_pct", "natural pozzolan", _SHARE, (0, 100), (0, 60), ""),
-    ("superplasticizer_pct", "superplasticizer", _SHARE, (0, 20), (0, 8), ""),
-    ("recycled_aggregate_pct", "recycled aggregate", "% of coarse aggregate", (0, 100), (0, 100), ""),
-    ("aggregate_absorption_pct", "aggregate water absorption", "%", (0, 40), (0, 20), "rawa|aggregate absorption|rca absorption|rca water absorption|recycled aggregate water absorption"),
-    ("air_pct", "air", "% by volume", (0, 35), (0, 12), "luftgehalt|含气量"),
-    ("air_entrained", "air entrained", "0 or 1", (0, 1), (0, 1), ""),
-    ("slump_mm", "slump", "mm", (0, 300), (0, 290), "坍落度"),
-    ("spread_mm", "spread", "mm", (100, 1000), (200, 900), "slump flow|ausbreitmaß"),
-    ("fresh_density_kg_m3", "fresh density", _KG, (500, 4500), (1500, 2800), "unit weight|wet density|plastic density|frischbetonrohdichte"),
-    ("dry_density_kg_m3", "dry density", _KG, (400, 4500), (1300, 2800), ""),
+    ("w_b", "w/b", "", (0.1, 1.5), (0.18, 1.0)),
+    ("binder_kg_m3", "binder", _KG, (50, 2200), (150, 1000)),
+    ("cement_kg_m3", "cement", _KG, (0, 2200), (40, 1000)),
+    ("fly_ash_kg_m3", "fly ash", _KG, (0, 1500), (0, 500)),
+    ("slag_kg_m3", "slag", _KG, (0, 1500), (0, 600)),
+    ("silica_fume_kg_m3", "silica fume", _KG, (0, 600), (0, 150)),
+    ("metakaolin_kg_m3", "metakaolin", _KG, (0, 800), (0, 250)),
+    ("limestone_kg_m3", "limestone", _KG, (0, 1000), (0, 350)),
+    ("natural_pozzolan_kg_m3", "natural pozzolan", _KG, (0, 1000), (0, 300)),
+    ("water_kg_m3", "water", _KG, (30, 800), (90, 330)),
+    ("superplasticizer_kg_m3", "superplasticizer", _KG, (0, 100), (0, 35)),
+    ("air_entrainer_kg_m3", "air entrainer", _KG, (0, 20), (0, 5)),
+    ("fine_aggregate_kg_m3", "fine aggregate", _KG, (0, 2300), (0, 2000)),
+    ("coarse_aggregate_kg_m3", "coarse aggregate", _KG, (0, 2300), (0, 1600)),
+    ("recycled_aggregate_kg_m3", "recycled aggregate", _KG, (0, 2300), (0, 1600)),
+    ("aggregate_kg_m3", "aggregate", _KG, (0, 3500), (900, 2300)),
+    ("cement_pct", "cement", _SHARE, (0, 100), (5, 100)),
+    ("fly_ash_pct", "fly ash", _SHARE, (0, 100), (0, 80)),
+    ("slag_pct", "slag", _SHARE, (0, 100), (0, 95)),
+    ("silica_fume_pct", "silica fume", _SHARE, (0, 100), (0, 30)),
+    ("metakaolin_pct", "metakaolin", _SHARE, (0, 100), (0, 50)),
+    ("limestone_pct", "limestone", _SHARE, (0, 100), (0, 60)),
+    ("natural_pozzolan_pct", "natural pozzolan", _SHARE, (0, 100), (0, 60)),
+    ("superplasticizer_pct", "superplasticizer", _SHARE, (0, 20), (0, 8)),
+    ("recycled_aggregate_pct", "recycled aggregate", "% of coarse aggregate", (0, 100), (0, 100)),
+    ("aggregate_absorption_pct", "aggregate water absorption", "%", (0, 40), (0, 20)),
+    ("air_pct", "air", "% by volume", (0, 35), (0, 12)),
+    ("air_entrained", "air entrained", "0 or 1", (0, 1), (0, 1)),
+    ("slump_mm", "slump", "mm", (0, 300), (0, 290)),
+    ("spread_mm", "spread", "mm", (100, 1000), (200, 900)),
+    ("fresh_density_kg_m3", "fresh density", _KG, (500, 4500), (1500, 2800)),
+    ("dry_density_kg_m3", "dry density", _KG, (400, 4500), (1300, 2800)),
 )
 
 #: What describes one test. ``age_days`` is the age at the test, or when an exposure began.
 CONDITIONS = _table(
-    ("age_days", "age", "d", (0.1, 40_000), (0.5, 20_000), "curing|curing time|curing period|curing duration|alter|prüfalter|edad|idade|龄期"),
-    ("exposure_days", "exposure", "d", (0, 40_000), (0, 25_000), "exposure time|time of exposure|duration|carbonation time|carbonation period|carbonation duration|carbonation age|immersion|immersion time|ponding|ponding time|碳化时间"),
-    ("co2_pct", "CO₂", "%", (0.02, 100), (0.03, 100), "carbon dioxide"),
-    ("sheltered", "sheltered", "0 or 1", (0, 1), (0, 1), ""),
-    ("humidity_pct", "relative humidity", "%", (0, 100), (20, 100), "rh|humidity"),
-    ("temperature_c", "temperature", "°C", (-50, 200), (-25, 60), "temp|temperatur|温度"),
-    ("freeze_thaw_cycles", "freeze–thaw cycles", "", (0, 10_000), (0, 2000), "ftc|freeze thaw|f-t cycles"),
-    ("wet_dry_cycles", "wet–dry cycles", "", (0, 10_000), (0, 2000), "wet dry|wetting drying|dry wet"),
-    ("chloride_mg_l", "chloride in solution", "mg/L", (0, 250_000), (0, 200_000), "chloride content|chloride concentration|cl content"),
-    ("sulfate_mg_l", "sulfate in solution", "mg/L", (0, 250_000), (0, 150_000), "sulfate|sulphate"),
-    ("cells_per_ml", "bacterial cells", "1/mL", (0, 1e13), (0, 1e11), "cells/ml|cfu/ml|cell concentration"),
+    ("age_days", "age", "d", (0.1, 40_000), (0.5, 20_000)),
+    ("exposure_days", "exposure", "d", (0, 40_000), (0, 25_000)),
+    ("co2_pct", "CO₂", "%", (0.02, 100), (0.03, 100)),
+    ("sheltered", "sheltered", "0 or 1", (0, 1), (0, 1)),
+    ("humidity_pct", "relative humidity", "%", (0, 100), (20, 100)),
+    ("temperature_c", "temperature", "°C", (-50, 200), (-25, 60)),
+    ("freeze_thaw_cycles", "freeze–thaw cycles", "", (0, 10_000), (0, 2000)),
+    ("wet_dry_cycles", "wet–dry cycles", "", (0, 10_000), (0, 2000)),
+    ("chloride_mg_l", "chloride in solution", "mg/L", (0, 250_000), (0, 200_000)),
+    ("sulfate_mg_l", "sulfate in solution", "mg/L", (0, 250_000), (0, 150_000)),
+    ("cells_per_ml", "bacterial cells", "1/mL", (0, 1e13), (0, 1e11)),
 )
 # fmt: on
 
@@ -166,10 +161,21 @@ METHODS = {
 }
 
 
+def words_for(key: str) -> list[str]:
+    """Return the words, in every language, that ``seeds/constants/words.toml`` has under a key."""
+    lists = (
+        language[key] for language in constants("words")["headers"].values() if key in language
+    )
+    return [" ".join(words.split()) for listed in lists for words in listed.split(",")]
+
+
 def find_property(name: str) -> Quantity:
     """Return the property of that name or synonym, whatever its letter case or word separator."""
     words = str(name).strip().lower().replace("-", " ").replace("_", " ")
     for quantity in PROPERTIES.values():
-        if words in (quantity.name.replace("_", " "), quantity.label, *quantity.synonyms):
+        if words in (quantity.name.replace("_", " "), quantity.label):
+            return quantity
+    for quantity in PROPERTIES.values():
+        if words in words_for(quantity.name):
             return quantity
     raise MixlifeError(f"No property is called '{name}'. Choose from: {', '.join(PROPERTIES)}.")

@@ -74,8 +74,8 @@ def complete(given: Mapping[str, Floats]) -> tuple[Columns, list[Fault]]:
     Returns
     -------
     mix : dict
-        Every quantity. Masses outrank a stated ``w_b``, and the cement is what the additions
-        leave of the binder.
+        Every quantity. Masses outrank a stated share or ``w_b``, and the cement is what the
+        additions leave of the binder.
     faults : list of Fault
         The mixes that cannot exist.
     """
@@ -107,7 +107,8 @@ def _complete_shares(mix: Columns) -> list[Fault]:
     for name in _PER_BINDER:
         mass, stated = mix[f"{name}_kg_m3"], mix[f"{name}_pct"]
         by_mass = np.where(mass == 0, 0, 100 * mass / binder)
-        shares[name] = first_of(stated, by_mass)
+        rounded = np.abs(by_mass - stated) > 1e-3
+        shares[name] = np.where(rounded, by_mass, first_of(stated, by_mass))
         if name in BINDER_PARTS:
             apart = np.abs(by_mass - stated) > 2 * SHARE_TOLERANCE
             faults.append(Fault(apart, partial(_disagreement, name, stated, by_mass)))

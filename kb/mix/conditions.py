@@ -28,7 +28,7 @@ SHAPE_WORDS = {
     r"|kub(?:e[nr]?|us|ussen)?|terning(?:er)?|kuutio|kostk[ai]|krychle|kup|куб|立方体?",
     "cylinder": r"[czs][yi]l(?:ind(?:ers?|res?|r[oi]s?|rar|ir|eri|ri(?:cal|ques?|c[oa]s?)))"
     r"|[cz]yls?|walec|цилиндр|[圆圓円]柱体?",
-    "prism": r"prism(?:s|es?|as?|en)?|棱柱体?",
+    "prism": r"prism(?:s|es?|as?|en)?|beams?|棱柱体?",
     "core": r"cores?|bohrkerne?|carottes?",
     "disc": r"dis[ck]s?",
 }

@@ -2,74 +2,99 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import each_distinct
 from ..cements import parse_cement
-from ..mix.composition import CONSTITUENTS, OTHER
+from ..mix.composition import ADMIXTURES, OTHER
 from ..mix.conditions import EXPOSED, specimen_shape
 from ..text import plain
 from ..treatments import Treatment, category_of, stored_treatment
-from ..vocabulary import ADDITIONS, AGGREGATES, METHODS, PROPERTIES
+from ..vocabulary import ADDITIONS, AGGREGATES, METHODS, PROPERTIES, QUANTITIES, Range
 from .cells import Cell, Says, text_of
-from .headers import COMPANIONS, USUAL_AGES, Header, parse_header
+from .headers import USUAL_AGES, Header, parse_header
 from .layout import SUMMARY
 from .mappings import IGNORE
-from .tables import Field, Sheet, settle
+from .tables import Field, Sheet
 from .units import known_unit
-from .words import CHOICES, FILLERS, INCIDENTAL, LABELS, method_name, shelter_of
+from .words import CHOICES, method_name, shelter_of
 
 #: What a column of numbers is instead, when it holds only text. "" leaves it unread.
 _IF_TEXT = {
-    "cement": "cement_type",
-    "binder": "cement_type",
+    **dict.fromkeys(("cement", "binder"), "cement_type"),
     OTHER: "addition_type",
-    **dict.fromkeys((*AGGREGATES, "aggregate", "superplasticizer"), ""),
+    "admixture": "admixture_type",
+    **dict.fromkeys((*AGGREGATES, "aggregate", "other_aggregate", "superplasticizer"), ""),
     **dict.fromkeys(("exposure_days", "chloride_mg_l", "sulfate_mg_l"), ""),
 }
+#: For a column of types: the column of their amounts, and the types that mixlife keeps.
+_TYPED = {"addition_type": (OTHER, ADDITIONS), "admixture_type": ("admixture", ADMIXTURES)}
+#: The usual values of what is no quantity of the vocabulary, or has a wider range there.
+_USUAL: dict[str, Range] = {"fine_aggregate": (300, 2000), "coarse_aggregate": (300, 1600)}
+_USUAL |= {"other_aggregate": (0, 1600), OTHER: (0, 500), "admixture": (0, 35)}
+_USUAL |= {"w_c": (0.18, 1.2), "mix": (0, np.inf)}
+_SEVERAL = "several"
+_GRADES = (32.5, 42.5, 52.5, 62.5)
 _SHARE = re.compile(r"(?<![\d.,])(?<!\d[-–])(\d+(?:[.,]\d+)?) ?%")
 _BESIDE_AN_ADDITION = re.compile(r"\b(opc|pc|cem ?i)\b|[\d%]", re.IGNORECASE)
 _BLEND = re.compile(r"[+&;]|, |\b(?:with|and)\b|(?<=[A-Za-z]) ?/ ?(?=\d+ ?%)")
 
 
-def meaning_by_content(sheet: Sheet, field: Field) -> str | None:
-    """Correct a meaning that the cells contradict: "Cement" above "CEM I" is the cement type.
-
-    Returns None if the meaning stands, and "" if the column is not to be read.
-    """
+def read_by_content(sheet: Sheet, field: Field) -> None:
+    """Correct a meaning that the cells contradict: "Cement" above "CEM I" is the cement type."""
     name, header = field.name, field.header
 
-    def any_cell(*patterns: str) -> bool:
-        return any(re.search(pattern, text) for text in field.sample for pattern in patterns)
+    def cells_with(*patterns: str) -> int:
+        return sum(any(re.search(pattern, text) for pattern in patterns) for text in field.sample)
 
+    partners = {"property": ("value", "reduction_low_pct"), "value": ("property", "method", "unit")}
+    materials = (f"^(?:{pattern})\\w?$" for pattern in CHOICES["material"].values())
     if name in _IF_TEXT or (name == "age_days" and header.says("curing")):
         says = field.values.says
         if header.unit or (says == Says.NUMBER).any() or not (says == Says.TEXT).any():
-            return None
+            return
         if name == "exposure_days" and any(shelter_of(t) is not None for t in field.sample):
-            return "sheltered"
-        if name == "exposure_days" and any_cell("submer|tidal|splash"):
-            return "zone"
-        return _IF_TEXT.get(name, "")
-    if header.bare and header.unit and header.unit.kind == "stress" and not field.column.above:
-        # No other strength of concrete is so high.
-        return "strength" if (field.bare_numbers * header.unit.factor > 15).any() else None
-    if name == "specimen" and field.sample and not _describes_specimens(sheet, field):
-        return "specimen_name" if sheet.named("mix", "trial") else "mix"
-    if name == "material" and field.sample and not any_cell(*CHOICES[name].values()):
-        return "" if sheet.named("mix") else "mix"
-    if name == "treatment" and header.says("group") and not sheet.named("trial", "organism"):
+            field.read_as("sheltered")
+        elif name == "exposure_days" and cells_with("submer|tidal|splash"):
+            field.read_as("zone")
+        else:
+            field.read_as(_IF_TEXT.get(name, ""))
+    elif header.bare and header.unit and header.unit.kind == "stress" and not field.column.above:
+        if field.largest * header.unit.factor > 15:  # no other strength of concrete is so high
+            field.read_as("strength")
+    elif name in ("", "specimen") and 2 * cells_with(*materials) >= len(field.sample) > 0:
+        field.read_as("" if sheet.named("material") else "material")
+    elif name == "specimen" and field.sample and not _describes_specimens(sheet, field):
+        mixes = [f for f in sheet.named("mix", "trial") if f.mapped or f.header.terms != ("id",)]
+        field.read_as("specimen_name" if mixes else "mix")
+    elif name == "material" and field.sample and not cells_with(*CHOICES[name].values()):
+        field.read_as("" if sheet.named("mix") else "mix")
+    elif name == "treatment" and header.says("group") and not sheet.named("trial", "organism"):
         categories = {category_of(stored_treatment(text)) for text in field.sample}
-        return None if categories & {Treatment.MICP, Treatment.MEDIUM} else ""
-    if name == "carbonation_depth" and header.words == ("depth",):
-        around = [sheet.table.titles, *(other.column.text for other in sheet.fields)]
-        around += [text for other in sheet.named("method") for text in other.sample]
-        return None if re.search("carbonat|co2|natural|12390-12", plain(" ".join(around))) else ""
-    partners = {"property": ("value", "reduction_low_pct"), "value": ("property", "method", "unit")}
-    return "" if name in partners and not sheet.named(*partners[name]) else None
+        if not categories & {Treatment.MICP, Treatment.MEDIUM}:
+            field.read_as("")
+    elif name in partners and not sheet.named(*partners[name]):
+        field.header = Header()
+    elif not header.canonical and header.days is None:
+        _ask_whose(sheet, field)
+
+
+def _ask_whose(sheet: Sheet, field: Field) -> None:
+    """Ask about a result that may be a material's, and an age that may be a curing's."""
+    label, unit = field.label, field.header.unit
+    if field.name == "strength" and sheet.size > 1 and field.largest:
+        if np.isin(field.bare_numbers, _GRADES).mean() > 0.7:
+            text = f"{label} holds grades of cement, so it may not be the concrete's strength."
+            sheet.ask(field, text, IGNORE, "strength")
+    elif field.name == "water_absorption" and sheet.named("recycled_aggregate"):
+        text = f"{label} could be that of the recycled aggregate, or of the concrete."
+        sheet.ask(field, text, "aggregate_absorption_pct", "water_absorption", IGNORE)
+    elif field.name == "age_days" and unit and unit.text == "h" and field.header.says("curing"):
+        text = f"{label} could be a time of heat curing, or the age at the test."
+        sheet.ask(field, text, IGNORE, "age")
 
 
 def _describes_specimens(sheet: Sheet, field: Field) -> bool:
@@ -87,61 +112,74 @@ def _describes_specimens(sheet: Sheet, field: Field) -> bool:
     return words and bool(sheet.named("strength"))
 
 
+def fits(name: str, field: Field) -> bool:
+    """Whether a column's numbers are usual for a quantity, or for a material's mass."""
+    quantity = QUANTITIES.get(name) or QUANTITIES.get(f"{name}_kg_m3")
+    low, high = _USUAL.get(name) or (quantity.plausible if quantity else (0, -1))
+    unit, values = field.header.unit, field.values
+    numbers = np.fmax(values.number, values.other)[values.says == Says.NUMBER]
+    numbers = numbers * (unit.factor if unit else 1)
+    return bool(len(numbers) and low <= np.median(numbers) and np.quantile(numbers, 0.9) <= high)
+
+
 def choose(sheet: Sheet, field: Field) -> None:
-    """Settle a header with two meanings where only one is possible, and doubt it otherwise."""
-    names = field.header.names
+    """Settle a header with several meanings where only one is possible, and ask otherwise."""
+    names, unit = field.header.names, field.header.unit
     methods = (method_name(text) for other in sheet.named("method") for text in other.sample)
     if any(METHODS.get(method) in names for method in methods):
         return  # each row's method decides
-    chosen, why = _only_meaning(sheet, field)
-    has_numbers = (field.values.says == Says.NUMBER).any()
-    if not has_numbers or (chosen not in names and "temperature_c" in names):
-        field.header = Header()
-    elif chosen in names:
-        field.header = replace(field.header, names=(chosen,))
-        sheet.notes.append(f"{field.label} is read as {chosen}, inferred from {why}.")
-    else:
-        sheet.doubts.append(
-            f"{field.label} is ambiguous: {' or '.join(names)}.{_what_is_missing(field)} "
-            f"Choose with {' or '.join(settle(field, name) for name in names)}."
-        )
-
-
-def _only_meaning(sheet: Sheet, field: Field) -> tuple[str, str]:
-    """Return the one meaning that is possible, or "", and what shows it."""
-    names, unit = field.header.names, field.header.unit
-    numbers = field.bare_numbers * (unit.factor if unit else 1)
-    low, top = numbers.min(initial=np.inf), numbers.max(initial=0)
     free = [name for name in names if not sheet.named(name)]
-    exposed = any(other.header.is_a(*EXPOSED) for other in sheet.fields)
-    if "fine_aggregate" in names:
-        addition = next(name for name in names if name != "fine_aggregate")
-        weighed = (unit is None or unit.kind == "mass") and top > 5
-        if len(free) == 1 and not (weighed and free[0] != addition and top < 300):
-            return free[0], "the other columns"
-        if weighed and low > 500:
-            return "fine_aggregate", "its values"
-        small = top == 0 or (weighed and (top <= 300 or (top <= 500 and low == 0)))
-        return addition if small else "", "its values"
-    if "strength" in names:
-        return "strength" if top > 10 else "", "its values"
-    if "dnssm" in names:
+    if "cast_date" in names:
+        possible, why = free[:1], "the usual layout"
+    elif not (field.values.says == Says.NUMBER).any():
+        field.read_as("")
+        return
+    elif "dnssm" in names:
         title = parse_header(sheet.table.titles[:300], loose=True)
-        return METHODS.get(title.method or "", title.name), "the title"
-    if "co2_pct" in names:
-        return "co2_pct" if exposed else "", "the results beside it"
-    if unit or field.header.says("time"):
-        return "exposure_days" if exposed or "age_days" not in free else "age_days", "the results"
-    return "", ""
+        possible = [name for name in names if name == METHODS.get(title.method or "", title.name)]
+        why = "the title"
+    else:
+        possible, why = _possible(sheet, field, free), "its values and the other columns"
+    if len(possible) == 1:
+        field.read_as(possible[0])
+        sheet.notes.append(f"{field.label} is read as {field.name}, inferred from {why}.")
+    elif not possible and ("other" in names or "cast_date" in names):
+        field.read_as("")
+    else:
+        text = f"{field.label} is ambiguous: {' or '.join(possible or names)}.{_lack(field)}"
+        choices = [
+            f"{x}, days" if x.endswith("_days") and not unit else x for x in possible or names
+        ]
+        sheet.ask(field, text, *choices, IGNORE, ranked=False)
 
 
-def _what_is_missing(field: Field) -> str:
+def _lack(field: Field) -> str:
     if not field.header.is_a("dnssm"):
         return ""
     numbers = field.bare_numbers[field.bare_numbers > 0]
     orders = np.ptp(np.log10(numbers)) if len(numbers) else 0
     span = f", and its values span {orders:.0f} orders of magnitude" if orders > 4 else ""
     return f" It has no {'' if field.header.unit else 'unit and no '}test method{span}."
+
+
+def _possible(sheet: Sheet, field: Field, free: list[str]) -> list[str]:
+    """Return the meanings that suit the table's results and the column's numbers."""
+    if any(other.header.is_a(*EXPOSED) for other in sheet.fields if other is not field):
+        free = ["exposure_days"] if "exposure_days" in free and len(free) < 3 else free
+    else:
+        around = [sheet.table.titles, *(other.column.text for other in sheet.fields)]
+        around += [text for other in sheet.named("method") for text in other.sample]
+        of_exposure = ["exposure_days", "co2_pct", "surface_chloride"]
+        if not re.search("carbonat|co2|natural|12390-12", plain(" ".join(around))):
+            of_exposure.append("carbonation_depth")
+        free = [name for name in free if name not in of_exposure]
+    unit = field.header.unit
+    ratios = "fine_aggregate" in field.header.names and 0 < field.largest < 5
+    if ratios or (unit and unit.kind in ("batch", "percent")):  # their size says nothing
+        return [name for name in free if name != "other"]
+    if "resistivity" in free and not unit:
+        return ["strength"] * fits("strength", field)
+    return [name for name in free if fits(name, field)]
 
 
 def check_stones(sheet: Sheet) -> None:
@@ -153,8 +191,10 @@ def check_stones(sheet: Sheet) -> None:
         if field.mapped or header.canonical or header.says("total") or not len(field.bare_numbers):
             continue
         usual = np.median(field.bare_numbers) * (header.unit.factor if header.unit else 1)
-        if 500 < usual < 1400 and (field.name == "limestone" or sheet.named("fine_aggregate")):
-            field.header = replace(header, names=("coarse_aggregate",))
+        if usual < 1400 and (
+            usual > 500 if field.name == "limestone" else sheet.named(AGGREGATES[0])
+        ):
+            field.read_as("coarse_aggregate")
             sheet.notes.append(f"{field.label} is read as coarse_aggregate, from its values.")
 
 
@@ -173,96 +213,39 @@ def numbered_ages(sheet: Sheet) -> None:
                 field.header = replace(field.header, days=age)
 
 
-def drop_repeats(sheet: Sheet) -> None:
-    """Of two columns that say the same thing keep one, and doubt those that may differ."""
-    groups: dict[object, list[Field]] = {}
-    for before, field in pairwise(sheet.named(*PROPERTIES)):
-        # "Cube 3", then "Average": the mean is of those cubes.
-        numbered = any(word.isdecimal() for word in before.header.words)
-        if numbered and before.name == field.name and field.header.says("mean", "average", "avg"):
-            field.header = field.header.filled_from(Header(specimen=before.header.specimen))
-    for field in sheet.fields:
-        if field.name not in ("", "note", "addition_type") and not field.constant:
-            groups.setdefault(_slot(field), []).append(field)
-    for first, *others in (sorted(group, key=_rank) for group in groups.values()):
-        for field in others:
-            verdict = _repeat(first, field)
-            if verdict == "drop" and field.name == "mix" and field.header.says("sample"):
-                field.header = Header(("specimen_name",))
-            elif verdict == "drop":
-                sheet.notes.append(f"{field.label} is not read: {first.label} gives {field.name}.")
-                field.header, field.mapped = Header(), True
-            elif verdict == "doubt":
-                ending = "" if first.label == field.label else f", or give {settle(field, IGNORE)}"
-                sheet.doubts.append(
-                    f"{first.label} and {field.label} both give {first.name}. "
-                    f"Delete or rename one{ending}."
-                )
-
-
-def _slot(field: Field) -> object:
-    """Return what a field fills. A mass and a share of one material are two things."""
-    header = field.header
-    if field.name in PROPERTIES:
-        shelter, initial = shelter_of(" ".join(header.words)), header.says("initial", "before")
-        test = header.days, header.method, header.specimen, header.co2_pct, header.treatment
-        return field.name, test, shelter, initial
-    share = field.name in CONSTITUENTS and header.unit and header.unit.kind == "percent"
-    return field.name, bool(share)
-
-
-def _rank(field: Field) -> tuple[bool, ...]:
-    """Order the fields of one slot, the one to keep first."""
-    header = field.header
-    vague = {*header.words} <= FILLERS - {"mix", "mixture", "age"} and field.name in LABELS
-    return (
-        not field.mapped,
-        vague or header.says("number", "no", "author", "curing"),
-        not header.says("mean", "average", "avg", "free", "effective", "total"),
-        field.name == "water" and header.says("total"),
-    )
-
-
-def _repeat(first: Field, field: Field) -> str:
-    """Say whether a second field of a slot is to "keep", to "drop" or to "doubt"."""
-    name, header, twins = field.name, field.header, first.label == field.label
-    if field.mapped or (name in COMPANIONS and not header.says("curing")):
-        return "keep"
-    units = {header.unit, first.header.unit}
-    if header.words == first.header.words and len(units - {None}) == 2:
-        return "drop"  # the same again in other units
-    if twins:
-        same = (field.column.cells == first.column.cells).all()
-        return "drop" if same and name in LABELS else "doubt"
-    if name == "supplier":  # a company and its plant
-        return "keep"
-    if name in PROPERTIES or name in CONSTITUENTS:
-        if first.header.says("mean", "average", "avg", "total"):
-            return "drop"
-        if name == "water" and (header.says("total") or first.header.says("free", "effective")):
-            return "drop"
-        return "doubt" if name in ("water", "binder") else "keep"
-    return "drop" if name in (*LABELS, *INCIDENTAL, "age_days") else "doubt"
-
-
-def split_additions(sheet: Sheet) -> None:
-    """Turn "SCM type" beside "SCM (%)" into one field for each addition that it names."""
-    for kind in sheet.named("addition_type"):
+def split_by_type(sheet: Sheet) -> None:
+    """Turn "SCM type" beside "SCM (%)" into one field for each addition, or admixture, named."""
+    for kind in sheet.named(*_TYPED):
+        general, kept = _TYPED[kind.name]
         after = sheet.fields[sheet.fields.index(kind) + 1 :] + sheet.fields
-        amounts = (f for f in after if f.name == OTHER or (f.header.bare and f.header.words))
+        amounts = (f for f in after if f.name == general or (f.header.bare and f.header.words))
         amount = next((field for field in amounts if not field.split), None)
         if amount is None:
-            kind.header = Header()
+            kind.read_as("")
             continue
-        kinds = each_distinct(kind.column.cells, _addition)
-        kinds[pd.isna(kinds)] = OTHER
+        kinds = each_distinct(kind.column.cells, partial(_kind, sheet, kind, kept))
+        kinds[pd.isna(kinds)] = general
         at = sheet.fields.index(amount)
+        others = np.where(kinds == _SEVERAL, "n.r.", np.array(0.0, dtype=object))
         sheet.fields[at : at + 1] = [
-            _addition_field(
-                amount, amount.header, name, np.where(kinds == name, amount.column.cells, 0.0)
+            _part_of(
+                amount, amount.header, name, np.where(kinds == name, amount.column.cells, others)
             )
-            for name in pd.unique(kinds)
+            for name in pd.unique(np.where(kinds == _SEVERAL, kept[0], kinds))
         ]
+
+
+def _kind(sheet: Sheet, field: Field, kept: tuple[str, ...], cell: Cell) -> str | None:
+    """Return the material that a cell names. One that only seems to name an addition is asked."""
+    text = text_of(cell) or ""
+    header = parse_header(text)
+    hints = [name for name in header.hint if name in kept]
+    if hints and kept == ADMIXTURES:  # "SP & air entrainer" leaves both unknown
+        return _SEVERAL
+    if hints:
+        question = f"'{text}' under {field.label} may be {' or '.join(hints)}."
+        sheet.ask(field, question, *hints, OTHER, cell=text)
+    return next((name for name in header.names if name in kept), None)
 
 
 def additions_in_words(sheet: Sheet) -> None:
@@ -275,7 +258,7 @@ def additions_in_words(sheet: Sheet) -> None:
             if not has_column and any(name in blend for blend in blends):
                 shares = np.array([*(blend.get(name, 0.0) for blend in blends), "-"], dtype=object)
                 header = Header(unit=known_unit("% of binder"))
-                sheet.fields.append(_addition_field(field, header, name, shares[codes]))
+                sheet.fields.append(_part_of(field, header, name, shares[codes]))
                 sheet.notes.append(f"The share of {name} is taken from the text of {field.label}.")
 
 
@@ -297,7 +280,7 @@ def _addition(cell: Cell) -> str | None:
     return names[0] if names and names[0] in ADDITIONS else None
 
 
-def _addition_field(field: Field, header: Header, name: str, cells: np.ndarray) -> Field:
+def _part_of(field: Field, header: Header, name: str, cells: np.ndarray) -> Field:
     column, header = replace(field.column, cells=cells), replace(header, names=(name,))
     return Field(column, header, field.decimal, mapped=True, split=True)
 
@@ -341,7 +324,7 @@ def age_of_carbonation(sheet: Sheet) -> None:
         return
     field, header = ages[0], ages[0].header
     if not (field.mapped or header.canonical or header.says("curing")):
-        field.header = replace(header, names=("exposure_days",))
+        field.read_as("exposure_days")
         sheet.notes.append(f"{field.label} is read as exposure_days, as no other time is given.")
 
 

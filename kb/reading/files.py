@@ -72,7 +72,7 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
     # Left to itself it takes a short UTF-8 file with one "Ω" for GB2312, and refuses one with "°".
-    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb2312"]
+    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb18030"]
     matches = from_bytes(data, cp_isolation=encodings, threshold=1.5)
     best = min(matches, key=lambda m: (m.chaos > 1, m.encoding != "utf_8"), default=None)
     if best is None:

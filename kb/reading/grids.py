@@ -14,6 +14,7 @@ from ..arrays import Objects
 from ..messages import MixlifeError
 from ..paths import PathLike
 from ..spreadsheet import unguard
+from ..text import readable
 from .cells import Cell, decimal_of, parse_number
 from .files import MAX_CELLS, check_size, decode, read_bytes
 
@@ -62,20 +63,19 @@ def column_letters(column: int) -> str:
 
 def read_grids(path: PathLike, *, encoding: str | None = None) -> list[Grid]:
     """Read a CSV, TSV, xlsx, xls or ods file, whatever its suffix: a grid for each filled sheet."""
-    path = Path(path)
-    data = read_bytes(path)
+    data, name = read_bytes(Path(path)), readable(Path(path).name)
     if data.startswith(_WORKBOOK_STARTS):
         from .workbooks import read_sheets
 
         grids = [
-            Grid(path.name, cells, decimal_of(cells.T, None), sheet)
-            for sheet, cells in read_sheets(data, path.name)
+            Grid(name, cells, decimal_of(cells.T, None), sheet)
+            for sheet, cells in read_sheets(data, name)
         ]
     else:
-        grids = [_text_grid(decode(data, path.name, encoding), path.name)]
+        grids = [_text_grid(decode(data, name, encoding), name)]
     grids = [grid for grid in grids if any(cell is not None for cell in grid.cells.flat)]
     if not grids:
-        raise MixlifeError(f"{path.name} is empty.")
+        raise MixlifeError(f"{name} is empty.")
     return grids
 
 

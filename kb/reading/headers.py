@@ -1,27 +1,32 @@
-"""What a header says: "28-day f'c (4x8 in. cyl.), psi" is a strength, its age, shape and unit."""
+"""What a header says: "28-day f'c (4x8 in. cyl.), psi" is a strength, its age, shape and unit.
+
+A header is understood only when all of its words are.
+"""
 
 import difflib
 import re
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 
-from ..mix.composition import ADMIXTURES, CONSTITUENTS
+from ..mix.composition import ADMIXTURES, BINDER_PARTS, CONSTITUENTS, OTHER
 from ..mix.conditions import SHAPE_WORDS, specimen_shape
 from ..text import plain
-from ..vocabulary import AGGREGATES, METHODS, PROPERTIES, QUANTITIES
+from ..vocabulary import ADDITIONS, AGGREGATES, METHODS, PROPERTIES, QUANTITIES
 from .units import Unit, find_unit, parse_unit, unit_for
 from .words import (
+    COLUMNS,
     FILLERS,
     LABELS,
-    NOT_A_RESULT,
-    NOT_AN_AMOUNT,
     PHRASES,
+    UNSTORED,
+    Names,
+    find_phrases,
     find_standard,
     subject_of,
     tokens,
+    with_spaces,
 )
 
-Names = tuple[str, ...]
 #: Columns that may belong to one result: "Dnssm sd", "Strength test age".
 COMPANIONS = ("age_days", "method", "sd", "cov", "n", "unit", "specimen", "qualifier")
 #: The treatment of a column that is said to have none.
@@ -33,11 +38,13 @@ USUAL_AGES = frozenset((1, 2, 3, 7, 14, 21, 28, 35, 42, 56, 60, 63, 70, 84, 90, 
 class Header:
     """The parts of a header.
 
-    `names` holds each column that it may mean, and is empty if it is not understood. `words`
-    is the text without its unit, and `bare` says that it has no subject at all, as in "28 d".
+    `names` holds each column that it may mean, and is empty if it is not understood. Its known
+    words may still give a `hint`, or show that it is some `other` quantity, which is not kept.
+    `words` is the text without its unit, and `terms` is what those words stand for. A `bare`
+    header has no subject at all, as "28 d" has none.
     """
 
-    names: tuple[str, ...] = ()
+    names: Names = ()
     unit: Unit | None = None
     days: float | None = None
     method: str | None = None
@@ -47,8 +54,12 @@ class Header:
     solids_pct: float | None = None
     cement_type: str | None = None
     treatment: str | None = None
-    belongs_to: tuple[str, ...] = ()
-    words: tuple[str, ...] = ()
+    day_first: bool | None = None
+    belongs_to: Names = ()
+    words: Names = ()
+    terms: Names = ()
+    hint: Names = ()
+    other: bool = False
     canonical: bool = False
     bare: bool = False
 
@@ -68,8 +79,13 @@ class Header:
         return any(name in names for name in self.names)
 
     def says(self, *words: str) -> bool:
-        """Whether any of these words is in the header."""
-        return any(word in self.words for word in words)
+        """Whether the header has any of these words, or its like in another language."""
+        return any(word in self.words or word in self.terms for word in words)
+
+    @property
+    def names_another(self) -> bool:
+        """Whether one of its words shows a quantity that is not kept."""
+        return not {*self.terms}.isdisjoint(("other", "volume", "other_test", "other_material"))
 
     def filled_from(self, other: "Header") -> "Header":
         """Take from `other` the details that this header lacks."""
@@ -84,7 +100,7 @@ class Header:
 
 
 _SPAN = re.compile(
-    r"(?<![\d.,^])(?<!co)(\d+(?:[.,]\d+)?) ?-? ?([a-z]+|[天年])(?![a-z/^]|-?0[. ]5|\.? ?\d?/)"
+    r"(?<![\d.,^])(?<!co)(\d+(?:[.,]\d+)?) ?-? ?([a-zø]+|[天年])(?![a-z/^]|-?0[. ]5|\.? ?\d?/)"
 )
 _DAY_FIRST = re.compile(r"\bday ?(\d+)\b")
 _SIZE = (
@@ -92,7 +108,12 @@ _SIZE = (
     r"(?: ?[x/-] ?\d+(?:[.,]\d+)?){0,2} ?-?(?:mm|cm|in\b\.?|\")?"
 )
 _SHAPE = "|".join(SHAPE_WORDS.values())
-_SPECIMEN = re.compile(rf"(?:(?<![a-z\d.])({_SIZE}) ?)?(?<![a-z])({_SHAPE})(?![a-z])\.?")
+_SPECIMEN = re.compile(
+    rf"(?:(?<![a-z\d.])({_SIZE}) ?)?(?<![a-z])({_SHAPE})(?![a-z])\.?"
+    rf"(?: ?((?=1[05]0\b|1[05]0[xm]){_SIZE}))?"
+)
+_CAPITAL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
+_DATE_ORDER = re.compile(r"\b(?:(dd?|tt|jj)[./-]mm?|mm?[./-]dd?)[./-][yja]{2,4}\b|\by+-mm-dd\b")
 _COUNT = re.compile(r"\bn ?= ?(\d{1,4})\b|\b(?:mean|average) of (\d{1,2})\b")
 _WITH_SD = re.compile(r"(?:±|\+/?-) ?(?:s\.?d\.?|std\.?|σ)")
 _SD = re.compile(r"\b(?:standard deviation|st(?:d|\.)?\.? ?dev\.?|std|s\.?d)\b|^±$|σ(?! ?c)")
@@ -113,23 +134,32 @@ _GRADING = re.compile(r"\d[\d.,/ -]*(?:mm\b|in\b\.?|\")")
 _MIX_NAME = re.compile(
     r"(?!.*(?:solid|slurry))[a-z +_-]*[\d.]+ ?%[a-z _-]*|w/[bc]m?\W*[01][.,]\d+", re.IGNORECASE
 )
-_SCALED = re.compile(r"10 ?\^|x ?10|\b1?e[-+]?\d|[a-z] ?/ ?[a-z]|\b1,?000\b")
+_SCALED = re.compile(r"10 ?\^|x ?10\b|\b1e[-+]?\d|\b1,?000\b")
+_AMOUNTS = (*CONSTITUENTS, *UNSTORED)
+_STONES = {*AGGREGATES, "aggregate", "other_aggregate"}
+#: Beside a quantity these say nothing: "Mix water", "Specimen age". Alone, the first one counts.
+_VAGUE = ("age_days", "value", "specimen", "mix", "material")
+#: What "type" makes of an amount.
+_TYPES = {
+    **dict.fromkeys(("cement", "binder"), "cement_type"),
+    **dict.fromkeys(("admixture", "superplasticizer"), "admixture_type"),
+    OTHER: "addition_type",
+}
 
 
 def accepts(name: str, unit: Unit) -> bool:
     """Whether a column of this name can be in this unit."""
-    if name in CONSTITUENTS:
+    if name in _AMOUNTS:
         if unit.kind == "percent":
             share = name not in ("fine_aggregate", "coarse_aggregate", "aggregate", "water")
             return unit.text == "% of binder" or (share and unit.text != "% of concrete")
         liquid = unit.kind == "volume" and name == "water"
-        dosed = unit.kind in ("volume", "dose") and name in ADMIXTURES
+        dosed = unit.kind in ("volume", "dose") and name in (*ADMIXTURES, "admixture")
         return unit.kind in ("mass", "batch") or liquid or dosed
     if name in QUANTITIES:
         return unit_for(unit, QUANTITIES[name].unit) is not None
-    return name in ("value", "sd") or (
-        unit.kind == "percent" and name not in LABELS.keys() - {"cov"}
-    )
+    numeric = name == "cov" or name not in LABELS
+    return name in ("value", "sd", "other") or (unit.kind == "percent" and numeric)
 
 
 @lru_cache(maxsize=4096)
@@ -149,16 +179,17 @@ def parse_header(text: str, loose: bool = False) -> Header:
         if rest_of.bare or rest_of.is_a("sd", "cov", *PROPERTIES):
             return replace(rest_of, treatment=CONTROL if said[1] else "micp")
     header, rest = _details(text)
-    whole = tokens(rest)
-    if "".join(whole) in PHRASES:  # "D" and "C" are not units here
+    if "".join(tokens(rest)) in PHRASES:  # "D" and "C" are not units here
         return _subject(header, rest, loose)
     unit, without = find_unit(rest)
     second, remainder = find_unit(without)
     if unit and second and second[:2] == unit[:2]:  # a row of units under "Air (%)"
         without = remainder
     found = _subject(replace(header, unit=unit), without, loose)
-    if not found.names and unit and len(rest) - len(without) < 2:  # "Cement (C)"
-        return again if (again := _subject(header, rest, loose)).names else found
+    # "Cement (C)" and "Cement, min" have no unit after all.
+    if not found.names and unit and (len(rest) == len(without) or unit.text in ("in", "min")):
+        again = _subject(header, rest, loose)
+        return again if again.names or (again.other and found.hint) else found
     return found
 
 
@@ -167,7 +198,10 @@ def _details(text: str) -> tuple[Header, str]:
     cement = _CEMENT.search(text)
     if cement and re.search(r"ash|slag|addition", text, re.IGNORECASE):
         cement = None
-    method, rest = find_standard(plain(text.replace(cement[0], " cement ") if cement else text))
+    text = _CAPITAL.sub(" ", text.replace(cement[0], " cement ") if cement else text)
+    method, rest = find_standard(plain(text))
+    order = _DATE_ORDER.search(rest)
+    rest = with_spaces(_DATE_ORDER.sub(" ", rest).replace("%", "% ").replace("  ", " "))
 
     def take(pattern: re.Pattern[str]) -> float | None:
         nonlocal rest
@@ -187,10 +221,12 @@ def _details(text: str) -> tuple[Header, str]:
     specimen = None
     if shape := _SPECIMEN.search(rest):
         name = "disk" if shape[2].startswith("disk") else specimen_shape(shape[2])
-        specimen, rest = f"{shape[1] or ''} {name}".strip(), rest.replace(shape[0], " ")
+        specimen, rest = f"{shape[1] or shape[3] or ''} {name}".strip(), rest.replace(shape[0], " ")
     rest = _COV.sub(" cov ", _SD.sub(" sd ", rest))
     if re.search(r"kg|lb|%|pcy", rest) or not re.search(r"carbonat|depth|slump|spread|x", rest):
-        rest = _GRADING.sub(lambda size: size[0].replace("mm", "").replace('"', " in"), rest)
+        rest = _GRADING.sub(
+            lambda size: size[0].replace("mm", " grading ").replace('"', " in"), rest
+        )
     details = Header(
         days=days,
         method=method,
@@ -199,6 +235,7 @@ def _details(text: str) -> tuple[Header, str]:
         co2_pct=co2,
         solids_pct=solids,
         cement_type=cement[0] if cement else None,
+        day_first=bool(order[1]) if order else None,
     )
     return details, " ".join(rest.split())
 
@@ -206,38 +243,67 @@ def _details(text: str) -> tuple[Header, str]:
 def _subject(header: Header, text: str, loose: bool) -> Header:
     """Find what the remaining words are about."""
     words = tokens(text)
-    header = replace(header, words=tuple(words))
-    found, left = _phrases(words)
-    unknown = [word for word in left if word not in FILLERS and not word[0].isdigit()]
-    # Padding words and single letters count only where nothing else does.
-    telling = [(phrase, names) for phrase, names in found if phrase not in FILLERS]
-    strong = [
-        names
-        for phrase, names in telling
-        if len(phrase) > 1 or not phrase.isascii() or phrase == words[-1] == "n"
-    ]
-    if loose:
-        meanings = [names for names in strong if names[0] not in LABELS]
-    else:
-        meanings = strong or [names for _, names in telling] or _most_telling(found)
-
-    header, meanings = _companion(header, meanings)
+    found, unknown = find_phrases(words)
+    terms = (PHRASES[phrase] for phrase in found if phrase not in FILLERS)
+    header = replace(header, words=tuple(words), terms=tuple(t[0] for t in terms if len(t) == 1))
+    header, meanings = _companion(header, _meanings(header, found, loose))
     if meanings in ([("n",)], [("cov",)]) and all(map(parse_unit, unknown)):
         return replace(header, names=meanings[0], unit=None)  # the unit is its result's
     if header.method in METHODS and (not meanings or meanings[0][0] in ("value", "method", "mix")):
         meanings = [(METHODS[header.method],)]
     elif header.unit and header.unit.text == "C" and not (found or unknown or loose):
         return replace(header, names=("charge_passed",), bare=True)
-    elif not telling and not unknown and (header.days is not None or not meanings):
-        return replace(header, bare=True)
+    elif not (unknown or header.names_another) and (not meanings or _only_an_age(header, meanings)):
+        weighed = ("other",) in map(PHRASES.get, found)  # "Weight (kg)" is a specimen's
+        return replace(header, bare=True, other=weighed or header.terms == ("total",))
 
-    names = _agreed(meanings, header)
-    if header.unit:
-        names = tuple(name for name in names if accepts(name, header.unit))
+    names, unit = _agreed(meanings, header)
     if METHODS.get(header.method or "") in names:
         names = (METHODS[str(header.method)],)
-    safe = names and _tolerable(names[0], unknown, text, header, loose)
-    return replace(header, names=names if safe else ())
+    fitting = tuple(name for name in names if not unit or accepts(name, unit))
+    if loose:
+        return replace(header, names=() if header.says("other_test") else fitting)
+    amounts = tuple(name for meaning in meanings for name in meaning if name in _AMOUNTS)
+    if header.names_another or fitting == ("other",) or (names and not fitting and not amounts):
+        # An amount of something unknown may be binder, whatever else is said of it.
+        amount = unit and (unit.kind == "mass" or unit.text == "% of binder")
+        doubted = unknown and amount and not header.says("other_material", "density")
+        return replace(header, hint=amounts, other=not doubted)
+    if unknown or not fitting or _doubtful(fitting[0], header, text):
+        return replace(header, hint=fitting or amounts or sum(meanings, ()))
+    return replace(header, names=fitting, unit=unit)
+
+
+def _meanings(header: Header, found: list[str], loose: bool) -> list[Names]:
+    """Return what each phrase may mean. Vague ones count where they agree or stand alone."""
+    ratio = header.says("ratio") and (not header.unit or header.unit.kind == "percent")
+    ratio &= not header.says(*PROPERTIES)
+    strong: list[Names] = []
+    weak: list[Names] = []
+    for phrase in found:
+        if (names := PHRASES[phrase])[0] in COLUMNS:
+            letter = len(phrase) == 1 and phrase.isascii() and not phrase == found[-1] == "n"
+            vague = (phrase in FILLERS or letter) and not (letter and ratio)
+            (weak if vague or names[0] in _VAGUE else strong).append(names)
+    if any(names[0] in _AMOUNTS for names in strong):  # "Water curing", "Cement 52.5 N"
+        strong = [n for n in strong if n != ("n",)] + [n for n in weak if n == ("age_days",)]
+    if loose:
+        return [names for names in strong if names[0] not in LABELS]
+    if strong:
+        return strong + [names for names in weak if any({*names} & {*other} for other in strong)]
+    if weak:
+        lettered = [names for names in weak if names[0] not in (*_VAGUE, *LABELS)]
+        if lettered and ("age_days",) not in weak and not header.says("id", "type"):
+            return lettered
+        return [min(weak, key=lambda names: (*_VAGUE, names[0]).index(names[0]))]
+    graded = header.says("grading") and header.unit and header.unit.kind == "mass"
+    if graded or header.says("fine", "coarse"):
+        return [("aggregate",)]
+    return [("mix",)] if header.says("id") else []
+
+
+def _only_an_age(header: Header, meanings: list[Names]) -> bool:
+    return header.days is not None and all(names[0] in _VAGUE for names in meanings)
 
 
 def _companion(header: Header, meanings: list[Names]) -> tuple[Header, list[Names]]:
@@ -253,93 +319,117 @@ def _companion(header: Header, meanings: list[Names]) -> tuple[Header, list[Name
     return header, meanings
 
 
-def _phrases(words: list[str]) -> tuple[list[tuple[str, Names]], list[str]]:
-    """Return the known phrases, the longest first at each place, and the other words."""
-    found, left, at = [], [], 0
-    while at < len(words):
-        for end in range(min(len(words), at + 5), at, -1):
-            phrase = "".join(words[at:end])
-            after_class = at and words[at - 1] in ("class", "type", "grade") and len(phrase) == 1
-            if phrase in PHRASES and not after_class:
-                found.append((phrase, PHRASES[phrase]))
-                at = end
-                break
-        else:
-            left += [] if after_class else [words[at]]
-            at += 1
-    return found, left
-
-
-def _most_telling(found: list[tuple[str, Names]]) -> list[Names]:
-    """Of words that could all be padding, keep the one that the header is about."""
-    order = ("age_days", "aggregate", "value", "specimen", "mix", "material", "method", "property")
-    return sorted((names for _, names in found), key=lambda n: (*order, n[0]).index(n[0]))[:1]
-
-
-def _agreed(meanings: list[Names], header: Header) -> Names:
-    """Return what all the phrases can mean at once."""
-    named = {names[0] for names in meanings}
-    if named in ({"w_b", "declared_w_b"}, {"w_b", "w_c"}):
-        return ("w_b",)
-    # A mass under "S" is sand or slag. "S/a (%)" is neither.
-    if meanings == [PHRASES["s"]] and not (header.unit and header.unit.kind == "percent"):
-        return meanings[0]
-    if named and named <= {*AGGREGATES, "aggregate", "limestone"}:
-        return _stone(named, header)
-    if len(meanings) > 1 and meanings[-1] == ("binder",) and header.unit:  # "Slag in binder (%)"
-        meanings = meanings[:-1] if header.unit.kind == "percent" else meanings
-    if "carbonation_depth" in named and header.days:  # "Depth after 28 d of exposure"
-        meanings = [names for names in meanings if names != ("exposure_days",)]
+def _agreed(meanings: list[Names], header: Header) -> tuple[Names, Unit | None]:
+    """Return what all the phrases mean together, and in which unit."""
+    unit, named = header.unit, {names[0] for names in meanings}
+    if header.days and "carbonation_depth" in named:  # "Depth after 28 d of exposure"
+        meanings = [names for names in meanings if "exposure_days" not in names]
     first = meanings[0] if meanings else ()
-    return tuple(name for name in first if all(name in names for names in meanings))
+    common = tuple(name for name in first if all(name in names for names in meanings))
+    amounts = named & {*_AMOUNTS}
+    to_all = first == ("w_c",) and amounts and named - amounts == {"w_c"}  # "w/(c+sf)"
+    if named in ({"w_b", "declared_w_b"}, {"w_b", "w_c"}) or (
+        to_all and amounts <= {*BINDER_PARTS}
+    ):
+        return ("w_b",), unit
+    if (
+        header.says("type")
+        and not unit
+        and len(named) == 1
+        and (amounts or named & {"mix", "strength"})
+    ):
+        return (_TYPES.get(first[0], "other"),), unit
+    if named == {"source"} and header.says("mix"):
+        return ("mix",), unit
+    if named - amounts == {"water_absorption"} and "recycled_aggregate" in named:
+        return ("aggregate_absorption_pct",), unit
+    if amounts and named & QUANTITIES.keys() - {"w_b"} and not common:  # "Cement strength"
+        return ("other",), unit
+    if len(meanings) == len(amounts) == 1 and header.says("ratio") and not unit:
+        shared = first[0] in (*ADDITIONS, "recycled_aggregate") and not header.says("/")
+        if not (shared or any(word[0].isdigit() for word in header.words)):
+            return (), unit  # "Water/solid", "Sand ratio"
+    if not common and named == amounts and _is_ratio(header, named):
+        return _ratio(first, next(n for n in meanings if n[0] != first[0]), named, unit)
+    if len(common) < 2 and named & (_STONES | {"limestone"}) and named <= _STONES | {"limestone"}:
+        return _stone(named, header), unit
+    # The particular name outranks the general one: "SCM (fly ash)", "Admixture (SP)".
+    particular = [names for names in meanings if names not in ((OTHER,), ("admixture",))]
+    if not common and len({*particular}) == 1 and not {*particular[0]} & {"cement", "binder"}:
+        return tuple(name for name in particular[0] if name not in ("water", *_STONES)), unit
+    return common, unit
+
+
+def _is_ratio(header: Header, named: set[str]) -> bool:
+    share = header.unit is not None and header.unit.kind == "percent"
+    of_binder = share and "binder" in named  # "Slag in binder (%)"
+    return len(named) > 1 and (of_binder or (header.says("ratio") and (share or not header.unit)))
+
+
+def _ratio(
+    first: Names, last: Names, named: set[str], unit: Unit | None
+) -> tuple[Names, Unit | None]:
+    """Read one amount over another: "Water/cement", "FA/B (%)", "Aggregate-binder ratio"."""
+    if first == ("water",) and named - {"water"} <= {"binder", *BINDER_PARTS}:
+        return ("w_c" if named == {"water", "cement"} else "w_b",), unit
+    of_mortar = first == ("cement",) and last[0] in _STONES
+    if of_mortar or first[0] not in (*BINDER_PARTS, *ADMIXTURES, "recycled_aggregate"):
+        return ("other",), unit
+    if unit and last in (("binder",), ("cement",)) and len(named) == 2:
+        return first[:1], parse_unit(f"% of {last[0]}")
+    return (), unit
 
 
 def _stone(named: set[str], header: Header) -> Names:
     """Tell the aggregates apart: "coarse sand", "Aggregate 4/16", "20 mm limestone"."""
+    if header.says("powder", "filler"):
+        return ("limestone",) if named == {"limestone"} else ()
+    kinds = named & {"fine_aggregate", "coarse_aggregate"}
+    kinds = kinds or {f"{size}_aggregate" for size in ("fine", "coarse") if header.says(size)}
+    if "other_aggregate" in named or ("recycled_aggregate" in named and "fine_aggregate" in kinds):
+        return ("other_aggregate",)
     if "recycled_aggregate" in named:
-        return () if "fine_aggregate" in named else ("recycled_aggregate",)
-    if header.says("sand") != header.says("gravel"):
-        return ("fine_aggregate",) if header.says("sand") else ("coarse_aggregate",)
-    if kinds := named & {*AGGREGATES}:
+        return ("recycled_aggregate",)
+    if kinds:
         return (kinds.pop(),) if len(kinds) == 1 else ()
     sizes = [float(word.replace(",", ".")) for word in header.words if word[0] in "0123456789"]
-    if sizes and not header.says("um", "micron", "powder", "filler"):
+    if len(sizes) > 1 or max(sizes, default=0) > 3:  # "Aggregate 1" gives no size
         fine = max(sizes) <= 5 and (min(sizes) == 0 or not header.says("in", "inch"))
-        if len(sizes) > 1 or max(sizes) > 3:  # "Aggregate 1" gives no size
-            return ("fine_aggregate",) if fine else ("coarse_aggregate",)
+        return ("fine_aggregate",) if fine else ("coarse_aggregate",)
     if "limestone" in named:
         return ("coarse_aggregate",) if header.says("aggregate", "crushed") else ("limestone",)
     return ("aggregate",)
 
 
-def _tolerable(name: str, unknown: list[str], text: str, header: Header, loose: bool) -> bool:
-    """Whether the words that are not understood leave the meaning safe."""
-    if name in PROPERTIES:
-        if (NOT_A_RESULT - {"cement"} if loose else NOT_A_RESULT) & {*header.words}:
-            return False
-        # Beside a unit, a remark in brackets is harmless.
-        unbracketed = tokens(re.sub(r"\([^)]*\)", " ", text)) if header.unit else [*header.words]
-        odd = {*unknown} & {*unbracketed} - {"sheltered", "unsheltered", "accelerated"}
-        # A number may be an age or a specimen's; "at 600 °C" is some other test.
-        numbers = {word for word in unbracketed if word[0].isdigit()}
-        odd |= numbers - {f"{number}" for number in (*USUAL_AGES, *range(7))}
-        return loose or not (odd or re.search(r"10 ?\^|x ?10", text))
-    if name in CONSTITUENTS:
-        if NOT_AN_AMOUNT & {*unknown} or header.days is not None:
-            return False
-        if header.unit:
-            return not _SCALED.search(text) or not unknown
-        # "FA25" is a mix's name and "Fly ash class" holds text, but "Sand 0/4" is an amount.
-        numbered = any(word[0].isdigit() for word in header.words) and name not in AGGREGATES
-        return not (unknown or numbered or header.words[-1] in ("type", "class", "grade", "name"))
-    return not unknown and not (name == "mix" and header.says("type", "class", "grade"))
+def _doubtful(name: str, header: Header, text: str) -> bool:
+    """Whether known words still leave doubt: "Strength at 600 °C", "FA25", "Cement paste"."""
+    numbers = {word for word in header.words if word[0].isdigit()}
+    if name in PROPERTIES:  # a number may be an age or a specimen's
+        odd = numbers - {f"{number}" for number in (*USUAL_AGES, *range(7))}
+        return bool(odd or (header.says("ratio") and not header.unit))
+    if name in ("cement", "binder", "water") and header.says("replacement", "powder"):
+        return True
+    if name not in _AMOUNTS:
+        return False
+    lettered = len(header.words[0]) == 1
+    like_a_mix = numbers and len(header.words) == 2 and (lettered or not header.unit)
+    numbered = name in (*_STONES, OTHER, "admixture")
+    return bool(
+        header.days
+        or header.says("mortar", "paste")
+        or _SCALED.search(text)
+        or (like_a_mix and not numbered)
+    )
+
+
+def nearest_columns(text: str) -> Names:
+    """Return what a misspelt header may mean, if a known word is near it."""
+    word = "".join(tokens(re.sub(r" ?[(,].*", "", plain(text[:80]))))
+    known = {name.replace("_", ""): (name,) for name in COLUMNS} | PHRASES
+    near = difflib.get_close_matches(word, [text for text in known if len(text) > 4], 1, 0.85)
+    return tuple(name for text in near if text != word for name in known[text] if name in COLUMNS)
 
 
 def suggest_column(text: str) -> str:
     """Offer the known column that a misspelt one is nearest to, if any is near."""
-    known = [*QUANTITIES, *LABELS, *(phrase for phrase in PHRASES if len(phrase) > 4)]
-    word = re.sub(r" ?[(,].*", "", plain(text[:80])).replace(" ", "_")
-    near = difflib.get_close_matches(word, known, 1, 0.85)
-    if not near or near[0].replace("_", "") == word.replace("_", ""):
-        return ""
-    return f" Did you mean {PHRASES.get(near[0], near)[0]}?"
+    return "".join(f" Did you mean {name}?" for name in nearest_columns(text)[:1])

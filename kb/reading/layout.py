@@ -1,13 +1,18 @@
-"""Where the tables lie in a grid: titles, rows of headers, footnotes, mixes in rows or columns."""
+"""Where the tables lie in a grid: titles, rows of headers, footnotes, mixes in rows or columns.
+
+Records, laboratory sheets, logs and profiles differ only in the words that make a row a header.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from ..arrays import Integers, Mask, Objects, each_distinct, is_filled
-from ..mix.composition import CONSTITUENTS
+from ..mix.composition import BINDER_PARTS, CONSTITUENTS
 from ..text import plain
 from ..vocabulary import PROPERTIES, QUANTITIES
 from .cells import Cell, Says, parse_value, text_of
@@ -17,14 +22,10 @@ from .headers import USUAL_AGES, Header, accepts, parse_header
 from .mappings import TableMapping
 from .tables import Column, Table
 from .units import parse_unit
+from .words import find_phrases
 
 #: A header is looked for this far down, and this far along its row or column.
 SEARCH_ROWS, SEARCH_CELLS = 60, 200
-_NOT_A_MIX = re.compile(
-    r"\b(limits?|spec(ification|ified|ific)?|require(d|ments?)|tolerance|source|supplier)\b"
-    r"|^(s\.?g\.?|(relative )?density|(abs(olute|\.)? )?volume|absorption)( ?[(,].*)?$",
-    re.IGNORECASE,
-)
 #: Further tables are looked for no more than this many times.
 _MAX_TABLES = 50
 #: The start of a footnote or a comment.
@@ -38,34 +39,53 @@ SCATTER = re.compile(
     r"( ?\(?%\)?)?:?",
     re.IGNORECASE,
 )
+_FACT = re.compile(r"^\D{3,40}:( |$)")  # "Operator: Kim"
+_NAMES = ("mix", "source", "specimen")
 _ABBREVIATED = re.compile(r"n[./] ?\w\.?", re.IGNORECASE)  # "n.r." is not "Nr."
 _WORDY = re.compile(r"[^\W\d]|%")
 
+#: Says how much some cells look like headers.
+Score = Callable[[Objects], int]
+
+
+def find_table(grid: Grid, score: Score) -> Table | None:
+    """Return the table under the row of a grid that scores best as a header, if any scores."""
+    row, best = _best_row(grid.cells, 0, SEARCH_ROWS, score)
+    return _table(grid, is_filled(grid.cells), 0, row, len(grid.cells)) if best else None
+
+
+def _best_row(cells: Objects, top: int, bottom: int, score: Score) -> tuple[int, int]:
+    """Return the likeliest row of headers, and its score."""
+    rows = cells[top : min(bottom, top + SEARCH_ROWS), :SEARCH_CELLS]
+    scores = [*map(score, rows)]
+    # A row with numbers is more likely data, and a lone cell a title.
+    doubts = np.where([any(map(_is_plain, row)) for row in rows], 2, 1)
+    doubts[is_filled(rows).sum(axis=1) < 2] += 9
+    best = int(np.argmax(np.divide(scores, doubts)))
+    return top + best, scores[best]
+
 
 def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
-    """Yield each table of a grid. Nothing comes of a grid with no header that is understood."""
+    """Yield each table of mixes or results in a grid."""
     grid = replace(grid, decimal=mapping.decimal or grid.decimal)
     mapped = frozenset(map(plain, mapping.columns))
     filled = is_filled(grid.cells)
     top = (mapping.header_row or 1) - 1
     if not filled[top:].any():
         return
-    depth = 1 if mapping.header_row else SEARCH_ROWS
+    score = partial(header_score, mapped=mapped)
 
     def best_row(top: int, bottom: int) -> tuple[int, int]:
-        rows = grid.cells[top : min(bottom, top + depth), :SEARCH_CELLS]
-        scores = [header_score(row, mapped) for row in rows]
-        # A row with numbers is more likely data, and a lone cell a title.
-        doubts = np.where([any(map(_is_plain, row)) for row in rows], 2, 1)
-        doubts[is_filled(rows).sum(axis=1) < 2] += 9
-        best = int(np.argmax(np.divide(scores, doubts)))
-        return top + best, scores[best]
+        bottom = top + 1 if mapping.header_row else bottom
+        row, best = _best_row(grid.cells, top, bottom, score)
+        return (row, best) if best else _best_row(grid.cells, top, bottom, _unknown_words)
 
-    row, across = best_row(top, len(filled))
+    row, _ = best_row(top, len(filled))
+    across = score(grid.cells[row, :SEARCH_CELLS])
     used = np.flatnonzero(filled[top:].any(axis=0))
     edges = [*used[:3], used[-1]]
     with_values = top + np.flatnonzero(filled[top : top + SEARCH_CELLS].sum(axis=1) > 1)
-    down = [header_score(grid.cells[with_values, at], mapped) for at in edges]
+    down = [score(grid.cells[with_values, at]) for at in edges]
     label = int(edges[np.argmax(down)])
     # Mixes may be called "Slag" or "OPC", but their names carry no units.
     others = {cell: as_header(cell) for cell in np.delete(grid.cells[row], label)[:SEARCH_CELLS]}
@@ -84,9 +104,15 @@ def find_tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
         return
     breaks = [] if mapping.header_row else _further_tables(grid.cells, filled)
     for start, end in zip([top, *breaks], [*breaks, len(filled)], strict=True):
-        row, score = best_row(start, end)
-        if (score or mapping.header_row) and len(table := _table(grid, filled, start, row, end)):
+        row, best = best_row(start, end)
+        if (best or mapping.header_row) and len(table := _table(grid, filled, start, row, end)):
             yield table
+
+
+def _unknown_words(cells: Objects) -> int:
+    """Score a row of headers that are in no known language."""
+    texts = [cell for cell in cells if label_of(cell)]
+    return len(texts) * (len(texts) > 1 and not any(map(is_number, texts)))
 
 
 def _with_ages_as_rows(grid: Grid, top: int, row: int) -> Grid | None:
@@ -127,7 +153,7 @@ def _heads(row: Objects) -> bool:
 
 def _starts_table(row: Objects) -> bool:
     cells = row[is_filled(row)]
-    keyed = len(cells) > 1 and as_header(cells[0]).name in ("mix", "source")
+    keyed = len(cells) > 1 and as_header(cells[0]).is_a(*_NAMES)
     return _is_header(row) and (keyed or (len(cells) > 1 and header_score(cells) > 2))
 
 
@@ -138,7 +164,7 @@ def _is_header(row: Objects) -> bool:
         named = value.unit and value.unit.kind in ("time", "diffusivity")  # "28 d", "10⁻¹² m²/s"
         if value.says == Says.NUMBER and not named:
             return False
-    known = sum(bool(header.names or header.bare) for header in map(as_header, cells))
+    known = sum(bool(h.names or h.bare or h.other) for h in map(as_header, cells))
     return 2 * known > len(cells) or not cells
 
 
@@ -169,7 +195,9 @@ def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
     left = int(filled[best:bottom].any(axis=0).argmax())
     first = last = best
     while first > max(top, best - 2) and filled[first - 1, left + 1 :].any():
-        if any(map(is_number, cells[first - 1])) or REMARK.match(label_of(cells[first - 1, left])):
+        above = cells[first - 1]
+        facts = any(is_number(cell) or _FACT.search(label_of(cell)) for cell in above)
+        if facts or REMARK.match(label_of(above[left])):
             break
         first -= 1
     block = [[label_of(cell) for cell in row] for row in cells[first : best + 1]]
@@ -177,7 +205,7 @@ def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
         row = cells[last + 1]
         if _is_row_of_ages(row, cells[last]):
             block.append([_as_age(cell) for cell in row])
-        elif _is_header(row) and not _names_a_mix(row[left], cells[last, left]):
+        elif _continues_header(row, cells[last], left):
             block.append([label_of(cell) for cell in row])
         else:
             break
@@ -193,14 +221,17 @@ def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
     check_headers(grid.title, int(filled[first : last + 1].any(axis=0).sum()))
     columns = _columns(block, cells.T.take(lines, axis=1))
     titles = _joined(cells[top:first])
-    return Table(grid.title, columns, places, grid.decimal, titles, remarks, not grid.sheet)
+    table = Table(grid.title, columns, places, grid.decimal, titles, remarks, not grid.sheet)
+    return replace(table, rows=lines, above=cells[top:best])
 
 
-def _names_a_mix(cell: Cell, upper: Cell) -> bool:
-    """Whether the first cell under "Mix" is a name, and so starts the data."""
-    if not label_of(cell) or cell == upper or as_header(upper).name not in ("mix", "source"):
-        return False
-    return as_header(cell).name not in ("mix", "unit", "source")
+def _continues_header(row: Objects, upper: Objects, left: int) -> bool:
+    """Whether a row says more about the headers above it, and does not start the data."""
+    cell, named = row[left], as_header(upper[left]).is_a(*_NAMES)
+    if label_of(cell) and cell != upper[left]:
+        return _is_header(row) and (not named or as_header(cell).is_a(*_NAMES, "unit"))
+    under_a_span = (is_filled(row) & ~is_filled(upper)).any()
+    return _is_header(row) or (under_a_span and not any(map(is_number, row)))
 
 
 def _data_lines(
@@ -247,6 +278,11 @@ def _columns(block: list[list[str]], data: Objects) -> list[Column]:
     """Join each column's header rows. A heading spans the blanks to its right."""
     columns = []
     spanning = [""] * len(block)
+    # In a row of units, "C" is no cement and "S" no sand.
+    rows = ({*filter(None, row)} for row in block[1:])
+    units = {
+        x for row in rows if all(map(parse_unit, row)) and len("".join(row)) > len(row) for x in row
+    }
     for position, texts in enumerate(zip(*block, strict=True)):
         lowest = -1
         for level, text in enumerate(texts):
@@ -254,8 +290,8 @@ def _columns(block: list[list[str]], data: Objects) -> list[Column]:
                 spanning[level:], lowest = [text] + [""] * (len(block) - level - 1), level
         parts = list(dict.fromkeys(filter(None, spanning[: lowest + 1])))
         # The header proper starts at the lowest part that has a subject.
-        own_parts = (at for at in range(1, len(parts)) if not _is_detail(parts[at], parts[at - 1]))
-        start = max(own_parts, default=0)
+        details = (part in units or _is_detail(part, upper) for upper, part in pairwise(parts))
+        start = max((at for at, detail in enumerate(details, 1) if not detail), default=0)
         own, above = " ".join(parts[start:]), " ".join(parts[:start])
         columns.append(Column(own, data[position], position, above))
     return columns
@@ -296,8 +332,9 @@ def _sideways_tables(grid: Grid, top: int, label: int, last: int) -> Iterator[Ta
             or (len(found := set(cells[row, mixes]) - {None}) > 1 and found <= names)
         )
         end = next(again, len(cells)) if named and not any(map(is_number, names)) else len(cells)
+        block = _as_a_recipe(cells[first:end], label, mixes[0], others) if len(mixes) == 1 else None
         columns, remarks = _sideways_columns(
-            cells[first:end], top + first, label, details, mixes, named
+            cells[first:end] if block is None else block, top + first, label, details, mixes, named
         )
         remarks += [f"the column {label_of(cells[first, at])}" for at in others]
 
@@ -306,12 +343,36 @@ def _sideways_tables(grid: Grid, top: int, label: int, last: int) -> Iterator[Ta
             return [f"{start}, column {column_letters(order[mixes[at]])}" for at in chosen]
 
         # "Mix 1 (lb/yd³)" gives the unit of the masses, as a title may.
-        units = [as_header(name).unit for name in names]
+        below = (
+            cell
+            for cell in cells[first + 1 : first + 2, mixes].ravel().tolist()
+            if not is_number(cell)
+        )
+        units = [as_header(name).unit for name in (*names, *below)]
         masses = sorted({unit.text for unit in units if unit and unit.kind == "mass"})
         titles = " ".join([_joined(cells[:first]), *masses])
         if columns:
             yield Table(grid.title, columns, places, grid.decimal, titles, remarks)
         top += end
+
+
+def _as_a_recipe(cells: Objects, label: int, mix: int, others: list[int]) -> Objects:
+    """Take what the sheet of one mix says beside it: a material's kind, and the air's volume."""
+    cells = cells.copy()
+    for line in cells[1:]:
+        name = label_of(line[label])
+        for at in others:
+            heading, both = as_header(cells[0, at]), f"{name} {label_of(line[at])}"
+            if heading.name == "note" and as_header(both).is_a(*BINDER_PARTS):
+                line[label] = both
+            elif heading.says("volume") and as_header(name).name == "air_pct":
+                litres = parse_value(line[at], None).number
+                line[mix] = (
+                    f"{text_of(line[at])} L/m3"
+                    if litres > 5 and not is_number(line[mix])
+                    else line[mix]
+                )
+    return cells
 
 
 def _sideways_extent(cells: Objects, label: int) -> tuple[int, bool] | None:
@@ -342,12 +403,15 @@ def _kinds_of_column(
         if not filled:
             continue
         heading = label_of(cells[0, at]) if named else ""
-        meaning = parse_header(heading).name
+        header = parse_header(heading)
         units = sum(as_header(cell).bare and as_header(cell).unit is not None for cell in filled)
         is_total = mixes and SUMMARY.fullmatch(heading)
-        if meaning in ("unit", "method") or (units and 2 * units >= len(filled)):
+        # "Density" is no mix, but "Fibre 1 %" and "Low carbon" are.
+        known = not find_phrases([*header.words])[1] and not header.says("other_material")
+        aside = (header.other and known and not header.bare) or header.says("limit", "spec")
+        if header.is_a("unit", "method") or (units and 2 * units >= len(filled)):
             details.append(at)
-        elif meaning == "note" or _NOT_A_MIX.search(heading) or is_total:
+        elif aside or is_total or header.is_a("note", "source", "supplier", "water_absorption"):
             others.append(at)
         else:
             mixes.append(at)
@@ -373,11 +437,15 @@ def _sideways_columns(
             elif own:
                 section = subject = own
             continue
-        if re.fullmatch("totals?|sum|summe", label_of(line[label]), re.IGNORECASE):
+        if row and not own and all(parse_unit(label_of(cell)) for cell in line[mixes]):
+            continue  # a row of units
+        if as_header(line[label]).bare and header.terms == ("total",):
             remarks.append(own)
             continue
         if row == 0 and named:
-            if as_header(line[mixes[0]]).name == "value":
+            heading = as_header(line[mixes[0]])
+            amounts = heading.bare and len("".join(heading.words)) > 4 and not heading.treatment
+            if len(mixes) == 1 and (heading.is_a("value", "property") or amounts):
                 continue  # one mix, with no name
             own = label_of(line[label])
             if not has_names and not as_header(own).is_a("source", "cement_type", "cement"):

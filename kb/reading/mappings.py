@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,13 @@ class TableMapping:
     decimal: str | None = None
     mixes_in: str | None = None
     other_columns: str | None = None
+
+    def with_entries(self, entries: dict[str, Any]) -> "TableMapping":
+        """Return a copy with further entries, which outrank its own."""
+        changed = replace(self, **entries)
+        values = self.values | {h: self.values.get(h, {}) | v for h, v in changed.values.items()}
+        columns, constants = self.columns | changed.columns, self.constants | changed.constants
+        return replace(changed, columns=columns, constants=constants, values=values)
 
     def to_toml(self) -> str:
         """Return the text of the mapping file."""
@@ -86,10 +93,7 @@ def load_mapping(source: MappingLike | None) -> TableMapping:
             is_valid, wanted = _RULES[key]
             if not is_valid(value):
                 raise MixlifeError(f"{name}: {key} must {wanted}.")
-            if isinstance(value, dict):
-                getattr(mapping, key).update(value)
-            else:
-                setattr(mapping, key, value)
+        mapping = mapping.with_entries(content)
     return mapping
 
 

@@ -22,25 +22,23 @@ from ..mix.composition import (
     total_aggregate,
     w_b_differs,
 )
-from ..vocabulary import ADDITIONS, AGGREGATES, MIX_QUANTITIES, Quantity
+from ..vocabulary import ADDITIONS, AGGREGATES, MATERIALS, MIX_QUANTITIES, PROPERTIES, Quantity
 from .cells import Says
 from .columns import convert, read_choice, read_number_column, read_text_column, refuse_bounds
-from .headers import accepts
+from .headers import accepts, parse_header
 from .tables import Arrays, Field, Sheet, settle
 from .units import Unit
-from .words import subject_of
+from .words import UNSTORED, subject_of
 
 #: kg/L, usual for a polycarboxylate superplasticizer. Used, and said, where a table gives none.
 ADMIXTURE_DENSITY = 1.08
 _DENSITY = re.compile(r"(?:density|specific gravity|\bs\.?g\.?)\D{0,12}(1[.,]\d{1,3})", re.I)
 #: A blank is zero for these, as people leave out what a mix does not contain.
 _OPTIONAL = (*ADDITIONS, OTHER, "recycled_aggregate")
-#: More binder (kg/m³) or a lower w/b than this is rare outside ultra-high-performance concrete.
-_RICH_BINDER, _LOW_W_B = 650, 0.28
-#: A higher w/b than this is rare, and so is a mortar lighter than this (kg/m³).
-_HIGH_W_B, _LIGHT_MORTAR = 0.8, 2000
-#: The coarse aggregate of a usual concrete, kg/m³.
-_USUAL_COARSE = 1050
+#: A higher w/b than this is rare, and so is a mortar or a concrete lighter than these (kg/m³).
+_HIGH_W_B, _LIGHT_MORTAR, _LIGHT_CONCRETE = 0.8, 2000, 2200
+#: The binder and the coarse aggregate of a usual concrete, and the latter's range, in kg/m³.
+_USUAL_BINDER, _USUAL_COARSE, _COARSE = 400, 1050, (650, 1400)
 _W_B = MIX_QUANTITIES["w_b"]
 _W_C = replace(_W_B, label="w/c", possible=(_W_B.possible[0], 10))
 
@@ -73,15 +71,14 @@ def _read_amounts(sheet: Sheet) -> dict[str, Amount]:
     for field in sheet.named(*CONSTITUENTS):
         amount, says = amounts[field.name], field.values.says
         found = _read_forms(sheet, field)
-        if field.header.says("slurry") and field.name != "water":
+        dry = field.mapped and field.header.says("solid") and not field.header.solids_pct
+        if field.header.says("slurry") and field.name != "water" and not dry:
             if solids := field.header.solids_pct:
                 slurry_water.append((field, found["kg"] * (1 - solids / 100)))
                 found = {form: numbers * solids / 100 for form, numbers in found.items()}
             else:
-                sheet.doubts.append(
-                    f"{field.label} is a slurry of unknown strength. "
-                    f"Give {settle(field, f'{field.name} slurry, 50 % solids')}."
-                )
+                text = f"{field.label} is a slurry of unknown strength."
+                sheet.ask(field, text, f"{field.name} slurry, 50 % solids", field.name + " solids")
         for form, numbers in found.items():
             before = getattr(amount, form)
             setattr(amount, form, first_of(before + np.nan_to_num(numbers), numbers))
@@ -101,7 +98,7 @@ def _read_amounts(sheet: Sheet) -> dict[str, Amount]:
             for numbers in (amount.kg, amount.pct, amount.of_cement, amount.parts):
                 numbers[amount.unknown] = np.nan
         amount.unknown &= ~amount.given
-    counted = any(f.header.says("total", "effective", "eff", "free") for f in sheet.named("water"))
+    counted = any(f.header.says("total", "effective") for f in sheet.named("water"))
     for field, water in slurry_water:
         if np.nan_to_num(water).any():
             amounts["water"].kg += 0 if counted else np.nan_to_num(water)
@@ -154,7 +151,7 @@ def _form(sheet: Sheet, field: Field, unit: Unit | None) -> tuple[str, Quantity,
     if unit.kind == "percent":
         most = 100 if name == OTHER else 5000
         share = MIX_QUANTITIES.get(f"{name}_pct") or loose("% of binder", most)
-        on_top = name not in ADMIXTURES and not field.header.says("replacement", "substitution")
+        on_top = name not in ADMIXTURES and not field.header.says("replacement")
         if unit.text == "% of cement" and on_top:
             return "of_cement", loose("%", 1000), 1
         return "pct", share, 1
@@ -261,21 +258,36 @@ def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask, w_b: Floa
     parts = [amounts[name] for name in BINDER_PARTS]
     weighed = np.nansum([part.kg for part in parts], axis=0)
     as_shares = np.any([np.isnan(part.kg) & (part.pct > 0) for part in parts], axis=0)
+    water = amounts["water"].kg
+    if not sheet.named("cement", "binder") and not sheet.exact:
+        stones = first_of(
+            amounts["aggregate"].kg, np.nansum([amounts[n].kg for n in AGGREGATES], 0)
+        )
+        others = [f.values.number for f in sheet.fields if f.header.says("other_material")]
+        full = np.nansum([weighed, water, stones, *others], axis=0) > _LIGHT_CONCRETE
+        if (none := full & (weighed > 0) & ~as_shares & np.isnan(w_b)).any():
+            cement.kg[none], cement.pct[none] = 0, 0
+            sheet.notes.append(
+                "No cement is listed, and the rest fills a cubic metre: it has none."
+            )
     added = binder_of_parts(_amount_columns(amounts))
     mixed = np.isnan(amounts["binder"].kg) & as_shares & (cement.kg > 0) & (added > 0)
-    if mixed.any() and not sheet.exact:
+    mixed &= (weighed == cement.kg) & np.isnan(cement.pct)
+    fields = [
+        f for f in sheet.named("cement") if not (f.header.canonical or f.header.says("alone"))
+    ]
+    if mixed.any() and fields and not sheet.exact:
         # "Cement content" often means the whole binder, with the additions as shares of it.
-        water = amounts["water"].kg
         as_whole, as_part = (np.abs(water / m - w_b) < W_B_TOLERANCE / 2 for m in (weighed, added))
-        extreme = ((added > _RICH_BINDER) | (water / added < _LOW_W_B)) & ~as_part
-        canonical = any(field.header.canonical for field in sheet.named("cement"))
-        if not canonical and (as_whole[mixed].all() or extreme[mixed].any()):
-            whole = mixed & (weighed == cement.kg) & np.isnan(cement.pct)
+        if (mixed & ~as_whole & ~as_part).any():
+            whole, part = (np.abs(m[mixed] - _USUAL_BINDER).mean() for m in (weighed, added))
+            text = (
+                f"Beside additions in %, {fields[0].label} could be cement alone or all the binder."
+            )
+            sheet.ask(fields[0], text, *("binder", "cement alone")[:: 1 if whole < part else -1])
+        if (whole := mixed & (np.abs(water / weighed - w_b) < np.abs(water / added - w_b))).any():
             added[whole], cement.kg[whole] = cement.kg[whole], np.nan
-            reading = "the whole binder, since as cement alone it would not fit the mix"
-        else:
-            reading = "cement alone. If it is the whole binder, name its column binder"
-        sheet.notes.append(f"Beside additions in %, the cement's mass is read as {reading}.")
+            sheet.notes.append(f"{fields[0].label} is all the binder, as the stated w/b shows.")
     return first_of(amounts["binder"].kg, added)
 
 
@@ -291,20 +303,21 @@ def _from_w_c(
     alone = tidy(w_c * share)
     if fields[0].header.says("alone"):
         return alone
-    unchecked = needed & (share < 1) & ~np.isnan(w_c) & np.isnan(water / binder)
+    unchecked = needed & (share < 1) & ~np.isnan(w_c) & np.isnan(water / binder) & ~sheet.refused
     if unchecked.any():
         known = ~np.isnan(alone)
         # A series at one w/b shows itself by a w/c that rises just as the cement falls.
         series = np.ptp(alone[known]) < 0.01 and np.ptp(w_c[known]) > 2 * W_B_TOLERANCE
-        label, other = fields[0].label, settle(fields[0], "water to cement alone")
+        label, other = fields[0].label, "water to cement alone"
         if series or (w_c[unchecked] > _HIGH_W_B).any():
-            sheet.doubts.append(
-                f"{label} could be water to the whole binder, or to cement alone. "
-                f"Choose with {settle(fields[0], 'w_b')} or {other}."
-            )
+            text = f"{label} could be water to cement alone, or to the whole binder."
+            sheet.ask(fields[0], text, other, "w_b")
+        elif (unchecked & (cement > 0)).any() and not fields[0].mapped:
+            text = f"{label} could be water to the whole binder, or to cement alone."
+            sheet.ask(fields[0], text, "w_b", other)
         sheet.notes.append(
             f"{label} is read as water to the whole binder, additions included "
-            f"({sheet.some(unchecked)}). If it is not, give {other}."
+            f"({sheet.some(unchecked)}). If it is not, give {settle(fields[0], other)}."
         )
     return np.where(np.abs(water / cement - w_c) < np.abs(water / binder - w_c), alone, w_c)
 
@@ -316,24 +329,35 @@ def _recycled_aggregate(sheet: Sheet, amounts: dict[str, Amount], described: Mas
     none |= np.fmax(recycled.kg, recycled.pct) == 0
     recycled.kg[none], recycled.pct[none] = 0, 0
 
-    split = np.isnan(recycled.kg) & (recycled.pct > 0) & (coarse.kg > 0)
+    split = (first_of(recycled.kg, recycled.pct) > 0) & (coarse.kg > 0)
     if not split.any():
         return
-    # Is the coarse aggregate the natural part or all of it? The usual total decides.
-    miss_as_part = np.abs(coarse.kg / (1 - recycled.pct / 100) - _USUAL_COARSE)
-    miss_as_total = np.abs(coarse.kg - _USUAL_COARSE)
-    if all(f.header.canonical and not f.mapped for f in sheet.named("coarse_aggregate")):
-        total = split & (miss_as_total <= miss_as_part)
+    # Is the coarse aggregate the natural part or all of it?
+    field, weighed = sheet.named("coarse_aggregate")[0], recycled.kg > 0
+    as_part = np.where(weighed, coarse.kg + recycled.kg, coarse.kg / (1 - recycled.pct / 100))
+    nearer = ~weighed & (np.abs(coarse.kg - _USUAL_COARSE) <= np.abs(as_part - _USUAL_COARSE))
+    if field.header.canonical and not field.mapped:
+        total = split & nearer
+    elif field.header.says("natural", "nca", "total"):
+        total = split & (field.header.says("total") and not field.header.says("natural", "nca"))
     else:
-        total = split & (miss_as_total[split].mean() <= miss_as_part[split].mean())
-    recycled.kg = np.where(total, coarse.kg * recycled.pct / 100, recycled.kg)
+        part, whole = (
+            np.mean((_COARSE[0] < masses) & (masses < _COARSE[1])) >= 0.9
+            for masses in (as_part[split], coarse.kg[split])
+        )
+        whole &= not (coarse.kg < recycled.kg).any()
+        total = split & whole & (not part)
+        if (whole and not part) if weighed.any() else part == whole:
+            text = f"{field.label} could include the recycled aggregate, or be the natural part."
+            choices = ("total coarse aggregate", "natural coarse aggregate")
+            sheet.ask(
+                field, text, *choices[:: 1 if nearer[split].mean() > 0.5 or total.any() else -1]
+            )
+    recycled.kg = np.where(total & ~weighed, coarse.kg * recycled.pct / 100, recycled.kg)
     coarse.kg = np.where(total, coarse.kg - recycled.kg, coarse.kg)
-    readings = {
-        "the total, recycled part included": total,
-        "its natural part alone": split & ~total,
-    }
+    readings = {"the total, recycled part included": total, "the natural part": split & ~total}
     for reading, rows in readings.items():
-        if rows.any():
+        if (rows & (total | ~weighed)).any():
             where = "" if rows[split].all() else f" ({sheet.some(rows)})"
             sheet.notes.append(f"The coarse aggregate is read as {reading}{where}.")
 
@@ -349,10 +373,16 @@ def _material(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount]) -> None:
     # Our own columns have gaps wherever a list of mixes leaves them out; others' mean unknown.
     unstated &= all(field.header.canonical and not field.mapped for field in sheet.named(*stones))
     full = mix["binder_kg_m3"] + mix["water_kg_m3"] + fine > _LIGHT_MORTAR
-    title = sheet.table.titles.lower()
-    titled = "mortar" in title and "concrete" not in title and not sheet.named(*stones)
-    mortar = (no_stones & (fine > 0)) | (unstated & full & (not sheet.exact)) | titled
+    mortar = (no_stones & (fine > 0)) | (unstated & full & (not sheet.exact))
     shown = np.select([mortar, no_stones & (fine == 0)], ["mortar", "paste"], "concrete")
+    # Lightweight or rubber aggregate takes the place of either kind.
+    replaced = np.any([f.values.number > 0 for f in sheet.named("other_aggregate")], axis=0)
+    shown = np.where(replaced, "concrete", shown)
+    headers = [parse_header(sheet.table.titles[:300], loose=True)]
+    headers += [field.header for field in sheet.named("mix", *PROPERTIES)]
+    said = [name for name in MATERIALS if any(header.says(name) for header in headers)]
+    if said in (["mortar"], ["paste"]) and not sheet.named(*stones):
+        shown[:] = said[0]
 
     stated = read_choice(sheet, "material")
     mix["material"] = first_of(stated, shown.astype(object))
@@ -360,7 +390,9 @@ def _material(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount]) -> None:
         sheet.notes.append(f"With no coarse aggregate, {sheet.some(inferred)} is not concrete.")
     none = np.isnan(coarse) & (mix["material"] != "concrete") & ~amounts[stones[0]].unknown
     mix["coarse_aggregate_kg_m3"] = np.where(none, 0, coarse)
-    mix["aggregate_kg_m3"] = total_aggregate(mix)
+    mix["aggregate_kg_m3"] = np.where(replaced, amounts["aggregate"].kg, total_aggregate(mix))
+    if labels := ", ".join(field.label for field in sheet.named(*UNSTORED) if not field.split):
+        sheet.notes.append(f"Not stored, since mixlife has no column for the material: {labels}.")
 
 
 def _note_unlisted_binder(sheet: Sheet, mix: Arrays) -> None:

@@ -1,7 +1,7 @@
 """Files, DataFrames and typed mixes become a `Reading`: mixes, results and how they were read."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias, cast
@@ -11,10 +11,13 @@ import pandas as pd
 
 from ..arrays import NO_TEXT, Integers, Mask, each_distinct, is_filled
 from ..checks import check_choice
-from ..messages import MixlifeError, argument, notify
+from ..messages import MixlifeError, notify
+from ..mix.composition import OTHER
 from ..mix.mixes import Mixes
+from ..outputs import write_output
 from ..paths import PathLike
-from ..text import plain
+from ..questions import OpenQuestions, as_mapping, ask
+from ..text import plain, readable
 from ..vocabulary import (
     BINDERS,
     CONDITION_COLUMNS,
@@ -24,13 +27,14 @@ from ..vocabulary import (
     SPECIMEN_COLUMNS,
 )
 from .columns import join_text
-from .grids import read_grids
+from .grids import Grid, read_grids
 from .headers import suggest_column
 from .layout import find_tables
 from .mappings import IGNORE, MappingLike, TableMapping, load_mapping
-from .meanings import identify, unknown_fields
+from .meanings import identify
 from .rows import NAMING, join, read_rows
 from .tables import Arrays, Field, Problem, Sheet, as_frame, frame_table, is_typed, typed_table
+from .unread import check_unread, unknown_numbers, unread_fields, what_is_lacking
 from .words import DERIVED, LABELS, without_unit
 
 #: `Reading.report` lists this many problems, and counts the rest.
@@ -92,16 +96,10 @@ class Reading(Mixes):
         more = len(self.problems) - limit
         return [*lines, f"… and {more:,} more."] if more > 0 else lines
 
-    def save_mapping(self, path: PathLike) -> None:
+    def save_mapping(self, path: PathLike, *, replace: bool = False) -> None:
         """Write a mapping that reads the next file of this kind in the same way."""
-        if Path(path).is_file():
-            try:
-                load_mapping(path)
-            except MixlifeError:
-                raise MixlifeError(
-                    f"{path} exists and is no mapping. Choose another name."
-                ) from None
-        Path(path).write_text(self.mapping.to_toml(), encoding="utf-8")
+        files = filter(None, self.rows["file"].unique())
+        write_output(path, self.mapping.to_toml(), replace=replace, inputs=files)
 
 
 TableLike: TypeAlias = (
@@ -127,7 +125,7 @@ def read_table(
     mapping : path or dict, optional
         What the table does not say, such as ``{"columns": {"FA": "fly_ash"}}``.
     encoding : str, optional
-        Needed only for text that is not UTF-8, UTF-16, Windows-1252 or GB2312.
+        Needed only for text that is not UTF-8, UTF-16, Windows-1252 or GB18030.
 
     Returns
     -------
@@ -136,22 +134,30 @@ def read_table(
 
     Raises
     ------
+    OpenQuestions
+        If a column has more than one possible reading. It is a `MixlifeError`.
     MixlifeError
-        If a file cannot be read at all, or a whole column has two possible readings.
+        If a file cannot be read at all.
     """
     if isinstance(source, Reading):
         return source
     if is_typed(source):
         return read_mixes(cast(str | list[str], source), mapping=mapping)
-    settings = load_mapping(mapping)
     if (frame := as_frame(source)) is not None:
-        return _assemble([identify(frame_table(frame), settings)], settings, [])
-    notes: list[str] = []
+        return _settled(
+            lambda given: _assemble([identify(frame_table(frame), given)], given), mapping
+        )
     paths = source if isinstance(source, list | tuple) else [source]
-    sheets = [sheet for path in paths for sheet in _sheets(path, settings, encoding, notes)]
-    if not sheets:
+    if not paths:
         raise MixlifeError("Give at least one mix or file.")
-    return _assemble(sheets, settings, notes)
+    files = [(path, _grids(path, encoding)) for path in paths]
+
+    def read(given: TableMapping) -> Reading:
+        notes: list[str] = []
+        sheets = [sheet for file in files for sheet in _sheets(*file, given, notes)]
+        return _assemble(sheets, given, notes)
+
+    return _settled(read, mapping)
 
 
 def read_mixes(texts: str | Iterable[str], *, mapping: MappingLike | None = None) -> Reading:
@@ -160,19 +166,63 @@ def read_mixes(texts: str | Iterable[str], *, mapping: MappingLike | None = None
     A name is any header that the reader knows, and a value may carry its unit. An addition that
     is not listed is absent. An unknown name is an error.
     """
-    settings = load_mapping(mapping)
-    texts = [texts] if isinstance(texts, str) else list(texts)
-    if not texts:
+    typed = [texts] if isinstance(texts, str) else list(texts)
+    if not typed:
         raise MixlifeError('Give a mix, such as "w_b=0.4,slag_pct=50".')
-    sheets = [identify(typed_table(text), settings) for text in texts]
-    for sheet in sheets:
-        if unknown := unknown_fields(sheet):
-            raise MixlifeError(
-                f"{sheet.table.name}: {unknown[0].label} is an unknown column."
-                f"{suggest_column(unknown[0].column.text)} Names are such as w_b, cement_type, "
-                "binder_kg_m3, slag_pct and age_days."
-            )
-    return _assemble(sheets, settings, [], apart=True)
+
+    def read(given: TableMapping) -> Reading:
+        sheets = [identify(typed_table(text), given) for text in typed]
+        for sheet in sheets:
+            if unknown := unread_fields(sheet):
+                raise MixlifeError(
+                    f"{sheet.table.name}: {unknown[0].label} is an unknown column."
+                    f"{suggest_column(unknown[0].column.text)} Names are such as w_b, "
+                    "cement_type, binder_kg_m3, slag_pct and age_days."
+                )
+        return _assemble(sheets, given, apart=True)
+
+    return _settled(read, mapping)
+
+
+def _settled(read: Callable[[TableMapping], Reading], mapping: MappingLike | None) -> Reading:
+    """Read until no question is open. With nobody to ask, raise all of them at once."""
+    given, offered = load_mapping(mapping), False
+    while True:
+        try:
+            reading = read(given)
+        except OpenQuestions as error:
+            if not (answers := ask(error.questions)):
+                raise _with_later_questions(read, given, error) from None
+        else:
+            suggestions = dict.fromkeys(p.question for p in reading.problems if p.question)
+            if offered or not (answers := ask([*suggestions])):
+                return reading
+            offered = True
+        given = given.with_entries(answers)
+
+
+def _with_later_questions(
+    read: Callable[[TableMapping], Reading], given: TableMapping, first: OpenQuestions
+) -> OpenQuestions:
+    """Try the likeliest answers, to learn what would be asked or refused after them."""
+    asked = {(question.header, question.cell): question for question in first.questions}
+    problems: list[str] = []
+    # An unknown column may turn out to be part of the binder, or nothing.
+    for unknown in (OTHER, IGNORE, IGNORE, IGNORE)[all(q.ranked for q in first.questions) :]:
+        trial = {q: unknown if unknown in q.choices else IGNORE for q in asked.values()}
+        trial |= {q: q.choices[0] for q in asked.values() if q.ranked}
+        try:
+            reading = read(given.with_entries(as_mapping(trial.items())))
+        except OpenQuestions as error:
+            later = {(question.header, question.cell): question for question in error.questions}
+            asked |= {key: q for key, q in later.items() if key not in asked or asked[key].ranked}
+        except MixlifeError:
+            continue
+        else:
+            if unknown == IGNORE:
+                problems = [*map(str, reading.problems)]
+                break
+    return OpenQuestions([*asked.values()], first.assumed, problems)
 
 
 def checked(
@@ -212,28 +262,29 @@ def checked_rows(mixes: TableLike) -> pd.DataFrame:
     return rows.set_axis(frame.index).assign(**carried)
 
 
-def _sheets(
-    path: object, mapping: TableMapping, encoding: str | None, notes: list[str]
-) -> list[Sheet]:
-    """Return the tables of one file that hold mixes or results, and note the rest."""
+def _grids(path: object, encoding: str | None) -> list[Grid]:
     if not isinstance(path, str | os.PathLike):
         raise MixlifeError(
             "Mixes are a DataFrame, a dict, text such as 'w_b=0.4', a path, or a list of dicts, "
             f"of texts or of paths. A {type(path).__name__} cannot be read here."
         )
-    grids = read_grids(path, encoding=encoding)
+    return read_grids(path, encoding=encoding)
+
+
+def _sheets(path: Any, grids: list[Grid], mapping: TableMapping, notes: list[str]) -> list[Sheet]:
+    """Return the tables of one file that hold mixes or results, and note the rest."""
     if mapping.sheet and grids[0].sheet:
         check_choice("sheet", mapping.sheet, [str(grid.sheet) for grid in grids])
         grids = [grid for grid in grids if grid.sheet == mapping.sheet]
     tables = [table for grid in grids for table in find_tables(grid, mapping)]
-    found = [identify(replace(table, file=os.fspath(path)), mapping) for table in tables]
+    found = [identify(replace(table, file=readable(os.fspath(path))), mapping) for table in tables]
     useful = [sheet for sheet in found if _has_content(sheet, len(grids) == len(found) == 1)]
-    if not useful:
-        unread = "".join(f" {note}" for sheet in found for note in sheet.notes)
+    # A table of numbers under unknown headers leads to questions.
+    if not (useful := useful or [sheet for sheet in found if unknown_numbers(sheet)]):
         raise MixlifeError(
             f"{grids[0].name} has no table of mixes or results. It needs a row of headers, "
-            f"such as mix, w_b, slag_pct, dnssm, with rows of values below it. Separate the "
-            f"cells by commas, semicolons, tabs or two spaces.{unread}"
+            "such as mix, w_b, slag_pct, dnssm, with rows of values below it. Separate the "
+            "cells by commas, semicolons, tabs or two spaces."
         )
     read = {sheet.table.name for sheet in useful}
     notes += [f"{g.title} holds no table, and is not read." for g in grids if g.title not in read]
@@ -253,21 +304,20 @@ def _has_content(sheet: Sheet, alone: bool) -> bool:
 
 
 def _assemble(
-    sheets: list[Sheet], mapping: TableMapping, notes: list[str], *, apart: bool = False
+    sheets: list[Sheet], mapping: TableMapping, notes: Sequence[str] = (), *, apart: bool = False
 ) -> Reading:
     """Read tables whose columns are known. Unless `apart`, results find their mixes in another."""
     with np.errstate(all="ignore"):
         for at, sheet in enumerate(sheets):
             read_rows(sheet, 1 + sum(int(before.kept.sum()) for before in sheets[:at]))
-    unused = _unused(sheets, mapping)
-    if doubted := [sheet for sheet in sheets if sheet.doubts]:
-        ending = (
-            f"In a {argument('mapping')} file, the same goes under [columns] as "
-            '"HEADER" = "MEANING".'
-        )
-        raise MixlifeError("\n".join([*map(_doubts, doubted), *unused, ending]))
+        for sheet in sheets:
+            check_unread(sheet, any(other.measurements or other.effects for other in sheets))
+    if questions := [question for sheet in sheets for question in sheet.questions]:
+        raise OpenQuestions(questions, [note for sheet in sheets for note in sheet.unit_notes()])
+    notes = [*notes, *_unused(sheets, mapping), *what_is_lacking(sheets)]
 
     lines = {name: _stack([sheet.rows[name] for sheet in sheets]) for name in sheets[0].rows}
+    del lines[f"{OTHER}_pct"]
     kept = np.concatenate([sheet.kept for sheet in sheets])
     targets = join(sheets, lines, kept, apart)
     row_of_line = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
@@ -290,7 +340,7 @@ def _assemble(
         None if sheets[0].table.index is None else sheets[0].table.index[kept],
         effects,
         problems=[p for s in sheets for _, p in sorted(s.problems, key=lambda entry: entry[0])],
-        notes=list(dict.fromkeys(notes + unused)),
+        notes=list(dict.fromkeys(notes)),
         understood=pd.DataFrame(
             [(sheet.table.name, field.column.text, *_describe(field)) for sheet, field in fields],
             columns=["table", "header", "column", "unit", "details"],
@@ -344,15 +394,9 @@ def _tables_as_suppliers(
 
 def _unused(sheets: list[Sheet], mapping: TableMapping) -> list[str]:
     present = {plain(column.text) for sheet in sheets for column in sheet.table.columns}
+    present |= set(map(plain, mapping.constants))
     absent = [f"'{h}'" for h in mapping.columns | mapping.values if plain(h) not in present]
     return [f"The mapping names {', '.join(absent)}, but no header reads so."] if absent else []
-
-
-def _doubts(sheet: Sheet) -> str:
-    """List everything that stands between a table and its reading, assumed units included."""
-    otherwise = f"If that is wrong, give {argument('mapping', {'columns': {'HEADER': 'UNIT'}})}."
-    lines = dict.fromkeys([*sheet.doubts, *(f"{note} {otherwise}" for note in sheet.unit_notes())])
-    return "\n- ".join([f"{sheet.table.name} cannot be read as it is:", *lines])
 
 
 def _stack(arrays: list[np.ndarray]) -> np.ndarray:

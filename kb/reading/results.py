@@ -22,11 +22,11 @@ from .columns import (
     read_number_column,
     read_text_column,
     read_treatments,
-    result_unit,
 )
 from .dates import possible_orders, read_date
 from .files import MAX_KINDS
 from .headers import CONTROL, Header, accepts, parse_header, suggest_column
+from .missing_units import result_unit
 from .tables import Arrays, Field, Sheet, settle
 from .units import known_unit, parse_unit
 from .words import CHOICES, method_name, shelter_of
@@ -157,7 +157,7 @@ class Conditions:
     def _unexposed(self, field: Field, header: Header) -> bool:
         """Whether these results were measured before, or apart from, their row's exposure."""
         others = [other.header for other in self.results if other is not field]
-        if header.says("initial", "before"):
+        if header.says("initial"):
             return True
         undated_twin = any(other.name == header.name and other.days is None for other in others)
         if header.days is not None and undated_twin:
@@ -182,10 +182,35 @@ class Results:
         self.properties = read_text_column(sheet, *sheet.named("property"))
 
     def _dates(self, name: str) -> Objects:
-        texts = read_text_column(self.sheet, *self.sheet.named(name))
-        orders = possible_orders(filter(None, pd.unique(texts)))
-        days = each_distinct(texts, lambda text: len(orders) == 1 and read_date(text, orders[0]))
-        return each_distinct(days, lambda day: day.isoformat() if day else None)
+        """Return a column of dates as 2026-01-31. A cell that names no day counts as unknown."""
+        fields = self.sheet.named(name)
+        texts = read_text_column(self.sheet, *fields)
+        if not fields:
+            return texts
+        every = self.sheet.named("cast_date", "test_date")
+        orders = [f.header.day_first for f in every if f.header.day_first is not None]
+        cells = {cell for field in every for cell in pd.unique(field.column.cells)}
+        if not orders and len(orders := possible_orders(filter(None, map(text_of, cells)))) != 1:
+            text = f"The dates under {every[0].label} could have the day or the month first."
+            orders, first = [True], every[0].name
+            self.sheet.ask(every[0], text, f"{first}, dd/mm/yyyy", f"{first}, mm/dd/yyyy")
+        days = each_distinct(texts, lambda text: read_date(text, orders[0]))
+        if (unclear := is_filled(texts) & ~is_filled(days)).any():
+            note = f"cells that name no day, such as '{texts[unclear][0]}', count as unknown."
+            self.sheet.notes.append(f"{fields[0].label}: {note}")
+        return each_distinct(days, lambda day: day.isoformat())
+
+    def _specimens(self, header: Header, lines: Integers, conditions: Arrays) -> Arrays:
+        """Return the specimens' names and dates, which give an age that is not stated."""
+        found = {name: self.text[name][lines] for name in SPECIMEN_COLUMNS}
+        if header.days is not None and len(self.conditions.results) > 1:
+            found["test_date"][:] = None  # it may be that of another age
+        elif header.name not in EXPOSED and self.sheet.named("test_date") and not self.sheet.exact:
+            cast, tested = (found[name].astype("datetime64[D]") for name in SPECIMEN_COLUMNS[1:])
+            days = (tested - cast) / np.timedelta64(1, "D")
+            ages = np.where((days > 0) & ~CONDITIONS["age_days"].impossible(days), days, np.nan)
+            found["age_days"] = first_of(conditions["age_days"], ages)
+        return found
 
     def places(self, lines: Integers, position: int | None = None) -> Objects:
         """Return the places that the table gives, else those of the lines or cells themselves."""
@@ -277,8 +302,11 @@ class Results:
         sheet, values, beside = self.sheet, field.values, self.conditions.beside
         quantity, unit = PROPERTIES[header.name], header.unit
         bare = values.unit[lines] == 0
-        if unit is None and (header.canonical or bare.all()):
-            unit = result_unit(sheet, field, header, values.number[lines][bare])
+        if unit or header.canonical or bare.all():
+            numbers = np.fmax(values.number, values.other)[lines][bare]
+            unit = result_unit(sheet, field, header, numbers)
+            if field.name == header.name and not self.conditions.companions("unit", field):
+                field.header = replace(field.header, unit=unit)
         numbers, factors, bad = convert(sheet, field, lines, quantity, unit)
         conditions = self.conditions.of_results(field, header, lines)
 
@@ -324,7 +352,7 @@ class Results:
             "place": self.places(lines, field.column.position),
             "note": notes,
             **{name: self.text[name][lines] for name in ("flags", "key", "excluded")},
-            **{name: self.text[name][lines] for name in SPECIMEN_COLUMNS},
+            **self._specimens(header, lines, conditions),
         }
 
     def _refuse_unknown_shapes(self, result: Field, lines: Integers, specimens: Objects) -> Mask:
@@ -333,7 +361,7 @@ class Results:
         for field in self.conditions.companions("specimen", result)[:1]:
             fix = (
                 f"Write one of: {', '.join(SHAPE_WORDS)}. If the column holds the specimens' "
-                f"names, give {settle(field, 'note')}."
+                f"names, give {settle(field, 'specimen_name')}."
             )
             for word in pd.unique(specimens[unknown]):
                 problem = (f"'{word}' is not a known specimen shape.", fix)

@@ -2,15 +2,19 @@
 
 import difflib
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import NO_TEXT, Integers, Mask, Objects, each_distinct, first_of, is_filled
-from ..mix.composition import CONSTITUENTS, w_b_differs
+from ..messages import argument
+from ..mix.composition import CONSTITUENTS, OTHER, w_b_differs
+from ..questions import as_mapping
 from ..text import folded
 from ..vocabulary import CONDITION_COLUMNS, CONDITIONS, MIX_COLUMNS, MIX_QUANTITIES, MIX_TEXT
-from .columns import read_text_column, supply_units
+from .columns import read_text_column
+from .missing_units import supply_units
 from .mixes import read_mix_columns
 from .results import Results
 from .tables import Arrays, Field, Sheet
@@ -57,6 +61,7 @@ def read_rows(sheet: Sheet, first_number: int) -> None:
         "supplier": supplier,
         "study": read_text_column(sheet, *sheet.named("study")),
         **{name: mix[name] for name in (*MIX_TEXT, *MIX_QUANTITIES)},
+        f"{OTHER}_pct": mix[f"{OTHER}_pct"],
         **results.conditions.of_rows,
         "declared_w_b": mix["declared_w_b"],
         "place": results.places(np.arange(sheet.size)),
@@ -232,7 +237,8 @@ def _match(sheet: Sheet, rows: Arrays, offered: Integers, refused: Mask, title: 
     for name, source, supplier in zip(*(sheet.rows[x][sheet.kept] for x in NAMING), strict=True):
         suppliers.setdefault((name, source), set()).add(supplier and folded(supplier))
 
-    targets, reasons = np.full(sheet.size, -1), {}
+    targets = np.full(sheet.size, -1)
+    reasons: dict[int, tuple[Any, ...]] = {}
     for line in np.flatnonzero(sheet.kept).tolist():
         name, source = sheet.rows["mix"][line], sheet.rows["source"][line]
         found = by_name.get(name, [])
@@ -252,11 +258,15 @@ def _match(sheet: Sheet, rows: Arrays, offered: Integers, refused: Mask, title: 
             near = [squeezed[key]] if (key := _squeezed(name)) in squeezed else []
             if not near and len(reasons) < 50:
                 near = difflib.get_close_matches(name, list(by_name)[:2000], 1, 0.8)
-            fix = f"Did you mean '{near[0]}'?" if near else "Add the mix, or correct its name."
-            reasons[line] = (
-                f"{title} has no such mix{f' from {source}' if source else ''}, so {lost} refused.",
-                "Check its source." if name in by_name else fix,
-            )
+            absent = f"{title} has no such mix{f' from {source}' if source else ''}"
+            fix = "Check its source." if name in by_name else "Add the mix, or correct its name."
+            reasons[line] = (f"{absent}, so {lost} refused.", fix)
+            if near and name not in by_name:
+                text = f"{title} has no mix called '{name}'. Did you mean {near[0]}?"
+                question = sheet.question(sheet.named("mix")[0], text, near[0], name, cell=name)
+                answer = argument("mapping", as_mapping([(question, near[0])]))
+                fix = f"Did you mean '{near[0]}'? Then give {answer}."
+                reasons[line] = (reasons[line][0], fix, question)
         elif not rows["supplier"][found[0]] and len(suppliers[name, source]) > 1:
             reasons[line] = (
                 f"Several suppliers have a mix of this name, and {title} does not say whose it "

@@ -7,14 +7,16 @@ mix are made here. A `Sheet` adds a `Field` with the meaning of each column, not
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers, Mask, Objects
 from ..messages import MixlifeError, argument
+from ..questions import Question
 from ..text import plain
 from .cells import Says, Values, decimal_of, parse_values, text_of, to_cell
 from .files import MAX_MIX_CHARACTERS, check_headers, check_size
@@ -59,6 +61,9 @@ class Table:
     remarks: list[str] = field(default_factory=list)
     #: Whether a cell beyond the last header shows that its row has slipped.
     delimited: bool = False
+    #: In a grid with a line for each row: the lines' rows, and the cells above the header.
+    rows: Integers | None = None
+    above: Objects | None = None
     #: The path of its file, or the index of its DataFrame.
     file: str | None = None
     index: pd.Index | None = None
@@ -75,6 +80,8 @@ class Problem:
     message: str
     fix: str
     mix: str | None = None
+    #: What to ask, if an answer would put it right.
+    question: Question | None = None
 
     def __str__(self) -> str:
         return f"{self.place}{f' ({self.mix})' if self.mix else ''}: {self.message} {self.fix}"
@@ -135,6 +142,15 @@ class Field:
         bare = (values.says == Says.NUMBER) & (values.unit == 0)
         return np.fmax(values.number, values.other)[bare]
 
+    @property
+    def largest(self) -> float:
+        """The largest of `bare_numbers`, or 0."""
+        return float(self.bare_numbers.max(initial=0))
+
+    def read_as(self, name: str = "", **details: Any) -> None:
+        """Give the column another meaning. With none, it is left unread on purpose."""
+        self.header = replace(self.header, names=(name,) if name else (), other=not name, **details)
+
     def cell(self, line: int) -> str:
         """One cell, shortened for a message."""
         text = text_of(self.column.cells[line]) or ""
@@ -149,8 +165,8 @@ class Sheet:
         self.fields: list[Field] = []
         #: Whether mixlife wrote the table, so that a blank always means unknown.
         self.exact = False
-        #: Questions about whole columns, which stop the reading.
-        self.doubts: list[str] = []
+        #: What must be answered before the table is read.
+        self.questions: list[Question] = []
         #: The headers that were given a unit, by that unit and the reason.
         self.supplied: dict[str, list[str]] = {}
         self.problems: list[tuple[int, Problem]] = []
@@ -173,20 +189,33 @@ class Sheet:
         """Return a column of missing numbers."""
         return np.full(self.size, np.nan)
 
+    def question(self, field: Field, text: str, *choices: str, **more: Any) -> Question:
+        """Return a question about a column, with its first values."""
+        cells = [] if "cell" in more else pd.unique(field.column.cells[:5000])
+        values = tuple(text[:40] for text in map(text_of, cells[:5]) if text)[:4]
+        choices = tuple(dict.fromkeys(choices))
+        return Question(self.table.name, field.column.text, text, values, choices, **more)
+
+    def ask(self, field: Field, text: str, *choices: str, **more: Any) -> None:
+        """Stop the reading with a question about a column, unless one is open already."""
+        new = self.question(field, text, *choices, **more)
+        if all((old.header, old.cell) != (new.header, new.cell) for old in self.questions):
+            self.questions.append(new)
+
     def refuse(
         self,
         which: Mask | Integers,
         field: Field | None,
-        explain: tuple[str, ...] | Callable[[int], tuple[str, str]],
+        explain: tuple[str, ...] | Callable[[int], tuple[Any, ...]],
         *,
         whole_row: bool = True,
     ) -> None:
-        """Record a problem for these lines. `explain` is, or gives, a message and its fix."""
+        """Record a problem for these lines. `explain` gives its message, fix and any question."""
         lines = np.flatnonzero(which) if which.dtype == bool else which.astype(np.intp)
         places = self.table.places(lines, field.column.position if field else None)
         for line, place in zip(lines.tolist(), places, strict=True):
-            message, fix = explain(line) if callable(explain) else explain
-            self.problems.append((line, Problem(place, message, fix, self.mixes[line])))
+            message, fix, *question = explain(line) if callable(explain) else explain
+            self.problems.append((line, Problem(place, message, fix, self.mixes[line], *question)))
         self.refused[lines] |= whole_row
 
     def unit_notes(self) -> list[str]:

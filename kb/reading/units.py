@@ -8,6 +8,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..paths import constants
 from ..text import plain
 
 
@@ -21,12 +22,13 @@ class Unit(NamedTuple):
 
 
 YEAR_DAYS = 365.0
+_WORDS = {name: "|".join(words) for name, words in constants("words")["units"].items()}
 _POUND, _YARD3, _OUNCE_L = 0.45359237, 0.9144**3, 0.0295735295625
 _PER = r" ?(?:/|per|\.)? ?"
-_M3 = rf"{_PER}(?:m ?\^?-?3|cu\.? ?m|cbm|mc|cubic met(?:er|re))"
+_M3 = rf"(?:{_PER}| in a )(?:m ?\^?-?3|cu\.? ?m|cbm|mc|cubic met(?:er|re))"
 _YD3 = rf"{_PER}(?:yd\.? ?\^?3|cu\.? ?yd|cy|cubic yard)"
 _PERCENT = r"(?:(?:wt|mass|m|vol)[. -]*)?(?:%|pct|per ?cent(?:age)?)"
-_OF = r" ?(?:(?:by|of|on) )?(?:(?:wt\.?|weight|mass) )?(?:of )?(?:total )?"
+_OF = rf"[ .-]*(?:(?:{_WORDS['of']})\b[ .]*){{0,4}}"
 _LITRE = r"(?:l|ltr?|lit(?:er|re)s?|dm3)"
 
 # fmt: off
@@ -46,9 +48,8 @@ _SPELLINGS = [
     (rf"ml{_PER}100 ?kg(?:{_OF}(?:binder|cement|cm))?", Unit("dose", 1e-5, "mL/100 kg")),
     (rf"{_LITRE}{_PER}100 ?kg(?:{_OF}(?:binder|cement|cm))?", Unit("dose", 1e-2, "L/100 kg")),
     (rf"ml{_PER}kg", Unit("dose", 1e-3, "mL/kg")),
-    (rf"{_PERCENT}{_OF}(?:binder|cementitious(?: materials?)?|cm|b|bwob)",
-     Unit("percent", 1, "% of binder")),
-    (rf"{_PERCENT}{_OF}(?:cement|c|bwoc|bwc)", Unit("percent", 1, "% of cement")),
+    (rf"{_PERCENT}{_OF}(?:{_WORDS['binder']})", Unit("percent", 1, "% of binder")),
+    (rf"{_PERCENT}{_OF}(?:{_WORDS['cement']})", Unit("percent", 1, "% of cement")),
     (rf"{_PERCENT}{_OF}(?:concrete|sample)", Unit("percent", 1, "% of concrete")),
     (rf"{_PERCENT}(?:{_OF}(?:coarse aggregate|volume|vol|mass|weight|wt))?",
      Unit("percent", 1, "%")),
@@ -71,31 +72,39 @@ _SPELLINGS = [
     (r"(?:°|deg(?:rees?)?\.?) ?f|fahrenheit", Unit("temperature", 5 / 9, "°F", -160 / 9)),
     (r"(?:√|sqrt) ?(?:d|days?)|(?:d|days?)\^?(?:0\.5|1/2)", Unit("root time", 1, "√d")),
     (r"(?:√|sqrt) ?(?:y|yr|years?)", Unit("root time", YEAR_DAYS**0.5, "√yr")),
-    (r"days?|tagen?|jours?|dias?|giorni|天", Unit("time", 1, "d")),
-    (r"weeks?|wks?|wochen?", Unit("time", 7, "weeks")),
-    (r"months?|mos?|mths?|monate?|mois", Unit("time", YEAR_DAYS / 12, "months")),
-    (r"years?|yrs?|jahre?|ans|anos|年", Unit("time", YEAR_DAYS, "yr")),
-    (r"hours?|hrs?", Unit("time", 1 / 24, "h")),
+    (_WORDS["days"], Unit("time", 1, "d")),
+    (_WORDS["weeks"], Unit("time", 7, "weeks")),
+    (_WORDS["months"], Unit("time", YEAR_DAYS / 12, "months")),
+    (_WORDS["years"], Unit("time", YEAR_DAYS, "yr")),
+    (_WORDS["hours"], Unit("time", 1 / 24, "h")),
+    (r"mins|minutes?", Unit("time", 1 / 1440, "min")),
+    (r"secs?|seconds", Unit("time", 1 / 86_400, "s")),
+    (r"volts?", Unit("voltage", 1, "V")),
+    (r"ma|milliamp\w*", Unit("current", 1, "mA")),
+    (r"amps?|amperes?", Unit("current", 1000, "A")),
+    (r"kelvin", Unit("temperature", 1, "K", -273.15)),
+    (r"met(?:re|er)s?", Unit("length", 1000, "m")),
     (r"mm", Unit("length", 1, "mm")),
-    (r"cm", Unit("length", 10, "cm")),
-    (r"inch(?:es)?", Unit("length", 25.4, "in")),
+    (r"(?<!\bf )cm", Unit("length", 10, "cm")),
+    (r"inch(?:es)?|pulg(?:adas)?", Unit("length", 25.4, "in")),
     (r"kgs?", Unit("batch", 1, "kg")),
     (r"lbs?", Unit("batch", _POUND, "lb")),
     (r"grams?", Unit("batch", 1e-3, "g")),
-    (r"lit(?:er|re)s?", Unit("volume", 1, "L/m³")),
+    (r"lit(?:er|re|ro)s?|dm3", Unit("volume", 1, "L/m³")),
     (r"parts?(?: by (?:mass|weight))?", Unit("batch", 1, "parts")),
 ]
 #: These are units only where they stand apart: "Age (d)", but not "Class C fly ash".
 _LETTERS = {
     "d": "days", "j": "days", "w": "weeks", "y": "years", "a": "years", "h": "hours", "g": "grams",
-    "l": "litres", "in": "inch", "f": "°f", "c": "coulombs",
+    "l": "litres", "in": "inch", "f": "°f", "c": "coulombs", "v": "volts", "k": "kelvin",
+    "m": "metres", "min": "minutes", "s": "seconds",
 }
 # fmt: on
 _ANY = re.compile(
     "(?<![a-z])(?:" + "|".join(f"({pattern})" for pattern, _ in _SPELLINGS) + ")(?![a-z0-9]|/[a-z])"
 )
 _LETTER = re.compile(
-    r"(?:^|[(,;] ?| / ?|(?<!class)(?<!type)(?<!/) )([djwyahglfc]|in)\.? ?(?=[),;]|$)"
+    rf"(?:^|[(,;] ?| / ?|(?<=[^ -~])/|/(?=d)|(?<!class)(?<!type)(?<!/) )({'|'.join(_LETTERS)})\.? ?(?=[),;]|$)"
 )
 _AREA_RATE = re.compile(
     r"(?<![a-z])(m|cm|mm|um|in|ft)\.? ?\^?2 ?(?:/|per|\.)? ?(s|sec|d|day|y|yr|year|a)(?: ?\^?-1)?\b"
@@ -171,6 +180,8 @@ def unit_for(unit: Unit, wanted: str) -> Unit | None:
         return unit._replace(factor=0.01) if unit.text == "%" and not wanted else None
     if (unit.text, target.kind) == ("C", "temperature"):
         return target
+    if (unit.text, wanted) == ("L/m³", "% by volume"):
+        return unit._replace(factor=unit.factor / 10)
     if unit.kind == "ppm" and target.kind in ("percent", "solution"):
         return unit._replace(factor=1e-4 if target.kind == "percent" else 1)
     if target.text == "% of concrete" and unit.text in ("% of binder", "% of cement"):

@@ -1,19 +1,16 @@
-"""The words of headers and text cells, and what each stands for.
-
-The names of measured quantities come from the vocabulary, and the other words from
-``seeds/constants/words.toml``.
-"""
+"""The words of headers and text cells, from ``seeds/constants/words.toml``, and test standards."""
 
 import re
 from functools import lru_cache
 
 from ..mix.composition import CONSTITUENTS
-from ..mix.conditions import carbonation_kind
+from ..mix.conditions import SHAPE_WORDS, carbonation_kind
 from ..paths import constants
 from ..text import plain
 from ..treatments import APPLICATION_WORDS
-from ..vocabulary import METHODS, QUANTITIES
+from ..vocabulary import CONDITION_TEXT, METHODS, MIX_TEXT, QUANTITIES, SPECIMEN_COLUMNS
 
+Names = tuple[str, ...]
 #: Not worth refusing a row for: a cell that is no number ("S3", "100-150") counts as unknown.
 INCIDENTAL = (
     *("slump_mm", "spread_mm", "air_pct", "fresh_density_kg_m3", "dry_density_kg_m3"),
@@ -22,7 +19,26 @@ INCIDENTAL = (
 
 _WORDS = constants("words")
 #: Columns of text, and columns that describe the result beside them.
-LABELS: dict[str, list[str]] = _WORDS["labels"]
+LABELS = (
+    *("mix", "source", "supplier", "study", "doi", "place", "flags", "key", "excluded", "note"),
+    *(*MIX_TEXT, *CONDITION_TEXT, *SPECIMEN_COLUMNS, "addition_type", "admixture_type"),
+    *(
+        "property",
+        "value",
+        "unit",
+        "qualifier",
+        "reported_value",
+        "reported_unit",
+        "sd",
+        "cov",
+        "n",
+    ),
+)
+#: Amounts that are read for what they say of the others, and are not stored.
+UNSTORED = ("admixture", "other_aggregate")
+COLUMNS = frozenset(
+    (*LABELS, *UNSTORED, *CONSTITUENTS, "w_c", "declared_w_b", "reduction_low_pct")
+).union(["reduction_high_pct"], QUANTITIES)
 YES_NO = dict.fromkeys(_WORDS["cells"]["yes"], 1.0) | dict.fromkeys(_WORDS["cells"]["no"], 0.0)
 DITTO = frozenset(_WORDS["cells"]["ditto"])
 #: For each text column with fixed choices: a pattern for each choice.
@@ -36,19 +52,20 @@ DERIVED = (
     *("mix_place", "mix_note", "mix_study", "source_study", "author", "year", "title", "journal"),
     *("doi", "bibtex", "aliases"),
 )
+_TOKEN = re.compile(r"[a-zßæø]+|\d+(?:[.,]\d+)?|[^\W\da-zßæø]+|%|(?<!\d)/")
+_WORD = re.compile(r"[a-zßæø]{5,40}|[\u4e00-\u9fff]{2,40}")
+_SHAPE = re.compile("|".join(SHAPE_WORDS.values()))
+#: Units that stand against a word, as in "csMPa".
+_UNITS = ("mpa", "psi", "kg", "kgm", "pct", "mm", "day", "days")
+
+
+def _singular(word: str) -> str:
+    return word[:-1] if len(word) > 4 and word.endswith("s") else word
 
 
 def tokens(text: str) -> list[str]:
     """Split `plain` text into words and numbers, with plurals made singular."""
-    words = re.findall(
-        r"[a-zß]+|\d+(?:[.,]\d+)?|[^\W\da-z]+|%", re.sub("(用量|掺量)", r" \1", text)
-    )
-    return [word[:-1] if len(word) > 4 and word.endswith("s") else word for word in words]
-
-
-FILLERS = frozenset(tokens(" ".join(_WORDS["fillers"])))
-NOT_AN_AMOUNT = frozenset(tokens(" ".join(_WORDS["not_an_amount"])))
-NOT_A_RESULT = frozenset(tokens(" ".join(_WORDS["not_a_result"])))
+    return [_singular(word) for word in _TOKEN.findall(text.replace("n°", "no "))]
 
 
 def subject_of(column: str) -> str:
@@ -62,19 +79,64 @@ def without_unit(column: str) -> str:
     return re.sub(r"_(kg_m3|pct|mm|days|mg_l)$|(?<=temperature)_c", "", column)
 
 
-def _phrases() -> dict[str, tuple[str, ...]]:
-    spellings = {
-        subject_of(name): [quantity.label, *quantity.synonyms]
-        for name, quantity in reversed(QUANTITIES.items())
-    }
-    spellings |= LABELS | _WORDS["numbers"]
-    pairs = [((name,), [*words, without_unit(name)]) for name, words in spellings.items()]
-    pairs += [(tuple(entry["meanings"]), entry["words"]) for entry in _WORDS["ambiguous"]]
-    return {"".join(tokens(plain(word))): names for names, words in pairs for word in words}
+def _phrases() -> tuple[dict[str, Names], frozenset[str]]:
+    lists = [(subject_of(name), without_unit(name)) for name in COLUMNS]
+    lists += [(subject_of(name), quantity.label) for name, quantity in QUANTITIES.items()]
+    lists += [entry for language in _WORDS["headers"].values() for entry in language.items()]
+    phrases: dict[str, Names] = {}
+    fillers: set[str] = set()
+    for key, listed in lists:
+        found = ["".join(tokens(words)) for words in plain(listed).split(",")]
+        if key == "filler":
+            fillers.update(found)
+        else:
+            phrases |= dict.fromkeys(found, tuple(key.split(" or ")))
+    return dict.fromkeys(fillers, ("filler",)) | phrases, frozenset(fillers)
 
 
-#: Each phrase, without its spaces and punctuation, with what it may mean.
-PHRASES = _phrases()
+#: Each phrase, without its spaces and punctuation, with what it may mean; and those that may
+#: mean nothing.
+PHRASES, FILLERS = _phrases()
+
+
+def find_phrases(words: list[str]) -> tuple[list[str], list[str]]:
+    """Return the known phrases, the longest first at each place, and the unknown words."""
+    found, unknown, at = [], [], 0
+    while at < len(words):
+        spans = (words[at:end] for end in range(min(len(words), at + 6), at, -1))
+        span = next((span for span in spans if "".join(span) in PHRASES), None)
+        if re.fullmatch(r"(clas|type|grade) ([a-z]|ii+)", " ".join(words[at : at + 2])):
+            span = words[at : at + 2]  # "Class C" is no cement
+        elif span:
+            found.append("".join(span))
+        elif not words[at][0].isdigit():
+            unknown.append(words[at])
+        at += len(span) if span else 1
+    return found, unknown
+
+
+def with_spaces(text: str) -> str:
+    """Part the known words that are run together in `plain` text: "coarseagg", "水泥用量"."""
+    return _WORD.sub(lambda word: " ".join(_pieces(word[0])), text)
+
+
+@lru_cache(maxsize=4096)
+def _pieces(word: str) -> Names:
+    chinese = word[0] > "\u4dff"
+    # For each length of the word's start: how many characters are unknown, and its fewest pieces.
+    best: dict[int, tuple[int, int, Names]] = {0: (0, 0, ())}
+    for start in range(len(word)):
+        for end in range(start + 1, len(word) + 1) if start in best else ():
+            piece, (unknown, count, pieces) = word[start:end], best[start]
+            known = _singular(piece) in PHRASES or piece in _UNITS or bool(_SHAPE.fullmatch(piece))
+            if (known or len(piece) == 1) if chinese else (known and len(piece) > 1):
+                longer = (unknown + (not known), count + 1, (*pieces, piece))
+                best[end] = min(best.get(end, longer), longer)
+    pieces = best[len(word)][2] if len(word) in best else (word,)
+    # Any word may happen to consist of abbreviations.
+    short = [len(piece) for piece in pieces if len(piece) < 4 and piece not in _UNITS]
+    return (word,) if 2 in short and len(short) > 1 and not chinese else pieces
+
 
 _STANDARDS = [
     (r"(?:nordtest )?(?:nt[ -]?b(?:uild)?|nt|nordtest)[ -]?492", "NT Build 492"),

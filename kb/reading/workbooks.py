@@ -12,7 +12,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
 from ..arrays import Objects
 from ..messages import MixlifeError, notify
@@ -26,7 +26,6 @@ Special = dict[tuple[int, int], str]
 _CELL = rb'<(?:\w+:)?c\s%b[^<>]*?\br="([A-Z]+)(\d+)"'
 _FILLED = re.compile(_CELL % b"" + rb"[^<>]*(?<!/)>")
 _FORMULA = rb"<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)"
-_ERROR = rb'(?=[^<>]*\bt="e")(?![^<>]*>(?:%b)?<v>#N/A)' % _FORMULA
 _UNCALCULATED = rb'(?![^<>]*\bt="str")(?=[^<>]*>%b(?:<v ?/>|<v></v>)?</(?:\w+:)?c>)' % _FORMULA
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
@@ -62,7 +61,8 @@ def read_sheets(data: bytes, name: str) -> list[tuple[str, Objects]]:
 def _cells(sheet: Any, name: str, special: Special, merged: bool) -> Objects:
     height, width = (edge + 1 for edge in sheet.end or (-1, -1))
     check_size(name, height, width)
-    flat = [to_cell(value) for row in sheet.to_python(skip_empty_area=False) for value in row]
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    flat = ["#ERROR" if type(x) is CellError else to_cell(x) for row in rows for x in row]
     cells = np.fromiter(flat, dtype=object, count=len(flat)).reshape(height, width)
     for (row, column), kind in sorted(special.items()):
         if not (0 <= row < height and column < width):
@@ -134,7 +134,6 @@ def _survey_xlsx(archive: zipfile.ZipFile, name: str) -> Iterator[tuple[str, Spe
             _check_unpacked(name, sum(lengths[int(number)] for number in uses))
         searches = [
             (bool(styles), rb'(?=[^<>]*\bs="(?:%b)")' % b"|".join(styles), _PERCENTAGE),
-            (b't="e"' in xml, _ERROR, "#ERROR"),
             (b"f>" in xml, _UNCALCULATED, "#UNCALCULATED FORMULA"),
         ]
         special = {

@@ -199,6 +199,10 @@ def _summarise(discs: pd.DataFrame, method: str) -> pd.DataFrame:
         method=method,
         **{"class": classes.classify(mean)},
         borderline=classes.borderline(mean, sd),
+        **{
+            name: [test[name].iloc[0] if test[name].nunique() == 1 else None for test in tests]
+            for name in ("cast_date", "test_date")
+        },
     )
 
 
@@ -229,7 +233,7 @@ def read_worksheet(
     """
     discs: list[Disc] = []
     for sheet in find_sheets(path, encoding, _parse_heading, _is_header, _EXAMPLE):
-        mix, before = sheet.grid.sheet or "mix", len(discs)
+        mix, unnamed = None, 0
         if any(entry.text == "t" for entry in sheet.headings):
             notify(f"{sheet.grid.title}: 't' has no unit, and is read as the duration in hours.")
         for line, cells in sheet.body:
@@ -241,11 +245,12 @@ def read_worksheet(
                 notify(f"{sheet.place(line)}: '{name}' is no disc, and is not used.")
                 continue
             mix = sheet.text("mix", cells) or mix  # a name written once serves the lines below
-            discs.append(_disc(sheet, line, cells, mix, age_days))
-        if len(discs) - before > 3 and sheet.column("mix") is None and "mix" not in sheet.facts:
+            unnamed += not mix
+            discs.append(_disc(sheet, line, cells, mix or sheet.grid.sheet or "mix", age_days))
+        if unnamed > 3:
             raise MixlifeError(
-                f"{sheet.grid.title} has more than three discs and no Mix column, so it is not "
-                "known which to average. Add one, or write 'Mix: NAME' above the table."
+                f"{sheet.grid.title} has more than three discs with no mix's name, so it is not "
+                "known which to average. Fill in a Mix column, or write 'Mix: NAME' above it."
             )
     if not discs:
         raise MixlifeError(f"{path} has a header but no discs.")
@@ -291,4 +296,5 @@ def _disc(sheet: Sheet, line: int, cells: list[Cell], mix: str, age_days: float 
         faults=faults,
         treatment=sheet.treatment(cells, faults),
         remark=sheet.remark(cells),
+        **sheet.dates(cells),
     )

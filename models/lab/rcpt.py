@@ -304,6 +304,7 @@ def _channels(
             place=f"{sheet.grid.title}, {specimen}",
             treatment=sheet.treatment(lines[0][1], faults),
             faults=faults[:3],
+            **sheet.dates(lines[0][1]),
         )
 
 

@@ -3,17 +3,19 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dateutil import parser as dates
-
+from ...kb.arrays import Objects
 from ...kb.messages import MixlifeError, argument, notify
 from ...kb.paths import PathLike
 from ...kb.reading import Cell, Grid, read_grids
 from ...kb.reading.cells import UNKNOWN, Says, parse_value, text_of
+from ...kb.reading.dates import possible_orders, read_date
+from ...kb.reading.layout import find_table
 from ...kb.reading.units import Unit, find_unit
 from ...kb.text import plain
 from ...kb.treatments import Treatment, category_of, question_about
@@ -32,17 +34,8 @@ _KINDS = {
     "temperature": ("temperature", 1.0),
     **dict.fromkeys(("thickness", "diameter", "depth", "mean_depth"), ("length", 1.0)),
 }
-_UNITS = {
-    r"v|volts?": Unit("voltage", 1, "V"),
-    r"ma|milliamp\w*": Unit("current", 1, "mA"),
-    r"amps?|amperes?|(?<=\()a|(?<=\w )a$": Unit("current", 1000, "A"),
-    r"min|mins|minutes?": Unit("time", 1 / 1440, "min"),
-    r"sec|seconds?|(?<=\()s|(?<=\w )s$": Unit("time", 1 / 86_400, "s"),
-    r"(?<=\()k": Unit("temperature", 1, "K", -273.15),
-    r"(?<=\()m": Unit("length", 1000, "m"),
-    r"(?<!^)c$|(?<=\()c": Unit("temperature", 1, "°C"),
-    r"(?<=\w )h$": Unit("time", 1 / 24, "h"),
-}
+#: In a laboratory, these letters are no coulombs and no years.
+_LETTERS = {"c": "°c", "a": "amps"}
 _SHARED_ROLES = {
     "specimen": r"(specimen|sample|disc|disk|core|channel|cell|id|no)( (id|no|name|number))?",
     "mix": r"(mix|mixture|concrete|series)( (id|no|name|code))?",
@@ -62,7 +55,6 @@ SUMMARY = re.compile(
     r"(?i)(mean|average|avg|median|st(d|andard)?\.? ?dev\w*)\b.*|sd|totals?|cov( ?%)?"
 )
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d))?")
-_NUMERIC_DATE = re.compile(r"\d{1,2}([./-])\d{1,2}\1\d{2,4}\b")
 
 
 class Heading(NamedTuple):
@@ -83,14 +75,9 @@ def heading(text: str, roles: Mapping[str, str]) -> Heading:
     """Take a header apart, and give it the first role whose pattern fits its words."""
     words = re.sub(r"(?:at |@ ?)?30 ?v\b", "30", plain(text[:200])).replace("h:mm", "")
     words = re.sub(r"\bm a\b", "ma", words)
-    unit = None
-    for pattern, known in _UNITS.items():
-        if found := re.search(rf"(?<![a-z])(?:{pattern})(?![a-z0-9])", words):
-            unit, words = known, f"{words[: found.start()]} {words[found.end() :]}"
-            break
-    else:
-        if len(words) > 1:  # "L" alone is a thickness, not litres
-            unit, words = find_unit(re.sub(r"^l\b", "thickness", words))
+    words = re.sub(r"(?<=[( ])[ca](?=\)|$)", lambda letter: _LETTERS[letter[0]], words)
+    words = re.sub(r"^l\b", "thickness", re.sub(r"^dia\b", "diameter", words))
+    unit, words = find_unit(words) if len(words) > 1 or words == "v" else (None, words)
     words = " ".join(re.findall(r"\w+", words))
     fitting = (role for role, fit in {**roles, **_SHARED_ROLES}.items() if re.fullmatch(fit, words))
     return Heading(text, words, unit, next(fitting, None))
@@ -159,13 +146,28 @@ class Sheet:
         except MixlifeError as error:
             raise MixlifeError(f"{self.grid.title}, {self.facts[role][1].text}: {error}.") from None
 
+    def _dates(self, cells: list[Cell]) -> list[tuple[date | None, date | None]]:
+        """Return each possible reading of the days of casting and of the test."""
+        texts = [self.text(role, cells) or "" for role in ("cast", "tested")]
+        orders = possible_orders(texts)
+        days = [(read_date(texts[0], first), read_date(texts[1], first)) for first in orders]
+        return [(start, end) for start, end in days if not (start and end) or start < end]
+
+    def dates(self, cells: list[Cell]) -> dict[str, Any]:
+        """Return a line's ``cast_date`` and ``test_date``, where they have just one reading."""
+        readings = self._dates(cells)
+        days = (
+            zip(("cast_date", "test_date"), readings[0], strict=True) if len(readings) == 1 else ()
+        )
+        return {name: day.isoformat() for name, day in days if day}
+
     def age_days(self, line: int, cells: list[Cell], faults: list[str]) -> float | None:
         """Return the stated age, or else the days from casting to the test."""
         age = self.value("age", line, cells, faults)
         cast, tested = self.text("cast", cells), self.text("tested", cells)
         if age is not None or not (cast and tested):
             return age
-        ages = _days_between(cast, tested)
+        ages = sorted({(end - start).days for start, end in self._dates(cells) if start and end})
         if len(ages) != 1:
             could = f"could be {' or '.join(map(str, ages))} days" if ages else "gives no age"
             fix = f"write dates as 2026-01-31, or give {argument('age_days')}"
@@ -181,7 +183,9 @@ def find_sheets(
     for grid in read_grids(path, encoding=encoding):
         if grid.cells.size > MAX_CELLS:
             raise MixlifeError(f"{grid.title} has more than the limit of {MAX_CELLS:,} cells.")
-        sheet = next(_tables_in(grid, parse, is_header), None)
+        sheet = _sheet(grid, False, parse, is_header)
+        if not sheet and len(grid.cells) <= 200:
+            sheet = _sheet(grid, True, parse, is_header)
         if sheet:
             sheets.append(sheet)
             for at, entry in enumerate(sheet.headings):
@@ -197,34 +201,25 @@ def find_sheets(
     return sheets
 
 
-def _tables_in(grid: Grid, parse: HeadingParser, is_header: HeaderTest) -> Iterator[Sheet]:
-    for transposed in (False, True):
-        if transposed and len(grid.cells) > 200:
-            return
-        lines = grid.cells.T.tolist() if transposed else grid.rows
-        filled = [(at, line) for at, line in enumerate(lines) if any(c is not None for c in line)]
-        for position, (_, cells) in enumerate(filled[:50]):
-            texts = [text_of(cell) or "" for cell in cells]
-            body = filled[position + 1 :]
-            if body and _is_unit_line(body[0][1], parse):
-                texts = [
-                    f"{text} ({str(unit).strip('()[]')})"
-                    if unit not in (None, "-") and not parse(text).unit
-                    else text
-                    for text, unit in zip(texts, body.pop(0)[1], strict=True)
-                ]
-            headings = list(map(parse, texts))
-            if is_header([entry.role for entry in headings]):
-                above = [line for _, line in filled[:position]]
-                body = [(at, line) for at, line in body if line != cells]  # a repeated header
-                yield Sheet(grid, headings, body, dict(_facts(above, parse)), transposed)
+def _sheet(grid: Grid, turned: bool, parse: HeadingParser, is_header: HeaderTest) -> Sheet | None:
+    def score(cells: Objects) -> int:
+        roles = [parse(cell).role if isinstance(cell, str) else None for cell in cells]
+        return len([*filter(None, roles)]) + len(roles) * is_header(roles)
 
-
-def _is_unit_line(cells: list[Cell], parse: HeadingParser) -> bool:
-    texts = [str(cell).strip("()[]") for cell in cells if cell not in (None, "-")]
-    entries = [parse(f"x ({text})") for text in texts]
-    units = sum(entry.unit is not None and entry.words == "x" for entry in entries)
-    return 2 * units >= len(texts) and not any(text[:1].isdigit() for text in texts)
+    cells = grid.cells.T if turned else grid.cells
+    table = find_table(replace(grid, cells=cells), score)
+    if table is None or table.rows is None or table.above is None:
+        return None
+    # Headers on several rows are joined, unless that takes in part of a title.
+    alone = (parse(text_of(cell) or "") for cell in cells[len(table.above)])
+    joined = (parse(column.own) for column in table.columns)
+    headings = [a if a.role or not b.role else b for a, b in zip(joined, alone, strict=True)]
+    if not is_header([entry.role for entry in headings]):
+        return None
+    for remark in table.remarks:
+        notify(f"{grid.title}: '{remark[:60]}' is no specimen's line, and is not used.")
+    body = list(zip(table.rows.tolist(), cells[table.rows].tolist(), strict=True))
+    return Sheet(grid, headings, body, dict(_facts(table.above.tolist(), parse)), turned)
 
 
 def _facts(
@@ -266,26 +261,3 @@ def _number(cell: Cell, header: Heading, decimal: str | None) -> float | None:
     if unit.kind != kind:
         raise MixlifeError(f"{unit.text} is no unit for a {kind}; correct it")
     return round((value.number * unit.factor + unit.offset) * factor, 9)
-
-
-def _days_between(first: str, second: str) -> list[int]:
-    """Return each possible span. Dotted dates are day first; 01/02/2026 may be either way."""
-    marks = {found[1] for text in (first, second) if (found := _NUMERIC_DATE.match(text))}
-    spans = set()
-    for day_first in (True,) if marks == {"."} else (True, False):
-        try:
-            days = [_date(text, day_first) for text in (first, second)]
-        except (ValueError, OverflowError):
-            continue
-        spans.add(days[1] - days[0])
-    return sorted(span for span in spans if span > 0)
-
-
-def _date(text: str, day_first: bool) -> int:
-    numeric = _NUMERIC_DATE.match(text)
-    if not (numeric or re.search(r"\d{4}|[a-z]{3}\W+\d\d", text.lower())):
-        raise ValueError(text)
-    date = dates.parse(text, dayfirst=day_first and bool(numeric), ignoretz=True)
-    if numeric and int(text.split(numeric[1])[0]) != (date.day if day_first else date.month):
-        raise ValueError(text)  # the parser swapped day and month to make it fit
-    return date.toordinal()

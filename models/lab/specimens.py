@@ -9,14 +9,15 @@ import pandas as pd
 
 from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError, argument
-from ...kb.vocabulary import CONDITIONS, PROPERTIES
+from ...kb.vocabulary import CONDITIONS, PROPERTIES, SPECIMEN_COLUMNS
 
 
 @dataclass(kw_only=True)
 class Specimen:
     """What any specimen has besides its readings.
 
-    `faults` lists cells that could not be read, and refuses the specimen.
+    `faults` lists cells that could not be read, and refuses the specimen. Dates are text, as
+    2026-01-31.
     """
 
     specimen: str = "disc"
@@ -25,6 +26,8 @@ class Specimen:
     place: str = ""
     faults: list[str] = field(default_factory=list)
     treatment: str | None = None
+    cast_date: str | None = None
+    test_date: str | None = None
 
 
 T = TypeVar("T", bound=Specimen)
@@ -60,8 +63,8 @@ class LabResults:
             value=self.results[self.property],
             unit=PROPERTIES[self.property].unit,
             note=self.results["deviations"],
-        )
-        test = ["mix", "treatment", "age_days", "method", "property"]
+        ).rename(columns={"specimen": "specimen_name"})
+        test = ["mix", *SPECIMEN_COLUMNS, "treatment", "age_days", "method", "property"]
         return table.filter([*test, "value", "sd", "n", "qualifier", "unit", "place", "note"])
 
 
@@ -93,7 +96,8 @@ def work_out_each(
             if item.age_days is not None:
                 age = checked_reading("age", item.age_days, *CONDITIONS["age_days"].possible, "d")
             conditions = {"treatment": item.treatment, "age_days": age}
-            accepted.append(names | conditions | work_out(item) | noted)
+            dates = {"cast_date": item.cast_date, "test_date": item.test_date}
+            accepted.append(names | conditions | work_out(item) | noted | dates)
         except MixlifeError as error:
             refused.append(names | {"reason": str(error)} | noted)
     columns = ["specimen", "mix", "place", "reason", "deviations"]

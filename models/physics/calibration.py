@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,8 +13,9 @@ from scipy.special import erfc
 from ...kb.arrays import Floats
 from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
-from ...kb.reading import Grid, parse_number, read_grids
+from ...kb.reading import Cell, Grid, parse_number, read_grids
 from ...kb.reading.cells import Says, parse_value
+from ...kb.reading.layout import find_table
 from ...kb.reading.units import find_unit
 from ...kb.text import plain
 from .exposure import TOTAL, Ingress, ingress
@@ -169,7 +170,7 @@ def read_profile(
             f"{path} must hold one table, with headings such as 'depth (mm)' and "
             f"'chloride (% of binder)'. Found: {len(found)}."
         )
-    grid, first, headings, depths, contents = found[0]
+    grid, rows, headings, depths, contents = found[0]
     if len(contents) > 1:
         contents = [c for c in contents if "total" in headings[c]] or contents
     if len(contents) > 1 or len(depths) > 2:
@@ -181,7 +182,8 @@ def read_profile(
     to_mm = _depth_factor(" ".join(headings[c] for c in depths))
 
     points: dict[float, float] = {}
-    for r, row in enumerate(grid.rows[first:], first):
+    for r in rows:
+        row = grid.rows[r]
         value = parse_value(row[contents[0]], grid.decimal)
         if value.says in (Says.BLANK, Says.NOTHING, Says.UNKNOWN) or value.qualifier != "=":
             if any(row[c] is not None for c in (*depths, *contents)):
@@ -194,19 +196,19 @@ def read_profile(
     return pd.DataFrame({"depth_mm": list(points), TOTAL: list(points.values())}, dtype=float)
 
 
-def _header(grid: Grid) -> tuple[int, list[str], list[int], list[int]] | None:
-    """Return the first row of data, the headings, and the depth and the chloride columns."""
-    for r, row in enumerate(grid.rows[:50]):
-        headings = [plain(cell[:200]) if isinstance(cell, str) else "" for cell in row]
+def _header(grid: Grid) -> tuple[list[int], list[str], list[int], list[int]] | None:
+    """Return the rows of data, the headings, and the depth and the chloride columns."""
+
+    def sort(cells: Iterable[Cell]) -> tuple[list[str], list[int], list[int]]:
+        headings = [plain(cell[:200]) if isinstance(cell, str) else "" for cell in cells]
         contents = [c for c, text in enumerate(headings) if _CHLORIDE.search(text)]
         depths = [c for c, text in enumerate(headings) if _DEPTH.search(text) and c not in contents]
-        if depths and contents:
-            below = [plain(str(cell or "")) for row in grid.rows[r + 1 : r + 2] for cell in row]
-            if below and re.fullmatch(r"\D+", below[depths[0]]):  # a row of units
-                headings = [f"{a} {b}" for a, b in zip(headings, below, strict=True)]
-                r += 1
-            return r + 1, headings, depths, contents
-    return None
+        return headings, depths, contents
+
+    table = find_table(grid, lambda cells: all(sort(cells)))
+    if table is None or table.rows is None:
+        return None
+    return table.rows.tolist(), *sort(column.own for column in table.columns)
 
 
 def _number(grid: Grid, row: int, column: int, layers: bool = False) -> float:

@@ -120,7 +120,6 @@ GIVEN_A_PLACE |= {f"to_{kind}" for kind in ("csv", "json", "excel", "html", "par
 #: The files that still write in their own way.
 OTHER_WRITERS = {
     "cli/commands/editing.py",
-    "kb/reading/reader.py",
     "models/predict.py",
     "models/saved/files.py",
 }

@@ -42,11 +42,11 @@ def test_the_only_possible_reading_is_taken(read, text, column, value):
         ("Cement,Water,FA\n300,160,420", "fly_ash or fine_aggregate"),
         ("w/b,D (m2/s)\n0.4,5e-12", "dnssm or bulk_diffusion"),
         ("w/b,slag_pct\n0.4,0.5", "0.5 % or 50 %"),
-        ("Binder,w/b,Fly ash\n400,0.4,25", "% of binder or kg/m3"),
-        ("Cement (kg/m3),SP\n400,0.8", "% of binder or kg/m3 or L/m3"),
+        ("Binder,w/b,Fly ash\n400,0.4,25", "% of binder or kg/m³"),
+        ("Cement (kg/m3),SP\n400,0.8", "% of binder or kg/m³ or L/m³"),
         ("w/b,Age\n0.4,2", "days or weeks or years"),
-        ("w/b,CO2\n0.4,0.05", "% or fraction or ppm"),
-        ("w/b,Resistivity\n0.4,20", "Ω·m or kΩ·cm"),
+        ("w/b,CO2\n0.4,0.05", "% or fraction"),
+        ("w/b,Resistivity\n0.4,20", "kΩ·cm or Ω·m"),
         ("w/b,Silica fume slurry (kg/m3)\n0.4,40", "slurry of unknown strength"),
         ("w_b,w_b\n0.4,0.5", "both give w_b"),
         ("Mix,w/b,Mix,Dnssm\nA,0.4,B,3\nB,0.5,A,9", "both give mix"),
@@ -60,10 +60,3 @@ def test_two_readings_are_named(read, text, readings):
 @pytest.mark.parametrize("text", ["w/b\tRCPT (C)\n0,4\t2,850", "w/b,Sand (kg/m3)\n0.4,1.050"])
 def test_a_separator_against_the_files_habit_is_refused(read, text):
     assert "thousands separator" in read(text).problems[0].message
-
-
-def test_unknown_columns_are_named(read):
-    reading = read("w_b,colour,slagg_pct,Biochar (kg/m3)\n0.4,red,5,20")
-    assert "'colour', 'slagg_pct', 'Biochar (kg/m3)'. Did you mean slag_pct?" in reading.notes[0]
-    assert "part of the binder" in reading.notes[1]
-    assert reading.understood["column"].tolist() == ["w_b", None, None, None]

@@ -85,7 +85,7 @@ def test_badly_typed_mixes(text, message):
 def test_reading_a_csv_imports_nothing_heavy(samples):
     code = (
         "import sys; from mixlife.kb.reading import read_table; read_table(sys.argv[1]);"
-        "print({'pint', 'scipy', 'sqlalchemy', 'python_calamine', 'pooch'} & set(sys.modules))"
+        "print({'pint', 'scipy', 'sqlalchemy', 'python_calamine', 'requests'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", code, samples / "04_phd_us_paper.tsv"]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "set()\n"

@@ -1,5 +1,6 @@
 import pytest
 
+from mixlife.kb.questions import OpenQuestions
 from mixlife.kb.reading import read_table
 
 
@@ -129,3 +130,35 @@ def test_joined_tables_fill_each_others_gaps(write, results):
     assert results(reading, "treatment", "age_days") == [("A", "dnssm", 8, "micp", 28)]
     assert reading.rows["slump_mm"].tolist() == [80, 120]
     assert "another w/b" in reading.problems[0].message
+
+
+@pytest.mark.parametrize(
+    ("cast", "tested"),
+    [
+        ("2026-01-05", "2026-02-02"),
+        ("05.01.2026", "02.02.2026"),
+        ("5 Jan 2026", "Feb 2 2026"),
+        ("2026年1月5日", "2026/2/2"),
+    ],
+)
+def test_dates_name_a_specimen_and_give_its_age(read, results, cast, tested):
+    reading = read(f"Mix,Sample,Cast date,Test date,Strength\nA,S1,{cast},{tested},50")
+    assert results(reading, "specimen_name", "cast_date", "test_date", "age_days") == [
+        ("A", "strength", 50, "S1", "2026-01-05", "2026-02-02", 28)
+    ]
+
+
+def test_the_order_of_day_and_month_is_shown_or_asked(read):
+    text = "Mix,Date,Strength\nA,05/01/2026,50\n"
+    with pytest.raises(OpenQuestions, match="day or the month first") as raised:
+        read(text)
+    for choice, day in zip(raised.value.questions[0].choices, ("01-05", "05-01"), strict=True):
+        reading = read(text, mapping={"columns": {"Date": choice}})
+        assert reading.measurements["cast_date"][0] == f"2026-{day}"
+    assert read(text + "A,05/13/2026,51").measurements["cast_date"][0] == "2026-05-01"
+
+
+@pytest.mark.parametrize("header", ["Strength (MPa)", "Strength"])
+def test_a_unit_must_fit_nearly_all_of_its_column(read, header):
+    with pytest.raises(OpenQuestions, match="do not suit MPa"):
+        read(f"w_b,{header}\n0.4,210\n0.4,400\n0.4,580\n0.4,150")

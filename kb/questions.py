@@ -1,0 +1,108 @@
+"""What the reader asks where a table has more than one reading. An answer is part of a mapping."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from .messages import MixlifeError, argument, counted
+
+#: Stands for an answer that only the user can give.
+UNANSWERED = "MEANING"
+Answers = dict[str, dict[str, Any]]
+
+
+class Question(NamedTuple):
+    """A question about the column under `header`, or about the cells in it that read `cell`.
+
+    `values` are the column's first cells. The `choices` are what a mapping could say, the
+    likeliest first. Unless they are `ranked`, nothing in the table speaks for any of them.
+    """
+
+    table: str
+    header: str
+    text: str
+    values: tuple[str, ...]
+    choices: tuple[str, ...]
+    ranked: bool = True
+    cell: str | None = None
+
+    @property
+    def likeliest(self) -> str:
+        """The answer to suggest."""
+        return self.choices[0] if self.ranked else UNANSWERED
+
+    def __str__(self) -> str:
+        return f"{self.text} First values: {', '.join(self.values)}." if self.values else self.text
+
+
+def as_mapping(answers: Iterable[tuple[Question, str]]) -> Answers:
+    """Return the mapping that gives these answers."""
+    mapping: Answers = {}
+    for question, answer in answers:
+        if question.cell is None:
+            mapping.setdefault("columns", {})[question.header] = answer
+        else:
+            mapping.setdefault("values", {}).setdefault(question.header, {})[question.cell] = answer
+    return mapping
+
+
+class OpenQuestions(MixlifeError):
+    """A table cannot be read until its `questions` are answered.
+
+    Attributes
+    ----------
+    questions : list of Question
+    answers : dict
+        The mapping that gives the likeliest answers.
+    assumed : list of str
+        The units that the table does not state, and that are not asked about.
+    problems : list of str
+        The rows and cells that would still be refused with those answers.
+    listing : str
+        The message, without the line that says how to answer.
+    """
+
+    def __init__(
+        self, questions: list[Question], assumed: list[str], problems: Sequence[str] = ()
+    ) -> None:
+        self.questions, self.assumed, self.problems = questions, assumed, problems
+        self.answers = as_mapping((question, question.likeliest) for question in questions)
+        lines = []
+        for table in dict.fromkeys(question.table for question in questions):
+            asked = [question for question in questions if question.table == table]
+            lines.append(f"{table} cannot be read without {counted(len(asked), 'answer')}:")
+            lines += [f"- {q}\n  Choices: {' | '.join(q.choices)}" for q in asked]
+        lines += assumed
+        if problems:
+            count = counted(len(problems), "row or cell", "rows or cells")
+            lines.append(f"Besides, {count} would be refused. The first is {problems[0]}")
+        if not all(question.ranked for question in questions):
+            lines.append(f"Write a choice, or any column's name, in place of {UNANSWERED}.")
+        self.listing = "\n".join(lines)
+        given = argument("mapping", self.answers)
+        super().__init__(f"{self.listing}\nCheck these answers, and give them: {given}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OpenQuestions, (self.questions, self.assumed, self.problems)
+
+
+#: Puts the questions to the user, and returns the answers. With none, the questions stay open.
+Asker = Callable[[list[Question]], Answers]
+_asker: ContextVar[Asker | None] = ContextVar("asker", default=None)
+
+
+def ask(questions: list[Question]) -> Answers:
+    """Return the user's answers, if a front end is `asking`."""
+    asker = _asker.get()
+    return asker(questions) if asker and questions else {}
+
+
+@contextmanager
+def asking(asker: Asker | None) -> Iterator[None]:
+    """Answer the questions that come up inside the block."""
+    token = _asker.set(asker)
+    try:
+        yield
+    finally:
+        _asker.reset(token)

@@ -1,0 +1,96 @@
+"""Columns that give the same thing. They add up, or one is kept, or the user is asked which."""
+
+from itertools import pairwise
+
+from ..messages import MixlifeError
+from ..mix.composition import ADMIXTURES, CONSTITUENTS, OTHER
+from ..vocabulary import PROPERTIES
+from .headers import COMPANIONS, Header
+from .mappings import IGNORE
+from .tables import Field, Sheet
+from .words import INCIDENTAL, LABELS, UNSTORED, shelter_of
+
+
+def drop_repeats(sheet: Sheet) -> None:
+    """Of the columns that fill one place, leave only those that are to be read."""
+    for before, field in pairwise(sheet.named(*PROPERTIES)):
+        # "Cube 3", then "Average": the mean is of those cubes.
+        numbered = any(word.isdecimal() for word in before.header.words)
+        if numbered and before.name == field.name and field.header.says("mean"):
+            field.header = field.header.filled_from(Header(specimen=before.header.specimen))
+    groups: dict[object, list[Field]] = {}
+    for field in sheet.fields:
+        typed = field.name in ("addition_type", "admixture_type")
+        if field.name not in ("", "note", *UNSTORED) and not (typed or field.constant):
+            groups.setdefault(_place(field), []).append(field)
+    for first, *others in (sorted(group, key=_rank) for group in groups.values()):
+        for field in others:
+            verdict = _verdict(first, field)
+            both = f"{first.label} and {field.label} both give {first.name}"
+            if verdict == "drop":
+                sheet.notes.append(f"{field.label} is not read: {first.label} gives {field.name}.")
+                field.header, field.mapped = Header(), True
+            elif verdict == "ask" and first.label == field.label:
+                raise MixlifeError(f"{sheet.table.name}: {both}. Delete or rename one.")
+            elif verdict == "ask" and field.name in CONSTITUENTS:
+                text = f"{both}. Is {field.label} to be left out, or added to it?"
+                sheet.ask(field, text, IGNORE, field.name)
+            elif verdict == "ask":
+                sheet.ask(field, f"{both}. What is {field.label}?", IGNORE, "note")
+
+
+def _place(field: Field) -> object:
+    """Return what a field fills. A mass and a share of one material are two things."""
+    header = field.header
+    if field.name in PROPERTIES:
+        test = header.days, header.method, header.specimen, header.co2_pct, header.treatment
+        return field.name, test, shelter_of(" ".join(header.words)), header.says("initial")
+    share = field.name in CONSTITUENTS and header.unit and header.unit.kind == "percent"
+    return field.name, bool(share)
+
+
+def _rank(field: Field) -> tuple[bool, ...]:
+    """Order the fields of one place, the one to keep first."""
+    says = field.header.says
+    return (
+        not field.mapped,
+        field.name == "mix" and not says("mix", "specimen"),
+        says("number", "no", "author", "curing", "binder") and field.name not in CONSTITUENTS,
+        not says("mean", "effective"),
+        says("total") == (field.name == "water"),
+        says("added"),
+    )
+
+
+def _verdict(first: Field, field: Field) -> str:
+    """Say whether to "keep" a second field of one place, to "drop" it, or to "ask"."""
+    name, header = field.name, field.header
+    if field.mapped or (name in COMPANIONS and not header.says("curing")):
+        return "keep"
+    if header.words == first.header.words and len({header.unit, first.header.unit} - {None}) == 2:
+        return "drop"  # the same again in other units
+    if first.label == field.label:
+        same = (field.column.cells == first.column.cells).all()
+        return "drop" if same and name in LABELS else "ask"
+    if name == "supplier":  # a company and its plant
+        return "keep"
+    if name not in (*PROPERTIES, *CONSTITUENTS):
+        return "drop" if name in (*LABELS, *INCIDENTAL, "age_days") else "ask"
+    if first.header.says("mean", "effective", "total") or (
+        name == "water" and header.says("total")
+    ):
+        return "drop"
+    if name in (*PROPERTIES, *ADMIXTURES, OTHER):
+        return "keep"
+    # Two kinds of one material add up. A plain "Coarse aggregate" may be the sum of the others.
+    both = (first.values.number > 0) & (field.values.number > 0)
+    kinds = name not in ("water", "binder") and (_is_a_kind(first) and _is_a_kind(field))
+    return "keep" if kinds or not both.any() else "ask"
+
+
+def _is_a_kind(field: Field) -> bool:
+    """Whether the header says which one of its material it is: "Gravel 4/10", "River sand"."""
+    header = field.header
+    general = ("aggregate", "agg", "fine", "coarse", "content", "cement", "fa", "ca")
+    plain = {*header.words} <= {*general, *field.name.split("_")}
+    return field.mapped or bool(header.cement_type) or not plain

@@ -1,0 +1,198 @@
+"""Columns of numbers that are not understood. One is passed over only if it cannot matter."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, first_of
+from ..messages import MixlifeError
+from ..mix.composition import BINDER_PARTS, CONSTITUENTS, OTHER
+from ..vocabulary import ADDITIONS, AGGREGATES, PROPERTIES
+from .cells import Says
+from .context import fits
+from .headers import USUAL_AGES, accepts, nearest_columns
+from .mappings import IGNORE
+from .tables import Field, Sheet, first_few, settle
+from .words import INCIDENTAL, LABELS, Names, subject_of
+
+#: The mass of a cubic metre of concrete, and more than any one constituent of it weighs, in kg.
+USUAL_MASS, _HEAVIEST = 2350, 2200
+#: How far rounding takes a stated w/b from that of the masses.
+_ROUNDING = 0.0051
+#: What a unit suggests by itself.
+_BY_UNIT = (*PROPERTIES, "age_days", "exposure_days")
+_TELLING_UNITS = ("stress", "diffusivity", "charge", "resistivity", "sorptivity", "time")
+#: What a column of numbers can be, the most usual first.
+_USUAL = ("cement", "water", "w_b", *AGGREGATES[:2], "strength", *ADDITIONS[:3], OTHER)
+
+
+def unread_fields(sheet: Sheet) -> list[Field]:
+    """Return the fields that are neither understood nor left out by the user."""
+    return [field for field in sheet.fields if not field.header.names and not field.mapped]
+
+
+def unknown_numbers(sheet: Sheet) -> list[Field]:
+    """Return the columns of numbers whose headers do not say what they are."""
+    return [
+        field
+        for field in unread_fields(sheet) + sheet.named("admixture")
+        if not (_is_other(sheet, field) or field.mapped or sheet.exact)
+        and (field.values.says == Says.NUMBER).sum() > (field.values.says == Says.TEXT).sum()
+        and (field.values.number > 0).any()
+    ]
+
+
+def _is_other(sheet: Sheet, field: Field) -> bool:
+    """Whether it is known as something else, and is not all that is said of a material's mass."""
+    header = field.header
+    mass = not header.unit or header.unit.kind == "mass"
+    lacking = (name for name in header.hint if not sheet.named(name) and fits(name, field))
+    return header.other and not (mass and field.largest > 40 and any(lacking))
+
+
+def what_is_lacking(sheets: list[Sheet]) -> list[str]:
+    """Say why files give no composition or no result, and refuse those that give neither."""
+    if not sheets[0].table.file:
+        return []
+    names = " or ".join(dict.fromkeys(sheet.table.name for sheet in sheets))
+    described = any(sheet.named(*CONSTITUENTS, "w_b", "w_c", "cement_type") for sheet in sheets)
+    tested = any(sheet.measurements or sheet.effects for sheet in sheets)
+    if not (described or tested):
+        raise MixlifeError(
+            f"No column of {names} gives a mix's composition, such as w_b or cement_kg_m3, "
+            "or a result, such as strength or dnssm. So there is nothing to read."
+        )
+    if not described and not any(sheet.named("treatment") for sheet in sheets):
+        return [f"No column of {names} says what the mixes are made of, so only results are read."]
+    unread = any(unread_fields(sheet) for sheet in sheets)
+    return [f"No column of {names} is known as a test result."] * (unread and not tested)
+
+
+def check_unread(sheet: Sheet, has_results: bool) -> None:
+    """Ask about each unread column that may hold part of the mix or a result. Name the others."""
+    for field in unknown_numbers(sheet):
+        if len(field.column.text) < 3:  # "M" is more likely a material than metres
+            field.header = replace(field.header, unit=None)
+        header = field.header
+        if field.name == "admixture" and fits("admixture", field):
+            continue  # too little to be a mineral one
+        hints = _hints(sheet, field)
+        missing = [name for name in hints if not sheet.named(name) and name not in INCIDENTAL]
+        tested = header.hint and {*hints} & {*PROPERTIES}
+        if missing or tested:
+            why = f"it may be {' or '.join(missing or hints)}"
+        elif reason := _may_be_in_the_mix(sheet, field):
+            why = f"it may be part of the mix: {reason}"
+        elif not has_results and not header.unit:
+            why = "the table gives no result without it"
+        else:
+            continue
+        usual = [name for name in _USUAL if _suits(name, field)]
+        usual = [name for name in usual if not sheet.named(name) or name in (*AGGREGATES, OTHER)]
+        names = [*missing, *[IGNORE] * bool(tested and not missing), *hints, *usual, IGNORE]
+        choices = [choice for name in names for choice in _with_units(sheet, field, name)]
+        text = f"{field.label} is not understood, and {why}."
+        sheet.ask(field, text, *choices, ranked=bool(missing or tested))
+    if unread := unread_fields(sheet):
+        listed = first_few([field.label for field in unread], 100, ", ")
+        sheet.notes.append(f"Not read: {listed}. To read one, give {settle(unread[0], 'MEANING')}.")
+
+
+def _hints(sheet: Sheet, field: Field) -> Names:
+    """Return what the header's known words, its spelling, its unit or its values suggest."""
+    header, unit = field.header, field.header.unit
+    hints = header.hint or tuple(map(subject_of, nearest_columns(field.column.text)))
+    if not hints and unit and unit.kind in _TELLING_UNITS and unit.text not in ("s", "min"):
+        hints = tuple(name for name in _BY_UNIT if accepts(name, unit))
+        hints *= not sheet.named(*hints)
+    elif not hints and header.days:
+        hints = ("strength",) * fits("strength", field)
+    elif not hints and not unit and 28 in field.bare_numbers:
+        hints = ("age_days",) * bool(np.isin(field.bare_numbers, [*USUAL_AGES]).all())
+    # "Water (%)" has no meaning yet, but it is still about the water.
+    suited = (n for n in hints if n in CONSTITUENTS or not unit or accepts(n, unit))
+    return tuple(dict.fromkeys(name for name in suited if name not in (*LABELS, "other")))
+
+
+def _suits(name: str, field: Field) -> bool:
+    return (not field.header.unit or accepts(name, field.header.unit)) and fits(name, field)
+
+
+def _with_units(sheet: Sheet, field: Field, name: str) -> list[str]:
+    """Return the answers that read a column as this name, and leave no question of its unit."""
+    unit = field.header.unit
+    if unit and name in CONSTITUENTS and not accepts(name, unit):
+        return [f"{name}, parts"]
+    shared = name in (*BINDER_PARTS[1:], "superplasticizer", "recycled_aggregate")
+    if unit or not shared or not 0 < field.largest <= 100:
+        return [name]
+    weighed = _weighed(sheet, *CONSTITUENTS)
+    mass = (
+        f"{name}, {weighed[0].header.unit.text if weighed and weighed[0].header.unit else 'kg/m³'}"
+    )
+    share = f"{name}, {'fraction' if field.largest <= 1 and name in BINDER_PARTS else '%'}"
+    return [mass, share] if _weighed(sheet, "cement") and field.largest > 2.5 else [share, mass]
+
+
+def _weighed(sheet: Sheet, *names: str) -> list[Field]:
+    """Return the fields that give these constituents as masses."""
+    fields = sheet.named(*names)
+    return [field for field in fields if field.header.unit and field.header.unit.kind != "percent"]
+
+
+def _may_be_in_the_mix(sheet: Sheet, field: Field) -> str:
+    """Say why a column's numbers could be a constituent's, or return "" if they cannot."""
+    values, mix = field.values, sheet.rows
+    unit = field.header.unit or values.units[-1]
+    if unit and unit.kind not in ("mass", "batch", "volume", "percent"):
+        return ""
+    share = bool(unit and unit.kind == "percent")
+    like = unit or next((f.header.unit for f in _weighed(sheet, *CONSTITUENTS)), None)
+    present = values.number > 0
+    amounts = np.fmax(values.number, values.other)[present] * (like.factor if like else 1)
+    if like and like.kind != "batch" and np.median(amounts) > _HEAVIEST:
+        return ""
+    additions = _weighed(sheet, *BINDER_PARTS[1:])
+    rows = {name: column[present] for name, column in mix.items() if column.dtype == float}
+    if np.isnan(rows["w_b"]).all():
+        return "nothing gives the w/b"
+    if additions and not unit and amounts.max() <= 1 and (amounts % 1).any():
+        return ""  # a ratio
+    for name, *parts in (("water",), ("binder", "cement")):
+        if not _weighed(sheet, name, *parts) and not share and fits(name, field):
+            return f"no column gives the mass of {name}"
+    masses = [rows[f"{name}_kg_m3"] for name in ("binder", "water", *AGGREGATES)]
+    lack = USUAL_MASS - np.nansum(masses, axis=0)
+    fills = not share and amounts.max() >= 100 and np.abs(lack - amounts).sum() < np.abs(lack).sum()
+    if fills or (sheet.named("coarse_aggregate") and lack.mean() > 250):
+        return "without it, a cubic metre is too light"
+    # Beside one mass of cement, or at levels from none to all, numbers may be shares.
+    levels = (values.number == 0).any() and (share or amounts.max() == 100)
+    if levels and not field.header.hint:
+        return "its values look like levels of replacement"
+    if not sheet.named("binder") and not additions and (share or not unit) and amounts.max() <= 100:
+        return "it could be a share of the binder"
+    if not _confirmed(sheet, rows, present, amounts, share):
+        return "no stated w/b or binder total confirms the amounts that were read"
+    return ""
+
+
+def _confirmed(
+    sheet: Sheet, rows: dict[str, Floats], present: np.ndarray, amounts: Floats, share: bool
+) -> bool:
+    """Whether the binder's parts make up a stated total or w/b, and would not with these too."""
+    binder, water = rows["binder_kg_m3"], rows["water_kg_m3"]
+    more = amounts / 100 if share else first_of(amounts / binder, amounts / 100)
+    if not sheet.named("cement"):
+        return False  # it is whatever the additions leave
+    if sheet.named("binder") or not _weighed(sheet, "cement"):
+        rest = 1 - sum(rows[f"{name}_pct"] for name in BINDER_PARTS) / 100
+        return bool(np.mean(rest < more / 2) >= 0.9)
+    for field in sheet.named("w_b", "w_c") if sheet.named("water") else ():
+        stated = field.values.number[present] / (100 if field.largest > 10 else 1)
+        # The w/c says nothing of the binder, unless it is used for the w/b.
+        of_binder = field.name == "w_b" or (abs(water / rows["cement_kg_m3"] - stated) > 0.02).any()
+        agrees = np.mean(np.abs(water / binder - stated) <= _ROUNDING) >= 0.9
+        if of_binder and agrees and (abs(water / binder / (1 + more) - stated) > _ROUNDING).any():
+            return True
+    return False
