@@ -56,6 +56,11 @@ def without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[str
     beside the ``dnssm``, or a ``basis`` that says so. The `mapped` headers are left alone.
     """
     columns = {_snake_case(column): column for column in table.columns}
+    if table.file and columns.keys() >= {"key", "collection", "imputed"}:
+        raise MixlifeError(
+            f"{table.name} is a training table, whose values are derived or imputed. Give an "
+            "export or a query's CSV, which hold the records as they were reported."
+        )
     nowhere = np.zeros(len(table), dtype=bool)
 
     def says(name: str, pattern: re.Pattern[str]) -> Mask:

@@ -113,6 +113,7 @@ def test_details():
     header = parse_header("28-day f'c (4x8 in. cyl.), ASTM C39, mean ± sd, n=3, psi")
     assert (header.name, header.days, header.n, header.method) == ("strength", 28, 3, "ASTM C39")
     assert header.specimen == "4x8 in. cylinder"
+    assert parse_header("Type IS(<70) (kg/m3)").cement_type == "Type IS(<70)"
     assert parse_header("Migration test age").belongs_to == ("dnssm",)
     assert parse_header("FA").names == ("fly_ash", "fine_aggregate")
 

@@ -89,3 +89,8 @@ def test_reading_a_csv_imports_nothing_heavy(samples):
     )
     command = [sys.executable, "-c", code, samples / "04_phd_us_paper.tsv"]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_training_table_is_not_taken_for_records(run, read):
+    with pytest.raises(MixlifeError, match="derived or imputed"):
+        read(run("table", "dnssm", "--format", "csv").stdout)
