@@ -14,7 +14,7 @@ from ...kb.messages import counted
 from ...kb.outputs import protect, write_output
 from .. import output, reports
 from ..inputs import TEMPLATE, encoding_option, mapping_options, mix_option
-from ..options import INPUT_FILE, OUTPUT_FILE, format_and_db_options
+from ..options import INPUT_FILE, OUTPUT_FILE, format_and_db_options, replace_option
 from ..reports.blocks import Block, print_blocks
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ _REFERENCE = ("doi", "author", "year", "title", "journal", "study")
 @mix_option
 @mapping_options
 @click.option("--save-mapping", type=OUTPUT_FILE, help="Write how the table was read, as TOML.")
+@replace_option
 @encoding_option
 @click.option("--dry-run", is_flag=True, help="Show every problem, and store nothing.")
 @click.option("--skip-invalid", is_flag=True, help="Store the good rows, and list the rest.")
@@ -59,6 +60,7 @@ def add(files: tuple[Path, ...], mix_texts: tuple[str, ...], fmt: str, **options
       mixlife add a.csv b.csv --source a.csv=LabA --source b.csv=LabB
       mixlife add --source MyLab --mix "mix=A,w_b=0.4,age_days=28,dnssm=8.2"
     """
+    replace = options.pop("replace")
     if options.pop("template"):
         _write_template(files)
         return
@@ -80,7 +82,7 @@ def add(files: tuple[Path, ...], mix_texts: tuple[str, ...], fmt: str, **options
     def preview(table: reading.Reading) -> None:
         understood.extend(reports.records.understood_blocks(table))
         if save_mapping:
-            table.save_mapping(save_mapping)
+            table.save_mapping(save_mapping, replace=replace)
 
     typed = [reading.read_mixes(mix_texts, mapping=options["mapping"])] if mix_texts else []
     try:

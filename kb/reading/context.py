@@ -61,7 +61,7 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
         elif name == "exposure_days" and cells_with("submer|tidal|splash"):
             field.read_as("zone")
         else:
-            field.read_as(_IF_TEXT.get(name, ""))
+            field.read_as(_IF_TEXT.get(name, "") if len(field.column.own) > 1 else "")
     elif header.bare and header.unit and header.unit.kind == "stress" and not field.column.above:
         if field.largest * header.unit.factor > 15:  # no other strength of concrete is so high
             field.read_as("strength")
@@ -165,7 +165,11 @@ def _lack(field: Field) -> str:
 def _possible(sheet: Sheet, field: Field, free: list[str]) -> list[str]:
     """Return the meanings that suit the table's results and the column's numbers."""
     if any(other.header.is_a(*EXPOSED) for other in sheet.fields if other is not field):
-        free = ["exposure_days"] if "exposure_days" in free and len(free) < 3 else free
+        # Beside an exposure's result, "Time" and "CC" are that exposure's. "T" may be either.
+        of_it = [
+            name for name in free if name in ("exposure_days", "co2_pct") and fits(name, field)
+        ]
+        free = of_it if of_it and "temperature_c" not in free else free
     else:
         around = [sheet.table.titles, *(other.column.text for other in sheet.fields)]
         around += [text for other in sheet.named("method") for text in other.sample]

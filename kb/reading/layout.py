@@ -230,7 +230,7 @@ def _continues_header(row: Objects, upper: Objects, left: int) -> bool:
     cell, named = row[left], as_header(upper[left]).is_a(*_NAMES)
     if label_of(cell) and cell != upper[left]:
         return _is_header(row) and (not named or as_header(cell).is_a(*_NAMES, "unit"))
-    under_a_span = (is_filled(row) & ~is_filled(upper)).any()
+    under_a_span = bool((is_filled(row) & ~is_filled(upper)).any())
     return _is_header(row) or (under_a_span and not any(map(is_number, row)))
 
 

@@ -104,7 +104,8 @@ _ANY = re.compile(
     "(?<![a-z])(?:" + "|".join(f"({pattern})" for pattern, _ in _SPELLINGS) + ")(?![a-z0-9]|/[a-z])"
 )
 _LETTER = re.compile(
-    rf"(?:^|[(,;] ?| / ?|(?<=[^ -~])/|/(?=d)|(?<!class)(?<!type)(?<!/) )({'|'.join(_LETTERS)})\.? ?(?=[),;]|$)"
+    rf"(?:^|[(,;] ?| / ?|(?<=[^ -~])/|/(?=d)|(?<!class)(?<!type)(?<!/) )"
+    rf"({'|'.join(_LETTERS)})\.? ?(?=[),;]|$)"
 )
 _AREA_RATE = re.compile(
     r"(?<![a-z])(m|cm|mm|um|in|ft)\.? ?\^?2 ?(?:/|per|\.)? ?(s|sec|d|day|y|yr|year|a)(?: ?\^?-1)?\b"

@@ -16,7 +16,7 @@ from ...kb.reading import TableLike, checked_rows
 from ...kb.scales import Z_90, scale_of
 from ...kb.training.inputs import COMPANIONS, numeric_columns, with_companion
 from ...kb.vocabulary import find_property
-from ..estimators.catalogue import DEFAULT
+from ..estimators.catalogue import DEFAULT, find_model
 from ..estimators.pipeline import Pipeline
 from ..estimators.settings import Settings
 from ..predictions import Predictions
@@ -168,7 +168,13 @@ def load_model(name: str, db: PathLike | None = None, *, property: str | None = 
         if data_hash(records) != card["data_hash"]:
             raise ValueError("its records do not match its card")
         settings = Settings(**card["settings"])
-        then, now = card["versions"], library_versions(settings.model)
+        if settings.model != DEFAULT:
+            find_model(settings.model).require()
+        # xgboost-cpu is the same library under another name.
+        then, now = (
+            {name.removesuffix("-cpu"): version for name, version in versions.items()}
+            for versions in (card["versions"], library_versions(settings.model))
+        )
         # What tuning chose is kept, so that a refit takes one fit and not a search.
         settings = replace(settings, params={**settings.params, **card["tuned"]}, tune=None)
         # A change in mixlife itself shows in the sample answers, whatever its version says.

@@ -117,12 +117,6 @@ ALWAYS |= {"os.replace", "os.rename", "os.open", "json.dump", "joblib.dump", "pi
 ALWAYS |= {f"shutil.{name}" for name in ("copy", "copy2", "copyfile", "copytree", "move")}
 GIVEN_A_PLACE = {"savefig", "np.save", "np.savez", "np.savez_compressed", "np.savetxt", "tofile"}
 GIVEN_A_PLACE |= {f"to_{kind}" for kind in ("csv", "json", "excel", "html", "parquet", "pickle")}
-#: The files that still write in their own way.
-OTHER_WRITERS = {
-    "cli/commands/editing.py",
-    "models/predict.py",
-    "models/saved/files.py",
-}
 
 
 def writes(source):
@@ -155,4 +149,4 @@ def test_only_one_module_writes_files():
         assert writes(code), code
     sources = [path for folder in ("kb", "models", "cli") for path in (ROOT / folder).rglob("*.py")]
     found = {p.relative_to(ROOT).as_posix() for p in sources if writes(p.read_text("utf-8"))}
-    assert found - OTHER_WRITERS == {"kb/outputs.py"}
+    assert found == {"kb/outputs.py"}

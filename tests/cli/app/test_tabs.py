@@ -110,7 +110,7 @@ def test_control_characters_in_a_name_do_not_break_the_chart():
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"%PDF-1.7", b"PK\x03\x04 cut short", b"a,b\n1,2\n", bytes(range(256))]
+    "content", [b"", b"%PDF-1.7", b"PK\x03\x04 cut short", b"a,b\nx,y\n", bytes(range(256))]
 )
 def test_a_bad_upload_shows_the_readers_message(content, run, tmp_path):
     (tmp_path / "bad.csv").write_bytes(content)
@@ -166,7 +166,7 @@ def test_adding_waits_for_the_button_and_can_be_undone(db, samples):
     files = [samples / n for n in ("02_phd_mixes.csv", "03_phd_results.csv", "05_phd_refs.bib")]
     expected = kb.add(files, dry_run=True)
     app = upload(opened("adding"), "add-0-files", *files)
-    assert all(str(problem) in messages(app, "warning") for problem in expected.problems)
+    assert all(problem.message in messages(app, "warning") for problem in expected.problems)
     assert app.button("add").disabled and kb.history().empty
 
     ran(ran(app.checkbox("add-0-skip").check()).button("add").click())

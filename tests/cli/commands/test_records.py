@@ -135,5 +135,6 @@ def test_saving_a_mapping_replaces_only_a_mapping(run, db, tmp_path):
     assert [run(*add, mapping).exit_code for _ in range(2)] == [0, 0]
     for other in (db, table, project):
         before = other.read_bytes()
-        assert "is no mapping" in run(*add, other).output
+        assert "Choose another name" in run(*add, other).output
         assert other.read_bytes() == before
+    assert [run(*add, other, "--replace").exit_code for other in (db, table, project)] == [1, 1, 0]

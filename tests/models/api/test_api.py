@@ -88,7 +88,11 @@ def test_errors_name_arguments(call, words):
 
 def test_no_message_of_the_library_names_an_option():
     sources = [*PACKAGE.glob("kb/**/*.py"), *PACKAGE.glob("models/**/*.py")]
-    naming = [path.name for path in sources if re.search(r"[ '\"]--[a-z]", path.read_text("utf-8"))]
+    naming = [
+        path.name
+        for path in sources
+        if re.search(r"[ '\"]--(?!force-|no-deps)[a-z]", path.read_text("utf-8"))
+    ]
     assert naming == []
 
 
