@@ -7,7 +7,7 @@ import streamlit as st
 
 from ... import kb
 from ...kb.reading import Reading
-from ...kb.reading.reader import MAX_REPORTED
+from ...kb.reading.assembly import MAX_REPORTED
 from ..inputs import TEMPLATE
 from ..reports.blocks import Block
 from ..reports.records import addition_blocks, outcome, redone_text, understood_blocks, undone_text

@@ -1,3 +1,4 @@
+from .assembly import Reading as Reading
 from .cells import Cell as Cell
 from .cells import parse_number as parse_number
 from .files import read_bytes as read_bytes
@@ -5,7 +6,6 @@ from .files import read_text as read_text
 from .grids import Grid as Grid
 from .grids import read_grids as read_grids
 from .mappings import MappingLike as MappingLike
-from .reader import Reading as Reading
 from .reader import TableLike as TableLike
 from .reader import checked as checked
 from .reader import checked_rows as checked_rows

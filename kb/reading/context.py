@@ -135,7 +135,7 @@ def choose(sheet: Sheet, field: Field) -> None:
         field.read_as("")
         return
     elif "dnssm" in names:
-        title = parse_header(sheet.table.titles[:300], loose=True)
+        title = sheet.title
         possible = [name for name in names if name == METHODS.get(title.method or "", title.name)]
         why = "the title"
     else:
@@ -147,9 +147,8 @@ def choose(sheet: Sheet, field: Field) -> None:
         field.read_as("")
     else:
         text = f"{field.label} is ambiguous: {' or '.join(possible or names)}.{_lack(field)}"
-        choices = [
-            f"{x}, days" if x.endswith("_days") and not unit else x for x in possible or names
-        ]
+        timed = {} if unit else {name: f"{name}, days" for name in ("age_days", "exposure_days")}
+        choices = [timed.get(name, name) for name in possible or names]
         sheet.ask(field, text, *choices, IGNORE, ranked=False)
 
 
@@ -166,9 +165,7 @@ def _possible(sheet: Sheet, field: Field, free: list[str]) -> list[str]:
     """Return the meanings that suit the table's results and the column's numbers."""
     if any(other.header.is_a(*EXPOSED) for other in sheet.fields if other is not field):
         # Beside an exposure's result, "Time" and "CC" are that exposure's. "T" may be either.
-        of_it = [
-            name for name in free if name in ("exposure_days", "co2_pct") and fits(name, field)
-        ]
+        of_it = [x for x in free if x in ("exposure_days", "co2_pct") and fits(x, field)]
         free = of_it if of_it and "temperature_c" not in free else free
     else:
         around = [sheet.table.titles, *(other.column.text for other in sheet.fields)]
@@ -181,8 +178,8 @@ def _possible(sheet: Sheet, field: Field, free: list[str]) -> list[str]:
     ratios = "fine_aggregate" in field.header.names and 0 < field.largest < 5
     if ratios or (unit and unit.kind in ("batch", "percent")):  # their size says nothing
         return [name for name in free if name != "other"]
-    if "resistivity" in free and not unit:
-        return ["strength"] * fits("strength", field)
+    if "resistivity" in free:  # a "résistance" with no unit of resistivity
+        free.remove("resistivity")
     return [name for name in free if fits(name, field)]
 
 
@@ -195,9 +192,8 @@ def check_stones(sheet: Sheet) -> None:
         if field.mapped or header.canonical or header.says("total") or not len(field.bare_numbers):
             continue
         usual = np.median(field.bare_numbers) * (header.unit.factor if header.unit else 1)
-        if usual < 1400 and (
-            usual > 500 if field.name == "limestone" else sheet.named(AGGREGATES[0])
-        ):
+        stones = usual > 500 if field.name == "limestone" else sheet.named("fine_aggregate")
+        if stones and usual < 1400:
             field.read_as("coarse_aggregate")
             sheet.notes.append(f"{field.label} is read as coarse_aggregate, from its values.")
 

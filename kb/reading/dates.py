@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 
 from dateutil import parser
 
@@ -13,6 +13,8 @@ _SPELT_OUT = re.compile(r"\d{4}\D\d\d?\D\d|\d.*[a-z]{3}.*\d\d|[a-z]{3}.*\d\D+\d\
 def read_date(text: str, day_first: bool) -> date | None:
     """Return the day that a text names, or None. `day_first` applies to dates such as 1/2/26."""
     text = re.sub("[年月]", "-", text[:40].lower()).replace("日", "")
+    if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):  # a spreadsheet's count of days
+        return date(1899, 12, 30) + timedelta(int(text[:5]))
     numeric = _NUMERIC.match(text)
     if not (numeric or _SPELT_OUT.search(text)):
         return None

@@ -15,7 +15,7 @@ from ..messages import MixlifeError
 from ..paths import PathLike
 from ..spreadsheet import unguard
 from ..text import readable
-from .cells import Cell, decimal_of, parse_number
+from .cells import Cell, decimal_of
 from .files import MAX_CELLS, check_size, decode, read_bytes
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -49,10 +49,6 @@ class Grid:
         """Name a row or a cell, both counted from 0, as a spreadsheet shows it."""
         where = f"{self.title}, row {row + 1}"
         return where if column is None else f"{where}, column {column_letters(column)}"
-
-    def number(self, cell: Cell) -> float | None:
-        """Return the plain number in a cell, read with this grid's decimal mark, or None."""
-        return parse_number(cell, self.decimal)
 
 
 def column_letters(column: int) -> str:

@@ -328,17 +328,11 @@ def _agreed(meanings: list[Names], header: Header) -> tuple[Names, Unit | None]:
     first = meanings[0] if meanings else ()
     common = tuple(name for name in first if all(name in names for names in meanings))
     amounts = named & {*_AMOUNTS}
-    to_all = first == ("w_c",) and amounts and named - amounts == {"w_c"}  # "w/(c+sf)"
-    if named in ({"w_b", "declared_w_b"}, {"w_b", "w_c"}) or (
-        to_all and amounts <= {*BINDER_PARTS}
-    ):
+    to_all = first == ("w_c",) and amounts and named <= {"w_c", *BINDER_PARTS}  # "w/(c+sf)"
+    if to_all or named in ({"w_b", "declared_w_b"}, {"w_b", "w_c"}):
         return ("w_b",), unit
-    if (
-        header.says("type")
-        and not unit
-        and len(named) == 1
-        and (amounts or named & {"mix", "strength"})
-    ):
+    typed = len(named) == 1 and (amounts or named & {"mix", "strength"})
+    if typed and header.says("type") and not unit:
         return (_TYPES.get(first[0], "other"),), unit
     if named == {"source"} and header.says("mix"):
         return ("mix",), unit
@@ -415,12 +409,8 @@ def _doubtful(name: str, header: Header, text: str) -> bool:
     lettered = len(header.words[0]) == 1
     like_a_mix = numbers and len(header.words) == 2 and (lettered or not header.unit)
     numbered = name in (*_STONES, OTHER, "admixture")
-    return bool(
-        header.days
-        or header.says("mortar", "paste")
-        or _SCALED.search(text)
-        or (like_a_mix and not numbered)
-    )
+    of_a_paste = header.says("mortar", "paste")
+    return bool(header.days or of_a_paste or _SCALED.search(text) or (like_a_mix and not numbered))
 
 
 def nearest_columns(text: str) -> Names:

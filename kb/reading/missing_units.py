@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..mix.composition import ADMIXTURES, BINDER_PARTS, CONSTITUENTS, OTHER
 from ..vocabulary import PROPERTIES, QUANTITIES
-from .headers import Header, accepts, parse_header
+from .headers import Header, accepts
 from .mappings import IGNORE
 from .tables import Field, Sheet
 from .units import Unit, known_unit, parse_unit
@@ -73,10 +73,8 @@ def _constituent_units(sheet: Sheet) -> None:
     small = all(field.largest <= 100 for field in parts)
     if any(field.name == "cement" for field in parts):
         percent = [f for f in sheet.named(*BINDER_PARTS) if f.header.unit and f not in weighed]
-        whole = (
-            abs(_typical_sum(parts + percent) - 100) < 1.5 or abs(_typical_sum(parts) - 1) < 0.015
-        )
-        shares, unsure = small and whole, _may_replace_cement(sheet, parts)
+        whole = min(abs(_typical_sum(parts + percent) / 100 - 1), abs(_typical_sum(parts) - 1))
+        shares, unsure = small and whole < 0.015, _may_replace_cement(sheet, parts)
     else:
         alone = all(f.name != "cement" for f in weighed) and not sheet.named("binder", "water")
         shares, unsure = small and alone, small and not alone
@@ -116,17 +114,14 @@ def _may_replace_cement(sheet: Sheet, parts: list[Field]) -> bool:
 
 def _mass_unit(sheet: Sheet, unitless: list[Field], weighed: list[Field]) -> tuple[Unit, str]:
     """Return the unit of the masses that state none, and what shows it."""
-    title = parse_header(sheet.table.titles[:300], loose=True).unit
+    title = sheet.title.unit
     if title and title.kind in ("mass", "batch"):
         return title, "as the title says"
     if len(stated := {field.header.unit for field in weighed}) == 1 and (only := stated.pop()):
         return only, "like the other masses"
-    totals = {"aggregate": "coarse_aggregate", "binder": "cement"}
-    if (
-        3300
-        < _typical_sum([f for f in unitless if not sheet.named(totals.get(f.name, "?"))])
-        < 4500
-    ):
+    totals = {"aggregate": "coarse_aggregate", "binder": "cement"}  # beside a part of each
+    parts = [f for f in unitless if not (f.name in totals and sheet.named(totals[f.name]))]
+    if 3300 < _typical_sum(parts) < 4500:
         return known_unit("lb/yd3"), "since in kg/m³ the mixes would be far too heavy"
     return known_unit("kg/m3"), "by convention"
 
@@ -170,10 +165,12 @@ def _condition_unit(sheet: Sheet, field: Field) -> None:
     in_days = np.isin(numbers, (7, 14, 28, 56, 90, 91, 180, 365)).any() and not (numbers % 1).any()
     if unit.kind == "time" and not in_days:
         _ask(sheet, field, "days", "weeks", "years")
-    elif field.name == "co2_pct" and not 1 < field.largest <= 100:
-        _ask(sheet, field, *(("%", "fraction") if field.largest <= 1 else ("ppm",)))
+    elif field.name == "co2_pct" and field.largest <= 1:
+        _ask(sheet, field, "%", "fraction")
+    elif field.name == "co2_pct" and field.largest > 100:
+        _ask(sheet, field, "ppm")
     elif unit.kind == "solution":
-        _ask(sheet, field, *("mg/L", "g/L")[:: 1 if field.largest > 300 else -1])
+        _ask(sheet, field, *(("mg/L", "g/L") if field.largest > 300 else ("g/L", "mg/L")))
     elif unit.kind == "length" and field.largest < (30 if field.name == "slump_mm" else 100):
         _ask(sheet, field, "cm", "inches", "mm")
     else:
@@ -193,7 +190,7 @@ def result_unit(sheet: Sheet, field: Field, header: Header, numbers: Floats) -> 
         return header.unit or own
     others = [*map(known_unit, _ALSO_IN.get(header.name, ()))]
     fitting = [unit for unit in (own, *others) if share_fitting(unit) >= 0.9]
-    title = parse_header(sheet.table.titles[:300], loose=True)
+    title = sheet.title
     siblings = {f.header.unit for f in sheet.fields if f.name == header.name} - {None}
     if header.unit:
         unit, why = header.unit, ""
@@ -206,8 +203,9 @@ def result_unit(sheet: Sheet, field: Field, header: Header, numbers: Floats) -> 
     elif header.canonical:
         return own
     elif common := _AS_COMMON.get(header.name):
-        low_for_its_own = header.name == "resistivity" and np.median(numbers) < 60
-        _ask(sheet, field, *(own.text, common)[:: -1 if low_for_its_own else 1], name=header.name)
+        small = header.name == "resistivity" and np.median(numbers) < 60
+        units = (common, own.text) if small else (own.text, common)
+        _ask(sheet, field, *units, name=header.name)
         return own
     else:
         unit, why = own, "by convention"

@@ -25,7 +25,7 @@ from ..mix.composition import (
 from ..vocabulary import ADDITIONS, AGGREGATES, MATERIALS, MIX_QUANTITIES, PROPERTIES, Quantity
 from .cells import Says
 from .columns import convert, read_choice, read_number_column, read_text_column, refuse_bounds
-from .headers import accepts, parse_header
+from .headers import accepts
 from .tables import Arrays, Field, Sheet, settle
 from .units import Unit
 from .words import UNSTORED, subject_of
@@ -284,7 +284,8 @@ def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask, w_b: Floa
             text = (
                 f"Beside additions in %, {fields[0].label} could be cement alone or all the binder."
             )
-            sheet.ask(fields[0], text, *("binder", "cement alone")[:: 1 if whole < part else -1])
+            likelier = "binder" if whole < part else "cement alone"
+            sheet.ask(fields[0], text, likelier, "binder", "cement alone")
         if (whole := mixed & (np.abs(water / weighed - w_b) < np.abs(water / added - w_b))).any():
             added[whole], cement.kg[whole] = cement.kg[whole], np.nan
             sheet.notes.append(f"{fields[0].label} is all the binder, as the stated w/b shows.")
@@ -350,9 +351,8 @@ def _recycled_aggregate(sheet: Sheet, amounts: dict[str, Amount], described: Mas
         if (whole and not part) if weighed.any() else part == whole:
             text = f"{field.label} could include the recycled aggregate, or be the natural part."
             choices = ("total coarse aggregate", "natural coarse aggregate")
-            sheet.ask(
-                field, text, *choices[:: 1 if nearer[split].mean() > 0.5 or total.any() else -1]
-            )
+            likelier = choices[0] if total.any() or nearer[split].mean() > 0.5 else choices[1]
+            sheet.ask(field, text, likelier, *choices)
     recycled.kg = np.where(total & ~weighed, coarse.kg * recycled.pct / 100, recycled.kg)
     coarse.kg = np.where(total, coarse.kg - recycled.kg, coarse.kg)
     readings = {"the total, recycled part included": total, "the natural part": split & ~total}
@@ -378,7 +378,7 @@ def _material(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount]) -> None:
     # Lightweight or rubber aggregate takes the place of either kind.
     replaced = np.any([f.values.number > 0 for f in sheet.named("other_aggregate")], axis=0)
     shown = np.where(replaced, "concrete", shown)
-    headers = [parse_header(sheet.table.titles[:300], loose=True)]
+    headers = [sheet.title]
     headers += [field.header for field in sheet.named("mix", *PROPERTIES)]
     said = [name for name in MATERIALS if any(header.says(name) for header in headers)]
     if said in (["mortar"], ["paste"]) and not sheet.named(*stones):

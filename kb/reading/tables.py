@@ -147,6 +147,11 @@ class Field:
         """The largest of `bare_numbers`, or 0."""
         return float(self.bare_numbers.max(initial=0))
 
+    @property
+    def is_mass(self) -> bool:
+        """Whether its unit measures an amount, and not a share."""
+        return bool(self.header.unit and self.header.unit.kind in ("mass", "batch", "volume"))
+
     def read_as(self, name: str = "", **details: Any) -> None:
         """Give the column another meaning. With none, it is left unread on purpose."""
         self.header = replace(self.header, names=(name,) if name else (), other=not name, **details)
@@ -180,6 +185,11 @@ class Sheet:
     def named(self, *names: str) -> list[Field]:
         """Return the fields that are read as any of these columns."""
         return [field for field in self.fields if field.name in names]
+
+    @cached_property
+    def title(self) -> Header:
+        """What the text above the table says, whatever other words it has."""
+        return parse_header(self.table.titles[:300], loose=True)
 
     def no_text(self) -> Objects:
         """Return a column of missing text."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, first_of
+from ..arrays import Floats, Mask, first_of
 from ..messages import MixlifeError
 from ..mix.composition import BINDER_PARTS, CONSTITUENTS, OTHER
 from ..vocabulary import ADDITIONS, AGGREGATES, PROPERTIES
@@ -13,10 +13,11 @@ from .context import fits
 from .headers import USUAL_AGES, accepts, nearest_columns
 from .mappings import IGNORE
 from .tables import Field, Sheet, first_few, settle
+from .units import Unit, known_unit
 from .words import INCIDENTAL, LABELS, Names, subject_of
 
 #: The mass of a cubic metre of concrete, and more than any one constituent of it weighs, in kg.
-USUAL_MASS, _HEAVIEST = 2350, 2200
+_USUAL_MASS, _HEAVIEST = 2350, 2200
 #: How far rounding takes a stated w/b from that of the masses.
 _ROUNDING = 0.0051
 #: What a unit suggests by itself.
@@ -64,8 +65,9 @@ def what_is_lacking(sheets: list[Sheet]) -> list[str]:
         )
     if not described and not any(sheet.named("treatment") for sheet in sheets):
         return [f"No column of {names} says what the mixes are made of, so only results are read."]
-    unread = any(unread_fields(sheet) for sheet in sheets)
-    return [f"No column of {names} is known as a test result."] * (unread and not tested)
+    if not tested and any(map(unread_fields, sheets)):
+        return [f"No column of {names} is known as a test result."]
+    return []
 
 
 def check_unread(sheet: Sheet, has_results: bool) -> None:
@@ -89,7 +91,9 @@ def check_unread(sheet: Sheet, has_results: bool) -> None:
             continue
         usual = [name for name in _USUAL if _suits(name, field)]
         usual = [name for name in usual if not sheet.named(name) or name in (*AGGREGATES, OTHER)]
-        names = [*missing, *[IGNORE] * bool(tested and not missing), *hints, *usual, IGNORE]
+        # A second column like a result that is read is more likely another test.
+        first = [IGNORE] if tested and not missing else missing
+        names = [*first, *hints, *usual, IGNORE]
         choices = [choice for name in names for choice in _with_units(sheet, field, name)]
         text = f"{field.label} is not understood, and {why}."
         sheet.ask(field, text, *choices, ranked=bool(missing or tested))
@@ -103,12 +107,12 @@ def _hints(sheet: Sheet, field: Field) -> Names:
     header, unit = field.header, field.header.unit
     hints = header.hint or tuple(map(subject_of, nearest_columns(field.column.text)))
     if not hints and unit and unit.kind in _TELLING_UNITS and unit.text not in ("s", "min"):
-        hints = tuple(name for name in _BY_UNIT if accepts(name, unit))
-        hints *= not sheet.named(*hints)
-    elif not hints and header.days:
-        hints = ("strength",) * fits("strength", field)
-    elif not hints and not unit and 28 in field.bare_numbers:
-        hints = ("age_days",) * bool(np.isin(field.bare_numbers, [*USUAL_AGES]).all())
+        by_unit = tuple(name for name in _BY_UNIT if accepts(name, unit))
+        hints = () if sheet.named(*by_unit) else by_unit
+    elif not hints and header.days and fits("strength", field):
+        hints = ("strength",)
+    elif not (hints or unit) and 28 in field.bare_numbers and {*field.bare_numbers} <= USUAL_AGES:
+        hints = ("age_days",)
     # "Water (%)" has no meaning yet, but it is still about the water.
     suited = (n for n in hints if n in CONSTITUENTS or not unit or accepts(n, unit))
     return tuple(dict.fromkeys(name for name in suited if name not in (*LABELS, "other")))
@@ -126,18 +130,19 @@ def _with_units(sheet: Sheet, field: Field, name: str) -> list[str]:
     shared = name in (*BINDER_PARTS[1:], "superplasticizer", "recycled_aggregate")
     if unit or not shared or not 0 < field.largest <= 100:
         return [name]
-    weighed = _weighed(sheet, *CONSTITUENTS)
-    mass = (
-        f"{name}, {weighed[0].header.unit.text if weighed and weighed[0].header.unit else 'kg/m³'}"
-    )
+    mass = f"{name}, {_mass_unit(sheet).text}"
     share = f"{name}, {'fraction' if field.largest <= 1 and name in BINDER_PARTS else '%'}"
     return [mass, share] if _weighed(sheet, "cement") and field.largest > 2.5 else [share, mass]
 
 
 def _weighed(sheet: Sheet, *names: str) -> list[Field]:
     """Return the fields that give these constituents as masses."""
-    fields = sheet.named(*names)
-    return [field for field in fields if field.header.unit and field.header.unit.kind != "percent"]
+    return [field for field in sheet.named(*names) if field.is_mass]
+
+
+def _mass_unit(sheet: Sheet) -> Unit:
+    units = (field.header.unit for field in _weighed(sheet, *BINDER_PARTS, "binder", *AGGREGATES))
+    return next(units, None) or known_unit("kg/m3")
 
 
 def _may_be_in_the_mix(sheet: Sheet, field: Field) -> str:
@@ -147,10 +152,10 @@ def _may_be_in_the_mix(sheet: Sheet, field: Field) -> str:
     if unit and unit.kind not in ("mass", "batch", "volume", "percent"):
         return ""
     share = bool(unit and unit.kind == "percent")
-    like = unit or next((f.header.unit for f in _weighed(sheet, *CONSTITUENTS)), None)
+    like = unit or _mass_unit(sheet)
     present = values.number > 0
-    amounts = np.fmax(values.number, values.other)[present] * (like.factor if like else 1)
-    if like and like.kind != "batch" and np.median(amounts) > _HEAVIEST:
+    amounts = np.fmax(values.number, values.other)[present] * like.factor
+    if like.kind != "batch" and np.median(amounts) > _HEAVIEST:
         return ""
     additions = _weighed(sheet, *BINDER_PARTS[1:])
     rows = {name: column[present] for name, column in mix.items() if column.dtype == float}
@@ -162,7 +167,7 @@ def _may_be_in_the_mix(sheet: Sheet, field: Field) -> str:
         if not _weighed(sheet, name, *parts) and not share and fits(name, field):
             return f"no column gives the mass of {name}"
     masses = [rows[f"{name}_kg_m3"] for name in ("binder", "water", *AGGREGATES)]
-    lack = USUAL_MASS - np.nansum(masses, axis=0)
+    lack = _USUAL_MASS - np.nansum(masses, axis=0)
     fills = not share and amounts.max() >= 100 and np.abs(lack - amounts).sum() < np.abs(lack).sum()
     if fills or (sheet.named("coarse_aggregate") and lack.mean() > 250):
         return "without it, a cubic metre is too light"
@@ -178,7 +183,7 @@ def _may_be_in_the_mix(sheet: Sheet, field: Field) -> str:
 
 
 def _confirmed(
-    sheet: Sheet, rows: dict[str, Floats], present: np.ndarray, amounts: Floats, share: bool
+    sheet: Sheet, rows: dict[str, Floats], present: Mask, amounts: Floats, share: bool
 ) -> bool:
     """Whether the binder's parts make up a stated total or w/b, and would not with these too."""
     binder, water = rows["binder_kg_m3"], rows["water_kg_m3"]

@@ -114,7 +114,8 @@ class Sheet:
     def text(self, role: str, cells: list[Cell]) -> str | None:
         """Return a line's text for a role, or else the sheet's."""
         at = self.column(role)
-        return text_of(cells[at] if at is not None else self.facts.get(role, [None])[0])
+        text = text_of(cells[at] if at is not None else self.facts.get(role, [None])[0])
+        return text and text.replace("\xa0", " ")
 
     def treatment(self, cells: list[Cell], faults: list[str]) -> str | None:
         """Return a line's treatment; None for a control. An unclear one is added to `faults`."""
