@@ -31,7 +31,7 @@ def test_other_encodings_are_named(write):
 def test_a_grid_is_rectangular_and_names_its_cells(write):
     (grid,) = read_grids(write("Title\n\na; b ;c\n1,5;;\n"))
     assert grid.rows == [["Title", None, None], [None] * 3, ["a", "b", "c"], ["1,5", None, None]]
-    assert grid.number("1.500") == 1500
+    assert grid.decimal == ","
     assert grid.place(3, 27) == "table.csv, row 4, column AB"
 
 
