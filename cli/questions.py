@@ -64,8 +64,9 @@ def _offer_to_save(given: list[Any], answers: list[Answers]) -> None:
     from ..kb.outputs import write_output
     from ..kb.reading.mappings import load_mapping
 
-    offer = "To save the answers for --mapping, name a file. Otherwise press Enter"
-    while name := click.prompt(offer, "", show_default=False, err=True).strip():
+    offer = "To save the answers for --mapping, name a file"
+    while (name := click.prompt(offer, "no", err=True).strip()).lower() not in ("n", "no"):
+        name += "" if os.path.splitext(name)[1] else ".toml"
         try:
             write_output(os.path.expanduser(name), load_mapping([*given, *answers]).to_toml())
         except MixlifeError as error:

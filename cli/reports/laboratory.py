@@ -43,16 +43,18 @@ def print_migration(test: LabResults, equation: str) -> None:
     headers = ["Disc", "U, V", "t, h", "L, mm", "T, °C", "Depths", "x, mm", "Dnssm"]
     title = "Chloride migration · Dnssm in 10⁻¹² m²/s"
     working = Block(title, pd.DataFrame(discs, columns=headers), headers[1:], _WORKING[equation])
+    repeated = test.results.duplicated(["mix", "treatment", "age_days"], keep=False)
+    castings = (", cast " + test.results["cast_date"].astype("string")).where(repeated).fillna("")
     rows = [
         (
-            _label(result, "mix"),
+            _label(result, "mix") + casting,
             *(result[name] for name in ("age_days", "dnssm")),
             output.number(result["sd"], 2),
             "–" if result["n"] < 2 else f"{100 * result['cov']:.1f} %",
             result["n"],
             _class_text(result["class"], result["borderline"]),
         )
-        for result in test.results.to_dict("records")
+        for result, casting in zip(test.results.to_dict("records"), castings, strict=True)
     ]
     headers = ["Mix", "Age, d", "Dnssm", "sd", "CoV", "n", "Resistance"]
     print_blocks([working, _results("Results", headers, rows, test, "mix")])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..arrays import each_distinct
 from ..cements import parse_cement
-from ..mix.composition import ADMIXTURES, OTHER
+from ..mix.composition import ADMIXTURES, CONSTITUENTS, OTHER
 from ..mix.conditions import EXPOSED, specimen_shape
 from ..text import plain
 from ..treatments import Treatment, category_of, stored_treatment
@@ -37,6 +37,7 @@ _USUAL: dict[str, Range] = {"fine_aggregate": (300, 2000), "coarse_aggregate": (
 _USUAL |= {"other_aggregate": (0, 1600), OTHER: (0, 500), "admixture": (0, 35)}
 _USUAL |= {"w_c": (0.18, 1.2), "mix": (0, np.inf)}
 _SEVERAL = "several"
+_ATTACK = r"acid|sul[pf]|so4|hcl|nacl|\bfire|\d{3} ?°"
 _GRADES = (32.5, 42.5, 52.5, 62.5)
 _SHARE = re.compile(r"(?<![\d.,])(?<!\d[-–])(\d+(?:[.,]\d+)?) ?%")
 _BESIDE_AN_ADDITION = re.compile(r"\b(opc|pc|cem ?i)\b|[\d%]", re.IGNORECASE)
@@ -60,6 +61,10 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
             field.read_as("sheltered")
         elif name == "exposure_days" and cells_with("submer|tidal|splash"):
             field.read_as("zone")
+        elif name.endswith("_days") and len(field.sample) > 1 and cells_with(_ATTACK):
+            text = f"{field.label} shows that some specimens were attacked, and some were not."
+            sheet.ask(field, text, "treatment", "note", IGNORE, ranked=False)
+            field.read_as("")
         else:
             field.read_as(_IF_TEXT.get(name, "") if len(field.column.own) > 1 else "")
     elif header.bare and header.unit and header.unit.kind == "stress" and not field.column.above:
@@ -78,20 +83,30 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
             field.read_as("")
     elif name in partners and not sheet.named(*partners[name]):
         field.header = Header()
-    elif not header.canonical and header.days is None:
+    elif name in ("sd", "cov", "n") and not (header.canonical or header.belongs_to):
+        before = sheet.fields[: sheet.fields.index(field)]
+        if not any(other.header.is_a("value", *PROPERTIES) for other in before):
+            field.header = Header()  # before every result, "CV" is more likely a material
+    elif not header.canonical and (header.days or 0) <= 1:
         _ask_whose(sheet, field)
 
 
 def _ask_whose(sheet: Sheet, field: Field) -> None:
-    """Ask about a result that may be a material's, and an age that may be a curing's."""
+    """Ask about a header that the columns beside it give a second meaning."""
     label, unit = field.label, field.header.unit
     if field.name == "strength" and sheet.size > 1 and field.largest:
         if np.isin(field.bare_numbers, _GRADES).mean() > 0.7:
             text = f"{label} holds grades of cement, so it may not be the concrete's strength."
             sheet.ask(field, text, IGNORE, "strength")
-    elif field.name == "water_absorption" and sheet.named("recycled_aggregate"):
-        text = f"{label} could be that of the recycled aggregate, or of the concrete."
+    elif field.name == "water_absorption" and sheet.named("recycled_aggregate", "other_aggregate"):
+        text = f"{label} could be that of the aggregate, or of the concrete."
         sheet.ask(field, text, "aggregate_absorption_pct", "water_absorption", IGNORE)
+    elif "sf" in field.header.words and not field.header.says("silica") and field.largest:
+        share = unit and unit.kind == "percent"
+        fibres = any(other.header.says("aspect", "length", "lf") for other in sheet.fields)
+        if 0.3 < field.largest <= (2.5 if share else 160 if fibres else 0):
+            text = f"{label} could be silica fume, or steel fibre."
+            sheet.ask(field, text, "silica_fume", IGNORE, ranked=False)
     elif field.name == "age_days" and unit and unit.text == "h" and field.header.says("curing"):
         text = f"{label} could be a time of heat curing, or the age at the test."
         sheet.ask(field, text, IGNORE, "age")
@@ -114,9 +129,11 @@ def _describes_specimens(sheet: Sheet, field: Field) -> bool:
 
 def fits(name: str, field: Field) -> bool:
     """Whether a column's numbers are usual for a quantity, or for a material's mass."""
-    quantity = QUANTITIES.get(name) or QUANTITIES.get(f"{name}_kg_m3")
-    low, high = _USUAL.get(name) or (quantity.plausible if quantity else (0, -1))
     unit, values = field.header.unit, field.values
+    share = unit and unit.kind == "percent" and name not in QUANTITIES
+    quantity = QUANTITIES.get(name) or QUANTITIES.get(f"{name}_{'pct' if share else 'kg_m3'}")
+    low, high = quantity.plausible if quantity else (0, 2 if name in ADMIXTURES else -1)
+    low, high = (low, high) if share and quantity else _USUAL.get(name, (low, high))
     numbers = np.fmax(values.number, values.other)[values.says == Says.NUMBER]
     numbers = numbers * (unit.factor if unit else 1)
     return bool(len(numbers) and low <= np.median(numbers) and np.quantile(numbers, 0.9) <= high)
@@ -128,7 +145,7 @@ def choose(sheet: Sheet, field: Field) -> None:
     methods = (method_name(text) for other in sheet.named("method") for text in other.sample)
     if any(METHODS.get(method) in names for method in methods):
         return  # each row's method decides
-    free = [name for name in names if not sheet.named(name)]
+    free = [name for name in names if name in PROPERTIES or not sheet.named(name)]
     if "cast_date" in names:
         possible, why = free[:1], "the usual layout"
     elif not (field.values.says == Says.NUMBER).any():
@@ -163,7 +180,7 @@ def _lack(field: Field) -> str:
 
 def _possible(sheet: Sheet, field: Field, free: list[str]) -> list[str]:
     """Return the meanings that suit the table's results and the column's numbers."""
-    if any(other.header.is_a(*EXPOSED) for other in sheet.fields if other is not field):
+    if sheet.named(*EXPOSED):
         # Beside an exposure's result, "Time" and "CC" are that exposure's. "T" may be either.
         of_it = [x for x in free if x in ("exposure_days", "co2_pct") and fits(x, field)]
         free = of_it if of_it and "temperature_c" not in free else free
@@ -176,23 +193,45 @@ def _possible(sheet: Sheet, field: Field, free: list[str]) -> list[str]:
         free = [name for name in free if name not in of_exposure]
     unit = field.header.unit
     ratios = "fine_aggregate" in field.header.names and 0 < field.largest < 5
-    if ratios or (unit and unit.kind in ("batch", "percent")):  # their size says nothing
-        return [name for name in free if name != "other"]
-    if "resistivity" in free:  # a "résistance" with no unit of resistivity
+    if ratios or (unit and unit.kind == "batch") or (not unit and "temperature_c" in free[1:]):
+        return [name for name in free if name != "other"]  # their size says nothing
+    if (
+        "other" in free
+        and free[0] in (*ADMIXTURES, "resistivity")
+        and (not unit or unit.text == "%")
+    ):
+        return [*free[:-1], IGNORE]
+    if free == ["strength", "resistivity"]:  # a "résistance" with no unit of resistivity
         free.remove("resistivity")
     return [name for name in free if fits(name, field)]
 
 
+def shares_of_the_whole(sheet: Sheet) -> None:
+    """Read percentages that add up to 100 with the water's as parts of the whole mix."""
+    fields = {
+        field: names[0]
+        for field in sheet.fields
+        if field.header.unit and field.header.unit.text == "%" and not field.mapped
+        if (names := field.header.names or field.header.hint) and not field.header.other
+        if names[0] in CONSTITUENTS
+    }
+    total = np.nansum([field.values.number for field in fields], axis=0)
+    if "water" in fields.values() and np.all(np.abs(total - 100) < 1.5):
+        for field, name in fields.items():
+            field.read_as(name, unit=known_unit("parts"))
+
+
 def check_stones(sheet: Sheet) -> None:
     """Catch coarse aggregate that goes by another name: "Aggregate" beside "Sand", "Limestone"."""
-    if sheet.named("coarse_aggregate"):
-        return
+    beside_sand = sheet.named("fine_aggregate") and not sheet.named("coarse_aggregate")
     for field in sheet.named("aggregate", "limestone"):
         header = field.header
-        if field.mapped or header.canonical or header.says("total") or not len(field.bare_numbers):
+        if field.mapped or header.canonical or header.says("total") or not field.largest:
             continue
-        usual = np.median(field.bare_numbers) * (header.unit.factor if header.unit else 1)
-        stones = usual > 500 if field.name == "limestone" else sheet.named("fine_aggregate")
+        usual = np.median(field.bare_numbers[field.bare_numbers > 0]) * (
+            header.unit.factor if header.unit else 1
+        )
+        stones = usual > 500 if field.name == "limestone" else beside_sand
         if stones and usual < 1400:
             field.read_as("coarse_aggregate")
             sheet.notes.append(f"{field.label} is read as coarse_aggregate, from its values.")
@@ -294,7 +333,7 @@ def details_from_title(sheet: Sheet) -> None:
     one_age = parse_header(" ".join(title.words), loose=True).days is None
     for field in sheet.named(*PROPERTIES):
         header, carbonation = field.header, field.name == "carbonation_depth"
-        about = title.name == field.name or (title.says("result") and not title.names)
+        about = title.name == field.name or title.bare or (title.says("result") and not title.names)
         aged = about and one_age and not title.says("cured", "curing")
         aged &= title.days in USUAL_AGES or carbonation
         aged &= not sheet.named("exposure_days" if carbonation else "age_days")

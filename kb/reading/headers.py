@@ -153,7 +153,8 @@ def accepts(name: str, unit: Unit) -> bool:
     if name in _AMOUNTS:
         if unit.kind == "percent":
             share = name not in ("fine_aggregate", "coarse_aggregate", "aggregate", "water")
-            return unit.text == "% of binder" or (share and unit.text != "% of concrete")
+            by_mass = unit.text not in ("% of concrete", "% by volume") or name in _STONES
+            return unit.text == "% of binder" or (share and by_mass)
         liquid = unit.kind == "volume" and name == "water"
         dosed = unit.kind in ("volume", "dose") and name in (*ADMIXTURES, "admixture")
         return unit.kind in ("mass", "batch") or liquid or dosed
@@ -188,7 +189,7 @@ def parse_header(text: str, loose: bool = False) -> Header:
         without = remainder
     found = _subject(replace(header, unit=unit), without, loose)
     # "Cement (C)" and "Cement, min" have no unit after all.
-    if not found.names and unit and (len(rest) == len(without) or unit.text in ("in", "min")):
+    if not found.names and unit and (len(rest) == len(without) or unit.text in ("in", "min", "s")):
         again = _subject(header, rest, loose)
         return again if again.names or (again.other and found.hint) else found
     return found
@@ -265,13 +266,14 @@ def _subject(header: Header, text: str, loose: bool) -> Header:
     if loose:
         return replace(header, names=() if header.says("other_test") else fitting)
     amounts = tuple(name for meaning in meanings for name in meaning if name in _AMOUNTS)
-    if header.names_another or fitting == ("other",) or (names and not fitting and not amounts):
+    in_another_unit = names and not (fitting or amounts or unknown)  # "CO2 (kg/m3)"
+    if header.names_another or fitting == ("other",) or in_another_unit:
         # An amount of something unknown may be binder, whatever else is said of it.
         amount = unit and (unit.kind == "mass" or unit.text == "% of binder")
         doubted = unknown and amount and not header.says("other_material", "density")
         return replace(header, hint=amounts, other=not doubted)
     if unknown or not fitting or _doubtful(fitting[0], header, text):
-        return replace(header, hint=fitting or amounts or sum(meanings, ()))
+        return replace(header, hint=fitting or names or amounts or sum(meanings, ()))
     return replace(header, names=fitting, unit=unit)
 
 
@@ -300,7 +302,9 @@ def _meanings(header: Header, found: list[str], loose: bool) -> list[Names]:
     graded = header.says("grading") and header.unit and header.unit.kind == "mass"
     if graded or header.says("fine", "coarse"):
         return [("aggregate",)]
-    return [("mix",)] if header.says("id") else []
+    if header.says("id"):
+        return [("specimen",)] if header.specimen else [("mix",)]
+    return []
 
 
 def _only_an_age(header: Header, meanings: list[Names]) -> bool:
@@ -349,7 +353,7 @@ def _agreed(meanings: list[Names], header: Header) -> tuple[Names, Unit | None]:
     if len(common) < 2 and named & (_STONES | {"limestone"}) and named <= _STONES | {"limestone"}:
         return _stone(named, header), unit
     # The particular name outranks the general one: "SCM (fly ash)", "Admixture (SP)".
-    particular = [names for names in meanings if names not in ((OTHER,), ("admixture",))]
+    particular = [names for names in meanings if names[0] not in (OTHER, "admixture")]
     if not common and len({*particular}) == 1 and not {*particular[0]} & {"cement", "binder"}:
         return tuple(name for name in particular[0] if name not in ("water", *_STONES)), unit
     return common, unit

@@ -4,6 +4,7 @@ Records, laboratory sheets, logs and profiles differ only in the words that make
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -168,14 +169,17 @@ def _is_header(row: Objects) -> bool:
     return 2 * known > len(cells) or not cells
 
 
-def _is_row_of_ages(row: Objects, upper: Objects) -> bool:
-    """Whether bare numbers under a spanning result header are its ages: 7, 28, 91."""
-    ages = {at: parse_value(cell).number for at, cell in enumerate(row) if _is_plain(cell)}
-    if len(ages) < 2 or upper[[*ages][1]] is not None:
-        return False
-    spanning = parse_header(label_of(upper[min(ages)]), loose=True)
+def _under_a_span(row: Objects, upper: Objects) -> dict[int, float]:
+    """Return a row's bare numbers by position, if the heading of the first spans the second."""
+    numbers = {at: parse_value(cell).number for at, cell in enumerate(row) if _is_plain(cell)}
+    return numbers if len(numbers) > 1 and upper[[*numbers][1]] is None else {}
+
+
+def _are_ages(numbers: dict[int, float], upper: Objects) -> bool:
+    """Whether such numbers are the ages of a result, as 7, 28 and 91 are."""
+    spanning = parse_header(label_of(upper[min(numbers)]), loose=True) if numbers else Header()
     return spanning.is_a(*PROPERTIES) and all(
-        age in USUAL_AGES or (age > 91 and age.is_integer()) for age in ages.values()
+        age in USUAL_AGES or (age > 91 and age.is_integer()) for age in numbers.values()
     )
 
 
@@ -203,9 +207,11 @@ def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
     block = [[label_of(cell) for cell in row] for row in cells[first : best + 1]]
     while last + 2 < bottom and last < best + 3 and filled[last + 1].any():
         row = cells[last + 1]
-        if _is_row_of_ages(row, cells[last]):
+        numbers = _under_a_span(row, cells[last])
+        counted = len(numbers) > 2 and [*numbers.values()] == [*range(1, len(numbers) + 1)]
+        if not counted and _are_ages(numbers, cells[last]):
             block.append([_as_age(cell) for cell in row])
-        elif _continues_header(row, cells[last], left):
+        elif counted or _continues_header(row, cells[last], left):
             block.append([label_of(cell) for cell in row])
         else:
             break
@@ -220,7 +226,7 @@ def _table(grid: Grid, filled: Mask, top: int, best: int, bottom: int) -> Table:
 
     check_headers(grid.title, int(filled[first : last + 1].any(axis=0).sum()))
     columns = _columns(block, cells.T.take(lines, axis=1))
-    titles = _joined(cells[top:first])
+    titles = _joined(cells[top:first]) or grid.sheet or ""
     table = Table(grid.title, columns, places, grid.decimal, titles, remarks, not grid.sheet)
     return replace(table, rows=lines, above=cells[top:best])
 
@@ -294,7 +300,8 @@ def _columns(block: list[list[str]], data: Objects) -> list[Column]:
         start = max((at for at, detail in enumerate(details, 1) if not detail), default=0)
         own, above = " ".join(parts[start:]), " ".join(parts[:start])
         columns.append(Column(own, data[position], position, above))
-    return columns
+    counts = Counter(column.own for column in columns)
+    return [replace(column, twin=counts[column.own] > 1) for column in columns]
 
 
 def _is_detail(part: str, upper: str) -> bool:
@@ -348,7 +355,10 @@ def _sideways_tables(grid: Grid, top: int, label: int, last: int) -> Iterator[Ta
             for cell in cells[first + 1 : first + 2, mixes].ravel().tolist()
             if not is_number(cell)
         )
-        units = [as_header(name).unit for name in (*names, *below)]
+        units = [
+            as_header(name).unit
+            for name in (*names, *below, cells[first, label] if named else None)
+        ]
         masses = sorted({unit.text for unit in units if unit and unit.kind == "mass"})
         titles = " ".join([_joined(cells[:first]), *masses])
         if columns:
@@ -415,7 +425,21 @@ def _kinds_of_column(
             others.append(at)
         else:
             mixes.append(at)
+    # "SSD mass" and "Batch mass" are two accounts of one mix.
+    if named and len(mixes) > 1 and all(_of_amounts(as_header(cells[0, at])) for at in mixes):
+        return details, mixes[:1], others + mixes[1:]
     return details, mixes, others
+
+
+def _of_amounts(heading: Header) -> bool:
+    """Whether a column's heading only says that it holds amounts, and is no name of a mix."""
+    words = "".join(heading.words)
+    return (
+        heading.bare
+        and len(words) > 3
+        and words.isalpha()
+        and not (heading.treatment or heading.terms)
+    )
 
 
 def _sideways_columns(
@@ -444,8 +468,7 @@ def _sideways_columns(
             continue
         if row == 0 and named:
             heading = as_header(line[mixes[0]])
-            amounts = heading.bare and len("".join(heading.words)) > 4 and not heading.treatment
-            if len(mixes) == 1 and (heading.is_a("value", "property") or amounts):
+            if len(mixes) == 1 and (heading.is_a("value", "property") or _of_amounts(heading)):
                 continue  # one mix, with no name
             own = label_of(line[label])
             if not has_names and not as_header(own).is_a("source", "cement_type", "cement"):

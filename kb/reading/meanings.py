@@ -31,7 +31,9 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
         if not (field.mapped or sheet.exact):
             context.read_by_content(sheet, field)
     context.split_by_type(sheet)
-    for field in sheet.fields:
+    context.shares_of_the_whole(sheet)
+    # Results come first, since they show what a time or a concentration is.
+    for field in sorted(sheet.fields, key=lambda field: not field.header.is_a(*PROPERTIES)):
         if len(field.header.names) > 1:
             context.choose(sheet, field)
     context.check_stones(sheet)
@@ -129,6 +131,8 @@ def _mapped(field: Field, meaning: str) -> Header:
         )
     if {*names} & {*header.names}:
         header = replace(header, words=header.words + own.words, terms=header.terms + own.terms)
+    elif not own.names and own.unit:  # the age in "Wytrzymałość 28 dni (MPa)"
+        header = replace(header, words=header.words + tuple(filter(str.isdecimal, own.words)))
     return header.filled_from(own)
 
 

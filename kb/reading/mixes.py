@@ -152,7 +152,7 @@ def _form(sheet: Sheet, field: Field, unit: Unit | None) -> tuple[str, Quantity,
         most = 100 if name == OTHER else 5000
         share = MIX_QUANTITIES.get(f"{name}_pct") or loose("% of binder", most)
         on_top = name not in ADMIXTURES and not field.header.says("replacement")
-        if unit.text == "% of cement" and on_top:
+        if unit.text.endswith("of cement") and on_top:
             return "of_cement", loose("%", 1000), 1
         return "pct", share, 1
     density = 1.0 if name == "water" else _stated_density(sheet) or ADMIXTURE_DENSITY
@@ -229,7 +229,8 @@ def _scale_batches(sheet: Sheet, amounts: dict[str, Amount]) -> None:
     volume = 0.9144**3 if "lb" in units else 1.0
     total = float(np.median(sum(parts.values())))
     whole = not parts["fine_aggregate"].any() or 1700 < total / volume < 3200
-    if "parts" not in units and whole and 150 < typical / volume < 1200:
+    sized = any(field.header.says("volume") for field in sheet.fields)
+    if "parts" not in units and not sized and whole and 150 < typical / volume < 1200:
         sheet.notes.append(
             f"The masses are read as those of one cubic {'metre' if volume == 1 else 'yard'}."
         )
@@ -373,6 +374,7 @@ def _material(sheet: Sheet, mix: Arrays, amounts: dict[str, Amount]) -> None:
     # Our own columns have gaps wherever a list of mixes leaves them out; others' mean unknown.
     unstated &= all(field.header.canonical and not field.mapped for field in sheet.named(*stones))
     full = mix["binder_kg_m3"] + mix["water_kg_m3"] + fine > _LIGHT_MORTAR
+    full |= (amounts["fine_aggregate"].parts > 0) & (not sheet.named(*stones))
     mortar = (no_stones & (fine > 0)) | (unstated & full & (not sheet.exact))
     shown = np.select([mortar, no_stones & (fine == 0)], ["mortar", "paste"], "concrete")
     # Lightweight or rubber aggregate takes the place of either kind.

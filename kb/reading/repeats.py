@@ -2,9 +2,11 @@
 
 from itertools import pairwise
 
+import numpy as np
+
 from ..messages import MixlifeError
 from ..mix.composition import ADMIXTURES, CONSTITUENTS, OTHER
-from ..vocabulary import PROPERTIES
+from ..vocabulary import ADDITIONS, PROPERTIES
 from .headers import COMPANIONS, Header
 from .mappings import IGNORE
 from .tables import Field, Sheet
@@ -18,12 +20,15 @@ def drop_repeats(sheet: Sheet) -> None:
         numbered = any(word.isdecimal() for word in before.header.words)
         if numbered and before.name == field.name and field.header.says("mean"):
             field.header = field.header.filled_from(Header(specimen=before.header.specimen))
+    _drop_totals_of_additions(sheet)
     groups: dict[object, list[Field]] = {}
     for field in sheet.fields:
         typed = field.name in ("addition_type", "admixture_type")
         if field.name not in ("", "note", *UNSTORED) and not (typed or field.constant):
             groups.setdefault(_place(field), []).append(field)
     for first, *others in (sorted(group, key=_rank) for group in groups.values()):
+        if first.header.says("mean") and len(others) == 1 and first.name in PROPERTIES:
+            first, others = others[0], [first]  # it is the mean of several rows
         for field in others:
             verdict = _verdict(first, field)
             both = f"{first.label} and {field.label} both give {first.name}"
@@ -34,12 +39,25 @@ def drop_repeats(sheet: Sheet) -> None:
                 raise MixlifeError(f"{sheet.table.name}: {both}. Delete or rename one.")
             elif verdict == "ask" and field.name in CONSTITUENTS:
                 text = f"{both}. Is {field.label} to be left out, or added to it?"
-                sheet.ask(field, text, IGNORE, field.name)
+                sheet.ask(field, text, IGNORE, field.name, ranked=False)
             elif verdict == "ask":
                 sheet.ask(field, f"{both}. What is {field.label}?", IGNORE, "note")
 
 
-def _place(field: Field) -> object:
+def _drop_totals_of_additions(sheet: Sheet) -> None:
+    """An "SCM" beside fly ash and slag may be their sum, and no addition of its own."""
+    for field in sheet.named(OTHER):
+        parts = [part for part in sheet.named(*ADDITIONS) if _place(part)[1] == _place(field)[1]]
+        if parts and not field.mapped and field.largest:
+            total = np.nansum([part.values.number for part in parts], axis=0)
+            if field.header.says("total"):
+                field.read_as("")
+            elif np.isclose(np.nan_to_num(field.values.number), total, rtol=0.03).mean() >= 0.9:
+                text = f"{field.label} equals the sum of the additions beside it."
+                sheet.ask(field, text, IGNORE, OTHER, ranked=len(parts) > 1)
+
+
+def _place(field: Field) -> tuple[object, ...]:
     """Return what a field fills. A mass and a share of one material are two things."""
     header = field.header
     if field.name in PROPERTIES:
@@ -69,9 +87,11 @@ def _verdict(first: Field, field: Field) -> str:
         return "keep"
     if header.words == first.header.words and len({header.unit, first.header.unit} - {None}) == 2:
         return "drop"  # the same again in other units
-    if first.label == field.label:
+    if first.column.own == field.column.own:
         same = (field.column.cells == first.column.cells).all()
         return "drop" if same and name in LABELS else "ask"
+    if name in PROPERTIES and header.says("mean") and not first.header.says("mean"):
+        return "drop"
     if name == "supplier":  # a company and its plant
         return "keep"
     if name not in (*PROPERTIES, *CONSTITUENTS):
@@ -80,7 +100,7 @@ def _verdict(first: Field, field: Field) -> str:
         name == "water" and header.says("total")
     ):
         return "drop"
-    if name in (*PROPERTIES, *ADMIXTURES, OTHER):
+    if name in (*PROPERTIES, *ADMIXTURES, OTHER) or first.mapped:
         return "keep"
     # Two kinds of one material add up. A plain "Coarse aggregate" may be the sum of the others.
     both = (first.values.number > 0) & (field.values.number > 0)

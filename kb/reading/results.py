@@ -232,6 +232,10 @@ class Results:
                     "combinations of property, unit and method. Put remarks in a note column."
                 )
             for group in groups:
+                _, test, name = (column[group[0]] for column in texts)
+                if field.name == "value" and parse_header(name or test or "").names_another:
+                    self.sheet.notes.append(f"Not read: the rows of '{name or test}'.")
+                    continue
                 try:
                     header = self._header(field, *(column[group[0]] for column in texts))
                 except _Unclear as error:

@@ -39,11 +39,13 @@ class Column:
     cells: Objects
     position: int | None = None
     above: str = ""
+    #: Whether another column has the same text of its own.
+    twin: bool = False
 
     @property
     def text(self) -> str:
         """The header as messages and mappings name it."""
-        grouped = self.above and parse_header(self.own).bare
+        grouped = self.above and (self.twin or parse_header(self.own).bare)
         return f"{self.above} {self.own}".strip() if grouped else self.own
 
 

@@ -27,7 +27,7 @@ _POUND, _YARD3, _OUNCE_L = 0.45359237, 0.9144**3, 0.0295735295625
 _PER = r" ?(?:/|per|\.)? ?"
 _M3 = rf"(?:{_PER}| in a )(?:m ?\^?-?3|cu\.? ?m|cbm|mc|cubic met(?:er|re))"
 _YD3 = rf"{_PER}(?:yd\.? ?\^?3|cu\.? ?yd|cy|cubic yard)"
-_PERCENT = r"(?:(?:wt|mass|m|vol)[. -]*)?(?:%|pct|per ?cent(?:age)?)"
+_PERCENT = r"(?:(?:wt|mass|m)[. -]*)?(?:%|pct|per ?cent(?:age)?)"
 _OF = rf"[ .-]*(?:(?:{_WORDS['of']})\b[ .]*){{0,4}}"
 _LITRE = r"(?:l|ltr?|lit(?:er|re)s?|dm3)"
 
@@ -50,9 +50,11 @@ _SPELLINGS = [
     (rf"ml{_PER}kg", Unit("dose", 1e-3, "mL/kg")),
     (rf"{_PERCENT}{_OF}(?:{_WORDS['binder']})", Unit("percent", 1, "% of binder")),
     (rf"{_PERCENT}{_OF}(?:{_WORDS['cement']})", Unit("percent", 1, "% of cement")),
+    (rf"vol[. -]*%|{_PERCENT}{_OF}(?:volume|vol)", Unit("percent", 1, "% by volume")),
     (rf"{_PERCENT}{_OF}(?:concrete|sample)", Unit("percent", 1, "% of concrete")),
-    (rf"{_PERCENT}(?:{_OF}(?:coarse aggregate|volume|vol|mass|weight|wt))?",
+    (rf"{_PERCENT}(?:{_OF}(?:coarse aggregate|mass|weight|wt))?",
      Unit("percent", 1, "%")),
+    (r"fraction of cement", Unit("percent", 100, "fraction of cement")),
     (r"fraction", Unit("percent", 100, "fraction")),
     (r"ppm", Unit("ppm", 1, "ppm")),
     (rf"mg{_PER}{_LITRE}", Unit("solution", 1, "mg/L")),
@@ -66,8 +68,8 @@ _SPELLINGS = [
     (r"k ?ohms?[ .*-]*m", Unit("resistivity", 1000, "kΩ·m")),
     (r"ohms?[ .*-]*cm", Unit("resistivity", 0.01, "Ω·cm")),
     (r"ohms?[ .*-]*m", Unit("resistivity", 1, "Ω·m")),
+    (r"kc|x? ?10\^3 ?(?:c|coulombs?)", Unit("charge", 1000, "kC")),
     (r"coulombs?|coul", Unit("charge", 1, "C")),
-    (r"kc", Unit("charge", 1000, "kC")),
     (r"(?:°|deg(?:rees?)?\.?) ?c|celsius|oc", Unit("temperature", 1, "°C")),
     (r"(?:°|deg(?:rees?)?\.?) ?f|fahrenheit", Unit("temperature", 5 / 9, "°F", -160 / 9)),
     (r"(?:√|sqrt) ?(?:d|days?)|(?:d|days?)\^?(?:0\.5|1/2)", Unit("root time", 1, "√d")),
@@ -78,7 +80,7 @@ _SPELLINGS = [
     (_WORDS["years"], Unit("time", YEAR_DAYS, "yr")),
     (_WORDS["hours"], Unit("time", 1 / 24, "h")),
     (r"mins|minutes?", Unit("time", 1 / 1440, "min")),
-    (r"secs?|seconds", Unit("time", 1 / 86_400, "s")),
+    (r"seconds", Unit("time", 1 / 86_400, "s")),
     (r"volts?", Unit("voltage", 1, "V")),
     (r"ma|milliamp\w*", Unit("current", 1, "mA")),
     (r"amps?|amperes?", Unit("current", 1000, "A")),
@@ -97,7 +99,7 @@ _SPELLINGS = [
 _LETTERS = {
     "d": "days", "j": "days", "w": "weeks", "y": "years", "a": "years", "h": "hours", "g": "grams",
     "l": "litres", "in": "inch", "f": "°f", "c": "coulombs", "v": "volts", "k": "kelvin",
-    "m": "metres", "min": "minutes", "s": "seconds",
+    "m": "metres", "min": "minutes", "s": "seconds", "sec": "seconds",
 }
 # fmt: on
 _ANY = re.compile(

@@ -24,7 +24,10 @@ _ROUNDING = 0.0051
 _BY_UNIT = (*PROPERTIES, "age_days", "exposure_days")
 _TELLING_UNITS = ("stress", "diffusivity", "charge", "resistivity", "sorptivity", "time")
 #: What a column of numbers can be, the most usual first.
-_USUAL = ("cement", "water", "w_b", *AGGREGATES[:2], "strength", *ADDITIONS[:3], OTHER)
+_USUAL: Names = ("cement", "water", "w_b", *AGGREGATES[:2], "strength")
+_USUAL += (*ADDITIONS[:3], OTHER, "other_aggregate", "recycled_aggregate", "carbonation_depth")
+#: A table may have several columns of these.
+_SEVERAL = ("water", *AGGREGATES, OTHER, "other_aggregate")
 
 
 def unread_fields(sheet: Sheet) -> list[Field]:
@@ -48,7 +51,10 @@ def _is_other(sheet: Sheet, field: Field) -> bool:
     header = field.header
     mass = not header.unit or header.unit.kind == "mass"
     lacking = (name for name in header.hint if not sheet.named(name) and fits(name, field))
-    return header.other and not (mass and field.largest > 40 and any(lacking))
+    # Two letters are too few to be sure by: "SG" is also slag.
+    brief = len("".join(header.words)) == 2 and "".join(header.words).isascii()
+    brief &= field.largest > 10 and not header.says("other_material")
+    return header.other and not brief and not (mass and field.largest > 40 and any(lacking))
 
 
 def what_is_lacking(sheets: list[Sheet]) -> list[str]:
@@ -85,18 +91,19 @@ def check_unread(sheet: Sheet, has_results: bool) -> None:
             why = f"it may be {' or '.join(missing or hints)}"
         elif reason := _may_be_in_the_mix(sheet, field):
             why = f"it may be part of the mix: {reason}"
-        elif not has_results and not header.unit:
+        elif not (has_results or hints or field.is_mass):
             why = "the table gives no result without it"
         else:
             continue
         usual = [name for name in _USUAL if _suits(name, field)]
-        usual = [name for name in usual if not sheet.named(name) or name in (*AGGREGATES, OTHER)]
+        usual = [name for name in usual if not sheet.named(name) or name in _SEVERAL]
         # A second column like a result that is read is more likely another test.
         first = [IGNORE] if tested and not missing else missing
         names = [*first, *hints, *usual, IGNORE]
         choices = [choice for name in names for choice in _with_units(sheet, field, name)]
         text = f"{field.label} is not understood, and {why}."
-        sheet.ask(field, text, *choices, ranked=bool(missing or tested))
+        ranked = bool(first) and (first[0] == IGNORE or _plainly(first[0], field))
+        sheet.ask(field, text, *choices, ranked=ranked)
     if unread := unread_fields(sheet):
         listed = first_few([field.label for field in unread], 100, ", ")
         sheet.notes.append(f"Not read: {listed}. To read one, give {settle(unread[0], 'MEANING')}.")
@@ -118,6 +125,14 @@ def _hints(sheet: Sheet, field: Field) -> Names:
     return tuple(dict.fromkeys(name for name in suited if name not in (*LABELS, "other")))
 
 
+def _plainly(name: str, field: Field) -> bool:
+    """Whether to suggest a meaning: it suits the column, and its header says nothing else."""
+    numbers = {float(word) for word in field.header.words if word.isdecimal()}
+    odd = name in PROPERTIES and numbers - USUAL_AGES
+    several = len({*field.header.hint} & {*CONSTITUENTS}) > 1
+    return _suits(name, field) and not (odd or several or field.header.says("/"))
+
+
 def _suits(name: str, field: Field) -> bool:
     return (not field.header.unit or accepts(name, field.header.unit)) and fits(name, field)
 
@@ -126,12 +141,14 @@ def _with_units(sheet: Sheet, field: Field, name: str) -> list[str]:
     """Return the answers that read a column as this name, and leave no question of its unit."""
     unit = field.header.unit
     if unit and name in CONSTITUENTS and not accepts(name, unit):
-        return [f"{name}, parts"]
+        return [f"{name}, {_mass_unit(sheet).text}"]
     shared = name in (*BINDER_PARTS[1:], "superplasticizer", "recycled_aggregate")
     if unit or not shared or not 0 < field.largest <= 100:
         return [name]
     mass = f"{name}, {_mass_unit(sheet).text}"
     share = f"{name}, {'fraction' if field.largest <= 1 and name in BINDER_PARTS else '%'}"
+    if field.header.says("ratio") and field.largest <= 1:
+        return [f"{name}, fraction{' of cement' if 'cement' in field.header.hint else ''}"]
     return [mass, share] if _weighed(sheet, "cement") and field.largest > 2.5 else [share, mass]
 
 

@@ -105,7 +105,7 @@ class Disc(Specimen):
 
 
 def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> LabResults:
-    """Work out each disc's Dnssm, and the mean and class for each mix and age.
+    """Work out each disc's Dnssm, and the mean and class for each mix, casting and age.
 
     `discs` are typed in or come from `read_worksheet`, and `equation` is a name in `EQUATIONS`.
     A disc with missing or impossible readings is in ``refused`` and in no mean. No disc is
@@ -188,7 +188,7 @@ def _deviations(disc: Disc) -> list[str]:
 
 def _summarise(discs: pd.DataFrame, method: str) -> pd.DataFrame:
     classes = scale("dnssm")
-    groups = discs.groupby(["mix", "treatment", "age_days"], sort=False, dropna=False)
+    groups = discs.groupby(["mix", "treatment", "age_days", "cast_date"], sort=False, dropna=False)
     results = groups["dnssm"].agg(dnssm="mean", sd="std", n="size").reset_index()
     tests = [group for _, group in discs.groupby(groups.ngroup())]
     mean, sd = results["dnssm"], results["sd"]
@@ -199,10 +199,7 @@ def _summarise(discs: pd.DataFrame, method: str) -> pd.DataFrame:
         method=method,
         **{"class": classes.classify(mean)},
         borderline=classes.borderline(mean, sd),
-        **{
-            name: [test[name].iloc[0] if test[name].nunique() == 1 else None for test in tests]
-            for name in ("cast_date", "test_date")
-        },
+        test_date=[test["test_date"].iloc[0] for test in tests],
     )
 
 
@@ -268,7 +265,7 @@ def _parse_heading(text: str) -> Heading:
 
 
 def _is_header(roles: list[str | None]) -> bool:
-    return roles.count("depth") > 1 or ("mean_depth" in roles and len(set(roles)) > 2)
+    return roles.count("depth") > 1 or ("mean_depth" in roles and len({*roles} - {None}) > 2)
 
 
 def _disc(sheet: Sheet, line: int, cells: list[Cell], mix: str, age_days: float | None) -> Disc:

@@ -272,7 +272,7 @@ def _channels(
         if not taken and not faults and len(channels) > 1:
             notify(f"{sheet.grid.title}: '{header.text}' is empty, and is not used.")
             continue
-        if len(channels) > 1 and SUMMARY.fullmatch(header.text):
+        if len(channels) > 1 and (SUMMARY.fullmatch(header.text) or header.words == "mean"):
             notify(f"{sheet.grid.title}: '{header.text}' is no specimen, and is not used.")
             continue
         own_unit = any(str(cells[at]).lower().endswith("a") for _, cells in lines)
@@ -287,7 +287,7 @@ def _channels(
         if max(temperatures, default=0) > 130:
             notify(f"{sheet.grid.title}: a 'C' column passes 130, so it is no temperature.")
             temperatures = []
-        label = re.sub(r"(?i)[\s_,]*[\[(]?(\bm?a|(?<=_)m?a)[\])]?$", "", header.text)
+        label = re.sub(r"(?i)[\s_,/]*[\[(]?(\bm?a|(?<=_)m?a)[\])]?$", "", header.text)
         specimen = f"{name} {label}".strip() if len(channels) > 1 else name or label or "disc"
         # The voltage is read in mid-test: a logger may show none in its first or last line.
         middle = lines[len(lines) // 2]

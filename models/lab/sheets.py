@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ...kb.arrays import Objects
 from ...kb.messages import MixlifeError, argument, notify
-from ...kb.paths import PathLike
+from ...kb.paths import PathLike, constants
 from ...kb.reading import Cell, Grid, read_grids
 from ...kb.reading.cells import UNKNOWN, Says, parse_value, text_of
 from ...kb.reading.dates import possible_orders, read_date
@@ -49,6 +49,12 @@ _SHARED_ROLES = {
     "remark": r"remarks?|notes?|comments?",
     "other": r"operator|date",
 }
+_ENGLISH = {
+    plain(word): english
+    for english, words in constants("words")["laboratory"].items()
+    for word in words
+}
+_FOREIGN = re.compile(f"(?<![a-z])(?:{'|'.join(sorted(_ENGLISH, key=len, reverse=True))})(?![a-z])")
 _DROPPED = re.compile(r"x+|stop(ped)?|end|off|agg(regate)?|stone|void|blocked")
 #: A line or a column that sums up the others.
 SUMMARY = re.compile(
@@ -74,7 +80,8 @@ HeaderTest = Callable[[list[str | None]], bool]
 def heading(text: str, roles: Mapping[str, str]) -> Heading:
     """Take a header apart, and give it the first role whose pattern fits its words."""
     words = re.sub(r"(?:at |@ ?)?30 ?v\b", "30", plain(text[:200])).replace("h:mm", "")
-    words = re.sub(r"\bm a\b", "ma", words)
+    words = re.sub(r"\bm a\b", "ma", _FOREIGN.sub(lambda word: f" {_ENGLISH[word[0]]} ", words))
+    words = " ".join(re.sub(r" /(?=\S)|#", " ", words).split())
     words = re.sub(r"(?<=[( ])[ca](?=\)|$)", lambda letter: _LETTERS[letter[0]], words)
     words = re.sub(r"^l\b", "thickness", re.sub(r"^dia\b", "diameter", words))
     unit, words = find_unit(words) if len(words) > 1 or words == "v" else (None, words)
@@ -228,7 +235,7 @@ def _facts(
 ) -> Iterator[tuple[str, tuple[Cell, Heading]]]:
     for line in lines:
         for cell, following in pairwise([*(c for c in line if c is not None), None]):
-            label, *rest = re.split(r"[:=]", str(cell), maxsplit=1)
+            label, *rest = re.split(r"[:=：]", str(cell), maxsplit=1)
             entry, value = parse(label.lstrip("# ")), "".join(rest).strip() or following
             if entry.role and value is not None:
                 yield entry.role, (value, entry)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from mixlife.kb import MixlifeError
+from mixlife.kb.questions import OpenQuestions
 from mixlife.kb.reading import read_table
 
 
@@ -166,3 +167,119 @@ def test_results_that_repeat_w_b_still_join_their_mix(write, mixes):
 def test_namesakes_that_are_not_joined_are_pointed_out(write):
     files = [write("mix,slag_pct\nA,50", "a.csv"), write("mix,w_b,dnssm\nA,0.4,3", "b.csv")]
     assert any("A is in a.csv too" in note for note in read_table(files).notes)
+
+
+KG = "Cement (kg/m3),Water (kg/m3)"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("w/b,Total SCM (%),Fly ash (%),GGBS (%)\n0.4,30,10,20", {"cement_pct": 70}),
+        (
+            "Cement (%),Fly ash (%),Water (%),Sand (%),Gravel (%)\n12,3,7.5,32,45.5",
+            {"w_b": 0.5, "fly_ash_pct": 20},
+        ),
+        ("Cement (g),Sand (g),Water (g)\n450,1350,225", {"material": "mortar"}),
+        ("Paste ID,w/b\nP1,0.4", {"material": "paste"}),
+        ("Batch volume (m3),Cement (kg),Water (kg)\n0.9,315,153", {"cement_kg_m3": np.nan}),
+        (
+            f"{KG},Limestone (kg/m3),Basalt (kg/m3)\n400,180,1080,0",
+            {"coarse_aggregate_kg_m3": 1080},
+        ),
+        (
+            f"{KG},LWA (kg/m3),Sand (kg/m3),Gravel (kg/m3)\n400,180,500,700,0",
+            {"material": "concrete", "aggregate_kg_m3": np.nan},
+        ),
+        (
+            "Material,SSD mass (kg/m3),Batch mass (kg/m3)\nCement,400,400\nWater,160,116",
+            {"w_b": 0.4},
+        ),
+        ("Constituants (lb/yd3),A,B\nCement,600,500\nWater,240,250", {"cement_kg_m3": 355.97}),
+    ],
+)
+def test_amounts_are_read_with_the_columns_beside_them(read, text, expected):
+    rows = read(text).rows
+    assert rows.loc[0, [*expected]].to_dict() == pytest.approx(expected, abs=0.01, nan_ok=True)
+    assert len(rows) == (2 if ",A,B" in text else 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "choice"),
+    [
+        (
+            f"{KG},SCM (kg/m3),Fly ash (kg/m3),Slag (kg/m3)\n280,160,120,40,80",
+            "SCM (kg/m3)",
+            "ignore",
+        ),
+        (
+            f"{KG},Coarse aggregate (kg/m3),Gravel 4/10 (kg/m3)\n400,160,1050,350",
+            "Gravel 4/10 (kg/m3)",
+            "ignore",
+        ),
+        (f"{KG},LP (%)\n340,170,4.5", "LP (%)", "air_pct"),
+        (f"{KG},SF (kg/m3),Fibre length (mm)\n380,171,40,35", "SF (kg/m3)", "silica_fume"),
+        (f"{KG},FM (%)\n400,180,2.6", "FM (%)", "superplasticizer"),
+        (f"{KG},CV (kg/m3)\n300,180,100", "CV (kg/m3)", "other_binder, kg/m³"),
+        (f"{KG},Filler (kg/m3)\n350,175,100", "Filler (kg/m3)", "other_aggregate"),
+        (f"{KG},Ice (kg/m3)\n400,70,100", "Ice (kg/m3)", "water"),
+        (f"{KG},SF/C\n400,180,0.05", "SF/C", "silica_fume, fraction of cement"),
+        ("w/b,FA (%),SG (%)\n0.4,0,50", "SG (%)", "slag"),
+        ("w/b,T,Age,CS\n0.2,20,28,150\n0.2,90,7,140", "T", "temperature_c"),
+        (
+            "w/b,RCA (%),Water absorption (%)\n0.5,30,5.2",
+            "Water absorption (%)",
+            "aggregate_absorption_pct",
+        ),
+        ("w/b,Curing,Strength\n0.45,Water,55\n0.45,5% H2SO4,31", "Curing", "note"),
+        (
+            "Cement,Silica fume,Water\n400,0,160\n400,5,160\n400,10,160",
+            "Silica fume",
+            "silica_fume, kg/m³",
+        ),
+        ("Cement (kg/m3),Fly ash (kg/m3),w/c\n300,100,0.5", "w/c", "water to cement alone"),
+        (
+            "w/b,Coarse aggregate (kg/m3),RCA (%)\n0.5,950,20",
+            "Coarse aggregate (kg/m3)",
+            "total coarse aggregate",
+        ),
+    ],
+)
+def test_a_second_meaning_is_asked_about_and_one_answer_settles_it(read, text, header, choice):
+    with pytest.raises(OpenQuestions) as raised:
+        read(text)
+    asked = {question.header: question for question in raised.value.questions}
+    assert choice in asked[header].choices
+    answers = {name: question.choices[0] for name, question in asked.items()} | {header: choice}
+    reading = read(text, mapping={"columns": answers})
+    assert len(reading.rows) and not reading.problems
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        (
+            "Mix,Strength (MPa),Average strength (MPa)\nA,31.1,31.5\nA,31.9,31.5",
+            [(31.1, None), (31.9, None)],
+        ),
+        ("Mix,Strength (MPa),,,\n,1,2,3,Mean\nA,30,31,32,31", [(31, None)]),
+        ("Mix,Strength 28 d (MPa),,\n,Sp. 1,Sp. 2,Average\nA,30,32,31", [(31, 28)]),
+        ("Mix,CS 7 d,CS 28 d\nA,30,42", [(30, 7), (42, 28)]),
+        (
+            "Mix,Test,Result,Unit\nA,Compressive strength,55,MPa\nA,Tensile strength,4,MPa",
+            [(55, None)],
+        ),
+    ],
+)
+def test_results_among_their_means_and_other_tests(read, results, text, found):
+    reading = read(text)
+    assert ([r[2:] for r in results(reading, "age_days")], reading.problems) == (found, [])
+
+
+def test_a_sheets_name_can_give_the_age(tmp_path, results):
+    pytest.importorskip("openpyxl")
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        for name, value in (("7 days", 30), ("28 days", 42)):
+            table = pd.DataFrame({"Mix": ["A"], "w/b": 0.5, "Strength (MPa)": value})
+            table.to_excel(book, sheet_name=name, index=False)
+    assert [r[2:] for r in results(read_table(path), "age_days")] == [(30, 7), (42, 28)]

@@ -44,7 +44,7 @@ def test_fahrenheit_has_an_offset():
     assert 212 * unit.factor + unit.offset == pytest.approx(100)
 
 
-@pytest.mark.parametrize("text", ["EUR/m³", "kg/m2", "10^3 C", "furlong", "kg/m3 of paste", ""])
+@pytest.mark.parametrize("text", ["EUR/m³", "kg/m2", "10^2 C", "furlong", "kg/m3 of paste", ""])
 def test_other_text_is_no_unit(text):
     assert parse_unit(text) is None
 

@@ -95,6 +95,9 @@ def test_what_cannot_matter_is_named_and_passed_over(read, text):
         ("w_b,Xyz (MPa)\n0.4,45", "may be strength", "strength"),
         ("w_b,Strength,Xyz strength\n0.4,45,4", "may be strength", "ignore"),
         ("Cement,Water,Admixture (kg/m3)\n300,160,90", "part of the mix", "MEANING"),
+        ("w_b,Strength at 400 °C (MPa)\n0.4,45", "may be strength", "MEANING"),
+        ("w_b,Basınç dayanımı (MPa)\n0.4,45", "may be strength", "strength"),
+        ("w_b,CO2 (%),X (mm)\n0.4,20,9.5", "no result without it", "MEANING"),
         ("Abc,Xyz\n300,160", "nothing gives the w/b", "MEANING"),
     ],
 )

@@ -202,3 +202,34 @@ def test_a_disc_that_could_be_a_control_is_refused(cases, tmp_path):
     text = (cases / "mixes" / "not-treated.csv").read_text("utf-8").replace("not treated", "water")
     refused = migration_test(read_worksheet(sheet(tmp_path, text))).refused
     assert "could be a control" in refused["reason"].item()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Specimen,U (V),t (h),L (mm),T (°C),Depth (mm),,,,\n"
+        ",,,,,1,2,3,4,5\nA,30,24,50,22,18,19,20,21,22",
+        "试件编号,电压/V,通电时间/h,试件厚度/mm,温度/℃,平均渗透深度/mm\nA,30,24,50,22,20",
+        "Probe;Spannung [V];Prüfdauer [h];Höhe [mm];Temperatur [°C];"
+        "mittlere Eindringtiefe [mm]\nA;30;24;50;22;20",
+        "Specimen,A\nU (V),30\nt (h),24\nL (mm),50\nT (°C),22\n"
+        "x1,18\nx2,x\nx3,19\nx4,20\nx5,21\nx6,22",
+    ],
+)
+def test_worksheets_in_other_layouts_and_languages(tmp_path, text):
+    (path := tmp_path / "discs.csv").write_text(text, encoding="utf-8")
+    specimens = migration_test(read_worksheet(path)).specimens
+    assert specimens[["specimen", "depth_mm"]].to_numpy().tolist() == [["A", 20]]
+    assert specimens["dnssm"][0] == pytest.approx(9.210, abs=0.001)
+
+
+def test_castings_of_one_mix_are_separate_tests(tmp_path, run):
+    lines = ["Mix,Cast,Test start,U (V),t (h),L (mm),T (°C),mean depth"]
+    lines += ["A,2026-01-05,2026-02-02,30,24,50,22,20", "A,2026-06-01,2026-06-29,30,24,50,22,25"]
+    (path := tmp_path / "discs.csv").write_text("\n".join(lines), encoding="utf-8")
+    records = migration_test(read_worksheet(path)).records()
+    assert records[["cast_date", "test_date", "n"]].to_numpy().tolist() == [
+        ["2026-01-05", "2026-02-02", 1],
+        ["2026-06-01", "2026-06-29", 1],
+    ]
+    assert "A, cast 2026-06-01" in run("lab", "migration", path).stdout
