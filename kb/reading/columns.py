@@ -89,7 +89,7 @@ def read_number_column(sheet: Sheet, field: Field, quantity: Quantity) -> Floats
         return _yes_or_no(sheet, field)
     values = field.values
     unit = field.header.unit
-    if quantity.name == "w_b" and unit and field.bare_numbers.max(initial=0) <= 1.5:
+    if quantity.name == "w_b" and unit and field.largest < 10:
         unit = None  # "w/b (%)" above 0.45
     lines = np.arange(sheet.size)
     unsure = (values.says == Says.TEXT) | (values.qualifier != "=")

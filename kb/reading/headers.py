@@ -410,8 +410,8 @@ def _doubtful(name: str, header: Header, text: str) -> bool:
         return True
     if name not in _AMOUNTS:
         return False
-    lettered = len(header.words[0]) == 1
-    like_a_mix = numbers and len(header.words) == 2 and (lettered or not header.unit)
+    lettered = all(len(word) == 1 or word in numbers for word in header.words) and text.isascii()
+    like_a_mix = numbers and (lettered or (len(header.words) == 2 and not header.unit))
     numbered = name in (*_STONES, OTHER, "admixture")
     of_a_paste = header.says("mortar", "paste")
     return bool(header.days or of_a_paste or _SCALED.search(text) or (like_a_mix and not numbered))

@@ -92,7 +92,8 @@ def _constituent_units(sheet: Sheet) -> None:
         elif field.name == "recycled_aggregate" and field.largest < 100:
             _ask(sheet, field, "%", unit.text)
         elif field.name in ADMIXTURES and not large and why != "as the title says":
-            _ask(sheet, field, "% of binder", unit.text, "L/m³")
+            likelier = unit.text if doses.max() > most_pct else "% of binder"
+            _ask(sheet, field, *dict.fromkeys((likelier, "% of binder", unit.text, "L/m³")))
         else:
             _give(sheet, [field], unit, why)
 
@@ -162,8 +163,9 @@ def _condition_unit(sheet: Sheet, field: Field) -> None:
     unit, numbers = parse_unit(QUANTITIES[field.name].unit), field.bare_numbers
     if unit is None:
         return
-    in_days = np.isin(numbers, (7, 14, 28, 56, 90, 91, 180, 365)).any() and not (numbers % 1).any()
-    if unit.kind == "time" and not in_days:
+    if unit.kind == "time" and (numbers % 1).any():
+        _ask(sheet, field, "years", "days")
+    elif unit.kind == "time" and not np.isin(numbers, (7, 14, 28, 56, 90, 91, 180, 365)).any():
         _ask(sheet, field, "days", "weeks", "years")
     elif field.name == "co2_pct" and field.largest <= 1:
         _ask(sheet, field, "%", "fraction")

@@ -9,11 +9,11 @@ import pandas as pd
 
 from ..checks import check_choice
 from ..messages import MixlifeError
-from ..mix.composition import OTHER
 from ..paths import PathLike
 from ..questions import OpenQuestions, as_mapping, ask
 from ..text import readable
 from ..vocabulary import (
+    ADDITIONS,
     BINDERS,
     CONDITION_COLUMNS,
     MIX_COLUMNS,
@@ -137,10 +137,12 @@ def _with_later_questions(
     """Try the likeliest answers, to learn what would be asked or refused after them."""
     asked = {(question.header, question.cell): question for question in first.questions}
     problems: list[str] = []
-    # An unknown column may turn out to be part of the binder, or nothing.
-    for unknown in (OTHER, IGNORE, IGNORE, IGNORE)[all(q.ranked for q in first.questions) :]:
-        trial = {q: unknown if unknown in q.choices else IGNORE for q in asked.values()}
-        trial |= {q: q.choices[0] for q in asked.values() if q.ranked}
+    # An unknown column may turn out to be an addition, or nothing.
+    for additions in (ADDITIONS, (), (), ()):
+        trial = {
+            q: q.choices[0] if q.ranked or q.choices[0].startswith(additions) else IGNORE
+            for q in asked.values()
+        }
         try:
             reading = read(given.with_entries(as_mapping(trial.items())))
         except OpenQuestions as error:
@@ -149,7 +151,7 @@ def _with_later_questions(
         except MixlifeError:
             continue
         else:
-            if unknown == IGNORE:
+            if not additions or all(q.ranked for q in asked.values()):
                 problems = [*map(str, reading.problems)]
                 break
     return OpenQuestions([*asked.values()], first.assumed, problems)

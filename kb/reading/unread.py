@@ -24,8 +24,7 @@ _ROUNDING = 0.0051
 _BY_UNIT = (*PROPERTIES, "age_days", "exposure_days")
 _TELLING_UNITS = ("stress", "diffusivity", "charge", "resistivity", "sorptivity", "time")
 #: What a column of numbers can be, the most usual first.
-_USUAL: Names = ("cement", "water", "w_b", *AGGREGATES[:2], "strength")
-_USUAL += (*ADDITIONS[:3], OTHER, "other_aggregate", "recycled_aggregate", "carbonation_depth")
+_USUAL = ("cement", "w_b", *AGGREGATES[:2], *ADDITIONS[:3], OTHER, "water", "other_aggregate")
 #: A table may have several columns of these.
 _SEVERAL = ("water", *AGGREGATES, OTHER, "other_aggregate")
 
@@ -86,7 +85,7 @@ def check_unread(sheet: Sheet, has_results: bool) -> None:
             continue  # too little to be a mineral one
         hints = _hints(sheet, field)
         missing = [name for name in hints if not sheet.named(name) and name not in INCIDENTAL]
-        tested = header.hint and {*hints} & {*PROPERTIES}
+        tested = {*hints} & {*PROPERTIES}
         if missing or tested:
             why = f"it may be {' or '.join(missing or hints)}"
         elif reason := _may_be_in_the_mix(sheet, field):
@@ -95,15 +94,13 @@ def check_unread(sheet: Sheet, has_results: bool) -> None:
             why = "the table gives no result without it"
         else:
             continue
-        usual = [name for name in _USUAL if _suits(name, field)]
-        usual = [name for name in usual if not sheet.named(name) or name in _SEVERAL]
         # A second column like a result that is read is more likely another test.
         first = [IGNORE] if tested and not missing else missing
+        ranked = bool(header.hint) if first == [IGNORE] else _plainly(first, field)
+        usual = [] if ranked else _usual(sheet, field, has_results)
         names = [*first, *hints, *usual, IGNORE]
         choices = [choice for name in names for choice in _with_units(sheet, field, name)]
-        text = f"{field.label} is not understood, and {why}."
-        ranked = bool(first) and (first[0] == IGNORE or _plainly(first[0], field))
-        sheet.ask(field, text, *choices, ranked=ranked)
+        sheet.ask(field, f"{field.label} is not understood, and {why}.", *choices, ranked=ranked)
     if unread := unread_fields(sheet):
         listed = first_few([field.label for field in unread], 100, ", ")
         sheet.notes.append(f"Not read: {listed}. To read one, give {settle(unread[0], 'MEANING')}.")
@@ -115,7 +112,9 @@ def _hints(sheet: Sheet, field: Field) -> Names:
     hints = header.hint or tuple(map(subject_of, nearest_columns(field.column.text)))
     if not hints and unit and unit.kind in _TELLING_UNITS and unit.text not in ("s", "min"):
         by_unit = tuple(name for name in _BY_UNIT if accepts(name, unit))
-        hints = () if sheet.named(*by_unit) else by_unit
+        # Beside a compressive strength, a much smaller one is a tensile strength.
+        small = unit.kind == "stress" and field.largest * unit.factor < 15
+        hints = () if sheet.named(*by_unit) and (small or unit.kind == "time") else by_unit
     elif not hints and header.days and fits("strength", field):
         hints = ("strength",)
     elif not (hints or unit) and 28 in field.bare_numbers and {*field.bare_numbers} <= USUAL_AGES:
@@ -125,12 +124,19 @@ def _hints(sheet: Sheet, field: Field) -> Names:
     return tuple(dict.fromkeys(name for name in suited if name not in (*LABELS, "other")))
 
 
-def _plainly(name: str, field: Field) -> bool:
-    """Whether to suggest a meaning: it suits the column, and its header says nothing else."""
+def _plainly(names: list[str], field: Field) -> bool:
+    """Whether to suggest the first meaning: it suits, and the header says nothing else."""
     numbers = {float(word) for word in field.header.words if word.isdecimal()}
-    odd = name in PROPERTIES and numbers - USUAL_AGES
-    several = len({*field.header.hint} & {*CONSTITUENTS}) > 1
-    return _suits(name, field) and not (odd or several or field.header.says("/"))
+    odd = {*names} & {*PROPERTIES} and numbers - USUAL_AGES
+    several = len({*field.header.hint} & {*CONSTITUENTS}) > 1 or field.header.says("/")
+    return bool(names) and _suits(names[0], field) and not (odd or several)
+
+
+def _usual(sheet: Sheet, field: Field, has_results: bool) -> list[str]:
+    """Return what the table lacks, or may have several of, and the column's numbers suit."""
+    lacking = [name for name in _USUAL if name in _SEVERAL or not sheet.named(name)]
+    results = [] if has_results else ["strength", "carbonation_depth"]
+    return [name for name in lacking + results if _suits(name, field)]
 
 
 def _suits(name: str, field: Field) -> bool:
