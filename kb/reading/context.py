@@ -13,13 +13,13 @@ from ..mix.composition import ADMIXTURES, CONSTITUENTS, OTHER
 from ..mix.conditions import EXPOSED, specimen_shape
 from ..text import plain
 from ..treatments import Treatment, category_of, stored_treatment
-from ..vocabulary import ADDITIONS, AGGREGATES, METHODS, PROPERTIES, QUANTITIES, Range
+from ..vocabulary import ADDITIONS, AGGREGATES, CONDITIONS, METHODS, PROPERTIES, QUANTITIES, Range
 from .cells import Cell, Says, text_of
-from .headers import USUAL_AGES, Header, parse_header
+from .headers import USUAL_AGES, Header, accepts, parse_header
 from .layout import SUMMARY
 from .mappings import IGNORE
 from .tables import Field, Sheet
-from .units import known_unit
+from .units import known_unit, parse_unit
 from .words import CHOICES, method_name, shelter_of
 
 #: What a column of numbers is instead, when it holds only text. "" leaves it unread.
@@ -53,7 +53,13 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
 
     partners = {"property": ("value", "reduction_low_pct"), "value": ("property", "method", "unit")}
     materials = (f"^(?:{pattern})\\w?$" for pattern in CHOICES["material"].values())
-    if name in _IF_TEXT or (name == "age_days" and header.says("curing")):
+    before = sheet.fields[sheet.fields.index(field) - 1]
+    if before.header.is_a(*CONDITIONS) and _holds_units(field, before):
+        cells = zip(before.column.cells, field.column.cells, strict=True)
+        joined = [f"{text_of(cell)} {unit}" if cell and unit else cell for cell, unit in cells]
+        before.set_cells(np.array(joined, dtype=object))
+        field.header, field.mapped = Header(), True
+    elif name in _IF_TEXT or (name == "age_days" and header.says("curing")):
         says = field.values.says
         if header.unit or (says == Says.NUMBER).any() or not (says == Says.TEXT).any():
             return
@@ -84,11 +90,27 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
     elif name in partners and not sheet.named(*partners[name]):
         field.header = Header()
     elif name in ("sd", "cov", "n") and not (header.canonical or header.belongs_to):
-        before = sheet.fields[: sheet.fields.index(field)]
-        if not any(other.header.is_a("value", *PROPERTIES) for other in before):
+        earlier = sheet.fields[: sheet.fields.index(field)]
+        if not any(other.header.is_a("value", *PROPERTIES) for other in earlier):
             field.header = Header()  # before every result, "CV" is more likely a material
+    elif name == "strength" and _of_another_test(sheet, header):
+        field.read_as("")
     elif not header.canonical and (header.days or 0) <= 1:
         _ask_whose(sheet, field)
+
+
+def _of_another_test(sheet: Sheet, header: Header) -> bool:
+    """Whether a plain "Strength" stands under a title such as "Flexural"."""
+    plain_word = "strength" in header.words and not header.says("compressive", "compression")
+    kinds = ("tensile", "split", "splitting", "flexural", "flexure", "bending", "bond")
+    return plain_word and sheet.title.says(*kinds) and not sheet.title.says("compressive")
+
+
+def _holds_units(field: Field, before: Field) -> bool:
+    """Whether a column gives the units of the one before it, as "Age unit" does."""
+    units = (parse_unit(text) for text in field.sample)
+    named = field.header.says("unit") and bool(field.sample) and not before.header.unit
+    return named and all(unit and accepts(before.header.names[0], unit) for unit in units)
 
 
 def _ask_whose(sheet: Sheet, field: Field) -> None:
@@ -192,6 +214,8 @@ def _possible(sheet: Sheet, field: Field, free: list[str]) -> list[str]:
             of_exposure.append("carbonation_depth")
         free = [name for name in free if name not in of_exposure]
     unit = field.header.unit
+    if field.header.names == ("water", "other"):  # moisture adds to the water, if it is a mass
+        return ["water", IGNORE] if field.is_mass else []
     ratios = "fine_aggregate" in field.header.names and 0 < field.largest < 5
     if ratios or (unit and unit.kind == "batch") or (not unit and "temperature_c" in free[1:]):
         return [name for name in free if name != "other"]  # their size says nothing
@@ -348,6 +372,16 @@ def details_from_title(sheet: Sheet) -> None:
         )
         if field.header != header:
             sheet.notes.append("The title gives test conditions that the headers leave out.")
+
+
+def refuse_heated_sections(sheet: Sheet) -> None:
+    """Under a heading such as "After 600 °C" stand results that are no ordinary ones."""
+    for text in sheet.table.remarks if sheet.named(*PROPERTIES) else ():
+        if re.fullmatch(r"(\w+ ){0,3}[2-9]\d\d ?° ?c", plain(text)):
+            raise MixlifeError(
+                f"{sheet.table.name} has a section '{text}'. mixlife has no place for tests after "
+                "heating: leave those rows out."
+            )
 
 
 def age_of_carbonation(sheet: Sheet) -> None:

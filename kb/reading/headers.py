@@ -140,6 +140,8 @@ _AMOUNTS = (*CONSTITUENTS, *UNSTORED)
 _STONES = {*AGGREGATES, "aggregate", "other_aggregate"}
 #: Beside a quantity these say nothing: "Mix water", "Specimen age". Alone, the first one counts.
 _VAGUE = ("age_days", "value", "specimen", "mix", "material")
+#: So short a time is the length of the test, and no age: "6 h charge", "24 h absorption".
+_TEST_DAYS = {"charge_passed": 0.25, "water_absorption": 1}
 #: What "type" makes of an amount.
 _TYPES = {
     **dict.fromkeys(("cement", "binder"), "cement_type"),
@@ -203,7 +205,8 @@ def _details(text: str) -> tuple[Header, str]:
     text = _CAPITAL.sub(" ", text.replace(cement[0], " cement ") if cement else text)
     method, rest = find_standard(plain(text))
     order = _DATE_ORDER.search(rest)
-    rest = with_spaces(_DATE_ORDER.sub(" ", rest).replace("%", "% ").replace("  ", " "))
+    rest = with_spaces(_DATE_ORDER.sub(" ", rest).replace("%", " % "))
+    rest = re.sub(r"(?<=\d) %", "%", " ".join(rest.split()))
 
     def take(pattern: re.Pattern[str]) -> float | None:
         nonlocal rest
@@ -217,7 +220,7 @@ def _details(text: str) -> tuple[Header, str]:
     n, co2, solids, days = take(_COUNT), take(_CO2), take(_SOLIDS), take(_DAY_FIRST)
     for span in _SPAN.finditer(rest):
         unit = parse_unit(span[2])
-        if days is None and unit and unit.kind == "time":
+        if days is None and unit and unit.kind == "time" and unit.factor >= 1 / 24:
             days = float(span[1].replace(",", ".")) * unit.factor
             rest = rest.replace(span[0], " ", 1)
     specimen = None
@@ -263,6 +266,10 @@ def _subject(header: Header, text: str, loose: bool) -> Header:
     if METHODS.get(header.method or "") in names:
         names = (METHODS[str(header.method)],)
     fitting = tuple(name for name in names if not unit or accepts(name, unit))
+    if header.days and len(fitting) > 1:  # no material has an age
+        fitting = tuple(name for name in fitting if name not in _AMOUNTS) or fitting
+    if fitting and (header.days or 2) <= _TEST_DAYS.get(fitting[0], 0):
+        header = replace(header, days=None)
     if loose:
         return replace(header, names=() if header.says("other_test") else fitting)
     amounts = tuple(name for meaning in meanings for name in meaning if name in _AMOUNTS)
@@ -299,7 +306,7 @@ def _meanings(header: Header, found: list[str], loose: bool) -> list[Names]:
         if lettered and ("age_days",) not in weak and not header.says("id", "type"):
             return lettered
         return [min(weak, key=lambda names: (*_VAGUE, names[0]).index(names[0]))]
-    graded = header.says("grading") and header.unit and header.unit.kind == "mass"
+    graded = header.says("grading") and header.unit and header.unit.kind in ("mass", "batch")
     if graded or header.says("fine", "coarse"):
         return [("aggregate",)]
     if header.says("id"):
@@ -343,6 +350,8 @@ def _agreed(meanings: list[Names], header: Header) -> tuple[Names, Unit | None]:
     if named - amounts == {"water_absorption"} and "recycled_aggregate" in named:
         return ("aggregate_absorption_pct",), unit
     if amounts and named & QUANTITIES.keys() - {"w_b"} and not common:  # "Cement strength"
+        return ("other",), unit
+    if not common and any("other" in names for names in meanings):  # "Sand moisture"
         return ("other",), unit
     if len(meanings) == len(amounts) == 1 and header.says("ratio") and not unit:
         shared = first[0] in (*ADDITIONS, "recycled_aggregate") and not header.says("/")
@@ -404,7 +413,8 @@ def _doubtful(name: str, header: Header, text: str) -> bool:
     """Whether known words still leave doubt: "Strength at 600 °C", "FA25", "Cement paste"."""
     numbers = {word for word in header.words if word[0].isdigit()}
     if name in PROPERTIES:  # a number may be an age or a specimen's
-        odd = numbers - {f"{number}" for number in (*USUAL_AGES, *range(7))}
+        ages = USUAL_AGES if header.days is None else [header.days]
+        odd = numbers - {f"{number:g}" for number in (*ages, *range(7))}
         return bool(odd or (header.says("ratio") and not header.unit))
     if name in ("cement", "binder", "water") and header.says("replacement", "powder"):
         return True

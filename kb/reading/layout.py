@@ -436,7 +436,7 @@ def _of_amounts(heading: Header) -> bool:
     words = "".join(heading.words)
     return (
         heading.bare
-        and len(words) > 3
+        and len(words) > 2
         and words.isalpha()
         and not (heading.treatment or heading.terms)
     )

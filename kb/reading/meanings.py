@@ -43,6 +43,7 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
         context.additions_in_words(sheet)
         context.age_of_carbonation(sheet)
         context.details_from_title(sheet)
+        context.refuse_heated_sections(sheet)
         context.names_in_first_column(sheet)
     return sheet
 
@@ -103,8 +104,10 @@ def _header_of(column: Column, titles: str) -> Header:
         return both
     if header.is_a(*CONSTITUENTS, *PROPERTIES) and both.other and group.names_another:
         return replace(header, names=(), hint=header.names)  # "Cement" under "Density"
-    if not header.names and both.other:
+    if not header.names and both.names_another:
         return both
+    if group.is_a(*PROPERTIES) and not (header.names or header.names_another):
+        return replace(header, hint=group.names, other=False).filled_from(group)
     if header.is_a(*CONSTITUENTS):
         return header.filled_from(Header(unit=group.unit))
     return header.filled_from(group) if header.is_a(*PROPERTIES) and not group.names else header
@@ -128,6 +131,12 @@ def _mapped(field: Field, meaning: str) -> Header:
             f"The mapping reads {field.label} as '{meaning}', which is not understood."
             f"{suggest_column(meaning)} Give a column's name and, if needed, its unit, as in "
             "'fly_ash, kg/m3', or 'ignore'."
+        )
+    amount = header.name in CONSTITUENTS and not header.unit
+    if amount and own.unit and not accepts(header.name, own.unit):
+        raise MixlifeError(
+            f"{field.label} is in {own.unit.text}, which is no unit of {header.name}. Give the "
+            "unit that its numbers have, or another meaning."
         )
     if {*names} & {*header.names}:
         header = replace(header, words=header.words + own.words, terms=header.terms + own.terms)

@@ -61,7 +61,8 @@ def _constituent_units(sheet: Sheet) -> None:
     unitless = [field for field in every if _lacks_unit(field)]
     weighed = [f for f in every if f.header.unit and f.header.unit.kind in ("mass", "batch")]
     bulk = [field for field in unitless if field.name not in (*BINDER_PARTS[1:], *ADMIXTURES)]
-    if len(bulk) > 1 and all(field.largest < 10 for field in bulk):
+    to_one = any(f.name == "cement" and (f.bare_numbers == 1).all() for f in bulk)
+    if (len(bulk) > 1 or (to_one and len(unitless) > 1)) and all(f.largest < 10 for f in bulk):
         for field in unitless:
             text = f"{field.label} and the amounts beside it look like ratios to cement."
             sheet.ask(field, text, f"{field.name}, parts", f"{field.name}, t/m3")
@@ -186,7 +187,8 @@ def result_unit(sheet: Sheet, field: Field, header: Header, numbers: Floats) -> 
 
     def share_fitting(unit: Unit) -> float:
         values = numbers * unit.factor
-        return float(np.mean((low <= values) & (values <= high)))
+        top = quantity.possible[1] if np.median(values) <= high else high
+        return float(np.mean((low <= values) & (values <= top)))
 
     if not len(numbers) or (header.unit and (field.mapped or len(numbers) < 3)):
         return header.unit or own
@@ -194,13 +196,15 @@ def result_unit(sheet: Sheet, field: Field, header: Header, numbers: Floats) -> 
     fitting = [unit for unit in (own, *others) if share_fitting(unit) >= 0.9]
     title = sheet.title
     siblings = {f.header.unit for f in sheet.fields if f.name == header.name} - {None}
+    in_psi = np.median(numbers) > 1000 and not header.canonical
+    out_of_reach = in_psi or own.kind == "diffusivity"
     if header.unit:
         unit, why = header.unit, ""
     elif title.unit and accepts(header.name, title.unit) and title.unit.kind != "percent":
         unit, why = title.unit, "as the title says"
     elif len(siblings) == 1 and (sibling := siblings.pop()) and not header.canonical:
         unit, why = sibling, "like the columns beside it"
-    elif len(fitting) == 1 and fitting != [own] and (own.kind != "stress" or not header.canonical):
+    elif len(fitting) == 1 and fitting != [own] and out_of_reach:
         unit, why = fitting[0], "from its values"
     elif header.canonical:
         return own

@@ -273,7 +273,7 @@ def _binder(sheet: Sheet, amounts: dict[str, Amount], described: Mask, w_b: Floa
             )
     added = binder_of_parts(_amount_columns(amounts))
     mixed = np.isnan(amounts["binder"].kg) & as_shares & (cement.kg > 0) & (added > 0)
-    mixed &= (weighed == cement.kg) & np.isnan(cement.pct)
+    mixed &= np.isnan(cement.pct) & (not (weighed > cement.kg).any())
     fields = [
         f for f in sheet.named("cement") if not (f.header.canonical or f.header.says("alone"))
     ]

@@ -233,7 +233,8 @@ class Results:
                 )
             for group in groups:
                 _, test, name = (column[group[0]] for column in texts)
-                if field.name == "value" and parse_header(name or test or "").names_another:
+                said = parse_header(name or test or "")
+                if said.names_another if field.name == "value" else said.says("other_test"):
                     self.sheet.notes.append(f"Not read: the rows of '{name or test}'.")
                     continue
                 try:

@@ -140,11 +140,12 @@ def _continued_mixes(sheet: Sheet, names: Objects, source: Objects, supplier: Ob
     if (above != np.arange(sheet.size)).any():
         sheet.notes.append("A row that describes no mix of its own continues the mix above it.")
         for field in fields:
-            field.repeat(above)
+            field.set_cells(field.column.cells[above])
         # So it is with the test's conditions, such as the CO₂ above a series of depths.
         for field in [] if sheet.named("property") else sheet.named(*CONDITIONS):
             stated = is_filled(field.column.cells) | is_filled(names)
-            field.repeat(_line_above(stated | (above == np.arange(sheet.size))))
+            lines = _line_above(stated | (above == np.arange(sheet.size)))
+            field.set_cells(field.column.cells[lines])
     return names[above]
 
 

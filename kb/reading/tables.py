@@ -117,9 +117,9 @@ class Field:
         """The units that its cells carry, if they were read as numbers."""
         return self.values.units if "values" in vars(self) else []
 
-    def repeat(self, lines: Integers) -> None:
-        """Give each line the cell of another."""
-        self.column.cells = self.column.cells[lines]
+    def set_cells(self, cells: Objects) -> None:
+        """Give the column other cells."""
+        self.column.cells = cells
         vars(self).pop("values", None)
 
     @property

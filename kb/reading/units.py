@@ -92,7 +92,7 @@ _SPELLINGS = [
     (r"kgs?", Unit("batch", 1, "kg")),
     (r"lbs?", Unit("batch", _POUND, "lb")),
     (r"grams?", Unit("batch", 1e-3, "g")),
-    (r"lit(?:er|re|ro)s?|dm3", Unit("volume", 1, "L/m³")),
+    (r"lit(?:er|re|ro)?s?|dm3", Unit("volume", 1, "L/m³")),
     (r"parts?(?: by (?:mass|weight))?", Unit("batch", 1, "parts")),
 ]
 #: These are units only where they stand apart: "Age (d)", but not "Class C fly ash".

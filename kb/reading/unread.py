@@ -1,5 +1,6 @@
 """Columns of numbers that are not understood. One is passed over only if it cannot matter."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ..arrays import Floats, Mask, first_of
 from ..messages import MixlifeError
 from ..mix.composition import BINDER_PARTS, CONSTITUENTS, OTHER
+from ..mix.conditions import EXPOSED
 from ..vocabulary import ADDITIONS, AGGREGATES, PROPERTIES
 from .cells import Says
 from .context import fits
@@ -20,8 +22,7 @@ from .words import INCIDENTAL, LABELS, Names, subject_of
 _USUAL_MASS, _HEAVIEST = 2350, 2200
 #: How far rounding takes a stated w/b from that of the masses.
 _ROUNDING = 0.0051
-#: What a unit suggests by itself.
-_BY_UNIT = (*PROPERTIES, "age_days", "exposure_days")
+#: The kinds of unit that suggest a meaning by themselves.
 _TELLING_UNITS = ("stress", "diffusivity", "charge", "resistivity", "sorptivity", "time")
 #: What a column of numbers can be, the most usual first.
 _USUAL = ("cement", "w_b", *AGGREGATES[:2], *ADDITIONS[:3], OTHER, "water", "other_aggregate")
@@ -53,6 +54,7 @@ def _is_other(sheet: Sheet, field: Field) -> bool:
     # Two letters are too few to be sure by: "SG" is also slag.
     brief = len("".join(header.words)) == 2 and "".join(header.words).isascii()
     brief &= field.largest > 10 and not header.says("other_material")
+    brief |= header.words == ("sio", "2") and 0 in field.bare_numbers  # silica fume, by its oxide
     return header.other and not brief and not (mass and field.largest > 40 and any(lacking))
 
 
@@ -101,6 +103,12 @@ def check_unread(sheet: Sheet, has_results: bool) -> None:
         names = [*first, *hints, *usual, IGNORE]
         choices = [choice for name in names for choice in _with_units(sheet, field, name)]
         sheet.ask(field, f"{field.label} is not understood, and {why}.", *choices, ranked=ranked)
+    for field in [] if sheet.exact else unread_fields(sheet):
+        shares = sum(bool(re.search(r"\d ?[:%]", text)) for text in field.sample)
+        named = {*field.header.hint} & {*ADDITIONS} and not field.header.other
+        if named and shares and (field.values.says == Says.TEXT).any():
+            text = f"{field.label} gives additions as text. Give each a column, or leave them out."
+            sheet.ask(field, text, IGNORE, ranked=False)
     if unread := unread_fields(sheet):
         listed = first_few([field.label for field in unread], 100, ", ")
         sheet.notes.append(f"Not read: {listed}. To read one, give {settle(unread[0], 'MEANING')}.")
@@ -111,7 +119,8 @@ def _hints(sheet: Sheet, field: Field) -> Names:
     header, unit = field.header, field.header.unit
     hints = header.hint or tuple(map(subject_of, nearest_columns(field.column.text)))
     if not hints and unit and unit.kind in _TELLING_UNITS and unit.text not in ("s", "min"):
-        by_unit = tuple(name for name in _BY_UNIT if accepts(name, unit))
+        times = ("exposure_days", "age_days") if sheet.named(*EXPOSED) else ("age_days",)
+        by_unit = tuple(name for name in (*PROPERTIES, *times) if accepts(name, unit))
         # Beside a compressive strength, a much smaller one is a tensile strength.
         small = unit.kind == "stress" and field.largest * unit.factor < 15
         hints = () if sheet.named(*by_unit) and (small or unit.kind == "time") else by_unit
@@ -127,7 +136,7 @@ def _hints(sheet: Sheet, field: Field) -> Names:
 def _plainly(names: list[str], field: Field) -> bool:
     """Whether to suggest the first meaning: it suits, and the header says nothing else."""
     numbers = {float(word) for word in field.header.words if word.isdecimal()}
-    odd = {*names} & {*PROPERTIES} and numbers - USUAL_AGES
+    odd = numbers - USUAL_AGES if {*names} & {*PROPERTIES} else field.header.days
     several = len({*field.header.hint} & {*CONSTITUENTS}) > 1 or field.header.says("/")
     return bool(names) and _suits(names[0], field) and not (odd or several)
 

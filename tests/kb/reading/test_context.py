@@ -181,6 +181,7 @@ KG = "Cement (kg/m3),Water (kg/m3)"
             {"w_b": 0.5, "fly_ash_pct": 20},
         ),
         ("Cement (g),Sand (g),Water (g)\n450,1350,225", {"material": "mortar"}),
+        ("w/b,SCBA%,FA%\n0.4,20,10", {"cement_pct": 70, "fly_ash_pct": 10}),
         ("Paste ID,w/b\nP1,0.4", {"material": "paste"}),
         ("Batch volume (m3),Cement (kg),Water (kg)\n0.9,315,153", {"cement_kg_m3": np.nan}),
         (
@@ -224,6 +225,9 @@ def test_amounts_are_read_with_the_columns_beside_them(read, text, expected):
         (f"{KG},Filler (kg/m3)\n350,175,100", "Filler (kg/m3)", "other_aggregate"),
         (f"{KG},Ice (kg/m3)\n400,70,100", "Ice (kg/m3)", "water"),
         (f"{KG},SF/C\n400,180,0.05", "SF/C", "silica_fume, fraction of cement"),
+        (f"{KG},Moisture (kg/m3)\n366,120,40", "Moisture (kg/m3)", "water"),
+        ("w/b,OPC:FA:GGBS\n0.4,50:20:30", "OPC:FA:GGBS", "ignore"),
+        ("w/b,fc 28+56 d (MPa)\n0.4,65", "fc 28+56 d (MPa)", "strength"),
         ("w/b,FA (%),SG (%)\n0.4,0,50", "SG (%)", "slag"),
         ("w/b,T,Age,CS\n0.2,20,28,150\n0.2,90,7,140", "T", "temperature_c"),
         (
@@ -263,7 +267,12 @@ def test_a_second_meaning_is_asked_about_and_one_answer_settles_it(read, text, h
             [(31.1, None), (31.9, None)],
         ),
         ("Mix,Strength (MPa),,,\n,1,2,3,Mean\nA,30,31,32,31", [(31, None)]),
-        ("Mix,Strength 28 d (MPa),,\n,Sp. 1,Sp. 2,Average\nA,30,32,31", [(31, 28)]),
+        ("Mix,Strength 28 d (MPa),,\n,Cube 1,Cube 2,Average\nA,30,32,31", [(31, 28)]),
+        ("Mix,Strength\nA,148\nB,175\nC,139", [(148, None), (175, None), (139, None)]),
+        ("Mix,Test,Strength (MPa)\nA,Flexure,5.2\nA,Compression,41", [(41, None)]),
+        ("Mix,Age,Age unit,fc (MPa)\nA,4,weeks,40\nA,7,days,30", [(40, 28), (30, 7)]),
+        ("Mix,6h电通量/C,Age (d)\nA,1200,56", [(1200, 56)]),
+        ("Mix,DRCM/(10-12m2·s-1)\nA,4.3", [(4.3, None)]),
         ("Mix,CS 7 d,CS 28 d\nA,30,42", [(30, 7), (42, 28)]),
         (
             "Mix,Test,Result,Unit\nA,Compressive strength,55,MPa\nA,Tensile strength,4,MPa",
@@ -283,3 +292,17 @@ def test_a_sheets_name_can_give_the_age(tmp_path, results):
             table = pd.DataFrame({"Mix": ["A"], "w/b": 0.5, "Strength (MPa)": value})
             table.to_excel(book, sheet_name=name, index=False)
     assert [r[2:] for r in results(read_table(path), "age_days")] == [(30, 7), (42, 28)]
+
+
+def test_results_of_another_test_are_no_strengths(read):
+    assert read("Flexural\nMix,w/b,Strength (MPa)\nA,0.4,6.1").measurements.empty
+    with pytest.raises(MixlifeError, match="after heating"):
+        read("Mix,w/b,fc (MPa)\nA,0.4,50\nAfter 600 °C,,\nA,0.4,22")
+
+
+def test_an_answer_never_drops_a_headers_unit(read):
+    with pytest.raises(MixlifeError, match="no unit of water"):
+        read(
+            "Cement,Water (% of cement)\n300,54",
+            mapping={"columns": {"Water (% of cement)": "water"}},
+        )
