@@ -3,16 +3,23 @@
 import re
 from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import lru_cache
 
 from dateutil import parser
 
 _NUMERIC = re.compile(r"\d{1,2}([./-])\d{1,2}\1\d{2,4}\b")
+_TIME = re.compile(r"[ t,]+\d\d?:\d\d[\d:.+z -]*([ap]m)?$")
 _SPELT_OUT = re.compile(r"\d{4}\D\d\d?\D\d|\d.*[a-z]{3}.*\d\d|[a-z]{3}.*\d\D+\d\d|^(19|20)\d{6}$")
 
 
 def read_date(text: str, day_first: bool) -> date | None:
     """Return the day that a text names, or None. `day_first` applies to dates such as 1/2/26."""
-    text = re.sub("[年月]", "-", text[:40].lower()).replace("日", "")
+    return _day(_TIME.sub("", text[:40].lower()), day_first)
+
+
+@lru_cache(maxsize=50_000)
+def _day(text: str, day_first: bool) -> date | None:
+    text = re.sub("[年月]", "-", text).replace("日", "")
     if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):  # a spreadsheet's count of days
         return date(1899, 12, 30) + timedelta(int(text[:5]))
     numeric = _NUMERIC.match(text)

@@ -427,6 +427,7 @@ def _doubtful(name: str, header: Header, text: str) -> bool:
     return bool(header.days or of_a_paste or _SCALED.search(text) or (like_a_mix and not numbered))
 
 
+@lru_cache(maxsize=1024)
 def nearest_columns(text: str) -> Names:
     """Return what a misspelt header may mean, if a known word is near it."""
     word = "".join(tokens(re.sub(r" ?[(,].*", "", plain(text[:80]))))

@@ -10,7 +10,7 @@ from ..mix.composition import CONSTITUENTS
 from ..questions import UNANSWERED
 from ..text import plain
 from ..vocabulary import PROPERTIES
-from . import context, repeats
+from . import ambiguous, content, context, repeats
 from .cells import Cell, Says, decimal_of, text_of
 from .headers import COMPANIONS, USUAL_AGES, Header, accepts, parse_header, suggest_column
 from .mappings import IGNORE, TableMapping
@@ -29,18 +29,18 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
     _add_fields(sheet, given, mapping)
     for field in sheet.fields:
         if not (field.mapped or sheet.exact):
-            context.read_by_content(sheet, field)
-    context.split_by_type(sheet)
+            content.read_by_content(sheet, field)
+    content.split_by_type(sheet)
     context.shares_of_the_whole(sheet)
     # Results come first, since they show what a time or a concentration is.
     for field in sorted(sheet.fields, key=lambda field: not field.header.is_a(*PROPERTIES)):
         if len(field.header.names) > 1:
-            context.choose(sheet, field)
+            ambiguous.choose(sheet, field)
     context.check_stones(sheet)
     context.numbered_ages(sheet)
     repeats.drop_repeats(sheet)
     if not sheet.exact:
-        context.additions_in_words(sheet)
+        content.additions_in_words(sheet)
         context.age_of_carbonation(sheet)
         context.details_from_title(sheet)
         context.refuse_heated_sections(sheet)

@@ -10,8 +10,8 @@ from ..messages import MixlifeError
 from ..mix.composition import BINDER_PARTS, CONSTITUENTS, OTHER
 from ..mix.conditions import EXPOSED
 from ..vocabulary import ADDITIONS, AGGREGATES, PROPERTIES
+from .ambiguous import fits
 from .cells import Says
-from .context import fits
 from .headers import USUAL_AGES, accepts, nearest_columns
 from .mappings import IGNORE
 from .tables import Field, Sheet, first_few, settle
