@@ -39,6 +39,8 @@ def read_text_column(sheet: Sheet, *fields: Field) -> Objects:
 
 
 def _stated_text(cell: str | float) -> str | None:
+    if str(cell)[-1:].isdigit():  # most names and dates, of which there may be very many
+        return text_of(cell)
     words = plain(str(cell))
     return None if UNKNOWN.fullmatch(words) or words in ("-", "none") else text_of(cell)
 
