@@ -45,6 +45,7 @@ def write_output(
     replace: bool = False,
     inputs: Iterable[PathLike] = (),
     db: PathLike | None = None,
+    kind: str = "",
 ) -> None:
     """Write a file that the user asked for.
 
@@ -58,9 +59,11 @@ def write_output(
         Also replace a file that mixlife did not write, or that has been changed since.
     inputs, db
         Files that are never replaced, beside any SQLite file and those given to `protect`.
+    kind
+        What it is, such as "export". An output of another kind is replaced only with `replace`.
     """
     path, data = Path(path), _encoded(content)
-    check_output(path, data, replace=replace, inputs=inputs, db=db)
+    check_output(path, data, replace=replace, inputs=inputs, db=db, kind=kind)
     with _explained(path):
         if (stream := _stream(path)) is not None:
             own = isinstance(stream, Path)
@@ -70,7 +73,7 @@ def write_output(
         write_atomically(path, data)
     with suppress(OSError):
         _receipts().mkdir(0o700, parents=True, exist_ok=True)
-        write_atomically(_receipt(path), hashlib.sha256(data).digest())
+        write_atomically(_receipt(path), hashlib.sha256(data).digest() + kind.encode())
 
 
 def check_output(
@@ -80,6 +83,7 @@ def check_output(
     replace: bool = False,
     inputs: Iterable[PathLike] = (),
     db: PathLike | None = None,
+    kind: str = "",
 ) -> None:
     """Refuse now what `write_output` would refuse, before long work or the first of several files.
 
@@ -104,7 +108,7 @@ def check_output(
         if not all(os.access(each, os.W_OK) for each in (folder, path) if each.exists()):
             raise MixlifeError(f"{path} cannot be written: it or its folder is read-only.")
         if path.exists() and path.stat().st_size and not replace:
-            _check_ours(path, content)
+            _check_ours(path, content, kind)
 
 
 def write_atomically(path: PathLike, content: str | bytes, *, mode: int | None = None) -> None:
@@ -151,15 +155,17 @@ def make_folder(folder: Path) -> None:
         raise MixlifeError(f"{folder} cannot be written: it is read-only.")
 
 
-def _check_ours(path: Path, content: str | bytes | None) -> None:
+def _check_ours(path: Path, content: str | bytes | None, kind: str) -> None:
     with path.open("rb") as file:
         held = hashlib.file_digest(file, "sha256").digest()
     if content is not None and held == hashlib.sha256(_encoded(content)).digest():
         return
     try:
-        if _receipt(path).read_bytes() == held:
+        receipt = _receipt(path).read_bytes()
+        if receipt == held + kind.encode():
             return
         why = "has changed since mixlife wrote it"
+        why = "is the output of another command" if receipt.startswith(held) else why
     except OSError:
         why = "exists, and mixlife has no record of writing it"
     if not _can_keep_receipts():

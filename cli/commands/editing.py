@@ -62,7 +62,7 @@ def add(files: tuple[Path, ...], mix_texts: tuple[str, ...], fmt: str, **options
     """
     replace = options.pop("replace")
     if options.pop("template"):
-        _write_template(files)
+        _write_template(files, replace)
         return
     from ...kb.editing.references import is_bibtex
 
@@ -136,14 +136,14 @@ def _show_addition(addition: kb.Addition, fmt: str, most_problems: int | None) -
     click.echo(reports.records.outcome(addition))
 
 
-def _write_template(files: tuple[Path, ...]) -> None:
+def _write_template(files: tuple[Path, ...], replace: bool) -> None:
     if not files:
         click.echo(TEMPLATE, nl=False)
         return
     file = files[0]
-    if len(files) > 1 or file.suffix.lower() != ".csv" or file.exists():
-        raise kb.MixlifeError("--template takes the name of one .csv file that does not exist yet.")
-    write_output(file, TEMPLATE.encode("utf-8-sig"))
+    if len(files) > 1 or (file.suffix.lower() != ".csv" and (file.is_file() or not file.exists())):
+        raise kb.MixlifeError("--template takes the name of one .csv file.")
+    write_output(file, TEMPLATE.encode("utf-8-sig"), replace=replace, kind="template")
     output.notice(f"Wrote {file}. Fill it in, then run: mixlife add {file} --dry-run")
 
 

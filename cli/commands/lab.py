@@ -36,8 +36,16 @@ def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[fl
         raise click.BadParameter("give numbers, as 18.5,20,21.5, and x for a gap") from None
 
 
+def _source(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    if text is not None and not text.strip():
+        raise click.BadParameter("name the source, as in --save MyLab")
+    return text
+
+
 _saving_options = together(
-    click.option("--save", metavar="SOURCE", help="Store the results under this source."),
+    click.option(
+        "--save", metavar="SOURCE", callback=_source, help="Store the results under this source."
+    ),
     click.option("--skip-invalid", is_flag=True, help="Store the rest if some are refused."),
 )
 _test_options = together(
@@ -102,7 +110,12 @@ def migration(
     else:
         discs = [laboratory.Disc(*typed, age_days=age, place="typed readings")]
     test = laboratory.migration_test(_named(discs, options.pop("name")), method)
-    _finish(test, lambda: reports.laboratory.print_migration(test, method), **options)
+    _finish(
+        test,
+        lambda: reports.laboratory.print_migration(test, method),
+        from_file=bool(file),
+        **options,
+    )
 
 
 @lab.command()
@@ -125,7 +138,7 @@ def rcpt(file: Path | None, age: float | None, encoding: str | None, **options: 
             laboratory.CurrentLog(minutes, currents, diameter, age_days=age, place="typed readings")
         ]
     test = laboratory.charge_test(_named(logs, options.pop("name")))
-    _finish(test, lambda: reports.laboratory.print_charge(test), **options)
+    _finish(test, lambda: reports.laboratory.print_charge(test), from_file=bool(file), **options)
 
 
 @click.command()
@@ -214,6 +227,7 @@ def _save_and_show(
     save: str | None,
     skip_invalid: bool,
     db: str | None,
+    from_file: bool = True,
 ) -> None:
     """Store all of the records or none, as ``add`` does, and show the results either way."""
     try:
@@ -223,7 +237,9 @@ def _save_and_show(
                 "with --skip-invalid."
             )
         if save:
-            addition = kb.add(records(), source_key=save, skip_invalid=skip_invalid, db=db)
+            addition = kb.add(
+                records(), source_key=save, skip_invalid=skip_invalid, refuse_held=from_file, db=db
+            )
     finally:
         show()
     if save:

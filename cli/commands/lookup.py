@@ -166,7 +166,7 @@ def export(
     if file and suffix in (".xlsx", ".xls", ".ods"):
         raise MixlifeError(f"An export is CSV, which spreadsheets open. Name it {file.stem}.csv.")
     if file:
-        check_output(file, replace=replace)
+        check_output(file, replace=replace, kind="export")
     table = kb.export(kb.query(**chosen, db=db) if any(chosen.values()) else None, mine=mine, db=db)
     if table.empty and file and file.is_file():
         raise MixlifeError(f"No record meets these conditions, so {file} is left as it is.")
@@ -176,7 +176,7 @@ def export(
     else:
         # Excel reads a file as UTF-8 only if it starts with this mark.
         text = ("\ufeff" if file else "") + to_csv(table)
-    _write(text, file, counted(table["value"].count(), "record"), replace)
+    _write(text, file, counted(table["value"].count(), "record"), replace, "export")
 
 
 @click.command()
@@ -221,12 +221,13 @@ def cite(
     if fmt != "table" and not out:
         output.print_frame(found, fmt)
     else:
-        _write("\n".join(found["bibtex"]), out, counted(len(found), "entry", "entries"), replace)
+        entries = counted(len(found), "entry", "entries")
+        _write("\n".join(found["bibtex"]), out, entries, replace, "citations")
 
 
-def _write(text: str, file: Path | None, what: str, replace: bool) -> None:
+def _write(text: str, file: Path | None, what: str, replace: bool, kind: str) -> None:
     if file is None:
         click.echo(text, nl=False)
         return
-    write_output(file, text, replace=replace)
+    write_output(file, text, replace=replace, kind=kind)
     output.notice(f"Wrote {what} to {file}.")

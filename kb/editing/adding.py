@@ -18,7 +18,7 @@ from ..reading.tables import as_frame, is_typed
 from ..store.batches import Tables, held_keys
 from ..store.columns import stored
 from ..store.database import transaction
-from . import exchange, flags, joining, keys, owners, references, storing
+from . import exchange, flags, joining, keys, matching, owners, references, storing, suppliers
 from .references import Register
 
 #: The collection of what users add themselves.
@@ -66,6 +66,7 @@ def add(
     encoding: str | None = None,
     dry_run: bool = False,
     skip_invalid: bool = False,
+    refuse_held: bool = False,
     description: str | None = None,
     on_reading: Callable[[Reading], None] | None = None,
     db: PathLike | None = None,
@@ -97,6 +98,8 @@ def add(
         Check and count everything, and store nothing.
     skip_invalid
         Store the good rows even if others are refused.
+    refuse_held
+        Refuse a table that another source holds, even if it is no file. A file always is.
     description
         What `history` shows. Default: the files' names.
     on_reading
@@ -144,8 +147,13 @@ def add(
         register = Register(connection, has_study, replace_citation)
         from_file = any(isinstance(table, Path) for table in tables)
         only_entry = entries[0]["key"] if len(entries) == 1 and len(groups) == 1 else ""
+        parts = [register.restored(export.tables)] if export else []
+        # A bare key that no row uses would be a source with nothing to say.
+        for entry in entries + ([references.reference(key, fields)] if key and fields else []):
+            register.enter(entry)
+        compared = from_file or refuse_held
         sources = {
-            name: owners.sources(connection, register, reading, name, only_entry, from_file)
+            name: owners.sources(connection, register, reading, name, only_entry, compared)
             for name, reading in readings.items()
         }
         used = {found.lower() for column in sources.values() for found in column.unique()}
@@ -154,11 +162,7 @@ def add(
                 notify(f"Every row names its own source, so none is filed under '{name}'.")
         if fields and readings and not key:
             key = _cited_source(readings, sources)
-        # A bare key that no row uses would be a source with nothing to say.
-        entries += [references.reference(key, fields)] if key and fields else []
-        parts = [register.restored(export.tables)] if export else []
-        for entry in entries:
-            register.enter(entry)
+            register.enter(references.reference(key, fields))
         for name, reading in readings.items():
             part, unmatched = _keyed(
                 connection, register, reading, sources[name], collection, from_file
@@ -169,14 +173,17 @@ def add(
             _refuse(problems)
 
         given = _stacked(parts)
-        news = storing.news(connection, register, given, stored_before=bool(export))
+        news = storing.news(connection, register, given, export.corrections if export else None)
         new = news.tables
         if readings and len(new["measurement"]):
             doubts = flags.of_new_records(connection, given, new["measurement"])
             new["measurement"] = new["measurement"].assign(flags=doubts)
-            keys.point_out_edits(connection, new, news.held.values())
             if collection == USER:
-                keys.point_out_gaps(new, news.homes)
+                keys.point_out_gaps(connection, new)
+        if readings:
+            moved_to = [change.value for change in news.changes if change.field == "mix_key"]
+            others = new["mix"][~new["mix"]["key"].isin(moved_to)]
+            keys.point_out_edits(connection, new | {"mix": others}, news.held.values())
         label = description or ", ".join(map(owners.file_name, files)) or key or "a table"
         batch, amended = storing.store(
             connection, news, export.corrections if export else [], label
@@ -223,9 +230,6 @@ def _point_out(reading: Reading) -> None:
     """Pass on the reader's notes, and refuse a table with nothing in it."""
     for note in reading.notes:
         notify(note)
-    if reading.understood["column"].eq("supplier").any() and reading.rows["supplier"].any():
-        as_source = argument("mapping", {"columns": {"Supplier": "source"}})
-        notify(f"Suppliers are not stored. To file each mix under its own, give {as_source}.")
     if reading.rows.empty and not reading.problems:
         raise MixlifeError("The table has no rows to add.")
 
@@ -266,11 +270,13 @@ def _keyed(
     for key, text in dict.fromkeys(zip(sources[dois.index], dois, strict=True)):
         if doi := plain_doi(text):
             register.add_doi(key, doi)
-    rows = keys.keyed_rows(reading, sources)
+    rows = suppliers.noted(connection, reading, keys.keyed_rows(reading, sources))
     rows, unmatched = joining.join_held_mixes(connection, reading, rows, strict=from_file)
     of_effects = sources[reading.effects["row"]].set_axis(reading.effects.index)
     effects = keys.keyed_effects(reading.effects, of_effects, collection)
-    return keys.keyed(reading, rows, collection) | {"effect": effects}, unmatched
+    return keys.keyed(reading, rows, collection, matching.each_once) | {
+        "effect": effects
+    }, unmatched
 
 
 def _cited_source(readings: dict[str, Reading], sources: dict[str, pd.Series]) -> str:

@@ -219,7 +219,7 @@ def _corrections(connection: sqlite3.Connection) -> dict[str, list[dict[str, Any
     found: dict[str, list[dict[str, Any]]] = {}
     for target, key, field, old, new, reason in connection.execute(
         "SELECT target, key, field, old, new, reason FROM correction WHERE reason <> ?"
-        " ORDER BY batch, id",
+        " AND field <> 'mix_key' ORDER BY batch, id",
         [JOINED],
     ):
         values = {"old": json.loads(old), "new": json.loads(new)}

@@ -16,12 +16,13 @@ from ..store import batches
 from ..store.batches import Change
 from ..store.columns import AMONG, SHOWN_MIX, TABLES, listed, select
 from . import flags
-from .keys import MIX, content_keys, undescribed
+from .keys import MIX, OF_A_BATCH, RECIPE, content_keys, undescribed
 
 #: The reason on the corrections that a move makes.
 JOINED = "joined to the mix of its name"
 _NAMES = ["source", "name"]
 _HINTS = 5
+_NOT_OF_A_MIX = "Results that join a held mix leave its slump, air and density as they are."
 
 
 def join_held_mixes(
@@ -35,11 +36,16 @@ def join_held_mixes(
     bare = rows[reading.rows["named"].to_numpy(bool) & undescribed(rows)]
     if bare.empty:
         return rows, []
-    held = _held_mixes(connection, bare)
-    unique = held.drop_duplicates(_NAMES, keep=False).set_index(_NAMES, drop=False)
+    held = held_mixes(connection, bare)
+    unique = _distinct(held).drop_duplicates(_NAMES, keep=False).set_index(_NAMES, drop=False)
     found = unique.reindex(pd.MultiIndex.from_frame(bare[_NAMES])).set_axis(bare.index)
-    found = found[found["key"].notna()]
+    measured = bare[OF_A_BATCH].notna().any(axis=1)
+    found = found[found["key"].notna() & ~(measured & undescribed(found))]
+    if measured[found.index].any():
+        notify(_NOT_OF_A_MIX)
     lost = bare.drop(found.index)
+    waits = lost[_NAMES].merge(unique[_NAMES].reset_index(drop=True), how="left", indicator=True)
+    lost = lost[(waits["_merge"] != "both").to_numpy()]
     lost = lost[~lost["key"].isin(held["key"])]  # its namesake came later, and `homes` sees to it
     rows = pd.concat([rows.drop(found.index), found]).sort_index()
     if not strict or undescribed(found).all():
@@ -58,12 +64,13 @@ def join_held_mixes(
 
 def homes(connection: sqlite3.Connection, given: pd.DataFrame) -> dict[str, str]:
     """Return, by the key of each mix that is only a name, that of its one described namesake."""
-    held = _held_mixes(connection, given)
+    held = held_mixes(connection, given)
     mixes = pd.concat([held, given[~given["key"].isin(held["key"])]]) if len(held) else given
     empty = undescribed(mixes).to_numpy()
     bare, described = mixes[empty], mixes[~empty]
     if bare.empty or described.empty:
         return {}
+    described = _distinct(described)
     # Another key shows a made-up name, a bundled mix or a correction.
     bare = bare[(bare["key"] == content_keys("m", bare, MIX)).to_numpy()]
     pairs = bare.merge(described, on=_NAMES, suffixes=("", "_home"))
@@ -72,7 +79,10 @@ def homes(connection: sqlite3.Connection, given: pd.DataFrame) -> dict[str, str]
     pairs = pairs.merge(given[_NAMES].drop_duplicates())
     several = pairs["key"].duplicated(keep=False)
     for source, name in pairs[several][_NAMES].drop_duplicates()[:_HINTS].itertuples(index=False):
-        notify(f"{source} has several mixes called {name}, so results that only name it join none.")
+        notify(
+            f"{source} has several mixes called {name}, so results that only name it join none. "
+            "Add them in one call with the right table of mixes."
+        )
     if not several.all():
         _point_out_unjoined(bare[~bare["key"].isin(pairs["key"])], described)
     return dict(zip(pairs["key"][~several], pairs["key_home"][~several], strict=True))
@@ -96,16 +106,27 @@ def move(connection: sqlite3.Connection, homes: Mapping[str, str], batch: int) -
     for key, mix in moved:
         change = Change("measurement", key, "mix_key", homes[mix], JOINED)
         batches.amend(connection, [change], movers[key])
-    for key, text in flags.of_held_records(connection, list(movers)).items():
-        batches.amend(connection, [Change("measurement", key, "flags", text, JOINED)], movers[key])
+    reflag(connection, movers, JOINED)
     mixes = counted(len({mix for _, mix in moved}), "mix", "mixes")
     notify(f"Joined by name to the composition of {mixes}: {counted(len(moved), 'result')}.")
     return set(movers)
 
 
-def _held_mixes(connection: sqlite3.Connection, given: pd.DataFrame) -> pd.DataFrame:
+def reflag(connection: sqlite3.Connection, moved: Mapping[str, int], reason: str) -> None:
+    """Flag results as their new mixes ask. `moved` has the batch that moved each."""
+    for key, text in (flags.of_held_records(connection, list(moved)) if moved else {}).items():
+        batches.amend(connection, [Change("measurement", key, "flags", text, reason)], moved[key])
+
+
+def held_mixes(connection: sqlite3.Connection, given: pd.DataFrame) -> pd.DataFrame:
+    """Return the mixes of the sources of `given`, oldest first."""
     sql = f"SELECT {', '.join(TABLES['mix'])} FROM mix WHERE source {AMONG} AND {SHOWN_MIX}"
-    return select(connection, sql, [listed(given["source"].unique())])
+    return select(connection, f"{sql} ORDER BY rowid", [listed(given["source"].unique())])
+
+
+def _distinct(mixes: pd.DataFrame) -> pd.DataFrame:
+    """Batches of one recipe are one mix, whatever their slump."""
+    return mixes[~content_keys("", mixes, [*_NAMES, *RECIPE]).duplicated().to_numpy()]
 
 
 def _point_out_unjoined(bare: pd.DataFrame, described: pd.DataFrame) -> None:

@@ -5,7 +5,7 @@ twice adds nothing. What goes into a key must therefore never change.
 """
 
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from hashlib import blake2b
 
 import numpy as np
@@ -15,7 +15,7 @@ from ..arrays import each_distinct, first_of, floats
 from ..messages import argument, notify
 from ..reading import Reading
 from ..store.batches import Tables
-from ..store.columns import AMONG, EFFECT, listed, select, stored
+from ..store.columns import AMONG, EFFECT, SHOWN_MIX, listed, select, stored
 from ..vocabulary import (
     CONDITION_COLUMNS,
     MIX_COLUMNS,
@@ -31,6 +31,10 @@ MIX = ["source", "name", *MIX_COLUMNS]
 RESULT = [*_TEST, "value", "qualifier"]
 #: The reader's name for a row without one, in any file.
 MADE_UP = r"mix \d+"
+#: These are measured on each batch, and are no part of a composition.
+OF_A_BATCH = ["slump_mm", "spread_mm", "fresh_density_kg_m3", "dry_density_kg_m3", "air_pct"]
+_AMOUNTS = [name for name in MIX_QUANTITIES if name not in (*OF_A_BATCH, "air_entrained")]
+RECIPE = ["material", "cement_type", *_AMOUNTS]
 _ANY_CASE = ("source", "cement_type", "method", "specimen", "organism")
 
 
@@ -69,8 +73,13 @@ def keyed_rows(reading: Reading, sources: pd.Series) -> pd.DataFrame:
     return rows
 
 
-def keyed(reading: Reading, rows: pd.DataFrame, collection: str) -> Tables:
-    """Return the mixes and measurements of these rows of a reading."""
+def keyed(
+    reading: Reading,
+    rows: pd.DataFrame,
+    collection: str,
+    each_once: Callable[[Reading, pd.DataFrame, pd.DataFrame], pd.DataFrame],
+) -> Tables:
+    """Return the mixes and measurements of these rows of a reading, less those given twice."""
     results = reading.measurements
     if len(rows) < len(reading.rows):
         results = results[results["row"].isin(rows.index)]
@@ -81,6 +90,7 @@ def keyed(reading: Reading, rows: pd.DataFrame, collection: str) -> Tables:
     units = each_distinct(results["property"].to_numpy(), lambda name: PROPERTIES[name].unit)
     units = first_of(results["reported_unit"].to_numpy(), units)
     results["reported_unit"] = pd.Series(units, results.index, object)
+    results = each_once(reading, rows, results)
 
     first = content_keys("r", results, [*RESULT, *SPECIMEN_COLUMNS])
     results["key"] = _numbered(first)
@@ -102,18 +112,22 @@ def keyed_effects(effects: pd.DataFrame, sources: pd.Series, collection: str) ->
     return rows.drop_duplicates("key")
 
 
-def point_out_gaps(new: Tables, homes: Collection[str]) -> None:
+def point_out_gaps(connection: sqlite3.Connection, new: Tables) -> None:
     """Say which results are stored without what a model needs in order to learn from them."""
     results = new["measurement"]
     results = results[results["trial"].isna()]
-    bare = new["mix"]["key"][undescribed(new["mix"]) & ~new["mix"]["key"].isin(homes)]
+    bare = new["mix"][undescribed(new["mix"])]
+    if len(bare):  # `joining` speaks of those that have a described namesake
+        described = pd.concat([_described(connection, bare), new["mix"].drop(bare.index)])
+        names = [content_keys("", mixes, ["source", "name"]) for mixes in (bare, described)]
+        bare = bare[~names[0].isin(names[1])]
     an_age = argument("mapping", {"constants": {"age_days": 28}})
     aged, exposed = results["age_days"].notna(), results["exposure_days"].notna()
     undated = ~aged & ~exposed & results["freeze_thaw_cycles"].isna()
     depths = results["property"] == "carbonation_depth"
     gaps = {
         "no composition: add their mixes, with the same names and source": results["mix_key"].isin(
-            bare
+            bare["key"]
         ),
         f"no age or exposure time: {an_age} gives one to every row": undated,
         "an age, but a carbonation depth needs its exposure_days": depths & aged & ~exposed,
@@ -129,10 +143,12 @@ def point_out_edits(connection: sqlite3.Connection, new: Tables, found: Collecti
     `found` has the keys of the held records that the file still has.
     """
     advice = "Both are kept. If this file puts the earlier one right, undo both and add it again."
-    sql = f"SELECT {', '.join(MIX)} FROM mix WHERE source {AMONG}"
-    held = select(connection, sql, [listed(new["mix"]["source"].unique())])
-    held = held[~undescribed(held)][["source", "name"]].drop_duplicates()
-    renamed = new["mix"][["source", "name"]][~undescribed(new["mix"])].merge(held)
+    held, renamed = _described(connection, new["mix"]), new["mix"][:0]
+    if len(held):
+        renamed = new["mix"][~undescribed(new["mix"])]
+        for names, wanted in ((["source", "name"], True), (["source", "name", *RECIPE], False)):
+            known = content_keys("", renamed, names).isin(content_keys("", held, names))
+            renamed = renamed[known == wanted]
     renamed = renamed[~renamed["name"].astype(str).str.fullmatch(MADE_UP)]
     if len(renamed):
         first = renamed.iloc[0]
@@ -155,13 +171,29 @@ def point_out_edits(connection: sqlite3.Connection, new: Tables, found: Collecti
             )
 
 
+def _described(connection: sqlite3.Connection, mixes: pd.DataFrame) -> pd.DataFrame:
+    """Return the held compositions of these mixes' sources."""
+    sql = f"SELECT {', '.join(MIX)} FROM mix WHERE source {AMONG} AND {SHOWN_MIX}"
+    held = select(connection, sql, [listed(mixes["source"].unique())])
+    return held[~undescribed(held)]
+
+
 def _is(rows: pd.DataFrame) -> str:
     return "is" if len(rows) == 1 else "are"
+
+
+def recipes(mixes: pd.DataFrame) -> pd.DataFrame:
+    """Return what each mix is known to be made of, as it is compared."""
+    known = mixes[RECIPE].round(4)
+    known["cement_type"] = each_distinct(known["cement_type"].to_numpy(), str.lower)
+    known = known.astype(object)
+    known.loc[undescribed(mixes) & ~mixes["material"].isin(["mortar", "paste"])] = None
+    return known
 
 
 def undescribed(mixes: pd.DataFrame) -> pd.Series:
     """Say which mixes are only a name."""
     bare = mixes["cement_type"].isna().to_numpy()
-    for name in MIX_QUANTITIES:
+    for name in _AMOUNTS:
         bare = bare & ~(floats(mixes, name) > 0)
     return pd.Series(bare, mixes.index)

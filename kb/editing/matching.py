@@ -1,196 +1,203 @@
-"""Which of the given results are held already, under their own key or under another.
+"""Which of the given results are held already, or given twice, and what the first one gains.
 
-A held record keeps its key when it gains a composition, a specimen name or a date, so the key that
-its row would get today can differ. Those records are found by their content.
+A held record keeps its key when it gains a composition, an age, a specimen name or a date, so the
+key that its row would get today can differ. Those records are found by their content.
 """
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers, each_distinct, group_numbers
-from ..messages import counted, notify
-from ..store.batches import Change, held_keys
+from ..arrays import each_distinct, first_of, group_numbers
+from ..messages import MixlifeError, counted, notify
+from ..reading import Reading
+from ..store.batches import Change, Tables, held_keys
 from ..store.columns import AMONG, TABLES, listed, select, with_values
-from ..treatments import Treatment, category_of
-from ..vocabulary import SPECIMEN_COLUMNS
+from ..text import folded
 from . import flags
-from .keys import RESULT, content_keys
+from .keys import recipes
+from .pairing import DETAILS, SPECIMEN, comparable, paired, same_results, told_apart, unpaired
 
-#: So many equal values in the same cells show the same table, whatever its file is called.
-_TELLING = 3
-_SPECIMEN = list(SPECIMEN_COLUMNS)
-_COMPLETED = "its table was added again"
+#: The reason on the corrections by which a held record gains what its table now says.
+COMPLETED = "its table was added again"
 
 
 def held_results(
     connection: sqlite3.Connection,
-    results: pd.DataFrame,
-    held_mixes: set[str],
+    given: Tables,
     homes: Mapping[str, str],
-    *,
-    stored_before: bool,
+    corrections: Sequence[Change] | None,
 ) -> tuple[dict[str, str], list[Change]]:
     """Return the held key of each given key that has one, and what the held records gain.
 
-    `homes` says where the results of a mix are about to move. Results that were `stored_before`,
-    as those of an export were, bring their place along, and it must agree.
+    `homes` says where the results of a mix are about to move. An export comes with `corrections`,
+    and its results bring their place along, which must agree unless their specimens do.
     """
-    known = held_mixes | held_keys(connection, "mix", [*homes, *homes.values()])
-    if not known and not stored_before:
+    sql = f"SELECT {', '.join(TABLES['mix'])} FROM mix WHERE source {AMONG}"
+    mixes = select(connection, sql, [listed(given["mix"]["source"].unique())])
+    if mixes.empty and corrections is None:
         return {}, []
+    results = given["measurement"]
     same = {key: key for key in held_keys(connection, "measurement", results["key"])}
-    given = results[~results["key"].isin(same)]
-    held = _as_arrived(connection, known if len(given) else set())
-    held = held[~held["key"].isin(same)]
-    if held.empty:
+    results = results[~results["key"].isin(same)]
+    if results.empty:
         return same, []
-    content = [*RESULT, "place"] if stored_before else RESULT
-    given, held = (_compared(frame, homes, content) for frame in (given, held))
+    mixes = pd.concat([mixes, given["mix"]]).drop_duplicates("key").set_index("key")
+    names = pd.Series(each_distinct(mixes["name"].to_numpy(), folded), mixes.index)
+    wanted = names.isin(names[results["mix_key"].unique()]) | names.str.match("mix ", na=False)
+    now = select(
+        connection,
+        f"SELECT {', '.join(TABLES['measurement'])}, batch FROM measurement"
+        f" WHERE mix_key {AMONG} ORDER BY id",
+        [listed(mixes.index[wanted])],
+    )
+    now = now[~now["key"].isin(same)]
+    if now.empty:
+        return same, []
 
-    equal = paired(given, held, ["content", *_SPECIMEN])
+    def compared(frame: pd.DataFrame) -> pd.DataFrame:
+        moved = each_distinct(frame["mix_key"].to_numpy(), lambda key: homes.get(key, key))
+        return comparable(frame.assign(mix_key=moved), mixes)
+
+    ours, theirs = compared(results), compared(_as_arrived(connection, now))
+    place = [] if corrections is None else ["place"]
+    equal = paired(ours, theirs, ["content", "mix_key", *DETAILS, *place])
     same |= dict(zip(equal["key"], equal["key_held"], strict=True))
-    given, held = _unpaired(given, held, equal)
-    if not any(frame[_SPECIMEN].notna().any(axis=None) for frame in (given, held)):
+    ours, theirs = unpaired(ours, theirs, equal)
+    if ours.empty or theirs.empty:
         return same, []
-    given, held = _with_noted_names(given, held), _with_noted_names(held, given)
-    again = _same_table(given, held)
-    same |= dict(zip(again["key"], again["key_held"], strict=True))
-    _point_out_replicates(*_unpaired(given, held, again))
-    return same, _completions(again)
+    if corrections:
+        results = _corrected(results, [c for c in corrections if c.reason == COMPLETED])
+        ours = compared(results.loc[ours.index])
+    theirs = _filled(theirs, compared(now.loc[theirs.index]))
+    pairs = same_results(ours, theirs)
+    same |= dict(zip(pairs["key"], pairs["key_held"], strict=True))
+    _point_out_likenesses(*unpaired(ours, theirs, pairs))
+    return same, _completions(pairs, results, mixes)
 
 
-def paired(given: pd.DataFrame, held: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Pair rows that agree in these columns, one to one. The held row's columns end in _held."""
-    labels = group_numbers(*(np.concatenate([given[name], held[name]]) for name in names))
+def each_once(reading: Reading, rows: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the results that an earlier file of the same call has, as a later call would."""
+    if reading.understood["table"].nunique() < 2 and reading.rows["file"].nunique() < 2:
+        return results
+    if not results[SPECIMEN].notna().any(axis=None):
+        return results
+    mixes = rows.drop_duplicates("key").set_index("key")
+    compared = comparable(results, mixes).assign(batch=0)
+    of_row = reading.measurements["row"]
+    paths = reading.rows["file"].to_numpy()[of_row[of_row.isin(rows.index)]]
+    files = group_numbers(compared["file"], paths)
+    results, kept = results.copy(), compared[files == 0]
+    for file in range(1, files.max() + 1):
+        pairs = same_results(compared[files == file], kept)
+        for name, gains in _gains(pairs, mixes).items():
+            for frame, values in ((results, results), (kept, compared)):
+                if gains.any():
+                    later = values.loc[pairs["at"][gains], name].to_numpy()
+                    frame.loc[pairs["at_held"][gains].to_numpy(), name] = later
+        kept = pd.concat([kept, unpaired(compared[files == file], kept, pairs)[0]])
+    if twice := len(results) - len(kept):
+        notify(f"Given in more than one file, and taken once: {counted(twice, 'result')}.")
+    return results.loc[kept.index.sort_values()].reset_index(drop=True)
 
-    def numbered(frame: pd.DataFrame, label: Integers) -> pd.DataFrame:
-        return frame.assign(label=label, turn=pd.Series(label).groupby(label).cumcount().to_numpy())
 
-    left, right = numbered(given, labels[: len(given)]), numbered(held, labels[len(given) :])
-    return left.merge(right, on=["label", "turn"], suffixes=("", "_held"))
-
-
-def other_specimens(pairs: pd.DataFrame) -> pd.Series:
-    """Say which pairs differ in a specimen name or a date that both sides give."""
-    differ = pd.Series(False, pairs.index)
-    for name in _SPECIMEN:
-        given, held = pairs[name], pairs[f"{name}_held"]
-        differ |= given.notna() & held.notna() & (given != held)
-    return differ
-
-
-def _unpaired(
-    given: pd.DataFrame, held: pd.DataFrame, pairs: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return given[~given["key"].isin(pairs["key"])], held[~held["key"].isin(pairs["key_held"])]
-
-
-def _as_arrived(connection: sqlite3.Connection, mixes: set[str]) -> pd.DataFrame:
-    """Return the results of some mixes with their first values, and all the names and dates."""
-    names = [*TABLES["measurement"], "batch"]
-    sql = f"SELECT {', '.join(names)} FROM measurement WHERE mix_key {AMONG} ORDER BY id"
-    held = select(connection, sql, [listed(mixes)])
+def _as_arrived(connection: sqlite3.Connection, held: pd.DataFrame) -> pd.DataFrame:
+    """Return held results with their first values, and all the names and dates."""
     first: dict[str, dict[str, object]] = {}
     for key, field, old in connection.execute(
         f"SELECT key, field, old FROM correction WHERE target = 'measurement' AND key {AMONG}"
         " AND field NOT IN ('mix_key', 'flags') ORDER BY batch DESC, id DESC",
         [listed(held["key"])],
     ):
-        if old != "null" or field not in _SPECIMEN:
+        if old != "null" or field not in SPECIMEN:
             first.setdefault(field, {})[key] = json.loads(old)
     for field, values in first.items():
         held = with_values(held, field, values)
     return held
 
 
-def _compared(results: pd.DataFrame, homes: Mapping[str, str], content: list[str]) -> pd.DataFrame:
-    """Version 0.1.0 stored a control such as "témoin" as a treatment."""
-    treatment = each_distinct(
-        results["treatment"].to_numpy(),
-        lambda text: None if category_of(text) is Treatment.CONTROL else text,
-    )
-    mix_key = each_distinct(results["mix_key"].to_numpy(), lambda key: homes.get(key, key))
-    places = [place.partition(", ") for place in results["place"]]
-    return results.reindex(columns=["key", "batch", "place", "note", "flags", *_SPECIMEN]).assign(
-        content=content_keys("", results.assign(treatment=treatment, mix_key=mix_key), content),
-        file=[file for file, _, _ in places],
-        cell=[cell for _, _, cell in places],
-    )
+def _corrected(results: pd.DataFrame, changes: Sequence[Change]) -> pd.DataFrame:
+    for field in {change.field for change in changes} & {*DETAILS}:
+        results = with_values(results, field, {c.key: c.value for c in changes if c.field == field})
+    return results
 
 
-def _same_table(given: pd.DataFrame, held: pd.DataFrame) -> pd.DataFrame:
-    """Pair equal results of which one side lacks a name or date, if both are from one table.
-
-    An equal value alone shows nothing, since next month's cubes may break at the same load. Most of
-    the earlier table must be found by name or in the same cell, or all of it in the same file.
-    """
-    held = held.assign(table=group_numbers(held["batch"], held["file"]))
-    sizes, found = held["table"].value_counts(), []
-    for by in ("name", "cell", "file"):
-        pairs = paired(given.dropna(subset=by), held, ["content", by])
-        pairs = pairs[~_told_apart(pairs)]
-        given, held = _unpaired(given, held, pairs)
-        found.append(pairs.assign(by=by))
-    pairs = pd.concat(found, ignore_index=True)
-
-    def count(rows: pd.Series) -> pd.Series:
-        return rows.groupby(pairs["table"]).transform("sum")
-
-    size, in_place = pairs["table"].map(sizes), count(pairs["by"] != "file")
-    telling = (
-        (in_place >= _TELLING) | (pairs["by"] == "name") | (pairs["file"] == pairs["file_held"])
-    )
-    return pairs[telling & ((in_place > size / 2) | (count(pairs["by"].notna()) == size))]
+def _filled(first: pd.DataFrame, now: pd.DataFrame) -> pd.DataFrame:
+    both = {name: first_of(first[name].to_numpy(), now[name].to_numpy()) for name in DETAILS}
+    return first.assign(**{n: pd.Series(v, first.index, v.dtype) for n, v in both.items()})
 
 
-def _told_apart(pairs: pd.DataFrame) -> pd.Series:
-    """A note on the unnamed side alone was the name of a specimen, and perhaps of another."""
-    apart = other_specimens(pairs)
-    for named, other in (("", "_held"), ("_held", "")):
-        name = pairs[f"specimen_name{named}"]
-        noted = name.notna() & pairs[f"note{named}"].isna() & pairs[f"note{other}"].notna()
-        apart |= noted & (pairs[f"name{other}"] != name)
-    return apart
+def _gains(pairs: pd.DataFrame, mixes: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Say, by column, where the later of a pair knows more. Two recipes for one are refused."""
+    known = recipes(mixes)
+    ours, theirs = (known.loc[pairs[side]].to_numpy() for side in ("mix_key", "mix_key_held"))
+    more, less = pd.notna(ours) & pd.isna(theirs), pd.isna(ours) & pd.notna(theirs)
+    other = (pd.notna(ours) & pd.notna(theirs) & (ours != theirs)).any(axis=1)
+    if len(clashing := pairs[other | (more.any(axis=1) & less.any(axis=1))]):
+        first, numbers = clashing.iloc[0], sorted({*clashing["batch_held"].astype(int)} - {0})
+        mend = f"undo batch {', '.join(map(str, numbers))}" if numbers else "leave one file out"
+        raise MixlifeError(
+            f"{counted(len(clashing), 'result')} would be held twice, under two compositions of "
+            f"one mix (first: {mixes['name'][first['mix_key']]}, at {first['place']}, and "
+            f"{first['place_held']}). Nothing was stored. If the later composition is right, "
+            f"{mend} and add it again. If they are other specimens, give their mix another name."
+        )
+    gains = {n: (pairs[n].notna() & pairs[f"{n}_held"].isna()).to_numpy() for n in DETAILS}
+    return gains | {"mix_key": more.any(axis=1)}
 
 
-def _with_noted_names(results: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """Version 0.1.0 kept a specimen's name in the note."""
-    names = set(others["specimen_name"].dropna())
-    noted = each_distinct(
-        results["note"].to_numpy(),
-        lambda note: next((part for part in (note, *note.split("; ")) if part in names), None),
-    )
-    own = results["specimen_name"]
-    return results.assign(name=pd.Series(np.where(own.notna(), own, noted), results.index, object))
-
-
-def _completions(pairs: pd.DataFrame) -> list[Change]:
-    """Give held records their names and dates. One that is now told apart is no repeat."""
-    changes = []
-    for row in pairs.to_dict("records"):
-        gained = [n for n in _SPECIMEN if pd.notna(row[n]) and pd.isna(row[f"{n}_held"])]
-        changes += [Change("measurement", row["key_held"], n, row[n], _COMPLETED) for n in gained]
-        before = flags.from_column(row["flags_held"])
+def _completions(pairs: pd.DataFrame, given: pd.DataFrame, mixes: pd.DataFrame) -> list[Change]:
+    """Fill the gaps of held records. One that is now told apart is no repeat."""
+    if pairs.empty:
+        return []
+    gains, changes = _gains(pairs, mixes), []
+    for name, gained in gains.items():
+        values = pairs[name][gained] if name == "mix_key" else given[name][pairs["at"][gained]]
+        for key, value in zip(pairs["key_held"][gained], values.tolist(), strict=True):
+            changes.append(Change("measurement", key, name, value, COMPLETED))
+    named = pairs[np.any([gains[name] for name in SPECIMEN], axis=0)]
+    for key, ours, theirs in named[["key_held", "flags", "flags_held"]].to_numpy():
+        before = flags.from_column(theirs)
         kept = [flag for flag in before if flag != flags.Flag.repeating(flag.original or "")]
-        if gained and kept != before and flags.DUPLICATE not in row["flags"]:
-            text = flags.to_column(kept)
-            changes.append(Change("measurement", row["key_held"], "flags", text, _COMPLETED))
+        if kept != before and flags.DUPLICATE not in ours:
+            changes.append(Change("measurement", key, "flags", flags.to_column(kept), COMPLETED))
     if count := len({change.key for change in changes}):
-        notify(f"Specimen names or dates are filled in on {counted(count, 'held record')}.")
+        what = ", ".join(name for name, gained in gains.items() if gained.any())
+        what = what.replace("mix_key", "composition")
+        notify(f"Filled in on {counted(count, 'held record')}: {what}.")
     return changes
 
 
-def _point_out_replicates(given: pd.DataFrame, held: pd.DataFrame) -> None:
-    pairs = paired(given, held, ["content"])
-    pairs = pairs[~_told_apart(pairs)]
-    if len(pairs):
-        first = pairs.iloc[0]
-        notify(
-            f"Stored as replicates: {counted(len(pairs), 'result')} equal to a held one, where "
-            f"only one of the two has a specimen name or a date (first: {first['place']}, and "
-            f"{first['place_held']}). If they are the same tests, undo one of the two batches."
-        )
+def _point_out_likenesses(given: pd.DataFrame, held: pd.DataFrame) -> None:
+    """Say which new results may be held ones after all."""
+    given = given[given["content"].isin(held["content"])]
+    if given.empty:
+        return
+    alike = paired(given, held, ["content", "unnamed_mix", "treatment"])
+    named = [
+        alike[[name + side for name in SPECIMEN]].notna().any(axis=1) for side in ("", "_held")
+    ]
+    moved = paired(given.dropna(subset="specimen_name"), held, ["content", "specimen_name"])
+    reread = paired(given, held, ["content", "place"])
+    for pairs, how in (
+        (
+            alike[~told_apart(alike) & (named[0] | named[1])],
+            "where no specimen name or date tells them apart",
+        ),
+        (moved, "of the same specimen name, with another date or test"),
+        (
+            reread[reread[[f"{name}_held" for name in SPECIMEN]].isna().all(axis=1)],
+            "from the same cell, with another mix, specimen or test",
+        ),
+    ):
+        if len(pairs):
+            first = pairs.iloc[0]
+            notify(
+                f"Stored as replicates: {counted(len(pairs), 'result')} equal to a held one, {how} "
+                f"(first: {first['place']}, and {first['place_held']}). If they are the same "
+                "tests, undo one of the two batches."
+            )
+            return

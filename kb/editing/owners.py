@@ -10,21 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arrays import each_distinct
 from ..lookup.queries import storable
 from ..messages import MixlifeError, argument, notify
 from ..reading import Reading
 from ..store.columns import AMONG, SHOWN_MIX, listed, select
-from ..text import readable
+from ..text import folded, readable
 from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, SPECIMEN_COLUMNS
-from .keys import MADE_UP, content_keys, undescribed
-from .matching import other_specimens, paired
+from .keys import MADE_UP, RECIPE, content_keys, undescribed
+from .pairing import SPECIMEN, TELLING, differ, paired, same_specimens
 from .references import Register
 
 #: A table is found again by this share of its results, since some may have been corrected.
 _MOST = 0.8
-#: A table that has grown is known by so many results or more.
-_TELLING = 3
-_TEST = ["property", "value", "age_days", "exposure_days"]
+_TIMES = ["age_days", "exposure_days"]
 _RESULT = ["property", "value", "qualifier", *CONDITION_COLUMNS, *SPECIMEN_COLUMNS]
 
 
@@ -64,31 +63,35 @@ def sources(
     reading: Reading,
     key: str,
     entry: str,
-    from_file: bool,
+    refuse_held: bool,
 ) -> pd.Series:
     """Return each row's source: its own, else `key`, else the only BibTeX `entry`, else its file.
 
     A file whose content is held goes to the source that holds it. If another was given, it is
-    refused, unless the caller read the table itself, as for a public data set.
+    refused with `refuse_held`. A public data set may well repeat a held table.
     """
     named, option = reading.rows["source"], argument("source_key")
     asked, key = key, key or entry
     found, files = named.copy(), reading.rows["file"][named.isna()].fillna("")
+    earlier: list[pd.DataFrame] = []
     for file, rows in files.groupby(files, sort=False).groups.items():
         if not (file or key):
             raise MixlifeError(f"These records need a source. Name it with {option}.")
         name = file_name(str(file))
-        compared = from_file or not key
-        holders = _holders(connection, _items(reading, rows), whole=bool(key)) if compared else []
+        items = _items(reading, rows) if refuse_held or not key else None
+        holders = [] if items is None else _holders(connection, items, earlier, whole=bool(key))
         if key and holders and register.key_of(key) not in holders:
             anyway = argument("mapping", {"constants": {"source": key}})
+            anyway = f" If {key} did get the same results, give {anyway}." if file else ""
             raise MixlifeError(
-                f"{name} is already held under the source '{holders[0]}'. Give that source, or "
-                f"undo its batch first. If {key} did get the same results, give {anyway}."
+                f"{name or 'This table'} is already held under the source '{holders[0]}', whole or "
+                f"in part. Give that source, or undo its batch first.{anyway}"
             )
         if not key and register.key_of(Path(name).stem) in holders:
             holders = []
         found.loc[rows] = chosen = key or next(iter(holders), Path(name).stem)
+        if items is not None and not key:
+            earlier.append(items.assign(source=chosen, place=name))
         if not asked:
             which = f"Rows of {name}" if files.nunique() > 1 else "Rows"
             notify(
@@ -136,10 +139,13 @@ def _unnumbered(items: pd.DataFrame) -> pd.DataFrame:
     return items.assign(mix=items["mix"].where(~items["mix"].astype(str).str.fullmatch(MADE_UP)))
 
 
-def _holders(connection: sqlite3.Connection, items: pd.DataFrame, whole: bool) -> list[str]:
+def _holders(
+    connection: sqlite3.Connection, items: pd.DataFrame, earlier: list[pd.DataFrame], whole: bool
+) -> list[str]:
     """Return the user's sources that hold this table: `whole`, or as it was before it grew.
 
-    A few values that are also among many held ones show nothing, so the two must be of a size.
+    A few values that are also among many held ones show nothing, so the two must be of a size,
+    unless names or dates show the same specimens. These are also sought in the `earlier` files.
     """
     tested = items["value"].notna()
     items = items[tested] if tested.any() else items.drop_duplicates()
@@ -151,17 +157,23 @@ def _holders(connection: sqlite3.Connection, items: pd.DataFrame, whole: bool) -
         f" AND (name {AMONG} OR name GLOB 'mix [0-9]*') ORDER BY mix.batch",
         [listed(items["mix"].dropna().unique())],
     )
-    if held.empty:
+    if held.empty and not earlier:
         return []
-    files = [str(place).partition(", ")[0] for place in held["place"]]
-    items, held = _described(items), _described(_unnumbered(held)).assign(file=files)
+    items, shared = _described(items), dict[str, int]()
+    held, *others = (_described(_unnumbered(frame)) for frame in (held, *earlier))
+    for theirs in (held, *others):
+        pairs = same_specimens(items, theirs, ["test"])
+        pairs = pairs[~differ(pairs, ["composition"])]
+        sizes = theirs.groupby(["source", "file"]).size()
+        for table, count in pairs.groupby(["source_held", "file_held"]).size().to_dict().items():
+            if count >= max(TELLING, min(sizes[table], len(items)) / 2):
+                shared[table[0]] = count
     alike = held["test"].isin(items["test"])
-    shared: dict[str, int] = {}
     for table in (["source"], ["source", "file"]):
         found = alike.groupby([held[name] for name in table]).transform("mean") >= _MOST
         for (source, *_), theirs in held[found].groupby(table, sort=False):
             count = _shared(items, theirs, tested.any())
-            grown = not whole and tested.any() and count >= _TELLING and count > len(items) / 2
+            grown = not whole and tested.any() and count >= TELLING and count > len(items) / 2
             if count >= _MOST * len(theirs) and (count == len(items) or grown):
                 shared[str(source)] = count
     return sorted(shared, key=shared.__getitem__, reverse=True)
@@ -171,12 +183,17 @@ def _shared(items: pd.DataFrame, held: pd.DataFrame, tested: bool) -> int:
     # A table of results alone may since have joined its mixes, or be about to.
     bare = tested and any(side["composition"].isna().all() for side in (items, held))
     names = ["test"] if bare else ["test", "composition"]
-    pairs = (paired(items, held, [*names, *more]) for more in ((), SPECIMEN_COLUMNS))
-    return max(int((~other_specimens(found)).sum()) for found in pairs)
+    details = [*_TIMES, *SPECIMEN]
+    pairs = (paired(items, held, [*names, *more]) for more in ((), _TIMES, details))
+    return max(int((~differ(found, details)).sum()) for found in pairs)
 
 
 def _described(items: pd.DataFrame) -> pd.DataFrame:
-    return items[["source", *SPECIMEN_COLUMNS]].assign(
-        test=content_keys("", items, ["mix", *_TEST]),
-        composition=content_keys("", items, MIX_COLUMNS).where(~undescribed(items)),
+    names = each_distinct(items["specimen_name"].to_numpy(), folded)
+    return items[["source", *_TIMES, *SPECIMEN]].assign(
+        specimen_name=pd.Series(names, items.index, object),
+        test=content_keys("", items, ["mix", "property", "value"]),
+        composition=content_keys("", items, RECIPE).where(~undescribed(items)),
+        file=[str(place).partition(", ")[0] for place in items.get("place", items["source"])],
+        at=items.index,
     )

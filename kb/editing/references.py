@@ -100,8 +100,9 @@ class Register:
     """
 
     def __init__(
-        self, connection: sqlite3.Connection, has_study: bool = True, replace: bool = False
+        self, connection: sqlite3.Connection, has_study: bool = True, replace: bool | None = False
     ) -> None:
+        """`replace` is None where the user can change neither key nor citation, as in a redo."""
         held = select(connection, "SELECT * FROM source ORDER BY batch").to_dict("records")
         self._by_key = {source["key"].lower(): source for source in held}
         for alias, key in connection.execute("SELECT key, source FROM alias"):
@@ -215,9 +216,12 @@ class Register:
         replacing = argument("replace_citation", True)
         if any((held["key"], n, _letters(entry[n])) not in self._former for n in clashing):
             or_else = "" if bundled else f", or add it with {replacing} to replace the held one"
+            advice = f"Give yours another key{or_else}"
+            if self._replace is None:
+                advice = "Undo the batch that gave the held one, or add the files under another key"
             raise MixlifeError(
                 f"The key {entry['key']} is taken by another paper.\n  Held:  {_in_full(held)}\n"
-                f"  Given: {_in_full(entry)}\nGive yours another key{or_else}. Nothing was stored."
+                f"  Given: {_in_full(entry)}\n{advice}. Nothing was stored."
             )
         if differing and not (bundled or quietly):
             notify(

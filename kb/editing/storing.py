@@ -9,7 +9,6 @@ from ..store import batches
 from ..store.batches import Change, Tables, held_keys
 from ..vocabulary import PROPERTIES
 from . import flags, joining, matching
-from .keys import undescribed
 from .references import Register
 
 
@@ -24,28 +23,37 @@ class News:
     held: dict[str, str]
     #: See `joining.homes`.
     homes: dict[str, str]
+    #: The keys of the held results and mixes that are given too, and the properties given.
+    shared: set[str]
+    properties: set[str]
 
 
 def news(
-    connection: sqlite3.Connection, register: Register, given: Tables, *, stored_before: bool
+    connection: sqlite3.Connection,
+    register: Register,
+    given: Tables,
+    corrections: Sequence[Change] | None = None,
 ) -> News:
     """Compare given mixes, results and effects with those held. See `matching.held_results`."""
     mixes, results, effects = given["mix"], given["measurement"], given["effect"]
     homes = joining.homes(connection, mixes)
     held_mixes = held_keys(connection, "mix", mixes["key"])
-    held, changes = matching.held_results(
-        connection, results, held_mixes, homes, stored_before=stored_before
-    )
+    held, changes = matching.held_results(connection, given, homes, corrections)
+    shared, properties = {*held.values(), *held_mixes}, {*results["property"].unique()}
     mixes = mixes[~mixes["key"].isin(held_mixes)] if held_mixes else mixes
     effects = effects[~effects["key"].isin(held_keys(connection, "effect", effects["key"]))]
     if held:
-        # A bare name whose results have all moved on is not stored a second time.
+        # A mix whose results are all held under another is not stored a second time.
         tested = mixes["key"].isin(results["mix_key"])
         results = results[~results["key"].isin(held)]
-        mixes = mixes[~(tested & undescribed(mixes)) | mixes["key"].isin(results["mix_key"])]
+        moved_to = [change.value for change in changes if change.field == "mix_key"]
+        mixes = mixes[
+            ~tested | mixes["key"].isin({*results["mix_key"], *homes.values(), *moved_to})
+        ]
         results = results.assign(flags=flags.repointed(results["flags"], held))
     new = {"mix": mixes, "measurement": results, "effect": effects}
-    return News(register.tables() | new, [*register.changes, *changes], held, homes)
+    changes = [*register.changes, *changes]
+    return News(register.tables() | new, changes, held, homes, shared, properties)
 
 
 def store(
@@ -62,12 +70,22 @@ def store(
     studies = [tables[name]["study"].tolist() for name in ("source", "mix")]
     content = repr([changes, studies, moving]) + "".join(new_keys + results["flags"].tolist())
     widely = moving or any(c.target != "source" or c.field == "study" for c in changes)
-    properties = PROPERTIES if widely else {*results["property"].unique()}
+    properties = PROPERTIES if widely else new.properties
     batch = batches.begin(connection, "add", description, content, properties)
     batches.insert(connection, tables, batch)
-    batches.amend(connection, changes, batch)
-    amended = {change.key for change in changes} | joining.move(connection, new.homes, batch)
+    batches.share(connection, new.shared, batch)
+    amended = amend(connection, changes, new.homes, batch)
     return batch, len(amended - set(new_keys)) if amended else 0
+
+
+def amend(
+    connection: sqlite3.Connection, changes: Sequence[Change], homes: dict[str, str], batch: int
+) -> set[str]:
+    """Change held rows, move results to their `homes`, and return the keys of both."""
+    batches.amend(connection, changes, batch)
+    moved = {change.key: batch for change in changes if change.field == "mix_key"}
+    joining.reflag(connection, moved, matching.COMPLETED)
+    return {change.key for change in changes} | joining.move(connection, homes, batch)
 
 
 def _unmade(
@@ -78,7 +96,12 @@ def _unmade(
         return []
     made = set(connection.execute("SELECT key, field, new FROM correction"))
     made |= {(change.key, change.field, json.dumps(change.value)) for change in new.changes}
-    here = [c._replace(key=new.held.get(c.key, c.key)) for c in corrections]
+    here = [
+        c._replace(key=new.held.get(c.key, c.key))
+        for c in corrections
+        # A record that is held under another key has what it gained there, or gains it now.
+        if c.reason != matching.COMPLETED or new.held.get(c.key, c.key) == c.key
+    ]
     mixes = {c.key for c in here if c.target == "mix"}
     absent = mixes - held_keys(connection, "mix", mixes) - set(new.tables["mix"]["key"])
     return [

@@ -20,12 +20,14 @@ from . import flags, joining, storing
 from .keys import undescribed
 from .references import Register
 
-_LIVE, _UNDONE = "undone IS NULL", "kept IS NOT NULL"
+_LIVE, _UNDONE = "undone IS NULL", "undone IS NOT NULL AND kept IS NOT NULL"
 _CORRECTION = "target, key, field, old, new, reason, batch"
 _NAMED = 5
-#: The rows that a batch brought, and the mixes and sources of other batches that they rest on.
-_MIXES = "batch = ?1 OR key IN (SELECT mix_key FROM measurement WHERE batch = ?1)"
-_NEEDED = dict.fromkeys(TABLES, "batch = ?1") | {
+#: The rows that a batch brought or gave too, and the mixes and sources that they rest on.
+_GIVEN = "batch = ?1 OR key IN (SELECT value FROM json_each(?2))"
+_MIXES = f"{_GIVEN} OR key IN (SELECT mix_key FROM measurement WHERE {_GIVEN})"
+_NEEDED = dict.fromkeys(TABLES, "batch = ?1 AND ?2 NOT NULL") | {
+    "measurement": _GIVEN,
     "mix": _MIXES,
     "source": f"""batch = ?1 OR key IN (SELECT source FROM mix WHERE {_MIXES}
         UNION SELECT source FROM effect WHERE batch = ?1
@@ -44,12 +46,20 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
     with transaction(db) as connection:
         found = _find(connection, batch, _LIVE, "id DESC", "undo")
         number = found["batch"]
+        shared = batches.shared(connection)
+        also = shared.pop(number, [])
         with batches.corrections_lifted(connection):
-            tables = {name: _rows(connection, name, number) for name in TABLES}
+            tables = {name: _rows(connection, name, number, also) for name in TABLES}
             records, mixes = (_own(tables[name], number) for name in ("measurement", "mix"))
-            remarks = _unjoined(connection, number)
+            unjoined = _unjoined(connection, number)
+            remarks = [
+                f"Still held, since batch {heir} gave them too: {counted(count, 'record')}."
+                for heir, keys in shared.items()
+                if (count := batches.hand_over(connection, keys, number, heir))
+            ]
             corrections = _take_corrections(connection, "batch = ?", number)
             batches.remove(connection, number)
+            records = sorted(set(records) - held_keys(connection, "measurement", records))
             staying = held_keys(connection, "mix", mixes)
             gone = listed([*records, *(set(mixes) - staying)])
             corrections += _take_corrections(connection, f"key {AMONG}", gone)
@@ -72,6 +82,9 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
             "UPDATE batch SET removed = ?, kept = ? WHERE id = ?",
             [len(records), zlib.compress(json.dumps(kept).encode(), 1), number],
         )
+        if unjoined := unjoined - _join_again(connection, tables["mix"], staying):
+            count = counted(len(unjoined), "earlier result")
+            remarks.append(f"Without a composition again: {count}.")
         remarks += _staying(connection, staying)
         if others := [str(other) for other in numbers if other != number]:
             remarks.append(f"The corrections of its records went too: batch {', '.join(others)}.")
@@ -98,13 +111,17 @@ def redo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
             name: stored(name, pd.DataFrame(**kept["tables"][name], dtype=object))
             for name in TABLES
         }
-        register = Register(connection)
-        new = storing.news(connection, register, register.restored(tables), stored_before=False)
+        register = Register(connection, replace=None)
+        new = storing.news(connection, register, register.restored(tables))
         connection.execute(
             f"UPDATE batch SET undone = NULL, removed = NULL, kept = NULL WHERE id {AMONG}",
             [listed(kept["batches"])],
         )
         records = new.tables["measurement"]["key"].tolist()
+        own = {key for name in ("mix", "measurement") for key in _own(kept["tables"][name], number)}
+        for heir, keys in batches.shared(connection).items():
+            batches.hand_over(connection, own.intersection(keys), heir, number)
+        batches.share(connection, new.shared, number)
         with batches.corrections_lifted(connection):
             batches.insert(connection, new.tables, number)
             for name in ("mix", "source"):
@@ -115,10 +132,9 @@ def redo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
                     f"Batch {number} changed a record that is gone. Redo that first."
                 )
             flags.restore_repeats(connection, kept["flags"], number)
-        batches.amend(connection, new.changes, number)
-        joining.move(connection, new.homes, number)
+        storing.amend(connection, new.changes, new.homes, number)
     if new.held:
-        notify(f"Held again already: {counted(len(new.held), 'record')}.")
+        notify(f"Held already: {counted(len(new.held), 'record')}.")
     return found | {"records": len(records)}
 
 
@@ -173,10 +189,12 @@ def _find(
     raise MixlifeError(f"You have no batch {batch}. Yours are {numbers}.")
 
 
-def _rows(connection: sqlite3.Connection, table: str, batch: int) -> dict[str, Any]:
+def _rows(
+    connection: sqlite3.Connection, table: str, batch: int, also: list[str]
+) -> dict[str, Any]:
     columns = [*TABLES[table], "batch"]
     sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {_NEEDED[table]} ORDER BY rowid"
-    return {"columns": columns, "data": connection.execute(sql, [batch]).fetchall()}
+    return {"columns": columns, "data": connection.execute(sql, [batch, listed(also)]).fetchall()}
 
 
 def _own(rows: dict[str, Any], batch: int) -> list[str]:
@@ -205,13 +223,31 @@ def _restore_corrections(
     return connection.total_changes - before
 
 
-def _unjoined(connection: sqlite3.Connection, batch: int) -> list[str]:
-    (count,) = connection.execute(
-        "SELECT count(*) FROM correction c JOIN measurement m USING (key)"
+def _unjoined(connection: sqlite3.Connection, batch: int) -> set[str]:
+    rows = connection.execute(
+        "SELECT key FROM correction c JOIN measurement m USING (key)"
         " WHERE field = 'mix_key' AND c.batch = ?1 AND m.batch <> ?1",
         [batch],
-    ).fetchone()
-    return [f"Without a composition again: {counted(count, 'earlier result')}."] if count else []
+    )
+    return {key for (key,) in rows}
+
+
+def _join_again(
+    connection: sqlite3.Connection, rows: dict[str, Any], staying: set[str]
+) -> set[str]:
+    """Join the results whose mix's name has one composition left, and return their keys."""
+    undone = pd.DataFrame(**rows, dtype=object)[["source", "name"]].drop_duplicates()
+    namesakes = joining.held_mixes(connection, undone).merge(undone)
+    homes = joining.homes(connection, namesakes) if len(namesakes) else {}
+    homes = {bare: home for bare, home in homes.items() if home not in staying}
+    if moved := joining.move(connection, homes, batches.BUNDLED):
+        # The batch of each mix now bears on these results, and fingerprints must show it.
+        connection.execute(
+            "UPDATE batch SET properties = ?, digest = digest || '+' WHERE id > 0"
+            f" AND id IN (SELECT batch FROM mix WHERE key {AMONG})",
+            [" ".join(sorted(PROPERTIES)), listed(homes.values())],
+        )
+    return moved
 
 
 def _staying(connection: sqlite3.Connection, keys: set[str]) -> list[str]:

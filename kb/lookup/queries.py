@@ -191,7 +191,8 @@ def history(db: PathLike | None = None, *, undone: bool = False) -> pd.DataFrame
                 coalesce(removed, records, 0) AS records
             FROM batch LEFT JOIN (SELECT batch AS id, count(*) AS records FROM measurement
                 GROUP BY batch) USING (id)
-            WHERE id > 0 AND {"kept IS NOT NULL" if undone else "undone IS NULL"} ORDER BY id""",
+            WHERE id > 0 AND {"undone NOT NULL AND kept NOT NULL" if undone else "undone IS NULL"}
+            ORDER BY id""",
         )
 
 

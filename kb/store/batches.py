@@ -3,7 +3,8 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -100,6 +101,26 @@ def _is_uniform(cells: np.ndarray) -> bool:
     if cells.dtype == float and np.isnan(cells[0]):
         return bool(np.isnan(cells).all())
     return bool(cells[0] == cells[-1] and (cells == cells[0]).all())
+
+
+def share(connection: sqlite3.Connection, keys: Collection[str], batch: int) -> None:
+    """Note the held results and mixes that a batch gave too, so that they outlast their own."""
+    if keys:
+        packed = zlib.compress(listed(sorted(keys)).encode(), 1)
+        connection.execute("UPDATE batch SET kept = ? WHERE id = ?", [packed, batch])
+
+
+def shared(connection: sqlite3.Connection) -> dict[int, list[str]]:
+    """Return what `share` noted for each batch in force, oldest first."""
+    sql = "SELECT id, kept FROM batch WHERE undone IS NULL AND kept IS NOT NULL ORDER BY id"
+    return {number: json.loads(zlib.decompress(keys)) for number, keys in connection.execute(sql)}
+
+
+def hand_over(connection: sqlite3.Connection, keys: Iterable[str], old: int, new: int) -> int:
+    """Give a batch those of these mixes and results that are another's. Counts the results."""
+    sql, values = f"SET batch = ? WHERE batch = ? AND key {AMONG}", [new, old, listed(keys)]
+    connection.execute(f"UPDATE mix {sql}", values)
+    return connection.execute(f"UPDATE measurement {sql}", values).rowcount
 
 
 def remove(connection: sqlite3.Connection, batch: int) -> None:

@@ -46,9 +46,10 @@ def connect(db: PathLike | None = None) -> Iterator[sqlite3.Connection]:
 def transaction(db: PathLike | None = None, *, keep: bool = True) -> Iterator[sqlite3.Connection]:
     """Yield a connection whose changes are kept together, or not at all if the block fails.
 
-    Unless `keep`, it is to a copy in memory, so that a trial needs no right to write.
+    Unless `keep`, it is to a copy in memory, so that a trial needs no right to write, and
+    leaves a file of an older format as it is.
     """
-    with _opened(database_path(db)) as connection, ExitStack() as stack:
+    with _opened(database_path(db), upgrade=keep) as connection, ExitStack() as stack:
         if not keep:
             connection = stack.enter_context(closing(_in_memory(connection)))
             connection.execute("PRAGMA foreign_keys = ON")
@@ -64,7 +65,7 @@ def seeds_digest() -> str:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+def _opened(path: Path, *, upgrade: bool = True) -> Iterator[sqlite3.Connection]:
     """Closing without a commit takes back whatever was begun."""
     _check_sqlite()
     if path.is_dir():
@@ -80,7 +81,10 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         with closing(link), ExitStack() as stack:
             link.execute("PRAGMA cache_size = -65536")
             link.execute("PRAGMA temp_store = MEMORY")
-            if not _bring_up_to_date(link, path):
+            if not upgrade and (revision := _state(link, path)[0]) not in (None, REVISION):
+                link = stack.enter_context(closing(_in_memory(link)))
+                _rebuild(link, revision)
+            elif not _bring_up_to_date(link, path):
                 upgraded = _upgraded_copy(path.absolute(), path.stat().st_mtime_ns)
                 link = stack.enter_context(closing(_in_memory(upgraded)))
                 link.execute("PRAGMA query_only = ON")

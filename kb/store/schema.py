@@ -78,7 +78,8 @@ class Batch(Table, table=True):
     #: A hash of the content, and the properties that it bears on; fingerprints are made of these.
     digest: str
     properties: str
-    #: When it was taken back, how many records went, and what `redo` needs, as zipped JSON.
+    #: When it was taken back, how many records went, and what `redo` needs, as zipped JSON. While
+    #: it is in force, `kept` has the keys of the held rows that it gave too.
     undone: str | None = None
     removed: int | None = None
     kept: bytes | None = None
