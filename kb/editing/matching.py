@@ -19,7 +19,16 @@ from ..store.columns import AMONG, TABLES, listed, select, with_values
 from ..text import folded
 from . import flags
 from .keys import recipes
-from .pairing import DETAILS, SPECIMEN, comparable, paired, same_results, told_apart, unpaired
+from .pairing import (
+    DETAILS,
+    SPECIMEN,
+    comparable,
+    in_a_file,
+    paired,
+    same_results,
+    told_apart,
+    unpaired,
+)
 
 #: The reason on the corrections by which a held record gains what its table now says.
 COMPLETED = "its table was added again"
@@ -181,7 +190,7 @@ def _point_out_likenesses(given: pd.DataFrame, held: pd.DataFrame) -> None:
         alike[[name + side for name in SPECIMEN]].notna().any(axis=1) for side in ("", "_held")
     ]
     moved = paired(given.dropna(subset="specimen_name"), held, ["content", "specimen_name"])
-    reread = paired(given, held, ["content", "place"])
+    reread = paired(given[in_a_file(given)], held, ["content", "place"])
     for pairs, how in (
         (
             alike[~told_apart(alike) & (named[0] | named[1])],

@@ -91,10 +91,18 @@ def same_results(given: pd.DataFrame, held: pd.DataFrame) -> pd.DataFrame:
 
 def same_specimens(given: pd.DataFrame, held: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Pair rows that agree in `names`, share a specimen name or a date, and differ in no detail."""
+    given, held = (frame[frame[SPECIMEN].notna().any(axis=1)] for frame in (given, held))
+    return _agreeing(given, held, names, SPECIMEN)
+
+
+def _agreeing(
+    given: pd.DataFrame, held: pd.DataFrame, names: list[str], one_of: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Pair rows that agree in `names` and in the details that both give, among them `one_of`."""
     details = [name for name in DETAILS if name in given]
 
     def by_details(frame: pd.DataFrame, other: pd.DataFrame) -> dict[frozenset[str], pd.DataFrame]:
-        frame = frame[frame[SPECIMEN].notna().any(axis=1) & frame[names[0]].isin(other[names[0]])]
+        frame = frame[frame[names[0]].isin(other[names[0]])]
         known = frame[details].notna()
         groups = frame.groupby(known.to_numpy() @ 2 ** np.arange(len(details)))
         return {frozenset(known.columns[known.loc[rows.index[0]]]): rows for _, rows in groups}
@@ -107,10 +115,15 @@ def same_specimens(given: pd.DataFrame, held: pd.DataFrame, names: list[str]) ->
         key=lambda known: ("specimen_name" not in known[0] & known[1], -len(known[0] & known[1])),
     ):
         shared = (a & b) - ({"age_days"} if {*_DATES} <= a & b else set())
-        if shared & {*SPECIMEN} and len(ours[a]) and len(theirs[b]):
+        if (shared & {*one_of} or not one_of) and len(ours[a]) and len(theirs[b]):
             found.append(paired(ours[a], theirs[b], [*names, *sorted(shared)]))
             ours[a], theirs[b] = unpaired(ours[a], theirs[b], found[-1])
     return pd.concat(found, ignore_index=True) if found else paired(given[:0], held[:0], names)
+
+
+def in_a_file(results: pd.DataFrame) -> pd.Series:
+    """Say which `comparable` results are from a file, and not from a DataFrame or a typed mix."""
+    return results["file"].astype(str).str.contains(".", regex=False)
 
 
 def told_apart(pairs: pd.DataFrame) -> pd.Series:
@@ -144,7 +157,7 @@ def _same_table(given: pd.DataFrame, held: pd.DataFrame, known: pd.DataFrame) ->
         return known[:0]
     given, held = _with_noted_names(given, held), _with_noted_names(held, given)
     for by in ("name", "cell", "file"):
-        pairs = paired(given.dropna(subset=by), held, ["content", by])
+        pairs = _agreeing(given.dropna(subset=by), held, ["content", by])
         # Two mixes may well read the same, and only its very cell shows a treatment to be a gap.
         treated = pairs["treatment"].notna() != pairs["treatment_held"].notna()
         other_mix = pairs["unnamed_mix"] != pairs["unnamed_mix_held"]
@@ -158,11 +171,11 @@ def _same_table(given: pd.DataFrame, held: pd.DataFrame, known: pd.DataFrame) ->
 
     size, in_place = pairs["table"].map(sizes), count(pairs["by"] != "file")
     # One or two equal values show no other trial or batch to be the same, nor another mix or test
-    # unless they come from one file. The places of a DataFrame name none.
+    # unless they come from one file.
     filled = {n: pairs[n].notna() != pairs[f"{n}_held"].notna() for n in CONDITION_COLUMNS}
     other = filled["treatment"] | filled["trial"] | differ(pairs, OF_A_BATCH)
     changed = np.any([*filled.values(), pairs["mix_key"] != pairs["mix_key_held"]], axis=0)
-    other |= changed & ~pairs["file"].astype(str).str.contains(".", regex=False)
+    other |= changed & ~in_a_file(pairs)
     telling = (in_place >= TELLING) | ((pairs["file"] == pairs["file_held"]) & ~other)
     most = (in_place > size / 2) | (count(pairs["by"].notna()) == size)
     return pairs[(telling & most) | (pairs["by"] == "name")]

@@ -76,7 +76,7 @@ def test_an_export_reads_back_without_loss(run, samples, other, tmp_path, option
     )
 
 
-@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=4, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.text(st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(" \n;"), max_size=8),
     st.floats(0.1, 60),

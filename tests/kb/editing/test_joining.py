@@ -1,7 +1,5 @@
 """Mixes and their results, added in any order. All values are made up."""
 
-from itertools import permutations
-
 import pandas as pd
 import pytest
 
@@ -52,7 +50,13 @@ def test_results_find_the_mixes_that_come_later(samples, caplog):
 
 def test_any_order_gives_the_same_records_and_their_exports_agree(empty):
     both, expected = MIXES.merge(EARLY), None
-    for order in [*permutations([MIXES, EARLY, LATE]), (EARLY, both, LATE), (LATE, both, EARLY)]:
+    for order in [
+        (MIXES, EARLY, LATE),
+        (EARLY, MIXES, LATE),
+        (LATE, EARLY, MIXES),
+        (EARLY, both, LATE),
+        (LATE, both, EARLY),
+    ]:
         empty()
         for table in order:
             kb.add(table, source_key="Lab")

@@ -48,6 +48,26 @@ def test_a_held_file_is_not_filed_under_a_second_source():
     assert held() == {"Lab": 6, "Other": 3}
 
 
+def test_a_second_key_for_one_doi_names_the_source_that_holds_the_table():
+    for key in ("First", "Second"):
+        Path("refs.bib").write_text(f"@misc{{{key}, doi={{10.0000/made.up}}}}")
+        kb.add(["a.csv", "refs.bib"])
+    assert held() == {"First": 3} and len(kb.query(source="Second")) == 3
+
+
+def test_a_worksheet_is_saved_under_one_source_that_has_a_name(run, samples):
+    command = ["lab", "migration", samples / "06_ntb492_worksheet.csv", "--skip-invalid", "--save"]
+    assert [run(*command, key).exit_code for key in ("", "P", "Q")] == [2, 0, 1]
+    assert list(held()) == ["P"]
+
+
+def test_an_output_replaces_its_own_kind_unasked_and_no_other(run):
+    kb.add("a.csv")
+    commands = [["export"], ["export"], ["cite", "-o"], ["add", "--template"]]
+    commands += [["add", "--replace", "--template"], ["add", "--template"]]
+    assert [run(*words, "out.csv").exit_code for words in commands] == [0, 0, 1, 1, 0, 0]
+
+
 def test_a_renamed_file_of_mixes_alone_adds_nothing():
     for name in ("mixes.csv", "renamed.csv"):
         ROWS[["mix", "w_b"]].to_csv(name, index=False)

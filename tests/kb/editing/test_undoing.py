@@ -83,7 +83,7 @@ def test_a_redo_never_files_records_under_another_paper():
     kb.add(ROWS, source_key="Lab", reference={"title": "One paper"})
     kb.undo()
     kb.add(source_key="Lab", reference={"title": "Another paper"})
-    with pytest.raises(MixlifeError, match="taken by another paper"):
+    with pytest.raises(MixlifeError, match=r"(?s)taken by another paper.*Undo the batch"):
         kb.redo()
     assert kb.query().empty and len(kb.history(undone=True)) == 1
 

@@ -95,6 +95,12 @@ def test_a_read_only_database_of_the_first_revision_is_read_whole(first_revision
     assert first_revision.read_bytes() == before
 
 
+def test_a_dry_run_leaves_the_first_revision_as_it_is(first_revision):
+    before = first_revision.read_bytes()
+    assert len(kb.add(ROWS, source_key="Lab", dry_run=True, db=first_revision).records) == 2
+    assert first_revision.read_bytes() == before
+
+
 def test_a_migration_that_is_killed_is_made_the_next_time(first_revision):
     code = (
         "import os, sys; from mixlife import kb; from mixlife.kb.store import bundled\n"
