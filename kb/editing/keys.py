@@ -143,8 +143,8 @@ def point_out_edits(connection: sqlite3.Connection, new: Tables, found: Collecti
     `found` has the keys of the held records that the file still has.
     """
     advice = "Both are kept. If this file puts the earlier one right, undo both and add it again."
-    held, renamed = _described(connection, new["mix"]), new["mix"][:0]
-    if len(held):
+    renamed = new["mix"][:0]
+    if len(new["mix"]) and len(held := _described(connection, new["mix"])):
         renamed = new["mix"][~undescribed(new["mix"])]
         for names, wanted in ((["source", "name"], True), (["source", "name", *RECIPE], False)):
             known = content_keys("", renamed, names).isin(content_keys("", held, names))

@@ -45,15 +45,15 @@ def held_results(
     `homes` says where the results of a mix are about to move. An export comes with `corrections`,
     and its results bring their place along, which must agree unless their specimens do.
     """
-    sql = f"SELECT {', '.join(TABLES['mix'])} FROM mix WHERE source {AMONG}"
-    mixes = select(connection, sql, [listed(given["mix"]["source"].unique())])
-    if mixes.empty and corrections is None:
+    of_sources, sources = f"FROM mix WHERE source {AMONG}", [listed(set(given["mix"]["source"]))]
+    if corrections is None and not connection.execute(f"SELECT 1 {of_sources}", sources).fetchone():
         return {}, []
     results = given["measurement"]
     same = {key: key for key in held_keys(connection, "measurement", results["key"])}
     results = results[~results["key"].isin(same)]
     if results.empty:
         return same, []
+    mixes = select(connection, f"SELECT {', '.join(TABLES['mix'])} {of_sources}", sources)
     mixes = pd.concat([mixes, given["mix"]]).drop_duplicates("key").set_index("key")
     names = pd.Series(each_distinct(mixes["name"].to_numpy(), folded), mixes.index)
     wanted = names.isin(names[results["mix_key"].unique()]) | names.str.match("mix ", na=False)

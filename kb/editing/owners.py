@@ -78,9 +78,10 @@ def sources(
         if not (file or key):
             raise MixlifeError(f"These records need a source. Name it with {option}.")
         name = file_name(str(file))
+        own = key and register.key_of(key)
         items = _items(reading, rows) if refuse_held or not key else None
-        holders = [] if items is None else _holders(connection, items, earlier, whole=bool(key))
-        if key and holders and register.key_of(key) not in holders:
+        holders = [] if items is None else _holders(connection, items, earlier, own)
+        if key and holders and own not in holders:
             anyway = argument("mapping", {"constants": {"source": key}})
             anyway = f" If {key} did get the same results, give {anyway}." if file else ""
             raise MixlifeError(
@@ -140,9 +141,9 @@ def _unnumbered(items: pd.DataFrame) -> pd.DataFrame:
 
 
 def _holders(
-    connection: sqlite3.Connection, items: pd.DataFrame, earlier: list[pd.DataFrame], whole: bool
+    connection: sqlite3.Connection, items: pd.DataFrame, earlier: list[pd.DataFrame], own: str
 ) -> list[str]:
-    """Return the user's sources that hold this table: `whole`, or as it was before it grew.
+    """Return the user's sources that hold this table; with no `own` source, also a smaller one.
 
     A few values that are also among many held ones show nothing, so the two must be of a size,
     unless names or dates show the same specimens. These are also sought in the `earlier` files.
@@ -157,7 +158,7 @@ def _holders(
         f" AND (name {AMONG} OR name GLOB 'mix [0-9]*') ORDER BY mix.batch",
         [listed(items["mix"].dropna().unique())],
     )
-    if held.empty and not earlier:
+    if (held["source"] == own).all() and not earlier:
         return []
     items, shared = _described(items), dict[str, int]()
     held, *others = (_described(_unnumbered(frame)) for frame in (held, *earlier))
@@ -173,7 +174,7 @@ def _holders(
         found = alike.groupby([held[name] for name in table]).transform("mean") >= _MOST
         for (source, *_), theirs in held[found].groupby(table, sort=False):
             count = _shared(items, theirs, tested.any())
-            grown = not whole and tested.any() and count >= TELLING and count > len(items) / 2
+            grown = not own and tested.any() and count >= TELLING and count > len(items) / 2
             if count >= _MOST * len(theirs) and (count == len(items) or grown):
                 shared[str(source)] = count
     return sorted(shared, key=shared.__getitem__, reverse=True)

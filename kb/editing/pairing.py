@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers, each_distinct, group_numbers
+from ..arrays import each_distinct, group_numbers
 from ..text import folded
 from ..treatments import Treatment, category_of
 from ..vocabulary import CONDITION_COLUMNS, NOT_REPORTED, SPECIMEN_COLUMNS
@@ -60,12 +60,14 @@ def comparable(results: pd.DataFrame, mixes: pd.DataFrame) -> pd.DataFrame:
 def paired(given: pd.DataFrame, held: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Pair rows that agree in these columns, one to one. The held row's columns end in _held."""
     labels = group_numbers(*(np.concatenate([given[name], held[name]]) for name in names))
-
-    def numbered(frame: pd.DataFrame, label: Integers) -> pd.DataFrame:
-        return frame.assign(label=label, turn=pd.Series(label).groupby(label).cumcount().to_numpy())
-
-    left, right = numbered(given, labels[: len(given)]), numbered(held, labels[len(given) :])
-    return left.merge(right, on=["label", "turn"], suffixes=("", "_held"))
+    ours, theirs = (
+        side + pd.Series(side).groupby(side).cumcount().to_numpy() * len(labels)
+        for side in np.split(labels, [len(given)])
+    )
+    partners = pd.Index(theirs).get_indexer(pd.Index(ours))
+    left, right = given[partners >= 0], held.iloc[partners[partners >= 0]]
+    right = right.set_axis([f"{n}_held" if n in given else n for n in held], axis="columns")
+    return pd.concat([side.reset_index(drop=True) for side in (left, right)], axis="columns")
 
 
 def unpaired(
@@ -145,8 +147,8 @@ def told_apart(pairs: pd.DataFrame) -> pd.Series:
 def _same_table(given: pd.DataFrame, held: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
     """Pair equal results that are not `known` yet, if both are from one table.
 
-    An equal value alone shows nothing, since next month's cubes may break at the same load. Unless a
-    note has the name, most of the earlier table must be in the same cells, or all in the same file.
+    An equal value alone shows nothing, since next month's cubes may break at the same load. Unless
+    a note has the name, most of the earlier table must be in the same cells, or all in one file.
     """
     given, held = unpaired(given, held, known)
     held = held.assign(table=group_numbers(held["batch"], held["file"]))
@@ -164,6 +166,8 @@ def _same_table(given: pd.DataFrame, held: pd.DataFrame, known: pd.DataFrame) ->
         pairs = pairs[~told_apart(pairs) & ~((treated | other_mix) & (by != "cell"))]
         given, held = unpaired(given, held, pairs)
         found.append(pairs.assign(by=by))
+        if given.empty or held.empty:
+            break
     pairs = pd.concat(found, ignore_index=True)
 
     def count(rows: pd.Series) -> pd.Series:

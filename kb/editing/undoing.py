@@ -83,8 +83,8 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
             [len(records), zlib.compress(json.dumps(kept).encode(), 1), number],
         )
         if unjoined := unjoined - _join_again(connection, tables["mix"], staying):
-            count = counted(len(unjoined), "earlier result")
-            remarks.append(f"Without a composition again: {count}.")
+            earlier = counted(len(unjoined), "earlier result")
+            remarks.append(f"Without a composition again: {earlier}.")
         remarks += _staying(connection, staying)
         if others := [str(other) for other in numbers if other != number]:
             remarks.append(f"The corrections of its records went too: batch {', '.join(others)}.")

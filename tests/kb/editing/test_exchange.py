@@ -139,8 +139,8 @@ def test_an_export_stripped_of_its_keys_cannot_double_the_training_records(db):
     table = kb.export(kb.query(source="rcm-ma2017")).dropna(subset="value")
     with pytest.raises(MixlifeError, match="delete the key column"):
         kb.add(table.drop(columns="mix_key"))
-    added = kb.add(table.drop(columns=["key", "mix_key"])).records
-    assert len(added) == len(table) and added["flags"].str.startswith("duplicate").all()
+    added = kb.add(table.drop(columns=["key", "mix_key"]))
+    assert added.held == len(table) and added.records.empty
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.json"])

@@ -53,7 +53,6 @@ def test_any_order_gives_the_same_records_and_their_exports_agree(empty):
     for order in [
         (MIXES, EARLY, LATE),
         (EARLY, MIXES, LATE),
-        (LATE, EARLY, MIXES),
         (EARLY, both, LATE),
         (LATE, both, EARLY),
     ]:

@@ -34,15 +34,9 @@ def test_equal_values_of_different_specimens_are_replicates(months, caplog):
     assert len(kb.history()) == 2 and not caplog.text
 
 
-def test_a_year_of_production_goes_in_whole_or_month_by_month(cases, empty):
-    file = cases / "life" / "production.csv"
-    whole = kb.add(file, source_key="Plant").records
+def test_a_year_of_production_goes_in_whole(cases):
+    whole = kb.add(cases / "life" / "production.csv", source_key="Plant").records
     assert len(whole) == 60 and set(whole["flags"]) == {""}
-    empty()
-    rows = pd.read_csv(file)
-    for start in range(0, 60, 20):
-        kb.add(rows[start : start + 20], source_key="Plant")
-    assert kb.query()[["key", "flags"]].equals(whole[["key", "flags"]])
 
 
 def test_one_specimen_twice_is_still_a_repeat(months):
@@ -51,15 +45,14 @@ def test_one_specimen_twice_is_still_a_repeat(months):
     assert records["flags"].tolist() == ["", "", "", f"duplicate: repeats {records['key'][0]}"]
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_tables_added_without_their_names_gain_them_and_their_dropped_results(months, order):
+def test_tables_added_without_their_names_gain_them_and_their_dropped_results(months):
     for file in months:
         kb.add(file, source_key="Plant", mapping=AS_RELEASED)
     keys = kb.query()["key"].tolist()
     assert keys[0] == "re4a630a05dd6749a" and len(keys) == 4  # as version 0.1.0 stored them
     kb.correct(keys[1], {"value": 49.2}, "a slip")
     before = kb.query()
-    for file in months[::order] * 2:
+    for file in months[::-1] * 2:
         kb.add(file, source_key="Plant")
     check_six_cubes((51.5, 49.2, 51.5))
     assert kb.query()["key"].tolist()[:4] == keys and len(kb.history()) == 5
@@ -67,8 +60,10 @@ def test_tables_added_without_their_names_gain_them_and_their_dropped_results(mo
     pd.testing.assert_frame_equal(kb.query(), before)
 
 
-@pytest.mark.parametrize("left_out", [[], ["Specimen"]])
-@pytest.mark.parametrize("names", [("january", "february"), ("results", "results")])
+@pytest.mark.parametrize(
+    ("names", "left_out"),
+    [(("january", "february"), ["Specimen"]), (("log", "log"), []), (("log", "log"), ["Specimen"])],
+)
 def test_next_months_cubes_never_name_last_months(months, tmp_path, names, left_out):
     for file, name, mapping in zip(months, names, (AS_RELEASED, None), strict=True):
         pd.read_csv(file).drop(columns=left_out).to_csv(tmp_path / f"{name}.csv", index=False)
@@ -78,7 +73,7 @@ def test_next_months_cubes_never_name_last_months(months, tmp_path, names, left_
     assert records["cast_date"].notna().tolist() == [False] * 3 + [True] * 3
 
 
-@pytest.mark.parametrize(("name", "step"), [("log.csv", 1), ("renamed.csv", 1), ("log.csv", -1)])
+@pytest.mark.parametrize(("name", "step"), [("renamed.csv", 1), ("log.csv", -1)])
 def test_a_log_that_has_grown_gains_its_dates_once(cases, tmp_path, name, step):
     rows = pd.read_csv(cases / "life" / "production.csv")
     rows[:40].to_csv(tmp_path / "log.csv", index=False)

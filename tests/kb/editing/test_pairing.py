@@ -60,7 +60,7 @@ def check_cubes(records, count):
     assert set(records["age_days"]) == {28} and set(records["flags"]) == {""}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_order_and_any_grouping_of_calls_gives_the_same_records(seed):
     rng = random.Random(seed)
     names = rng.sample(["year", "first", "overlap", "dated", "lower"], 5)

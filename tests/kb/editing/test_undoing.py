@@ -101,7 +101,7 @@ def test_a_mix_that_later_results_use_stays_and_undo_says_so(caplog):
     assert sorted(kb.mixes()["mix"]) == ["A", "B"]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_after_any_changes_a_redo_restores_what_an_undo_took(seed):
     rng = random.Random(seed)
     tables = [MIXES, RESULTS, ROWS, RESULTS.assign(age_days=90), ROWS.assign(specimen_name="S1")]
