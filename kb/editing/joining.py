@@ -78,7 +78,8 @@ def homes(connection: sqlite3.Connection, given: pd.DataFrame) -> dict[str, str]
     pairs = pairs[fits | (pairs["material"] == pairs["material_home"])]
     pairs = pairs.merge(given[_NAMES].drop_duplicates())
     several = pairs["key"].duplicated(keep=False)
-    for source, name in pairs[several][_NAMES].drop_duplicates()[:_HINTS].itertuples(index=False):
+    news = pairs[several & (pairs["key"].isin(given["key"]) | ~pairs["key_home"].isin(held["key"]))]
+    for source, name in news[_NAMES].drop_duplicates()[:_HINTS].itertuples(index=False):
         notify(
             f"{source} has several mixes called {name}, so results that only name it join none. "
             "Add them in one call with the right table of mixes."

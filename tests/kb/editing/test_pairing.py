@@ -85,7 +85,9 @@ def test_a_new_recipe_for_held_cubes_is_refused_with_their_batch(caplog):
 def test_results_between_two_recipes_join_the_one_that_is_given_or_left(caplog):
     assert add("other", "mixes", "results")["w_b"].isna().all()
     assert "add their mixes" not in caplog.text
+    caplog.clear()
     check_cubes(add("mixes results"), 4)
+    assert "join none" not in caplog.text
     kb.undo(), kb.redo()
     check_cubes(kb.query(), 4)
     kb.undo()
