@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import click
 import pandas as pd
 import streamlit as st
+from click.shell_completion import split_arg_string
 
 from ...kb.messages import MixlifeError, notify
 from ...kb.outputs import write_atomically
@@ -117,6 +118,11 @@ def tables_field(files: tuple[Upload, ...], key: str) -> Tables:
             placeholder="age_days=28",
             key=f"{key}-constants",
         )
+        cells = middle.text_area(
+            "Cells to read as other text, one a line (`--cell`)",
+            placeholder='"Mix type" concerte concrete',
+            key=f"{key}-cells",
+        )
         with right:
             encoding = st.text_input("Encoding (`--encoding`)", key=f"{key}-encoding")
             mapping = uploads("Mapping file (`--mapping`)", f"{key}-mapping", many=False)
@@ -125,7 +131,10 @@ def tables_field(files: tuple[Upload, ...], key: str) -> Tables:
         for flag, text in (("--column", columns), ("--set", constants))
         for line in lines(text)
     ]
-    if said := [*options, *(file.name for file in mapping), *lines(encoding)]:
+    said = [*options, *lines(cells)]
+    for line in lines(cells):
+        options += ["--cell", *split_arg_string(line.removeprefix("--cell"))]
+    if said := [*said, *(file.name for file in mapping), *lines(encoding)]:
         note(f"Read with: {'; '.join(said)}")  # in sight, since it also holds for the next file
     return Tables(files, tuple(options), mapping, encoding.strip() or None)
 

@@ -120,6 +120,14 @@ def test_a_bad_upload_shows_the_readers_message(content, run, tmp_path):
     assert f"Error: {messages(app, 'error')}\n" == run("screen", tmp_path / "bad.csv").stderr
 
 
+def test_a_misspelt_cell_can_be_settled():
+    app = choose(opened("screening"), "screen", "File")
+    upload(app, "screen-files", ("m.csv", b"mix,Mix type,w/b\nA,concrete,0.4\nB,concerte,0.5\n"))
+    assert '--cell "Mix type" concerte concrete' in messages(app, "error")
+    ran(app.text_area("screen-cells").input('--cell "Mix type" concerte concrete'))
+    assert not messages(app, "error") and "B" in pieces(app, "td")
+
+
 def test_a_doubtful_header_can_be_settled():
     app = choose(opened("screening"), "screen", "File")
     upload(app, "screen-files", ("m.csv", b"mix,w/b,cement,FA\nA,0.4,300,350\n"))
