@@ -68,7 +68,8 @@ def _offer_to_save(given: list[Any], answers: list[Answers]) -> None:
     while (name := click.prompt(offer, "no", err=True).strip()).lower() not in ("n", "no"):
         name += "" if os.path.splitext(name)[1] else ".toml"
         try:
-            write_output(os.path.expanduser(name), load_mapping([*given, *answers]).to_toml())
+            text = load_mapping([*given, *answers]).to_toml()
+            write_output(os.path.expanduser(name), text, kind="mapping")
         except MixlifeError as error:
             output.notice(str(error))
         else:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..arrays import each_distinct, first_of, floats
 from ..messages import argument, notify
+from ..mix.mixes import BATCH_TESTS
 from ..reading import Reading
 from ..store.batches import Tables
 from ..store.columns import AMONG, EFFECT, SHOWN_MIX, listed, select, stored
@@ -32,7 +33,7 @@ RESULT = [*_TEST, "value", "qualifier"]
 #: The reader's name for a row without one, in any file.
 MADE_UP = r"mix \d+"
 #: These are measured on each batch, and are no part of a composition.
-OF_A_BATCH = ["slump_mm", "spread_mm", "fresh_density_kg_m3", "dry_density_kg_m3", "air_pct"]
+OF_A_BATCH = [*BATCH_TESTS, "air_pct"]
 _AMOUNTS = [name for name in MIX_QUANTITIES if name not in (*OF_A_BATCH, "air_entrained")]
 RECIPE = ["material", "cement_type", *_AMOUNTS]
 _ANY_CASE = ("source", "cement_type", "method", "specimen", "organism")

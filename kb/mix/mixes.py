@@ -21,7 +21,7 @@ from ..text import folded
 from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, MIX_QUANTITIES, MIX_TEXT
 
 #: These are measured on each batch, and differ between batches of one mix.
-_OF_A_BATCH = ("slump_mm", "spread_mm", "fresh_density_kg_m3", "dry_density_kg_m3")
+BATCH_TESTS = ("slump_mm", "spread_mm", "fresh_density_kg_m3", "dry_density_kg_m3")
 #: The columns that describe a mix, whatever test is run on it.
 DESCRIPTION = ("mix", "source", "supplier", *MIX_COLUMNS, "declared_w_b", "place")
 
@@ -111,7 +111,7 @@ def mix_numbers(*frames: pd.DataFrame) -> Integers:
     for name in ("source", "supplier", *MIX_TEXT):
         identity[name] = each_distinct(stacked(texts, name), folded)
     for name in MIX_QUANTITIES:
-        if name not in _OF_A_BATCH:
+        if name not in BATCH_TESTS:
             identity[name] = stacked(floats, name).round(4)
     return group_numbers(*identity.values())
 

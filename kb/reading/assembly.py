@@ -88,7 +88,7 @@ class Reading(Mixes):
     def save_mapping(self, path: PathLike, *, replace: bool = False) -> None:
         """Write a mapping that reads the next file of this kind in the same way."""
         files = filter(None, self.rows["file"].unique())
-        write_output(path, self.mapping.to_toml(), replace=replace, inputs=files)
+        write_output(path, self.mapping.to_toml(), replace=replace, inputs=files, kind="mapping")
 
 
 def assemble(
