@@ -158,7 +158,8 @@ def test_a_fit_saved_by_the_first_release_opens_whole(db, name):
     notices = []
     with listening(notices.append):
         answers = load_model(name).sample_answers()
-    whole = now == card["versions"]  # under other libraries, any model is refitted
+    # Under other libraries, any model is refitted. xgboost-cpu is no other library than xgboost.
+    whole = str(now).replace("-cpu", "") == str(card["versions"]).replace("-cpu", "")
     assert (notices == []) == whole
     answers, then = np.array(answers), np.array(card["sample_answers"])
     withheld = answers[:, 3] < 0  # a mix outside the data has no class
