@@ -8,6 +8,7 @@ _SIGNS = str.maketrans(
     | {"ω": "ohm", "μ": "u", "’": "'", "′": "'", "[": "(", "]": ")", "{": "", "}": "", "⁄": "/"}
 )
 _STRAY_BYTE = re.compile(r"[\ud800-\udfff]")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _RAISED = re.compile(r"(?<=10)(?=[⁻⁰¹²³⁴-⁹])")
 
 
@@ -19,8 +20,11 @@ def readable(name: str) -> str:
 def plain(text: str) -> str:
     """Reduce text to lower case, without accents, raised digits or typographic signs."""
     text = unicodedata.normalize("NFKD", _RAISED.sub("^", text.replace("º", "°"))).lower()
-    text = "".join(c for c in text if unicodedata.category(c) not in ("Mn", "Cf"))
-    return " ".join(text.translate(_SIGNS).split())
+    return " ".join(_NOT_ASCII.sub(_unless_a_mark, text).translate(_SIGNS).split())
+
+
+def _unless_a_mark(found: re.Match[str]) -> str:
+    return "" if unicodedata.category(found[0]) in ("Mn", "Cf") else found[0]
 
 
 def folded(name: object) -> str | None:

@@ -29,6 +29,7 @@ _M3 = rf"(?:{_PER}| in a )(?:m ?\^?-?3|cu\.? ?m|cbm|mc|cubic met(?:er|re))"
 _YD3 = rf"{_PER}(?:yd\.? ?\^?3|cu\.? ?yd|cy|cubic yard)"
 _PERCENT = r"(?:(?:wt|mass|m)[. -]*)?(?:%|pct|per ?cent(?:age)?)"
 _OF = rf"[ .-]*(?:(?:{_WORDS['of']})\b[ .]*){{0,4}}"
+_OF_BINDER = r"(?: ?(?:(?:by|of|on|wt\.?|weight|mass|total) )*(?:binder|cement|cm))?"
 _LITRE = r"(?:l|ltr?|lit(?:er|re)s?|dm3)"
 
 # fmt: off
@@ -43,10 +44,10 @@ _SPELLINGS = [
     (rf"{_LITRE}{_M3}", Unit("volume", 1, "L/m³")),
     (rf"(?:fl\.? ?)?oz\.?{_YD3}", Unit("volume", _OUNCE_L / _YARD3, "fl oz/yd³")),
     (rf"gal(?:lons?)?\.?{_YD3}", Unit("volume", 128 * _OUNCE_L / _YARD3, "gal/yd³")),
-    (rf"(?:fl\.? ?)?oz\.?{_PER}(?:cwt|100 ?lbs?)(?:{_OF}(?:binder|cement|cm))?",
+    (rf"(?:fl\.? ?)?oz\.?{_PER}(?:cwt|100 ?lbs?){_OF_BINDER}",
      Unit("dose", _OUNCE_L / (100 * _POUND), "fl oz/cwt")),
-    (rf"ml{_PER}100 ?kg(?:{_OF}(?:binder|cement|cm))?", Unit("dose", 1e-5, "mL/100 kg")),
-    (rf"{_LITRE}{_PER}100 ?kg(?:{_OF}(?:binder|cement|cm))?", Unit("dose", 1e-2, "L/100 kg")),
+    (rf"ml{_PER}100 ?kg{_OF_BINDER}", Unit("dose", 1e-5, "mL/100 kg")),
+    (rf"{_LITRE}{_PER}100 ?kg{_OF_BINDER}", Unit("dose", 1e-2, "L/100 kg")),
     (rf"ml{_PER}kg", Unit("dose", 1e-3, "mL/kg")),
     (rf"{_PERCENT}{_OF}(?:{_WORDS['binder']})", Unit("percent", 1, "% of binder")),
     (rf"{_PERCENT}{_OF}(?:{_WORDS['cement']})", Unit("percent", 1, "% of cement")),

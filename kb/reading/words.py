@@ -52,8 +52,9 @@ DERIVED = (
     *("mix_place", "mix_note", "mix_study", "source_study", "author", "year", "title", "journal"),
     *("doi", "bibtex", "aliases"),
 )
-_TOKEN = re.compile(r"[^\W\d\u3000-\uffff]+|\d+(?:[.,]\d+)?|[^\W\0-\u2fff]+|%|(?<!\d)/")
-_WORD = re.compile(r"(?<![^\W\d])[a-zßæø]{5,40}(?![^\W\d])|[\u4e00-\u9fff]{2,40}")
+_LATIN, _NOT_LATIN = r"[a-z\xdf-\u024f]", r"[^\W\0-\u024f]"
+_TOKEN = re.compile(rf"{_LATIN}+|\d+(?:[.,]\d+)?|{_NOT_LATIN}+|%|(?<!\d)/")
+_WORD = re.compile(rf"(?<!{_LATIN}){_LATIN}{{5,40}}(?!{_LATIN})|{_NOT_LATIN}{{2,40}}")
 _SHAPE = re.compile("|".join(SHAPE_WORDS.values()))
 #: Units that stand against a word, as in "csMPa".
 _UNITS = ("mpa", "psi", "kg", "kgm", "pct", "mm", "day", "days")
