@@ -193,8 +193,9 @@ def _may_be_in_the_mix(sheet: Sheet, field: Field) -> str:
     rows = {name: column[present] for name, column in mix.items() if column.dtype == float}
     if np.isnan(rows["w_b"]).all():
         return "nothing gives the w/b"
-    if additions and not unit and amounts.max() <= 1 and (amounts % 1).any():
-        return ""  # a ratio
+    ratio = amounts.max() <= 1 and (amounts % 1).any() and not (values.number == 0).any()
+    if ratio and additions and not unit:
+        return ""
     for name, *parts in (("water",), ("binder", "cement")):
         if not _weighed(sheet, name, *parts) and not share and fits(name, field):
             return f"no column gives the mass of {name}"
@@ -203,6 +204,9 @@ def _may_be_in_the_mix(sheet: Sheet, field: Field) -> str:
     fills = not share and amounts.max() >= 100 and np.abs(lack - amounts).sum() < np.abs(lack).sum()
     if fills or (sheet.named("coarse_aggregate") and lack.mean() > 250):
         return "without it, a cubic metre is too light"
+    natural = any(f.header.says("natural", "nca") for f in sheet.named("coarse_aggregate"))
+    if natural and not sheet.named("recycled_aggregate", "other_aggregate"):
+        return "the natural aggregate may have a recycled one beside it"
     # Beside one mass of cement, or at levels from none to all, numbers may be shares.
     levels = (values.number == 0).any() and (share or amounts.max() == 100)
     if levels and not field.header.hint:

@@ -99,6 +99,7 @@ def test_what_cannot_matter_is_named_and_passed_over(read, text):
         ("w_b,Basınç dayanımı (MPa)\n0.4,45", "may be strength", "strength"),
         ("w_b,CO2 (%),X (mm)\n0.4,20,9.5", "no result without it", "MEANING"),
         ("w_b,FTC,CS (MPa),DCS (MPa)\n0.5,100,34,28", "may be strength", "MEANING"),
+        ("Cement,Slag,Water,w/b,Sand,NCA,Xyz\n400,50,180,0.4,800,900,20", "recycled", "MEANING"),
         ("Abc,Xyz\n300,160", "nothing gives the w/b", "MEANING"),
     ],
 )
