@@ -10,7 +10,7 @@ import pandas as pd
 from ..checks import check_choice
 from ..messages import MixlifeError
 from ..paths import PathLike
-from ..questions import OpenQuestions, as_mapping, ask
+from ..questions import OpenQuestions, Question, as_mapping, ask
 from ..text import readable
 from ..vocabulary import (
     ADDITIONS,
@@ -137,12 +137,13 @@ def _with_later_questions(
     """Try the likeliest answers, to learn what would be asked or refused after them."""
     asked = {(question.header, question.cell): question for question in first.questions}
     problems: list[str] = []
+    tried = None
     # An unknown column may turn out to be an addition, or nothing.
     for additions in (ADDITIONS, (), (), ()):
-        trial = {
-            q: q.choices[0] if q.ranked or q.choices[0].startswith(additions) else IGNORE
-            for q in asked.values()
-        }
+        trial = _likeliest(asked.values(), additions)
+        if trial == tried:
+            continue
+        tried = trial
         try:
             reading = read(given.with_entries(as_mapping(trial.items())))
         except OpenQuestions as error:
@@ -151,10 +152,18 @@ def _with_later_questions(
         except MixlifeError:
             continue
         else:
-            if not additions or all(q.ranked for q in asked.values()):
+            if trial == _likeliest(asked.values(), ()):
                 problems = [*map(str, reading.problems)]
                 break
     return OpenQuestions([*asked.values()], first.assumed, problems)
+
+
+def _likeliest(questions: Iterable[Question], additions: tuple[str, ...]) -> dict[Question, str]:
+    """Answer with the first choice where it is ranked or one of `additions`, else ignore."""
+    return {
+        q: q.choices[0] if q.ranked or q.choices[0].startswith(additions) else IGNORE
+        for q in questions
+    }
 
 
 def checked(
