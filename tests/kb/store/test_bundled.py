@@ -74,6 +74,19 @@ def test_diffusion_values_are_whole_and_filled_in_strengths_are_gone(records, pu
     }
 
 
+def test_the_second_diffusion_table_is_whole_and_its_doubtful_rows_are_flagged(records, published):
+    table = published("nt-build-443").rename(index=lambda row: f"nt443-row{row + 1}")
+    held = records[records["collection"] == "nt-build-443"].set_index("key").loc[table.index]
+    assert held["value"].tolist() == table["Da"].tolist()
+    assert held["w_b"].tolist() == pytest.approx(table["w_b_ratio"].tolist(), abs=0.0051)
+    assert held["fly_ash_kg_m3"].tolist() == table["FA"].tolist()
+    doubtful = [*range(41, 49), *range(62, 73), *range(77, 85), 89, 94, *range(96, 147)]
+    assert held.index[held["flags"] != ""].tolist() == [f"nt443-row{row}" for row in doubtful]
+    assert set(held["study"]) & set(records.query("collection == 'bulk-diffusion'")["study"]) == {
+        "bulk-12"
+    }
+
+
 def test_doubtful_records_are_not_trained_on():
     bulk = kb.training_records("bulk_diffusion")
     assert not {"bulk-00", "bulk-09", "bulk-12", "bulk-16", "bulk-20"} & set(bulk["source"])
