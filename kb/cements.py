@@ -5,10 +5,11 @@ were not checked against the standards' own texts.
 """
 
 import re
+import sys
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -121,9 +122,11 @@ _NOT_UNDERSTOOD = re.compile(r" ?(?:[A-Z]{1,2}|III)\b|.*\bCEM ?[IV\d]")
 
 #: What a designation says, and the text after it.
 _Match = tuple[Cement, str] | None
+#: A table's names are read many times over, so the cache must hold all of them.
+_NAMES_KEPT = 250_000
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_NAMES_KEPT)
 def parse_cement(text: object) -> Cement:
     """Read a designation such as "CEM III/B 42.5N", "Type I/II", "IL(10)" or "P·O 42.5R".
 
@@ -166,11 +169,20 @@ def _names_more(text: str, cement: Cement) -> bool:
         return False
     if held & _POZZOLANS:
         held |= _POZZOLANS
-    for name in set(ADDITIONS) - held:
-        words = "|".join([name.replace("_", " "), *words_for(name), _ABBREVIATIONS.get(name, name)])
-        if re.search(rf"(?<![a-z])({words.replace(' ', '.?')})(?![a-z])", text.lower()):
-            return True
+    if _words_of(frozenset(ADDITIONS) - held).search(text.lower()):
+        return True
     return not held and bool(re.search(r"(?<!100)(?<!100 )%", text))
+
+
+@cache
+def _words_of(additions: frozenset[str]) -> re.Pattern[str]:
+    """Return a pattern that finds any word for one of these additions."""
+    words = [
+        word.replace(" ", ".?")
+        for name in additions
+        for word in (name.replace("_", " "), *words_for(name), _ABBREVIATIONS.get(name, name))
+    ]
+    return re.compile(rf"(?<![a-z])({'|'.join(words) or '(?!)'})(?![a-z])")
 
 
 def _european(name: str) -> _Match:
@@ -255,6 +267,17 @@ def _named(name: str) -> _Match:
 
 
 def cements_of(rows: pd.DataFrame) -> tuple[np.ndarray, list[Cement]]:
-    """Return each row's position in a list of the distinct cements, and that list."""
+    """Return each row's position in a list of the distinct cements, and that list.
+
+    Names that are read alike are one cement. Each name that is not recognised is its own.
+    """
     codes, names = pd.factorize(texts(rows, "cement_type"), use_na_sentinel=False)
-    return codes, [parse_cement(name) for name in names]
+    same = pd.factorize(np.fromiter(map(_identity, names), dtype=object, count=len(names)))[0]
+    firsts = np.unique(same, return_index=True)[1]
+    return same[codes], [parse_cement(name) for name in names[firsts]]
+
+
+@lru_cache(maxsize=_NAMES_KEPT)
+def _identity(text: object) -> str:
+    cement = parse_cement(text)
+    return sys.intern(repr(cement)) if cement.family else repr(text)

@@ -146,7 +146,7 @@ def assess(mixes: Mixes, models: dict[str, Model]) -> Assessment:
 
 def estimate_dnssm(mixes: Mixes, model: Model) -> Estimate:
     """Return the Dnssm at 28 days. A result of another age only informs the prediction."""
-    test, predicted = _nearest_28_days(mixes, "dnssm"), _predicted(mixes, model)
+    test, predicted = _nearest_28_days(mixes, "dnssm"), _predicted(mixes, model, 1)
     measured = test.done & conditions.at_28_days(test.age_days)
     ln_sd = np.fmax(scale("dnssm").reproducibility, test.spread / test.value)
     factor = np.exp(Z_90 * ln_sd)
@@ -156,7 +156,7 @@ def estimate_dnssm(mixes: Mixes, model: Model) -> Estimate:
 
 
 def _estimate_strength(mixes: Mixes, model: Model) -> Estimate:
-    test, predicted = _nearest_28_days(mixes, "strength"), _predicted(mixes, model)
+    test, predicted = _nearest_28_days(mixes, "strength"), _predicted(mixes, model, -1)
     measured = test.done & conditions.at_28_days(test.age_days)
     value = np.where(measured, test.value, predicted.value)
     low, high = np.where(measured, np.nan, (predicted.low, predicted.high))
@@ -165,7 +165,7 @@ def _estimate_strength(mixes: Mixes, model: Model) -> Estimate:
 
 def _estimate_carbonation(mixes: Mixes, model: Model) -> Estimate:
     """The test is the longest natural one, or else the longest mild one."""
-    found = _predicted(mixes, model, exposure_days=365 * CARBONATION_YEARS, sheltered=1)
+    found = _predicted(mixes, model, 1, exposure_days=365 * CARBONATION_YEARS, sheltered=1)
     results = _results(mixes, "carbonation_depth")
     # Rain slows carbonation, so such a depth understates the rate.
     results = results[(results["exposure_days"] > 0) & (results["sheltered"] != 0)]
@@ -177,8 +177,30 @@ def _estimate_carbonation(mixes: Mixes, model: Model) -> Estimate:
     return Estimate(found, test, never, found.value, found.low, found.high, found.ln_sd)
 
 
-def _predicted(mixes: Mixes, model: Model, **test: float) -> Predictions:
-    return model.predictions(mixes.distinct.assign(**test), mixes.results_of(model.property_name))
+def _predicted(mixes: Mixes, model: Model, worse: int, **test: float) -> Predictions:
+    """Predict the mixes. `worse` is 1 if a higher value is the less favourable, or else -1.
+
+    Calibration discounts a result that conflicts with the rest of its source. For the mix itself
+    it may be true, so that mix is also predicted from its own results alone, and the less
+    favourable answer stands.
+    """
+    rows, known = mixes.distinct.assign(**test), mixes.results_of(model.property_name)
+    found = model.predictions(rows, known)
+    disputed = np.flatnonzero(found.conflicts.astype(bool) & is_filled(found.value))
+    if not len(disputed):
+        return found
+    number = mixes.numbers[known["row"]]
+    own = np.isin(number, disputed)
+    alone = model.predictions(
+        rows.iloc[disputed].assign(
+            source=None, mix=disputed.astype(str), named=True, specimen=found.specimen[disputed]
+        ),
+        known[own].assign(source=None, mix=number[own].astype(str), named=True),
+    )
+    stands = is_filled(alone.calibrated_on) & (worse * (alone.value - found.value[disputed]) > 0)
+    for name in ("value", "low", "high", "ln_sd", "class_name", "class_chance", "calibrated_on"):
+        getattr(found, name)[disputed[stands]] = getattr(alone, name)[stands]
+    return found
 
 
 def _results(mixes: Mixes, property_name: str) -> pd.DataFrame:

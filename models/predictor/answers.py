@@ -7,7 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...kb.arrays import NO_TEXT, Floats, Integers, Mask, Objects, floats, is_filled, texts
+from ...kb.arrays import (
+    NO_TEXT,
+    Floats,
+    Integers,
+    Mask,
+    Objects,
+    floats,
+    group_numbers,
+    is_filled,
+    texts,
+)
 from ...kb.mix.conditions import age_at_test, specimen_shapes, treated
 from ...kb.mix.mixes import mix_numbers
 from ...kb.scales import Z_90, scale_of
@@ -18,11 +28,10 @@ from ..reasons import Reason, ReasonRows, any_reason, reasons_by_row, repeated
 from .calibration import Results, best_next_test, estimate
 from .evidence import Evidence
 from .inputs import Encoded, encode, source_of
+from .odd_results import CONFLICT
 from .surface import Surface
 from .trend import Points
 
-#: A result this many standard deviations from what all else predicts is pointed out.
-_CONFLICT = 2.4
 #: The next test is chosen among this many rows of a source, spread evenly over its rows.
 _CANDIDATES = 48
 
@@ -71,6 +80,7 @@ class Answers:
         if len(known) or self.sourced.any():
             self.mix = mix_numbers(rows, known)
         group = np.where(source < 0, len(sources) + self.mix, source)
+        self.result_sourced = source[count:] >= 0
 
         rows = _with_shape(rows, group[:count], known, group[count:])
         self.points, self.lacking = self._grouped(encode(rows, self.trend.names), group[:count])
@@ -105,24 +115,21 @@ class Answers:
         encoded = Encoded(*(getattr(evidence.encoded, f.name)[stored] for f in fields(Encoded)))
         old, values = self._grouped(encoded, evidence.source[stored])[0], evidence.measured[stored]
 
-        def tests(points: Points, results: Floats) -> list[tuple[float, ...]]:
-            axes = points.values[:, self.trend.positions(self.trend.axes)].round(2)
-            return list(
-                map(tuple, np.column_stack([points.group, results.round(6), axes]).tolist())
-            )
-
         # A result that is both in the file and on record counts once.
-        new_tests, old_tests = tests(new, measured), tests(old, values)
-        both = set(new_tests) & set(old_tests)
-        on_record = np.array([test in both for test in new_tests], dtype=bool)
-        kept = np.array([test not in both for test in old_tests], dtype=bool)
+        both = new.followed_by(old)
+        axes = both.values[:, self.trend.positions(self.trend.axes)].round(2)
+        tests = group_numbers(both.group, np.append(measured, values).round(6), *axes.T)
+        new_tests, old_tests = np.split(tests, [len(new)])
+        on_record, kept = np.isin(new_tests, old_tests), ~np.isin(old_tests, new_tests)
         kept &= np.isin(old.group, self.points.group)
 
         sd, n = (floats(self.known, name)[self.exact] for name in ("sd", "n"))
         target = self.trend.transform(np.concatenate([measured, values[kept]]))
         reported = np.pad(np.nan_to_num(sd**2 / np.fmax(n, 1)), (0, kept.sum()))
         fitted = np.pad(on_record, (0, kept.sum()), constant_values=True)
-        return Results(new.followed_by(old[kept]), target, reported / np.exp(2 * target), fitted)
+        sourced = np.pad(self.result_sourced[self.exact], (0, kept.sum()), constant_values=True)
+        variance = reported / np.exp(2 * target)
+        return Results(new.followed_by(old[kept]), target, variance, fitted, sourced)
 
     def predictions(self) -> Predictions:
         """Return the rows' numbers, with their reasons."""
@@ -235,7 +242,7 @@ class Answers:
 
         count, sizes = len(self.rows), Counter(self.results.points.group.tolist())
         by_mix, disputed = defaultdict(list), []
-        for result in np.flatnonzero(np.abs(z_scores) > _CONFLICT).tolist():
+        for result in np.flatnonzero(np.abs(z_scores) > CONFLICT).tolist():
             group, bounded = self.given.group[result], self.bounded[result]
             others = sizes[group] > (0 if bounded else 1)
             conflict = Reason(

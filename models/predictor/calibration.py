@@ -1,112 +1,110 @@
 """Updating predictions with a laboratory's measured results, at no refit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from ...kb.arrays import Floats, Integers, Mask
 from ..threads import one_thread
-from .covariance import blocks, study_variance
+from .conditioning import Exact, LowRank, anchors_of, chunks, prior_covariance
+from .odd_results import doubts
 from .surface import Surface
 from .trend import Points
 
-_BLOCK, _CHUNK = 128, 2048
-#: Of a source with more results than this, those nearest in recipe order calibrate each row.
-MOST_RESULTS = 1200
-#: The prior weight, in results, of the fitted scatter against that seen in a source's results.
-_PRIOR_RESULTS = 4
-_SEVERAL = 5
+#: Small groups are solved together, about so many results at a time.
+_BLOCK = 96
+#: A source is solved exactly up to so many distinct tests, or, if its mixes are too varied for
+#: the anchors of `LowRank`, up to the second number.
+MOST_EXACT, _MOST_IF_VARIED = 400, 1500
 
 
 @dataclass
 class Results:
-    """Measured results on the modelled scale. `fitted` marks those that the model was fitted on."""
+    """Measured results on the modelled scale.
+
+    `fitted` marks those that the model was fitted on. One that is not `sourced` informs its own
+    mix alone, and is never doubted.
+    """
 
     points: Points
     target: Floats
     variance: Floats
     fitted: Mask
+    sourced: Mask
 
     def __getitem__(self, index: Integers) -> "Results":
-        return Results(
-            self.points[index], self.target[index], self.variance[index], self.fitted[index]
-        )
+        return Results(*(getattr(self, field.name)[index] for field in fields(self)))
 
 
 class Calibration:
-    """What some groups' results say about other rows of the same groups.
+    """What the results of some small groups, or of a large one, say about their other rows.
 
-    New results also correct the shared coefficients, for their own group alone. Results that
-    the model was fitted on have done so already, and inform only the study effect.
+    Replicates are pooled into one test, by their mean weighted with their precisions.
     """
 
     def __init__(self, surface: Surface, results: Results) -> None:
-        self.surface, self.points = surface, results.points
-        points = results.points
-        self.features = features = surface.features(points)
-        self.shared = surface.design(points, features) @ surface.root
-        self.fresh = self.shared * ~results.fitted[:, None]
-        study = surface.study_covariance(points, points, features, features)
+        self.surface = surface
+        first, test = _tests(results)
+        points = results.points[first]
         noise = np.maximum(surface.noise(results.target), results.variance)
-        self.covariance_of_results = study.matrix() + np.diag(noise)
-        correction = study.same * (self.fresh @ self.fresh.T)
-        self.inverse = np.linalg.inv(self.covariance_of_results + correction)
-        residual = results.target - surface.mean(points, features)
-        self.weights = self.inverse @ residual
-        #: How many standard deviations each result lies from what all else would predict.
-        self.z_scores = self.weights / np.sqrt(np.diag(self.inverse))
-        misfit = study.same @ (self.weights * residual)
-        self.widening = (_PRIOR_RESULTS + misfit) / (_PRIOR_RESULTS + study.same.sum(axis=1))
-        # Among several results, one that disagrees with the rest counts for less.
-        doubt = np.maximum((3 + self.z_scores**2) / 4, 1) ** 2 - 1
-        doubt *= study.same.sum(axis=1) >= _SEVERAL
-        if doubt.any():
-            self.covariance_of_results += np.diag(doubt * noise)
-            self.inverse = np.linalg.inv(self.covariance_of_results + correction)
-            self.weights = self.inverse @ residual
+        pooled_noise = 1 / np.bincount(test, 1 / noise)
+        share = pooled_noise[test] / noise
+        counts, fitted = np.bincount(test).astype(float), results.fitted[first]
+        self.conditioning = conditioning = _conditioning(
+            surface, points, pooled_noise, counts, fitted
+        )
+
+        def pooled(values: Floats) -> Floats:
+            return np.bincount(test, share * values)
+
+        def solve(values: Floats) -> Floats:
+            return (values - conditioning.smoothed(pooled(values))[test]) / noise
+
+        residuals = results.target - conditioning.prior[test]
+        precision = (1 - conditioning.left[test] / noise) / noise
+        found = doubts(residuals, solve, precision, results.points.group, results.sourced)
+        self.z_scores = found.z_scores
+        self.groups, of_group = np.unique(results.points.group, return_index=True)
+        self.widening = found.widening[of_group]
+        corrected = pooled(residuals - found.error)
+        doubt = pooled(share * (found.square - found.error**2 * ~found.rival))
+        if isinstance(conditioning, LowRank):
+            conditioning.learn(corrected, doubt)
+        else:
+            conditioning.learn(corrected, doubt, pooled(found.error * found.rival))
 
     def apply(self, points: Points) -> tuple[Floats, Floats]:
         """Return the rows' modelled values, and the variance of a new result of each."""
-        surface, features = self.surface, self.surface.features(points)
-        study = surface.study_covariance(points, self.points, features, self.features)
-        _, first, member = np.unique(points.group, return_index=True, return_inverse=True)
-        change = ((study.same[first] * self.weights) @ self.fresh @ surface.root.T)[member]
-        slopes = (surface.modifiers(points, features) * change) @ surface.to_curves
-        mean = surface.mean(points, features, slopes + study.slopes(self.weights))
+        mean, variance = self.conditioning.apply(points)
+        widening = self.widening[np.searchsorted(self.groups, points.group)]
+        return mean, (np.maximum(variance, 0) + self.surface.noise(mean)) * widening
 
-        cross = study.matrix()
-        gain, shared = self._gain(points, features, cross, study.same)
-        variance = study_variance(surface.trend, surface.hyper, points, features)
-        variance += (shared**2).sum(axis=1) + (
-            (gain @ self.covariance_of_results - 2 * cross) * gain
-        ).sum(axis=1)
-        widening = np.maximum(self.widening[study.same.argmax(axis=1)], 1)
-        return mean, (np.maximum(variance, 0) + surface.noise(mean)) * widening
 
-    def covariance(self, points: Points) -> Floats:
-        """Return the covariance that is left between the true values of one group's rows."""
-        surface, features = self.surface, self.surface.features(points)
-        study = surface.study_covariance(points, self.points, features, self.features)
-        cross = study.matrix()
-        gain, shared = self._gain(points, features, cross, study.same)
-        own = surface.study_covariance(points, points, features, features).matrix()
-        explained = gain @ cross.T
-        return (
-            shared @ shared.T
-            + own
-            - explained
-            - explained.T
-            + gain @ self.covariance_of_results @ gain.T
-        )
+def _conditioning(
+    surface: Surface, points: Points, noise: Floats, counts: Floats, fitted: Mask
+) -> Exact | LowRank:
+    if len(points) > MOST_EXACT:
+        anchors = anchors_of(surface, points, noise)
+        if anchors.enough or len(points) > _MOST_IF_VARIED:
+            return LowRank(surface, points, noise, anchors)
+    return Exact(surface, points, noise, counts, fitted)
 
-    def _gain(
-        self, points: Points, features: Floats, cross: Floats, same: Mask
-    ) -> tuple[Floats, Floats]:
-        """Return each result's weight in each row, and the row's part in the shared error."""
-        shared = self.surface.design(points, features) @ self.surface.root
-        gain = (cross + same * (shared @ self.fresh.T)) @ self.inverse
-        return gain, shared - gain @ self.shared
+
+def _tests(results: Results) -> tuple[Integers, Integers]:
+    """Return one result of each distinct test, and each result's test.
+
+    The tests are in order of group, cement and recipe, whatever the order of the results.
+    """
+    points = results.points
+    keys = [points.group, points.cement, points.recipe, points.input_sd.round(9), results.fitted]
+    table = np.column_stack([*keys, points.values, points.missing])
+    table = table[:, (table != table[0]).any(axis=0) | (np.arange(table.shape[1]) == 0)]
+    order = np.lexsort(table.T[::-1])
+    new = np.append(True, np.diff(table[order], axis=0).any(axis=1))
+    test = np.empty(len(order), dtype=np.intp)
+    test[order] = np.cumsum(new) - 1
+    return order[new], test
 
 
 @one_thread
@@ -120,31 +118,30 @@ def estimate(surface: Surface, points: Points, results: Results) -> tuple[Floats
         features = surface.features(part)
         mean[rows] = surface.mean(part, features)
         variance[rows] = surface.variance(part, features) + surface.noise(mean[rows])
-    if len(results.target):
-        for block, served in _assigned(points, results.points):
-            calibration = Calibration(surface, results[block])
-            z_scores[block] = calibration.z_scores
-            for rows in chunks(served):
-                mean[rows], variance[rows] = calibration.apply(points[rows])
+    for block, served in _blocks(points.group, results.points.group):
+        calibration = Calibration(surface, results[block])
+        z_scores[block] = calibration.z_scores
+        for rows in chunks(served):
+            mean[rows], variance[rows] = calibration.apply(points[rows])
     return mean, variance, z_scores
 
 
-def chunks(rows: Integers) -> Iterator[Integers]:
-    """Cut positions into pieces whose matrices stay small."""
-    return (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+def _blocks(of_rows: Integers, of_results: Integers) -> Iterator[tuple[Integers, Integers]]:
+    """Pack the results of whole groups into blocks, and yield each with its groups' rows."""
+    groups, member, sizes = np.unique(of_results, return_inverse=True, return_counts=True)
+    block, number, filled = np.empty(len(groups), dtype=np.intp), -1, _BLOCK
+    for i, size in enumerate(sizes.tolist()):
+        if filled + size > _BLOCK:
+            number, filled = number + 1, 0
+        block[i], filled = number, filled + size
 
+    def by_block(positions: Integers, numbers: Integers) -> list[Integers]:
+        ends = np.cumsum(np.bincount(numbers, minlength=number + 1))
+        return np.split(positions[np.argsort(numbers, kind="stable")], ends)[:-1]
 
-def _assigned(points: Points, known: Points) -> Iterator[tuple[Integers, Integers]]:
-    """Yield blocks of results, each with the rows that it calibrates."""
-    parts = blocks(known, _BLOCK, MOST_RESULTS)
-    waiting = np.ones(len(points), dtype=bool)
-    for block, following in zip(parts, [*parts[1:], None], strict=True):
-        served = waiting & np.isin(points.group, known.group[block])
-        if following is not None:  # a group that goes on in the next block is shared by recipe
-            group, recipe = known.group[following[0]], known.recipe[following[0]]
-            served &= (points.group != group) | (points.recipe < recipe)
-        waiting &= ~served
-        yield block, np.flatnonzero(served)
+    served = np.flatnonzero(np.isin(of_rows, groups))
+    rows = by_block(served, block[np.searchsorted(groups, of_rows[served])])
+    return zip(by_block(np.arange(len(member)), block[member]), rows, strict=True)
 
 
 @one_thread
@@ -158,16 +155,11 @@ def best_next_test(
     others = mix[:, None] != mix
     if not (others.any() and untested.any()):
         return None
-    features = surface.features(points)
     if len(results.target):
-        latest = results[np.arange(min(len(results.target), MOST_RESULTS))]
-        covariance = Calibration(surface, latest).covariance(points)
+        covariance = Calibration(surface, results).conditioning.covariance(points)
     else:
-        shared = surface.design(points, features) @ surface.root
-        covariance = (
-            shared @ shared.T
-            + surface.study_covariance(points, points, features, features).matrix()
-        )
+        covariance = prior_covariance(surface, points)
+    features = surface.features(points)
     total = np.diag(covariance) + surface.noise(surface.mean(points, features))
     narrowing = 1 - np.sqrt(np.maximum(1 - covariance**2 / np.outer(total, total), 0))
     gains = np.where(untested, (narrowing * others).sum(axis=1) / others.sum(axis=1), -1)

@@ -59,7 +59,8 @@ class StudyCovariance:
     """The covariance of the study effects of rows `a` with those of rows `b`.
 
     `features_a` and `features_b` are the shared smooth correction's low-rank features. What they
-    miss of it is counted here, so that within a study the correction is exact.
+    miss of it is counted here, so that within a study the correction is exact. `counts` is the
+    number of results that each row of `b` stands for, if not one.
     """
 
     def __init__(
@@ -70,6 +71,7 @@ class StudyCovariance:
         b: Points,
         features_a: Floats,
         features_b: Floats,
+        counts: Floats | None = None,
     ) -> None:
         self.trend, self.hyper, self.a, self.b = trend, hyper, a, b
         self.same = a.group[:, None] == b.group
@@ -77,23 +79,21 @@ class StudyCovariance:
             in_length_scales(trend, hyper, a.values), in_length_scales(trend, hyper, b.values)
         )
         own = near
-        rich = self.same.sum(axis=1, keepdims=True) >= _RESULTS_FOR_OWN_INPUTS
-        if len(trend.own_smooth) > len(trend.smooth) and rich.any():
-            wider = matern(*(in_length_scales(trend, hyper, p.values, own=True) for p in (a, b)))
-            own = np.where(rich, wider, near)
+        if len(trend.own_smooth) > len(trend.smooth):
+            sizes = self.same.sum(axis=1) if counts is None else self.same @ counts
+            if (rich := sizes.round() >= _RESULTS_FOR_OWN_INPUTS).any():
+                places = (in_length_scales(trend, hyper, p.values, own=True) for p in (a, b))
+                own = np.where(rich[:, None], matern(*places), near)
         recipe = a.recipe[:, None] == b.recipe
-        parts = (near - features_a @ features_b.T, own, a.cement[:, None] == b.cement, recipe)
+        parts = np.array(
+            [near - features_a @ features_b.T, own, a.cement[:, None] == b.cement, recipe]
+        )
         #: For each varying curve, the covariance of its slope at `a` with that at `b`.
-        self.by_curve = [
-            sum(size**2 * part for size, part in zip(sizes, parts, strict=True) if size)
-            for sizes in hyper.amplitudes.T
-        ]
-        if (
-            a.input_sd.any() and b.input_sd.any()
-        ):  # half of it is taken to be the laboratory's habit
+        self.by_curve = np.tensordot(hyper.amplitudes.T**2, parts, 1)
+        if a.input_sd.any() and b.input_sd.any():  # half of it is the laboratory's habit
             self.by_curve[0] += np.outer(a.input_sd, b.input_sd / 2) * (1.0 + recipe)
-        for matrix in self.by_curve:
-            matrix *= self.same
+        if not self.same.all():
+            self.by_curve *= self.same
 
     def matrix(self) -> Floats:
         """Return the covariance of the modelled values."""

@@ -21,7 +21,7 @@ from ...kb.vocabulary import find_property
 from ..predictions import Predictions
 from ..reasons import Reason, any_reason, repeated
 from .answers import Answers, NextTest
-from .calibration import chunks
+from .conditioning import chunks
 from .covariance import Hyperparameters
 from .evidence import Evidence
 from .inputs import INPUTS, Encoded, encode, material_of, source_of
@@ -173,8 +173,9 @@ class Model:
         of_rows, of_known = self._part_of(rows), self._part_of(known)
         for name, (surface, evidence) in self.parts.items():
             own = np.flatnonzero(of_rows == name)
-            for start in range(0, len(own), _ROWS_AT_ONCE):
-                some = own[start : start + _ROWS_AT_ONCE]
+            step = _ROWS_AT_ONCE + 4 * len(known)  # each step takes up all the results anew
+            for start in range(0, len(own), step):
+                some = own[start : start + step]
                 asked = rows.iloc[some], known[of_known == name]
                 yield some, Answers(self.property_name, surface, evidence, self.about, *asked)
 

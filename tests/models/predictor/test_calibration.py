@@ -58,11 +58,36 @@ def test_conflicts_are_pointed_out_and_widen_the_range(ask):
     assert clashing["ln_sd"][2] > 1.5 * agreeing["ln_sd"][2]
 
 
-def test_one_slip_among_several_results_does_not_drag_the_rest(ask):
-    sound = [TESTED | {"value": value} for value in (14, 15, 16, 15, 14.5)]
-    with_slip = ask("dnssm", OTHER, *sound, TESTED | {"value": 150})
-    assert with_slip["value"][0] == pytest.approx(ask("dnssm", OTHER, *sound)["value"][0], rel=0.1)
-    assert "150 is higher" in with_slip["conflict"][6]
+@pytest.mark.parametrize(
+    ("count", "factor"), [(2, 10), (2, 0.1), (3, 3), (3, 10), (5, 3), (5, 0.1), (20, 3), (20, 0.01)]
+)
+def test_one_slip_does_not_spoil_the_other_mixes(ask, count, factor):
+    mixes = [OTHER | {"w_b": w_b} for w_b in np.linspace(0.38, 0.52, count)]
+    expected = ask("dnssm", *mixes)["value"] * np.resize([1.15, 1.05], count)
+    first, *rest = (mix | {"value": value} for mix, value in zip(mixes, expected, strict=True))
+    without = ask("dnssm", OTHER, *rest).iloc[0]
+    answers = ask("dnssm", OTHER, first | {"value": first["value"] * factor}, *rest)
+    assert answers["value"][0] == pytest.approx(without["value"], rel=0.08)
+    assert 0.99 < answers["ln_sd"][0] / without["ln_sd"] < 1.4
+    assert list(np.flatnonzero(answers["conflict"] != "")) == [1]
+
+
+def test_several_slips_among_many_results_are_all_set_aside(ask):
+    sound = [TESTED | {"value": value} for value in np.linspace(13, 17, 20)]
+    slips = [TESTED | {"value": value} for value in (140, 150, 160, 1.5)]
+    answers, without = ask("dnssm", OTHER, *slips, *sound), ask("dnssm", OTHER, *sound)
+    assert answers["value"][0] == pytest.approx(without["value"][0], rel=0.02)
+    assert list(np.flatnonzero(answers["conflict"] != "")) == [1, 2, 3, 4]
+
+
+def test_a_wild_lone_result_moves_the_rest_less_and_widens_their_ranges(ask):
+    alone = ask("dnssm", OTHER).iloc[0]
+    high, wild = (
+        ask("dnssm", OTHER, OTHER | {"value": alone["value"] * factor}) for factor in (2, 20)
+    )
+    assert alone["value"] < wild["value"][0] < high["value"][0]
+    assert wild["ln_sd"][0] > alone["ln_sd"]
+    assert "higher" in wild["conflict"][1]
 
 
 def test_a_bound_conflicts_only_if_the_model_lies_beyond_it(ask):
@@ -107,21 +132,71 @@ def test_the_update_is_gaussian_conditioning():
     prior, shifts = surface.mean(points, features), np.array([0.2, 0.3, 0.25])
     gain = joint[3:, :3] @ np.linalg.inv(joint[:3, :3])
 
-    results = calibration.Results(points[:3], prior[:3] + shifts, np.zeros(3), np.zeros(3, bool))
+    never = np.zeros(3, bool)
+    results = calibration.Results(points[:3], prior[:3] + shifts, np.zeros(3), never, never)
     mean, variance, _ = calibration.estimate(surface, points[3:], results)
     np.testing.assert_allclose(mean, prior[3:] + gain @ shifts, rtol=1e-6)
     np.testing.assert_allclose(variance, np.diag(joint[3:, 3:] - gain @ joint[:3, 3:]), rtol=1e-6)
 
 
-def test_a_source_with_very_many_results_is_calibrated_in_parts(monkeypatch):
-    monkeypatch.setattr(calibration, "MOST_RESULTS", 40)
-    monkeypatch.setattr(calibration, "_BLOCK", 40)
-    model = default_model("dnssm")
-    rows = pd.DataFrame({"w_b": 0.4, "slag_pct": np.linspace(0, 60, 100)})
-    doubled = 2 * model.predict(rows)["value"]
-    rows["source"] = "lab"
-    answers = model.predict(rows, rows.assign(value=doubled)[::-1])
-    np.testing.assert_allclose(answers["value"], doubled, rtol=0.05)
+def large_source(property_name, count=160):
+    """Made-up results of a few cements, with mixes tested at several ages, and some slips."""
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {
+            "source": "lab",
+            "cement_type": random.choice(["CEM I 42.5N", "works A", "works B"], count),
+            "w_b": random.uniform(0.35, 0.55, count).round(2),
+            "slag_pct": random.integers(0, 25, count) * 2.0,
+            "silica_fume_pct": np.where(np.arange(count) == 7, 8.0, 0),
+            "age_days": random.choice([7, 28, 91], count),
+        }
+    )
+    if property_name == "carbonation_depth":
+        rows["exposure_days"] = random.integers(100, 3000, count)
+    values = default_model(property_name).values(rows) * random.lognormal(0.2, 0.1, count)
+    return rows.assign(value=values / np.where(np.arange(count) % 50 == 3, 10, 1))
+
+
+@pytest.mark.parametrize("property_name", ["dnssm", "strength", "carbonation_depth"])
+def test_a_large_source_gets_nearly_the_exact_answer_in_any_order(monkeypatch, property_name):
+    model, rows = default_model(property_name), large_source(property_name)
+    exact = model.predict(rows, rows[:120])
+    monkeypatch.setattr(calibration, "MOST_EXACT", 50)
+    found, backwards = model.predict(rows, rows[:120]), model.predict(rows, rows[:120][::-1])
+    assert not found["value"].equals(exact["value"])
+    for column in ("value", "low", "high"):
+        np.testing.assert_allclose(found[column], exact[column], rtol=0.03)
+        np.testing.assert_allclose(backwards[column], found[column], rtol=1e-6)
+    assert found["conflict"][3] == exact["conflict"][3] != ""
+
+
+def test_a_large_source_stays_monotone(monkeypatch):
+    monkeypatch.setattr(calibration, "MOST_EXACT", 50)
+    known = large_source("dnssm")
+    known["value"] *= (0.45 / known["w_b"]) ** 3 * (known["age_days"] / 28) ** 0.5
+    for axis, values, sign in (("w_b", (0.3, 0.7), 1), ("age_days", (3, 400), -1)):
+        rows = known.iloc[[0] * 30].assign(**{axis: np.linspace(*values, 30)})
+        assert (sign * np.diff(default_model("dnssm").predict(rows, known)["value"]) > -1e-9).all()
+
+
+def test_pooled_replicates_give_the_answer_of_separate_results(monkeypatch):
+    model, rows = default_model("strength"), large_source("strength", 8)
+    known = rows.iloc[np.arange(64) % 8].assign(sd=np.arange(64) % 3 * 4.0)
+    known["value"] *= np.random.default_rng(1).lognormal(0, 0.1, 64)
+    pooled = model.predict(rows, known)
+    monkeypatch.setattr(calibration, "_tests", lambda results: (np.arange(64), np.arange(64)))
+    pd.testing.assert_frame_equal(pooled, model.predict(rows, known), rtol=1e-6)
+
+
+def test_many_small_sources_are_each_answered_as_if_alone():
+    model, rows = default_model("dnssm"), large_source("dnssm", 300)
+    rows["source"] = [f"lab {i % 60}" for i in range(300)]
+    together = model.predict(rows, rows[:200])
+    for source in ("lab 3", "lab 59"):
+        own = rows[rows["source"] == source]
+        alone = model.predict(own, own.loc[:199])
+        np.testing.assert_allclose(together["high"][own.index], alone["high"], rtol=1e-5)
 
 
 def test_the_next_test_is_the_one_that_tells_most():
