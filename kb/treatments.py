@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from .text import plain
+from .vocabulary import Quantity
 
 
 class Treatment(StrEnum):
@@ -19,6 +20,27 @@ class Treatment(StrEnum):
     MICP = "micp"
     OTHER = "other"
 
+
+class Direction(StrEnum):
+    """What a source says of the treated result where it gives no figure."""
+
+    LOWER = "lower"
+    NONE = "no change"
+    HIGHER = "higher"
+
+
+#: The numbers of a reported effect. Its two values stay in their source's unit.
+EFFECT_QUANTITIES = {
+    name: Quantity(name, label, unit, limits, limits)
+    for name, label, unit, limits in (
+        ("control_value", "control value", "", (1e-30, 1e15)),
+        ("treated_value", "treated value", "", (0, 1e15)),
+        ("reduction_low_pct", "reduction", "%", (-1000, 100)),
+        ("reduction_high_pct", "reduction", "%", (-1000, 100)),
+    )
+}
+#: Marks a result that its source gives as "up to", or as its optimum.
+BEST_CASE = Quantity("best_case", "best case", "0 or 1", (0, 1), (0, 1))
 
 #: The words for each way of applying a treatment.
 APPLICATION_WORDS = {

@@ -31,7 +31,9 @@ def show() -> None:
     selection["class_name"] = third.selectbox(
         "Class", classes, None, placeholder="Any", key=f"browse-class-{name}"
     )
-    records = remembered("browse", (name, selection), lambda: kb.query(name, **selection))
+    records = remembered(
+        "browse", (name, selection), lambda: kb.query(name, **selection, effects=False)
+    )
     if records.empty:
         display.message("notice", "No record meets these conditions.")
         return

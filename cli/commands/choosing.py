@@ -172,7 +172,10 @@ def app(port: int, no_browser: bool, db: str | None) -> None:
 
 
 def _parts(found: Any) -> dict[str, Any]:
+    from ...models.lab.micp import micp_summary
+
     parts = {name: getattr(found, name) for name in ("mixes", "micp", "what_if", "other_ages")}
+    parts["micp_summary"] = micp_summary(found.micp)
     parts |= {"nearest": found.nearest(), "next_test": found.next_test}
     parts["models"] = [model.summary for model in found.models.values()]
     if found.project:

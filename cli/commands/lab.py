@@ -143,50 +143,63 @@ def rcpt(file: Path | None, age: float | None, encoding: str | None, **options: 
 
 @click.command()
 @click.argument("file", type=INPUT_FILE, required=False)
+@click.option("--summary", is_flag=True, help="Only the summary by property and application.")
 @_saving_options
 @reading_options
 @format_and_db_options
-def micp(file: Path | None, mapping: Any, encoding: str | None, fmt: str, **saving: Any) -> None:
-    """Show MICP treatment results on record, or judge your trials.
+def micp(
+    file: Path | None, summary: bool, mapping: Any, encoding: str | None, fmt: str, **saving: Any
+) -> None:
+    """Summarise the MICP evidence on record, or judge your trials.
 
     FILE has a row for each specimen, with its Treatment (control, MICP, medium only or another
     name), Age (d) and results. Add a Trial column if it holds several trials.
 
     Example: mixlife micp trials.csv --save MyLab
     """
-    db = saving["db"]
-    if saving["save"] and not file:
-        raise click.UsageError("--save needs a file of trials.")
-    refusals: list[str] = []
-    if file:
-        reading = reading_of(file, mapping=mapping, encoding=encoding)
-        trials = laboratory.compare_trials(reading)
-        comparisons = trials.comparisons
-        refusals = [
-            f"Refused {row['trial'] or 'the trial'} ({row['place']}): {row['reason']}."
-            for row in trials.refused.to_dict("records")
-        ]
-    else:
-        comparisons = laboratory.micp_evidence(db)
+    if not file:
+        if saving["save"]:
+            raise click.UsageError("--save needs a file of trials.")
+        _show_evidence(summary, fmt, saving["db"])
+        return
+    if summary:
+        raise click.UsageError("--summary is of the evidence on record. Save the trials first.")
+    reading = reading_of(file, mapping=mapping, encoding=encoding)
+    trials = laboratory.compare_trials(reading)
 
     def show() -> None:
         if fmt != "table":
-            output.print_frame(comparisons, fmt)
-        elif len(comparisons):
-            blocks = reports.treatment.treatment_blocks(comparisons, full=True)
-            if not file:
-                held = kb.sources(db).set_index("source")["citation"]
-                cited = [f"{key}: {held[key]}" for key in comparisons["source"].unique()]
-                blocks.append(Block("Sources", remarks=cited))
-            print_blocks(blocks)
-            output.paragraphs(reports.treatment.evidence_note(comparisons))
-        for text in refusals:
-            output.notice(text)
+            output.print_frame(trials.comparisons, fmt)
+        elif len(trials.comparisons):
+            print_blocks(reports.treatment.treatment_blocks(trials.comparisons, full=True))
+            output.paragraphs(reports.treatment.evidence_note(trials.comparisons))
+        for row in trials.refused.to_dict("records"):
+            trial = row["trial"] or "the trial"
+            output.notice(f"Refused {trial} ({row['place']}): {row['reason']}.")
 
-    if file:
-        _save_and_show(lambda: reading, show, len(refusals) + len(reading.problems), **saving)
+    _save_and_show(lambda: reading, show, len(trials.refused) + len(reading.problems), **saving)
+
+
+def _show_evidence(summary: bool, fmt: str, db: str | None) -> None:
+    from ...kb.lookup.citations import cited_sources
+
+    trials = laboratory.trials_on_record(db)
+    evidence = trials.comparisons
+    if fmt != "table":
+        output.print_frame(laboratory.micp_summary(evidence) if summary else evidence, fmt)
+    elif summary:
+        print_blocks([reports.micp.summary_block(evidence)])
     else:
-        show()
+        papers = [
+            f"{key}: {text}." + (f" doi:{doi}" if isinstance(doi, str) else "")
+            for key, text, doi, _ in cited_sources(evidence, db).itertuples(index=False)
+        ]
+        note = reports.treatment.evidence_note(evidence)
+        results = reports.treatment.treatment_blocks(evidence, full=True)
+        last = Block("Papers", remarks=papers, notes=[note])
+        print_blocks([reports.micp.summary_block(evidence), *results, last])
+    for row in trials.refused.to_dict("records"):
+        output.notice(f"Not compared: {row['source']} ({row['place']}): {row['reason']}.")
 
 
 def _check_one_input(file: Path | None, typed: bool, options: str) -> None:

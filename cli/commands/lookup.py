@@ -43,7 +43,7 @@ output_options = together(
 @click.option("--columns", metavar="NAMES", help="The columns to print, with commas between.")
 @format_and_db_options
 def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> None:
-    """List measurements, with their mixes and sources.
+    """List measurements and reported effects, with their sources.
 
     A condition compares any column by <, <=, =, !=, >=, > or ~ (contains); "=none" finds the
     records that lack a value. JSON and CSV hold every column.
@@ -176,7 +176,7 @@ def export(
     else:
         # Excel reads a file as UTF-8 only if it starts with this mark.
         text = ("\ufeff" if file else "") + to_csv(table)
-    _write(text, file, counted(table["value"].count(), "record"), replace, "export")
+    _write(text, file, counted(table["property"].count(), "record"), replace, "export")
 
 
 @click.command()

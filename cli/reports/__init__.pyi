@@ -2,6 +2,7 @@ from . import explanations as explanations
 from . import html as html
 from . import laboratory as laboratory
 from . import life as life
+from . import micp as micp
 from . import predictions as predictions
 from . import records as records
 from . import scores as scores

@@ -18,6 +18,7 @@ from ...kb.vocabulary import (
 )
 from ..output import MAX_TABLE_ROWS, cell, notice, number
 from .blocks import Block, print_blocks
+from .changes import change_span
 
 if TYPE_CHECKING:
     from ...kb import Addition, Trail
@@ -45,8 +46,17 @@ def print_records(records: pd.DataFrame) -> None:
     most = MAX_TABLE_ROWS
     if len(records) > most:
         most = max(most // len(groups) ** 2, 10)
-    print_blocks(_listing(groups[name].head(most)) for name in PROPERTIES if name in groups)
-    shown = sum(min(len(group), most) for group in groups.values())
+    parts = [
+        (listing, part.head(most))
+        for group in (groups[name] for name in PROPERTIES if name in groups)
+        for listing, part in (
+            (_listing, group[group["value"].notna()]),
+            (_effect_listing, group[group["value"].isna()]),
+        )
+        if len(part)
+    ]
+    print_blocks(listing(part) for listing, part in parts)
+    shown = sum(len(part) for _, part in parts)
     held = counted(records["source"].nunique(), "source")
     part = f" {shown} are shown; --format csv gives them all." if shown < len(records) else ""
     notice(f"{counted(len(records), 'record')} from {held}.{part}")
@@ -55,17 +65,20 @@ def print_records(records: pd.DataFrame) -> None:
 def trail_block(trail: Trail) -> Block:
     """Describe one record: its result, test, mix and source, and what was done to it."""
     record = {name: v for name, v in trail.record.items() if pd.notna(v) and v != ""}
-    result = f"{_value(trail.record)} {record['unit']}"
+    result = f"{_value(trail.record)} {record['unit']}" if "value" in record else ""
     result += f", sd {record['sd']:g}" if "sd" in record else ""
     result += f", n = {record['n']:g}" if "n" in record else ""
     reported = f"{record.get('reported_value', '')} {record.get('reported_unit', '')}".strip()
     lines = {
         "Result": result,
+        "Reported effect": "" if result else _effect(trail.record),
+        "Values": _pair(trail.record),
+        "Best case": "best_case" in record and cell(bool(record["best_case"])),
         "Class": record.get("class"),
-        "As reported": reported,
+        "As reported": result and reported,
         "Test": _described(record, CONDITION_COLUMNS),
         "Specimen": _described(record, SPECIMEN_COLUMNS),
-        "Mix": record["mix"],
+        "Mix": record.get("mix"),
         "Composition": _described(record, MIX_COLUMNS),
         "Source": f"{record['source']}: {record['citation']}",
         "DOI": record.get("doi"),
@@ -103,6 +116,31 @@ def _listing(records: pd.DataFrame) -> Block:
     return Block(title, _as_text(headers, rows), headers[3:6], notes)
 
 
+def _effect_listing(effects: pd.DataFrame) -> Block:
+    rows = []
+    for row in effects.to_dict("records"):
+        words = (row["treatment"], row["application"], row["best_case"] == 1 and "best case")
+        remark = f"{', '.join(filter(None, words))}\n{_pair(row)}".strip()
+        rows.append((short_key(row["key"]), row["source"], _effect(row), remark))
+    label = PROPERTIES[effects["property"].iloc[0]].label.capitalize()
+    table = _as_text(["Key", "Source", "Change", "Remark"], rows)
+    return Block(f"{label}, reported effects", table, ["Change"])
+
+
+def _effect(effect: dict[Any, Any]) -> str:
+    span = change_span(effect["reduction_low_pct"], effect["reduction_high_pct"])
+    return span or effect["reported_change"]
+
+
+def _pair(effect: dict[Any, Any]) -> str:
+    if pd.isna(effect["control_value"]):
+        return ""
+    values = ", ".join(
+        f"{side} {number(effect[f'{side}_value'])}" for side in ("control", "treated")
+    )
+    return f"{values} {effect['unit'] or '(unit not given)'}"
+
+
 def _value(record: dict[Any, Any]) -> str:
     return f"{record['qualifier'].strip('=')}{number(record['value'])}"
 
@@ -127,7 +165,8 @@ def _remark(record: dict[Any, Any]) -> str:
     if record["flags"]:
         return f"flag: {record['flags'].split(':')[0]}"
     specimen = record["specimen_name"] or record["cast_date"] or record["test_date"]
-    return ", ".join(filter(None, (specimen, record["treatment"], record["class"])))
+    best = record["best_case"] == 1 and "best case"
+    return ", ".join(filter(None, (specimen, record["treatment"], best, record["class"])))
 
 
 def understood_blocks(reading: Reading) -> list[Block]:

@@ -1,7 +1,5 @@
 """The screening report, block by block."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -16,8 +14,9 @@ from ...models.screening import Screening
 from ...models.wording import joined, word
 from .. import output
 from .blocks import Block
+from .changes import change
+from .micp import brief_blocks, report_blocks
 from .predictions import answer_notes, grade, listed, remarks, rounded, span
-from .treatment import change, evidence_note, treatment_blocks
 
 #: The nearest records are listed for this many mixes.
 NEAREST_FOR = 12
@@ -29,7 +28,8 @@ def screening_blocks(
     """Return the report on the first `limit` mixes, and the verdicts on the `limit` best."""
     shown = range(min(limit, len(found.assessment)))
     blocks = [_chloride(found, shown), _other_properties(found.assessment, shown)]
-    blocks += [*_nearest(found, shown), *_treatment(found), *_what_if(found, limit)]
+    micp = report_blocks(found.micp) if with_assumptions else brief_blocks(found.micp)
+    blocks += [*_nearest(found, shown), *micp, *_what_if(found, limit)]
     blocks.append(_foundation(found))
     if found.verdicts:
         from ...models.verdicts.judging import assumptions
@@ -217,14 +217,6 @@ def _nearest(found: Screening, shown: range) -> list[Block]:
     first = f"For the first {NEAREST_FOR} mixes. " if len(names) > NEAREST_FOR else ""
     note = f"{first}For a source's records and citation: mixlife query --source NAME"
     return [Block("Nearest published records", table, list(table.columns[2:6]), [note])]
-
-
-def _treatment(found: Screening) -> list[Block]:
-    chloride = found.micp[found.micp["property"].isin(["dnssm", "charge_passed"])]
-    chloride = chloride[chloride["treatment"] == "micp"].head(output.MAX_TABLE_ROWS)
-    blocks = treatment_blocks(chloride, full=False, heading="MICP treatment on record · ")
-    note = f"{evidence_note(chloride)} All of the evidence: mixlife micp"
-    return [*blocks[:-1], replace(blocks[-1], notes=[note])] if blocks else []
 
 
 def _what_if(found: Screening, limit: int) -> list[Block]:

@@ -7,19 +7,15 @@ import pandas as pd
 from ...kb.scales import CLASS_AGE_DAYS, scale_of
 from ...kb.treatments import Treatment
 from ...kb.vocabulary import PROPERTIES
-from ...models.lab.micp import Effect
+from ...models.lab.trials import Bounds, Effect
 from .. import output
 from .blocks import Block
+from .changes import change, change_span
 
 _CAVEATS = {
     "charge_passed": "Salts left by a bacterial medium may raise the charge passed.",
     "dnssm": "EN 12390-18 excludes surface-treated specimens from its migration test.",
 }
-
-
-def change(reduction_pct: float) -> str:
-    """Write a reduction as a signed change: 29 is "−29"."""
-    return f"{-round(reduction_pct):+}".replace("-", "−").replace("+0", "0")
 
 
 def treatment_blocks(comparisons: pd.DataFrame, full: bool, heading: str = "") -> list[Block]:
@@ -45,6 +41,15 @@ def treatment_blocks(comparisons: pd.DataFrame, full: bool, heading: str = "") -
     return blocks
 
 
+def change_of(row: dict[Any, Any]) -> str:
+    """Write one comparison's change: its figure, else its reported range, else its words."""
+    if pd.notna(row["reduction_pct"]):
+        return f"{change(row['reduction_pct'])} %"
+    if row["basis"] == Bounds.WORDS:
+        return row["reported_change"]
+    return change_span(row["reduction_low_pct"], row["reduction_high_pct"])
+
+
 def _variants(rows: pd.DataFrame) -> list[list[str]]:
     """Return what tells each treated group from the others of its trial."""
     trials = rows.groupby(["source", "trial", "treatment"], dropna=False)
@@ -62,10 +67,8 @@ def _row(
     row: dict[Any, Any], variant: list[str], noun: str, full: bool, judged: bool
 ) -> dict[str, str]:
     known = {name: value for name, value in row.items() if pd.notna(value)}
-    span = ""
-    if "reduction_low_pct" in known:
-        ends = sorted((row["reduction_low_pct"], row["reduction_high_pct"]), key=lambda x: -x)
-        span = " to ".join(map(change, ends)) + " %"
+    interval = row["basis"] == Bounds.INTERVAL
+    span = change_span(row["reduction_low_pct"], row["reduction_high_pct"]) if interval else ""
     details = [known.get("application", ""), *variant]
     name = "medium only" if row["treatment"] == Treatment.MEDIUM else row["treatment"]
     if "label" in known:
@@ -78,7 +81,10 @@ def _row(
         details.append(row["material"])
     if full and "age_days" in known:
         details.append(f"{row['age_days']:g} d")
-    measured = "reduction_pct" in known
+    if "control" in known and known.get("unit") != PROPERTIES[row["property"]].unit:
+        details.append(f"in {known['unit']}" if "unit" in known else "unit not given")
+    if known.get("best_case"):
+        details.append("best case")
     counts = {
         side: f"\nn = {row[f'n_{side}']:.0f}" if full and known.get(f"n_{side}", 1) > 1 else ""
         for side in ("control", "treated")
@@ -90,7 +96,7 @@ def _row(
         "Treatment": ", ".join(filter(None, details)) or "–",
         "Control": output.cell(row["control"]) + counts["control"],
         "Treated": output.cell(row["treated"]) + counts["treated"],
-        "Change": f"{change(row['reduction_pct'])} %\n{span}".strip() if measured else span,
+        "Change": f"{change_of(row)}\n{span}".strip(),
         noun or "Verdict": "\n".join(filter(None, [classes, verdict])) or "–",
     }
 
@@ -103,7 +109,7 @@ def evidence_note(comparisons: pd.DataFrame) -> str:
         notes.append("Under a change stands its 95 % interval (Welch's, on logarithms).")
     if bare:
         notes.append(
-            "A single pair or a reported range has no replicates and gives no verdict "
+            "A single pair or a reported effect has no replicates and gives no verdict "
             f"({bare} of {len(comparisons)} here)."
         )
     return " ".join(notes)

@@ -40,7 +40,7 @@ class Addition:
     effects: int
     #: How many held rows gained a citation, a correction, a composition, a name or a date.
     amended: int
-    #: How many of the measurements were held already.
+    #: How many of the measurements and reported effects were held already.
     held: int
     #: The cells and rows that were refused.
     problems: list[Problem]
@@ -201,7 +201,7 @@ def add(
         sources=len(new["source"]),
         effects=len(new["effect"]),
         amended=amended,
-        held=len(given["measurement"]) - len(new["measurement"]),
+        held=sum(len(given[name]) - len(new[name]) for name in ("measurement", "effect")),
         problems=problems,
         dry_run=dry_run,
     )

@@ -19,18 +19,27 @@ from ..store import batches
 from ..store.batches import Change
 from ..store.columns import EMPTY, NUMBERS, conform
 from ..store.database import transaction
-from ..treatments import category_of, question_about, stored_treatment
+from ..treatments import (
+    BEST_CASE,
+    EFFECT_QUANTITIES,
+    Direction,
+    category_of,
+    question_about,
+    stored_treatment,
+)
 from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, SPECIMEN_COLUMNS
 from . import flags
 
 _OF_RECORD = ["value", "qualifier", "sd", "n", *CONDITION_COLUMNS, *SPECIMEN_COLUMNS]
-_OF_RECORD += ["place", "note", "flags"]
+_OF_RECORD += ["place", "note", "flags", "best_case"]
 _CHOICES = {
     "qualifier": ("=", "<", ">"),
     "material": words.MATERIALS,
     "zone": words.ZONES,
     "application": words.APPLICATIONS,
+    "reported_change": tuple(Direction),
 }
+_QUANTITIES = words.QUANTITIES | EFFECT_QUANTITIES | {"best_case": BEST_CASE}
 _MASSES = [f"{name}_kg_m3" for name in words.BINDERS]
 _SHARES = [f"{name}_pct" for name in words.BINDERS]
 _AGGREGATES = [f"{name}_kg_m3" for name in words.AGGREGATES]
@@ -76,7 +85,7 @@ def correct(
         The fields that changed: `batch`, `key`, `field`, `old`, `new`.
     """
     with transaction(db) as connection:
-        record = find_record(connection, key)
+        record = _measurement(connection, key)
         given = {}
         for text, value in changes.items():
             name = column_named(text, [*_OF_RECORD, *MIX_COLUMNS, record["property"]])
@@ -97,11 +106,19 @@ def exclude(
 ) -> pd.DataFrame:
     """Keep a record out of training, with a reason, or `restore` it. Returns what changed."""
     with transaction(db) as connection:
-        record = find_record(connection, key)
+        record = _measurement(connection, key)
         reason = reason or ("restored" if restore else "")
         excluded = None if restore else reason
         change = Change("measurement", record["key"], "excluded", excluded, reason)
         return _apply(connection, "exclude", record["key"], [change], [record["property"]], reason)
+
+
+def _measurement(connection: sqlite3.Connection, key: str) -> dict[str, Any]:
+    record = find_record(connection, key)
+    if not record["mix_key"]:
+        way = "" if record["bundled"] else f" Undo batch {record['batch']}, and add it again."
+        raise MixlifeError(f"{record['key']} is a reported effect, which cannot be changed.{way}")
+    return record
 
 
 def checked_value(name: str, value: Any, property: str | None, typed: bool = False) -> Any:
@@ -115,7 +132,7 @@ def checked_value(name: str, value: Any, property: str | None, typed: bool = Fal
             raise MixlifeError(f"A record needs a {name}.")
         return EMPTY.get(name)
     if name in NUMBERS:
-        quantity = words.QUANTITIES.get((property or "") if name == "value" else name)
+        quantity = _QUANTITIES.get((property or "") if name == "value" else name)
         try:
             number = float(text)
         except ValueError:

@@ -30,6 +30,7 @@ from ..store.batches import Change, Tables
 from ..store.columns import (
     CITATION,
     NUMBERS,
+    REPORTED,
     SHOWN_MIX,
     TABLES,
     conform,
@@ -49,15 +50,18 @@ _RENAMED = {
 }
 COLUMNS = [
     *("key", "mix_key", "source", "mix", "property", "value", "unit", "qualifier", "sd", "n"),
-    *(*MIX_COLUMNS, "declared_w_b", *CONDITION_COLUMNS, "reduction_low_pct", "reduction_high_pct"),
+    *(*MIX_COLUMNS, "declared_w_b", *CONDITION_COLUMNS, *REPORTED),
     *("reported_value", "reported_unit", "place", "note", "flags", "excluded", "corrections"),
     *("collection", "mix_place", "mix_note", "mix_study", "source_study", *CITATION, "aliases"),
-    *SPECIMEN_COLUMNS,
+    *(*SPECIMEN_COLUMNS, "best_case"),
 ]
 #: The other columns are left out where they are empty.
 _ALWAYS = (*COLUMNS[:8], "w_b", "method", "age_days", "place")
 _OTHER_NUMBERS = sorted(NUMBERS.intersection(COLUMNS).difference(MIX_COLUMNS, CONDITION_COLUMNS))
-_CHECKED = (*MIX_COLUMNS, *CONDITION_COLUMNS, *SPECIMEN_COLUMNS, *_OTHER_NUMBERS, "qualifier")
+_CHECKED = (
+    *(*MIX_COLUMNS, *CONDITION_COLUMNS, *SPECIMEN_COLUMNS, *_OTHER_NUMBERS),
+    *("qualifier", "reported_change"),
+)
 _WORKBOOKS, _WORKBOOK_BYTES = (".xlsx", ".xls", ".ods"), 2_000_000
 _UNITS = {name: entry.unit for name, entry in PROPERTIES.items()}
 
@@ -108,7 +112,7 @@ def export(
     results["corrections"] = pd.Series(texts, touched.index, object)
     parts = [results, effects, mix[~mix["mix_key"].isin(results["mix_key"])]]
     if records is not None:
-        parts = [results[results["key"].isin(records["key"])]]
+        parts = [part[part["key"].isin(records["key"])] for part in (results, effects)]
     if mine:
         corrected = parts[0].index.isin(touched.index)
         parts[0] = parts[0][(parts[0]["batch"] > 0) | corrected]
@@ -239,6 +243,8 @@ def _checked(table: pd.DataFrame, place: Callable[[int], str]) -> Export:
     def refuse(rows: pd.Series, message: str) -> None:
         faults.extend((row, message) for row in rows.index[rows])
 
+    effect = table[["reduction_low_pct", "reported_change"]].notna().any(axis="columns")
+    table["unit"] = table["unit"].mask(effect)  # an effect keeps its source's unit
     for name, group in table.groupby(table["property"].astype(object).fillna("")):
         if name not in ("", *PROPERTIES):
             faults += [(row, f"no property is called '{name}'") for row in group.index]
@@ -251,7 +257,10 @@ def _checked(table: pd.DataFrame, place: Callable[[int], str]) -> Export:
                     checked_value(column, value, str(name))
                 except MixlifeError as error:
                     refuse(group[column] == value, str(error).rstrip("."))
-    effect = table["reduction_low_pct"].notna()
+    low, high = (pd.to_numeric(table[f"reduction_{end}_pct"], "coerce") for end in ("low", "high"))
+    refuse((low > high) | (low.isna() != high.isna()), "the reduction's ends make no range")
+    for column in ("key", "property", "place", "collection"):
+        refuse(effect & table[column].isna(), f"{column} is empty")
     measured = ~effect & table[["key", "property", "value"]].notna().any(axis="columns")
     refuse(table["source"].isna(), "the source is empty")
     for column in ("key", "mix_key", "mix", "property", "value", "place", "collection"):

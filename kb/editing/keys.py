@@ -21,6 +21,7 @@ from ..vocabulary import (
     CONDITION_COLUMNS,
     MIX_COLUMNS,
     MIX_QUANTITIES,
+    NOT_REPORTED,
     PROPERTIES,
     SPECIMEN_COLUMNS,
 )
@@ -30,6 +31,8 @@ _TEST = ["mix_key", "property", *CONDITION_COLUMNS]
 #: What goes into the key of a mix, and with the specimen's name and dates into that of a result.
 MIX = ["source", "name", *MIX_COLUMNS]
 RESULT = [*_TEST, "value", "qualifier"]
+_EFFECT = ["source", *(name for name in EFFECT if name not in ("best_case", "place", "note"))]
+_PAIR = ("control_value", "treated_value", "reported_unit")
 #: The reader's name for a row without one, in any file.
 MADE_UP = r"mix \d+"
 #: These are measured on each batch, and are no part of a composition.
@@ -108,9 +111,24 @@ def keyed(
 def keyed_effects(effects: pd.DataFrame, sources: pd.Series, collection: str) -> pd.DataFrame:
     """Return a reading's reported effects; `sources` has each one's source."""
     rows = stored("effect", effects.assign(source=sources, collection=collection))
-    content = [name for name in EFFECT if name not in ("place", "note")]
-    rows["key"] = content_keys("e", rows, ["source", *content])
-    return rows.drop_duplicates("key")
+    rows["key"] = content_keys("e", rows, _EFFECT)
+    rows = rows.drop_duplicates(["key", "note"])
+    return rows.assign(key=_numbered(rows["key"]))
+
+
+def unheld_effects(connection: sqlite3.Connection, effects: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the effects that are held, under their key or with the same content."""
+    if effects.empty:
+        return effects
+    held = select(connection, "SELECT * FROM effect")
+    # Format 1 stored the reader's name for a row without one, and no method or values.
+    held["mix"] = held["mix"].mask(held["mix"].astype(str).str.fullmatch(MADE_UP), None)
+    bare = effects.assign(method=NOT_REPORTED, **dict.fromkeys(_PAIR, np.nan))
+    known = content_keys("", held, _EFFECT)
+    again = effects["key"].isin(held["key"])
+    for form in (effects, bare):
+        again |= content_keys("", form, _EFFECT).isin(known)
+    return effects[~again]
 
 
 def point_out_gaps(connection: sqlite3.Connection, new: Tables) -> None:

@@ -9,6 +9,7 @@ from ..store import batches
 from ..store.batches import Change, Tables, held_keys
 from ..vocabulary import PROPERTIES
 from . import flags, joining, matching
+from .keys import unheld_effects
 from .references import Register
 
 
@@ -41,7 +42,7 @@ def news(
     held, changes = matching.held_results(connection, given, homes, corrections)
     shared, properties = {*held.values(), *held_mixes}, {*results["property"].unique()}
     mixes = mixes[~mixes["key"].isin(held_mixes)] if held_mixes else mixes
-    effects = effects[~effects["key"].isin(held_keys(connection, "effect", effects["key"]))]
+    effects = unheld_effects(connection, effects)
     if held:
         # A mix whose results are all held under another is not stored a second time.
         tested = mixes["key"].isin(results["mix_key"])

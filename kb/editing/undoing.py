@@ -63,6 +63,7 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
             staying = held_keys(connection, "mix", mixes)
             gone = listed([*records, *(set(mixes) - staying)])
             corrections += _take_corrections(connection, f"key {AMONG}", gone)
+            removed = len(records) + len(tables["effect"]["data"])
             unflagged = flags.clear_repeats(connection, set(records))
         now = datetime.now(UTC).isoformat()
         # Corrections go with the rows that they correct, and so do batches that hold nothing else.
@@ -80,7 +81,7 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
         connection.execute(f"UPDATE batch SET undone = ? WHERE id {AMONG}", [now, listed(numbers)])
         connection.execute(
             "UPDATE batch SET removed = ?, kept = ? WHERE id = ?",
-            [len(records), zlib.compress(json.dumps(kept).encode(), 1), number],
+            [removed, zlib.compress(json.dumps(kept).encode(), 1), number],
         )
         if unjoined := unjoined - _join_again(connection, tables["mix"], staying):
             earlier = counted(len(unjoined), "earlier result")
@@ -92,7 +93,7 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
     model_files.drop_cache(touched[0].split(), db)
     for remark in remarks:
         notify(remark)
-    return found | {"records": len(records)}
+    return found | {"records": removed}
 
 
 def redo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]:
@@ -135,7 +136,7 @@ def redo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
         storing.amend(connection, new.changes, new.homes, number)
     if new.held:
         notify(f"Held already: {counted(len(new.held), 'record')}.")
-    return found | {"records": len(records)}
+    return found | {"records": len(records) + len(new.tables["effect"])}
 
 
 def purge(batch: int | None = None, db: PathLike | None = None) -> list[int]:

@@ -28,13 +28,15 @@ def plain_doi(text: str | None) -> str | None:
 
 
 def citation(source: Mapping[Any, Any]) -> str:
-    """Return a source's author, year, title and journal, else its DOI, as one line."""
+    """Return a source's author, year, title and journal, else its DOI, as one line.
+
+    A source with no author goes by its title.
+    """
     names = [name.split(",")[0].strip("{} ") for name in (source["author"] or "").split(" and ")]
     who = f"{names[0]} et al." if len(names) > 2 or "others" in names else " and ".join(names)
-    head = f"{who} ({source['year']})".strip() if source["year"] else who
-    text = ". ".join(
-        part.rstrip(".") for part in (head, source["title"], source["journal"]) if part
-    )
+    head, title = (who, source["title"]) if who else ((source["title"] or "").rstrip("."), "")
+    head = f"{head} ({source['year']})".strip() if source["year"] else head
+    text = ". ".join(part.rstrip(".") for part in (head, title, source["journal"]) if part)
     return text or (f"doi:{source['doi']}" if source["doi"] else "no citation given")
 
 

@@ -17,7 +17,7 @@ from ..checks import suggestion
 from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..scales import scale_of
-from ..store.columns import BOOLEANS, CITATION, NUMBERS, RECORD, SHOWN_MIX, TABLES, select
+from ..store.columns import BOOLEANS, CITATION, NUMBERS, RECORD, REPORTED, SHOWN_MIX, TABLES, select
 from ..store.database import connect
 from ..treatments import Treatment, category_of, stored_treatment
 from ..vocabulary import PROPERTIES, find_property
@@ -33,6 +33,20 @@ USABLE = ("flags=none", "excluded=none", "treatment=none", "qualifier='='")
 
 #: A condition in SQL, with the values that it binds.
 Clause = tuple[str, list[Any]]
+
+#: Measurements and reported effects under the same columns, so that one condition serves both.
+_OF_EFFECT = {name: f"e.{name}" for name in (*TABLES["effect"], "batch")} | {
+    "source": "s.key",
+    "study": "coalesce(s.study, s.key)",
+    "has_study": "s.study IS NOT NULL",
+    "bundled": "e.batch = 0",
+    "unit": "e.reported_unit",
+    "flags": "''",
+}
+_MEASUREMENTS = f"SELECT *, {', '.join(f'NULL AS {name}' for name in REPORTED)} FROM records"
+_EFFECTS = "SELECT e.rowid AS id, {} FROM effect e JOIN source s ON s.key = e.source".format(
+    ", ".join(f"{_OF_EFFECT.get(name, 'NULL')} AS {name}" for name in (*RECORD, *REPORTED))
+)
 
 MAX_CONDITIONS = 100
 _CONDITION = re.compile(r"([^<>=!~≤≥≠]+)(<=|>=|!=|<>|==|!~|[<>=~≤≥≠])(.*)", re.DOTALL)
@@ -54,9 +68,10 @@ def query(
     class_name: str | None = None,
     treatment: str | None = None,
     where: str | Iterable[str] = (),
+    effects: bool = True,
     db: PathLike | None = None,
 ) -> pd.DataFrame:
-    """Return the measurements that meet every condition, with their mixes and provenance.
+    """Return the records that meet every condition, with their mixes and provenance.
 
     Parameters
     ----------
@@ -72,14 +87,16 @@ def query(
         A category ("micp", "medium", "other" or "control"), a name, "any" or "none".
     where
         Conditions on any column: ``"w_b<0.45"``, ``"cement_type~P·O"``, ``"flags=none"``.
+    effects
+        False leaves out the reported effects of treatments, and their columns.
     db
         The database file. Default: ``$MIXLIFE_DB``, else the user's data folder.
 
     Returns
     -------
     pandas.DataFrame
-        One row a measurement, with corrections applied. Flagged and excluded records are
-        included: see the `flags` and `excluded` columns.
+        One row a measurement, with corrections applied, and then one a reported effect, which has
+        no `value`. Flagged and excluded records are included: see `flags` and `excluded`.
     """
     with connect(db) as connection:
         clauses = _conditions([where] if isinstance(where, str) else where)
@@ -94,7 +111,7 @@ def query(
             clauses.append(_in_class(class_name, property))
         if treatment:
             clauses.append(_with_treatment(connection, storable(treatment)))
-        records = _records(connection, *clauses)
+        records = _records(connection, clauses, effects)
         if source and records.empty:
             keys = [key for (key,) in connection.execute("SELECT key FROM source")]
             if source.lower() not in map(str.lower, keys):
@@ -110,16 +127,23 @@ def training_records(
     db: PathLike | None = None,
 ) -> pd.DataFrame:
     """Return what `query` does, without flagged, excluded, treated and censored records."""
-    conditions = [where] if isinstance(where, str) else where
-    return query(find_property(property).name, source=source, where=[*conditions, *USABLE], db=db)
+    conditions = [*([where] if isinstance(where, str) else where), *USABLE]
+    name = find_property(property).name
+    return query(name, source=source, where=conditions, effects=False, db=db)
 
 
-def _records(connection: sqlite3.Connection, *clauses: Clause) -> pd.DataFrame:
-    """Return the rows of the ``records`` view that meet every clause, in the order of arrival."""
+def _records(connection: sqlite3.Connection, clauses: list[Clause], effects: bool) -> pd.DataFrame:
+    """Return the measurements, then the effects, that meet every clause, in order of arrival."""
     where = " AND ".join(f"({text})" for text, _ in clauses) or "1"
     values = [value for _, values in clauses for value in values]
-    found = select(connection, f"SELECT * FROM records WHERE {where} ORDER BY batch, id", values)
-    return found.drop(columns="id")
+    names = ", ".join([*RECORD, *REPORTED] if effects else RECORD)
+    measured, *reported = (
+        select(connection, f"SELECT {names} FROM ({rows}) WHERE {where} ORDER BY batch, id", values)
+        for rows in ((_MEASUREMENTS, _EFFECTS) if effects else (_MEASUREMENTS,))
+    )
+    if not any(map(len, reported)):
+        return measured
+    return pd.concat([measured, *reported], ignore_index=True)
 
 
 def fingerprint(property: str, db: PathLike | None = None) -> str:
@@ -136,18 +160,22 @@ def fingerprint(property: str, db: PathLike | None = None) -> str:
 def sources(db: PathLike | None = None, *, containing: str | None = None) -> pd.DataFrame:
     """Return one row a source: its study, citation and DOI, and what it contributes.
 
-    `containing` keeps the sources that have this text in any of their text columns.
+    Its `records` include its reported `effects`. `containing` keeps the sources that have this
+    text in any of their text columns.
     """
     with connect(db) as connection:
         found = select(
             connection,
             f"""SELECT s.key AS source, coalesce(s.study, s.key) AS study, s.batch = 0 AS bundled,
-                max(m.collection) AS collection, count(DISTINCT mix.key) AS mixes,
-                count(m.id) AS records, total(m.flags <> '') AS flagged,
+                max(m.collection) AS collection, count(DISTINCT mix_key) AS mixes,
+                count(m.property) AS records, total(m.flags <> '') AS flagged,
                 replace(group_concat(DISTINCT m.property), ',', ', ') AS properties,
-                {", ".join(CITATION)}
-            FROM source s LEFT JOIN mix ON mix.source = s.key AND {SHOWN_MIX}
-                LEFT JOIN measurement m ON m.mix_key = mix.key
+                {", ".join(CITATION)}, total(m.property NOT NULL AND mix_key IS NULL) AS effects
+            FROM source s LEFT JOIN (
+                SELECT source, mix.key AS mix_key, collection, property, flags
+                FROM mix LEFT JOIN measurement ON mix_key = mix.key WHERE {SHOWN_MIX}
+                UNION ALL SELECT source, NULL, collection, property, '' FROM effect
+            ) m ON m.source = s.key
             GROUP BY s.key ORDER BY s.batch DESC, s.key""",
         )
     found.insert(2, "citation", [citation(row) for row in found.to_dict("records")])
@@ -159,12 +187,10 @@ def sources(db: PathLike | None = None, *, containing: str | None = None) -> pd.
 
 
 def reported_effects(db: PathLike | None = None) -> pd.DataFrame:
-    """Return the treatment effects that sources give only as a range of percentages."""
+    """Return the reported effects of treatments alone, with the columns that an effect has."""
+    names = ", ".join([*TABLES["effect"], "bundled", "study", "batch"])
     with connect(db) as connection:
-        names = ", ".join(TABLES["effect"])
-        return select(
-            connection, f"SELECT {names}, batch = 0 AS bundled FROM effect ORDER BY batch, rowid"
-        )
+        return select(connection, f"SELECT {names} FROM ({_EFFECTS}) ORDER BY batch, id")
 
 
 def mixes(source: str | None = None, db: PathLike | None = None) -> pd.DataFrame:
@@ -189,7 +215,8 @@ def history(db: PathLike | None = None, *, undone: bool = False) -> pd.DataFrame
             connection,
             f"""SELECT id AS batch, created, action, description,
                 coalesce(removed, records, 0) AS records
-            FROM batch LEFT JOIN (SELECT batch AS id, count(*) AS records FROM measurement
+            FROM batch LEFT JOIN (SELECT batch AS id, count(*) AS records
+                FROM (SELECT batch FROM measurement UNION ALL SELECT batch FROM effect)
                 GROUP BY batch) USING (id)
             WHERE id > 0 AND {"undone NOT NULL AND kept NOT NULL" if undone else "undone IS NULL"}
             ORDER BY id""",
@@ -214,8 +241,8 @@ def show(key: str, db: PathLike | None = None) -> Trail:
             connection, "SELECT * FROM source WHERE key = ?", [record["source"]]
         ).to_dict("records")
         mix_note, added = connection.execute(
-            "SELECT note, CASE WHEN id THEN created || ', ' || description END FROM mix, batch"
-            " WHERE key = ? AND id = ?",
+            "SELECT (SELECT note FROM mix WHERE key = ?),"
+            " CASE WHEN id THEN created || ', ' || description END FROM batch WHERE id = ?",
             [record["mix_key"], record["batch"]],
         ).fetchone()
         corrections = select(
@@ -233,7 +260,10 @@ def show(key: str, db: PathLike | None = None) -> Trail:
 def find_record(connection: sqlite3.Connection, key: str) -> dict[str, Any]:
     """Return the record that has this key, or the only one whose key starts with it."""
     key = storable(key).strip()
-    starting = "SELECT key FROM measurement WHERE key BETWEEN ?1 AND ?1 || '~' ORDER BY key LIMIT 2"
+    starting = (
+        "SELECT key FROM (SELECT key FROM measurement UNION ALL SELECT key FROM effect)"
+        " WHERE key BETWEEN ?1 AND ?1 || '~' ORDER BY key LIMIT 2"
+    )
     keys = [found for (found,) in connection.execute(starting, [key])]
     if not keys:
         source = connection.execute("SELECT 1 FROM source WHERE key = ?", [key]).fetchone()
@@ -241,11 +271,11 @@ def find_record(connection: sqlite3.Connection, key: str) -> dict[str, Any]:
         raise MixlifeError(f"No record has the key '{key}'. {listing} lists the keys.")
     if len(keys) > 1 and keys[0] != key:
         raise MixlifeError(f"Several keys start with '{key}', such as {' and '.join(keys)}.")
-    return _records(connection, ("key = ?", keys[:1])).to_dict("records")[0]
+    return _records(connection, [("key = ?", keys[:1])], True).to_dict("records")[0]
 
 
 def sql(statement: str, parameters: Sequence[Any] = (), db: PathLike | None = None) -> pd.DataFrame:
-    """Run one read-only SQL statement. The ``records`` view holds what `query` returns."""
+    """Run one read-only SQL statement. The ``records`` view has one row a measurement."""
     deadline = time.monotonic() + SQL_SECONDS
     with connect(db) as connection:
         connection.execute("PRAGMA query_only = ON")
@@ -298,7 +328,7 @@ def _parse_condition(text: str) -> Clause:
     match = _CONDITION.fullmatch(storable(text).strip())
     if not match:
         raise MixlifeError(f"The condition '{text}' cannot be read. {_EXAMPLE}")
-    name = column_named(match[1], [*RECORD, *PROPERTIES])
+    name = column_named(match[1], [*RECORD, *REPORTED, *PROPERTIES])
     sign, value = _SIGNS.get(match[2], match[2]), match[3].strip()
     if name in PROPERTIES:
         clause, values = _parse_condition(f"value{sign}{value}")
@@ -372,7 +402,10 @@ def _from_source(connection: sqlite3.Connection, name: str) -> Clause:
         "SELECT key FROM source WHERE key = ?1 UNION SELECT source FROM alias WHERE key = ?1",
         [name],
     ).fetchone()
-    collections = "SELECT 1 FROM measurement WHERE collection = ? COLLATE NOCASE"
+    collections = (
+        "SELECT 1 FROM (SELECT collection FROM measurement UNION ALL SELECT collection FROM effect)"
+        " WHERE collection = ? COLLATE NOCASE"
+    )
     if connection.execute(collections, [name]).fetchone():
         return "source = ? OR collection = ? COLLATE NOCASE", [name, name]
     if not found:

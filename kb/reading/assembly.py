@@ -15,6 +15,7 @@ from ..outputs import write_output
 from ..paths import PathLike
 from ..questions import OpenQuestions
 from ..text import plain
+from ..treatments import EFFECT_QUANTITIES
 from ..vocabulary import (
     CONDITION_COLUMNS,
     CONDITIONS,
@@ -33,12 +34,16 @@ MAX_REPORTED = 200
 _MEASUREMENTS = (
     *("row", "property", "value", "qualifier", "sd", "n", *CONDITION_COLUMNS),
     *("reported_value", "reported_unit", "place", "note", "flags", "key", "excluded"),
-    *SPECIMEN_COLUMNS,
+    *(*SPECIMEN_COLUMNS, "best_case"),
 )
-_REDUCTIONS = ("reduction_low_pct", "reduction_high_pct")
-_EFFECTS = ("row", "property", *_REDUCTIONS, *CONDITION_COLUMNS, "key", "place", "note")
+_EFFECTS = (
+    *("row", "property", *EFFECT_QUANTITIES, "reported_change", "reported_unit", "best_case"),
+    *(*CONDITION_COLUMNS, "key", "place", "note"),
+)
 #: The types of those of these columns that are not text.
-_TYPES = {"row": np.intp} | dict.fromkeys(("value", "sd", "n", *_REDUCTIONS, *CONDITIONS), float)
+_TYPES = {"row": np.intp} | dict.fromkeys(
+    ("value", "sd", "n", "best_case", *EFFECT_QUANTITIES, *CONDITIONS), float
+)
 
 
 @dataclass(repr=False)
@@ -50,9 +55,8 @@ class Reading(Mixes):
     Attributes
     ----------
     effects : DataFrame
-        Treatment effects given only as a range: ``row``, ``source``, ``mix``, ``material``,
-        ``property``, ``reduction_low_pct``, ``reduction_high_pct``, the condition columns,
-        ``key``, ``place`` and ``note``.
+        Reported effects of treatments: ``row``, the condition columns, and those of the
+        ``effect`` table.
     problems : list of Problem
     notes : list of str
         What was inferred or assumed, and the columns that were not read.
@@ -117,6 +121,7 @@ def assemble(
     effects, _ = _results([s.effects for s in sheets], numbers, _EFFECTS)
     for name in ("material", "mix", "source"):
         effects.insert(1, name, pd.Series(rows[name].to_numpy()[effects["row"]], dtype=object))
+    effects.loc[~rows["named"].to_numpy(bool)[effects["row"]], "mix"] = None
 
     for sheet in sheets:
         start = f"{sheet.table.name}: " if len(sheets) > 1 and not apart else ""

@@ -19,7 +19,7 @@ from .layout import SUMMARY
 from .mappings import IGNORE
 from .tables import Field, Sheet
 from .units import known_unit, parse_unit
-from .words import CHOICES, shelter_of
+from .words import CHOICES, EFFECT_COLUMNS, shelter_of
 
 #: What a column of numbers is instead, when it holds only text. "" leaves it unread.
 _IF_TEXT = {
@@ -31,6 +31,13 @@ _IF_TEXT = {
 }
 #: For a column of types: the column of their amounts, and the types that mixlife keeps.
 _TYPED = {"addition_type": (OTHER, ADDITIONS), "admixture_type": ("admixture", ADMIXTURES)}
+#: These columns mean something only beside one of their partners.
+_PARTNERS = {
+    "property": ("value", *EFFECT_COLUMNS),
+    "value": ("property", "method", "unit"),
+    "best_case": ("treatment", *EFFECT_COLUMNS),
+    **dict.fromkeys(EFFECT_COLUMNS, ("property",)),
+}
 _SEVERAL = "several"
 _ATTACK = r"acid|sul[pf]|so4|hcl|nacl|\bfire|\d{3} ?°"
 _GRADES = (32.5, 42.5, 52.5, 62.5)
@@ -46,7 +53,6 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
     def cells_with(*patterns: str) -> int:
         return sum(any(re.search(pattern, text) for pattern in patterns) for text in field.sample)
 
-    partners = {"property": ("value", "reduction_low_pct"), "value": ("property", "method", "unit")}
     materials = (f"^(?:{pattern})\\w?$" for pattern in CHOICES["material"].values())
     before = sheet.fields[sheet.fields.index(field) - 1]
     if before.header.is_a(*CONDITIONS) and _holds_units(field, before):
@@ -82,7 +88,7 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
         categories = {category_of(stored_treatment(text)) for text in field.sample}
         if not categories & {Treatment.MICP, Treatment.MEDIUM}:
             field.read_as("")
-    elif name in partners and not sheet.named(*partners[name]):
+    elif name in _PARTNERS and not sheet.named(*_PARTNERS[name]):
         field.header = Header()
     elif name in ("sd", "cov", "n") and not (header.canonical or header.belongs_to):
         earlier = sheet.fields[: sheet.fields.index(field)]

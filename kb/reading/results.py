@@ -13,6 +13,7 @@ import pandas as pd
 from ..arrays import Floats, Integers, Mask, Objects, each_distinct, first_of, is_filled, tidy
 from ..messages import MixlifeError
 from ..mix.conditions import EXPOSED, SHAPE_WORDS, unknown_shape
+from ..treatments import BEST_CASE
 from ..vocabulary import CONDITION_TEXT, CONDITIONS, METHODS, PROPERTIES, SPECIMEN_COLUMNS, Quantity
 from .cells import Says, text_of
 from .columns import (
@@ -43,7 +44,6 @@ _NUMERIC = CONDITIONS | {
     "cov": Quantity("cov", "coefficient of variation", "%", (0, 500), (0, 500)),
 }
 _CARRIED = ("note", "place", "flags", "key", "excluded", "reported_value", "reported_unit")
-_REDUCTION = Quantity("reduction_pct", "reduction", "%", (-1000, 100), (-1000, 100))
 _QUALIFIERS = {"=": "=", "<": "<", ">": ">", "<=": "<", ">=": ">", "≤": "<", "≥": ">"}
 
 
@@ -180,6 +180,8 @@ class Results:
         self.text["specimen_name"] = read_text_column(sheet, *sheet.named("specimen_name"))
         self.text |= {name: self._dates(name) for name in ("cast_date", "test_date")}
         self.properties = read_text_column(sheet, *sheet.named("property"))
+        marks = (read_number_column(sheet, field, BEST_CASE) for field in sheet.named("best_case"))
+        self.best_case = first_of(sheet.no_numbers(), *marks)
 
     def _dates(self, name: str) -> Objects:
         """Return a column of dates as 2026-01-31. A cell that names no day counts as unknown."""
@@ -356,6 +358,7 @@ class Results:
             "reported_unit": first_of(self.text["reported_unit"][lines], unit_texts),
             "place": self.places(lines, field.column.position),
             "note": notes,
+            "best_case": self.best_case[lines],
             **{name: self.text[name][lines] for name in ("flags", "key", "excluded")},
             **self._specimens(header, lines, conditions),
         }
@@ -395,30 +398,6 @@ class Results:
         start = re.compile(rf"{re.escape(mark)}(?!{re.escape(mark[0])}) ?")
         found = (start.sub("", text, 1) for text in self.sheet.table.remarks if start.match(text))
         return next(found, f"marked {mark}")
-
-    def effects(self) -> Iterator[Arrays]:
-        """Yield the rows that give a treatment's effect as a range of percentages."""
-        fields = self.sheet.named("reduction_low_pct") + self.sheet.named("reduction_high_pct")
-        if not fields:
-            return
-        ends = [read_number_column(self.sheet, field, _REDUCTION) for field in fields]
-        low, high = first_of(*ends), first_of(*reversed(ends))
-        lines = np.flatnonzero(~np.isnan(low))
-        names = each_distinct(self.properties[lines], lambda text: parse_header(text).name)
-        known = np.array([name in PROPERTIES for name in names], dtype=bool)
-        message = "A reported effect needs a known property, and its low end below its high end."
-        fix = f"Name one of: {', '.join(PROPERTIES)}."
-        self.sheet.refuse(lines[~known | (low > high)[lines]], None, (message, fix))
-        yield {
-            "row": lines,
-            "ok": known,
-            "property": names,
-            "reduction_low_pct": low[lines],
-            "reduction_high_pct": high[lines],
-            **{name: column[lines] for name, column in self.conditions.of_rows.items()},
-            **{name: self.text[name][lines] for name in ("key", "note")},
-            "place": self.places(lines),
-        }
 
 
 def _groups(columns: list[Objects]) -> list[Integers]:

@@ -14,6 +14,7 @@ from ..questions import as_mapping
 from ..text import folded
 from ..vocabulary import CONDITION_COLUMNS, CONDITIONS, MIX_COLUMNS, MIX_QUANTITIES, MIX_TEXT
 from .columns import read_text_column
+from .effects import read_effects
 from .missing_units import supply_units
 from .mixes import read_mix_columns
 from .results import Results
@@ -69,7 +70,7 @@ def read_rows(sheet: Sheet, first_number: int) -> None:
         "doi": _dois(sheet, source),
         "file": np.full(sheet.size, sheet.table.file, dtype=object),
     }
-    sheet.measurements, sheet.effects = [*results.measurements()], [*results.effects()]
+    sheet.measurements, sheet.effects = [*results.measurements()], read_effects(results)
 
 
 def _dois(sheet: Sheet, source: Objects) -> Objects:

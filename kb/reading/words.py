@@ -7,7 +7,7 @@ from ..mix.composition import CONSTITUENTS
 from ..mix.conditions import SHAPE_WORDS, carbonation_kind
 from ..paths import constants
 from ..text import plain
-from ..treatments import APPLICATION_WORDS
+from ..treatments import APPLICATION_WORDS, EFFECT_QUANTITIES
 from ..vocabulary import CONDITION_TEXT, METHODS, MIX_TEXT, QUANTITIES, SPECIMEN_COLUMNS
 
 Names = tuple[str, ...]
@@ -22,6 +22,7 @@ _WORDS = constants("words")
 LABELS = (
     *("mix", "source", "supplier", "study", "doi", "place", "flags", "key", "excluded", "note"),
     *(*MIX_TEXT, *CONDITION_TEXT, *SPECIMEN_COLUMNS, "addition_type", "admixture_type"),
+    *("best_case", "reported_change"),
     *(
         "property",
         "value",
@@ -36,9 +37,11 @@ LABELS = (
 )
 #: Amounts that are read for what they say of the others, and are not stored.
 UNSTORED = ("admixture", "other_aggregate")
+#: The columns that give a reported effect. A change is a reduction with the other sign.
+EFFECT_COLUMNS = (*EFFECT_QUANTITIES, "change_low_pct", "change_high_pct", "reported_change")
 COLUMNS = frozenset(
-    (*LABELS, *UNSTORED, *CONSTITUENTS, "w_c", "declared_w_b", "reduction_low_pct")
-).union(["reduction_high_pct"], QUANTITIES)
+    (*LABELS, *UNSTORED, *CONSTITUENTS, "w_c", "declared_w_b", *EFFECT_COLUMNS, *QUANTITIES)
+)
 YES_NO = dict.fromkeys(_WORDS["cells"]["yes"], 1.0) | dict.fromkeys(_WORDS["cells"]["no"], 0.0)
 DITTO = frozenset(_WORDS["cells"]["ditto"])
 #: For each text column with fixed choices: a pattern for each choice.

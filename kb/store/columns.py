@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import floats
+from ..treatments import EFFECT_QUANTITIES
 from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, NOT_REPORTED, QUANTITIES, SPECIMEN_COLUMNS
 
 CITATION = ["author", "year", "title", "journal", "doi", "bibtex"]
 RESULT = ["property", "value", "qualifier", "sd", "n"]
 TRAIL = ["reported_value", "reported_unit", "place", "note", "flags", "excluded"]
+#: What a reported effect has in place of a value.
+REPORTED = [*EFFECT_QUANTITIES, "reported_change"]
 EFFECT = [
     *("mix", "material", "property", "treatment", "application", "organism", "cells_per_ml"),
-    *("age_days", "reduction_low_pct", "reduction_high_pct", "place", "note"),
+    *("age_days", "method", *REPORTED, "reported_unit", "best_case", "place", "note"),
 ]
 
 #: What a batch brings to each table, in the order that the foreign keys need.
@@ -26,15 +29,16 @@ TABLES = {
     "mix": ["key", "source", "name", "study", *MIX_COLUMNS, "declared_w_b", "place", "note"],
     "measurement": [
         *("key", "mix_key", *RESULT, *CONDITION_COLUMNS, *TRAIL, "collection", *SPECIMEN_COLUMNS),
+        "best_case",
     ],
     "effect": ["key", "source", *EFFECT, "collection"],
 }
 
-#: The columns of the ``records`` view, and so of the records frame.
+#: The columns of the ``records`` view. `query` adds the `REPORTED` ones.
 RECORD = [
     *("key", "source", "study", "has_study", "collection", "bundled", "batch", "mix", "mix_key"),
     *("property", "value", "unit", "qualifier", "sd", "n", "class"),
-    *(*MIX_COLUMNS, "declared_w_b", *CONDITION_COLUMNS, *TRAIL, *SPECIMEN_COLUMNS),
+    *(*MIX_COLUMNS, "declared_w_b", *CONDITION_COLUMNS, *TRAIL, *SPECIMEN_COLUMNS, "best_case"),
 ]
 
 #: SQL for "is one of the list that `listed` gives".
@@ -48,13 +52,13 @@ EMPTY = {"flags": "", "method": NOT_REPORTED, "qualifier": "="}
 
 NUMBERS = {
     *QUANTITIES,
-    *("value", "sd", "n", "declared_w_b", "reduction_low_pct", "reduction_high_pct"),
+    *("value", "sd", "n", "declared_w_b", "best_case", *EFFECT_QUANTITIES),
 }
 BOOLEANS = {"has_study", "bundled"}
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(NUMBERS, float),
     **dict.fromkeys(BOOLEANS, bool),
-    **dict.fromkeys(("batch", "mixes", "records", "flagged"), int),
+    **dict.fromkeys(("batch", "mixes", "records", "effects", "flagged"), int),
 }
 
 

@@ -151,6 +151,7 @@ class Measurement(_ConditionColumns, table=True):  # type: ignore[misc, valid-ty
     specimen_name: str | None = None
     cast_date: str | None = None
     test_date: str | None = None
+    best_case: float | None = None
 
     __table_args__ = (
         *_limits(words.CONDITIONS),
@@ -162,7 +163,7 @@ class Measurement(_ConditionColumns, table=True):  # type: ignore[misc, valid-ty
 
 
 class Effect(Table, table=True):
-    """A treatment's effect that its source gives only as a range of percentages."""
+    """A treatment's effect as its source reports it: in percent, as two values, or in words."""
 
     key: str = Field(primary_key=True)
     source: str = Field(foreign_key="source.key", sa_type=_ANY_CASE)
@@ -174,8 +175,14 @@ class Effect(Table, table=True):
     organism: str | None = None
     cells_per_ml: float | None = None
     age_days: float | None = None
-    reduction_low_pct: float
-    reduction_high_pct: float
+    method: str | None = None
+    control_value: float | None = None
+    treated_value: float | None = None
+    reduction_low_pct: float | None = None
+    reduction_high_pct: float | None = None
+    reported_change: str | None = None
+    reported_unit: str | None = None
+    best_case: float | None = None
     place: str
     note: str | None = None
     collection: str
@@ -185,6 +192,7 @@ class Effect(Table, table=True):
         CheckConstraint(
             "reduction_low_pct <= reduction_high_pct AND reduction_high_pct <= 100", "range"
         ),
+        CheckConstraint("coalesce(reduction_low_pct, reported_change) IS NOT NULL", "stated"),
     )
 
 

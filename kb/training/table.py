@@ -109,7 +109,7 @@ def training_table(
         imputed=[", ".join(given.columns[row]) if row.any() else "" for row in imputed],
     )
 
-    others = query(name, where=where, source=source, db=db)
+    others = query(name, where=where, source=source, effects=False, db=db)
     others = others[~others["key"].isin(records["key"])]
     rows, places = np.nonzero(imputed)
     changes = [
@@ -164,12 +164,12 @@ def model_records(
     if flagged:
         conditions = [where] if isinstance(where, str) else list(where)
         conditions += [condition for condition in USABLE if condition != "flags=none"]
-        records = query(name, where=conditions, source=source, db=db)
+        records = query(name, where=conditions, source=source, effects=False, db=db)
     else:
         records = training_records(name, where=where, source=source, db=db)
     if records.empty:
         with listening(lambda _: None):  # an unknown source has been pointed out already
-            held = len(query(name, where=where, source=source, db=db))
+            held = len(query(name, where=where, source=source, effects=False, db=db))
         if held:
             why = f"All {held:,} are flagged, excluded, treated or given only as a limit."
         elif where or source:

@@ -1,6 +1,6 @@
-from .micp import Trials as Trials
-from .micp import compare_trials as compare_trials
 from .micp import micp_evidence as micp_evidence
+from .micp import micp_summary as micp_summary
+from .micp import trials_on_record as trials_on_record
 from .migration import Disc as Disc
 from .migration import migration_test as migration_test
 from .migration import read_worksheet as read_worksheet
@@ -8,3 +8,5 @@ from .rcpt import CurrentLog as CurrentLog
 from .rcpt import charge_test as charge_test
 from .rcpt import read_log as read_log
 from .specimens import LabResults as LabResults
+from .trials import Trials as Trials
+from .trials import compare_trials as compare_trials

@@ -1,301 +1,166 @@
-"""Treatment trials: treated against control, within one trial, age and method."""
-
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass
-from enum import StrEnum
-from typing import Any, NamedTuple
+"""The MICP evidence on record, result by result and as a summary that weighs each study once."""
 
 import numpy as np
 import pandas as pd
 
 from ...kb.lookup.queries import query, reported_effects
-from ...kb.messages import MixlifeError
-from ...kb.mix.composition import w_b_differs
-from ...kb.mix.conditions import specimen_shape
 from ...kb.paths import PathLike
-from ...kb.reading import TableLike, checked
-from ...kb.scales import scale_of
-from ...kb.treatments import Treatment, application_in, category_of, question_about
-from ...kb.vocabulary import ADDITIONS, CONDITIONS, NOT_REPORTED, PROPERTIES
+from ...kb.treatments import Direction, Treatment
+from ...kb.vocabulary import APPLICATIONS, PROPERTIES
+from .trials import (
+    COMPARISON,
+    REFUSED,
+    Bounds,
+    Effect,
+    Row,
+    Trials,
+    categorised,
+    compare,
+    grouped,
+    rows_of,
+    table_of,
+)
 
-#: What a treated group and its control must share.
-_MATCHED = ["material", "method", "zone", *(name for name in CONDITIONS if name != "cells_per_ml")]
-_BINDER = ["cement_type", *(f"{name}_pct" for name in ADDITIONS)]
-_TREATMENT = ["treatment", "application", "organism", "cells_per_ml"]
-_DESCRIBED = ["source", "trial", "mix", "material", "property", "method", "age_days", *_TREATMENT]
-_COLUMNS = [
-    *_DESCRIBED,
-    *("against", "unit", "control", "treated", "n_control", "n_treated"),
-    *("reduction_pct", "reduction_low_pct", "reduction_high_pct", "basis"),
-    *("class_before", "class_after", "verdict", "label"),
+#: A rise in these is a benefit. In every other property it is harm.
+HIGHER_IS_BETTER = ("strength", "resistivity")
+_EVIDENCE = [
+    *COMPARISON,
+    "reported_change",
+    "outcome",
+    "best_case",
+    "study",
+    "bundled",
+    "key",
+    "note",
 ]
-
-Row = dict[str, Any]
-
-
-class Bounds(StrEnum):
-    """What the bounds of a reduction are."""
-
-    INTERVAL = "95 % interval"
-    REPORTED = "reported range"
-    NONE = "no replicates"
-
-
-class Effect(StrEnum):
-    """What a comparison shows."""
-
-    REDUCTION = "reduction shown"
-    INCREASE = "increase shown"
-    NOT_SHOWN = "no effect shown"
-    NO_VERDICT = "no verdict"
-
-
-@dataclass(frozen=True)
-class Trials:
-    """Treated groups beside their controls.
-
-    Attributes
-    ----------
-    comparisons : one row for each treated group and each group that it is set ``against``.
-        ``treatment`` is "micp", "medium" or another treatment's name. Where the first two go by
-        names of their own, a last column, ``label``, holds those. A positive ``reduction_pct``
-        means that the treated mean is lower. ``basis`` is one of `Bounds`, and ``verdict`` one
-        of `Effect`.
-    refused : each group that cannot be compared, and each row with no result, with the reason
-    """
-
-    comparisons: pd.DataFrame
-    refused: pd.DataFrame
-
-
-class _Statistics(NamedTuple):
-    mean: float
-    n: int
-    log_mean: float
-    log_variance: float
-
-
-def compare_trials(trials: TableLike) -> Trials:
-    """Compare the treated and control results of a file, a DataFrame or a Reading."""
-    reading = checked(trials)
-    headers = reading.understood.loc[reading.understood["column"] == "mix", "header"]
-    # With no other names, the reader names each mix after its specimen.
-    by_specimen = {header.strip().lower() for header in headers} in ({"specimen"}, {"specimen id"})
-    mixes = reading.rows.assign(mix=reading.rows["mix"].where(reading.rows["named"]))
-    if by_specimen:
-        mixes["mix"] = None
-    results = reading.measurements.join(
-        mixes[["source", "mix", "material", "w_b", *_BINDER]], on="row"
-    )
-    if results["treatment"].isna().all():
-        raise MixlifeError(
-            "No result is marked as treated. Add a Treatment column that says control, MICP, "
-            "medium only or another treatment's name."
-        )
-    comparisons, refused = _compare(results)
-    rows = reading.rows.drop(index=results["row"].unique())
-    blank = rows[rows["trial"].notna() | rows["treatment"].notna()]
-    refused += _rows(blank.assign(reason="it has no result, and is left out"))
-    columns = ["trial", "treatment", "property", "place", "reason"]
-    return Trials(_table(comparisons), pd.DataFrame(refused, columns=columns))
+_SUMMARY = [
+    *("property", "application", "better", "papers", "studies", "with_figure"),
+    *("median_change_pct", "min_change_pct", "max_change_pct", "best_case", "no_effect", "adverse"),
+]
 
 
 def micp_evidence(db: PathLike | None = None) -> pd.DataFrame:
-    """Return the MICP trials on record, with the columns of `Trials.comparisons`.
+    """Return the MICP trials and reported effects on record, oldest first.
 
     They include those that the user has saved, and leave out excluded records. Another treatment
     is listed only if its trial has an MICP group too.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns of `Trials.comparisons`, and: `reported_change` where a source gives no figure;
+        `outcome`, which is "benefit", "no effect" or "adverse"; `best_case`, `study`, `bundled`,
+        `key` and `note`.
     """
-    treated = query(treatment="any", db=db)
+    return trials_on_record(db).comparisons
+
+
+def trials_on_record(db: PathLike | None = None) -> Trials:
+    """Return what `micp_evidence` does, and the MICP results that have no fitting control."""
+    treated = query(treatment="any", effects=False, db=db)
     # A control names its trial. Without one, any untreated result of the source may be one.
     without_trial = treated.loc[treated["trial"].isna(), "source"].unique()
-    parts = [treated, query(treatment="control", db=db)]
-    parts += [query(source=source, treatment="none", db=db) for source in without_trial]
+    parts = [treated, query(treatment="control", effects=False, db=db)]
+    parts += [query(source=key, treatment="none", effects=False, db=db) for key in without_trial]
     results = pd.concat(parts).drop_duplicates("key")
-    rows, _ = _compare(results[results["excluded"].isna()])
-    reported = {
-        "against": Treatment.CONTROL,
-        "basis": Bounds.REPORTED,
-        "verdict": Effect.NO_VERDICT,
-    }
-    rows += [_categorised(row) | reported for row in _rows(reported_effects(db))]
-    bacterial = {(row["source"], row.get("trial")) for row in _of(Treatment.MICP, rows)}
-    return _table(
-        row
-        for row in rows
-        if row["category"] is Treatment.MEDIUM or (row["source"], row.get("trial")) in bacterial
-    )
+    rows, refused = compare(results[results["excluded"].isna()])
+    rows += map(_reported, rows_of(reported_effects(db)))
+    bacterial = {(r["source"], r["trial"]) for r in rows if r["category"] is Treatment.MICP}
+    kept = [
+        row | {"outcome": _outcome(row)}
+        for row in sorted(rows, key=lambda row: row["batch"])
+        if row["category"] is Treatment.MEDIUM
+        or (row["treatment"] and (row["source"], row["trial"]) in bacterial)
+    ]
+    refused = [row for row in refused if row["category"] is Treatment.MICP]
+    return Trials(table_of(kept, _EVIDENCE), pd.DataFrame(refused, columns=["source", *REFUSED]))
 
 
-def _rows(frame: pd.DataFrame) -> list[Row]:
-    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+def micp_summary(evidence: pd.DataFrame | None = None, db: PathLike | None = None) -> pd.DataFrame:
+    """Summarise what MICP did against untreated controls, by property and application.
 
+    Parameters
+    ----------
+    evidence
+        What `micp_evidence` returns, or some of its rows. Default: all that `db` holds.
+    db
+        The database file.
 
-def _table(comparisons: Iterable[Row]) -> pd.DataFrame:
-    table = pd.DataFrame(comparisons, columns=_COLUMNS)
-    return table if table["label"].notna().any() else table.drop(columns="label")
-
-
-def _categorised(row: Row) -> Row:
-    """Add what a treatment's text says: its category, and perhaps its application."""
-    text = row["treatment"] or ""
-    category = category_of(text)
-    row = row | {"category": category, "group": text.casefold()}
-    row["application"] = row["application"] or application_in(text)
-    if category in (Treatment.MICP, Treatment.MEDIUM) and text != category:
-        row |= {"treatment": category.value, "label": text}
-    return row
-
-
-def _grouped(rows: Iterable[Row], names: list[str]) -> list[list[Row]]:
-    groups: dict[tuple[Any, ...], list[Row]] = {}
-    for row in rows:
-        groups.setdefault(tuple(row.get(name) for name in names), []).append(row)
-    return list(groups.values())
-
-
-def _of(category: Treatment, rows: list[Row]) -> list[Row]:
-    return [row for row in rows if row["category"] is category]
-
-
-def _find_trials(rows: list[Row]) -> None:
-    """Give a trial to the results of one source that name none.
-
-    Where a mix has both a control and a treated result, each mix is a trial. Otherwise the results
-    that came together and share a binder are one trial, and a name that has only one result in
-    each test is a specimen's.
+    Returns
+    -------
+    pandas.DataFrame
+        A negative change is a fall, and `better` says whether "lower" or "higher" is a benefit.
+        `median_change_pct` is the median of the studies' own medians, with a reported range taken
+        at its middle, and rests on the studies `with_figure`. `min_change_pct` and
+        `max_change_pct` span every figure. `best_case`, `no_effect` and `adverse` count the
+        studies that have such a result.
     """
-    controlled = {row["mix"] for row in _of(Treatment.CONTROL, rows)} - {None}
-    for batch in _grouped(rows, ["batch"]):
-        treated = {row["mix"] for row in batch if row["category"] is not Treatment.CONTROL}
-        by_mix = bool(treated & controlled) or not treated
-        for results in _grouped(batch, ["mix"]):
-            single = all(len(test) == 1 for test in _grouped(results, ["property", *_MATCHED]))
-            specimen = single and all((row["n"] or 1) == 1 for row in results)
-            for row in results:
-                if by_mix and row["mix"]:
-                    row["trial"] = row["mix"]
-                    continue
-                row["unnamed_trial"] = tuple(row[name] or None for name in ("batch", *_BINDER))
-                if specimen:
-                    row["mix"] = None
+    rows = rows_of(against_controls(micp_evidence(db) if evidence is None else evidence))
+    places = [(name, way) for name in PROPERTIES for way in (*APPLICATIONS, None)]
+    rows.sort(key=lambda row: places.index((row["property"], row["application"])))
+    groups = grouped(rows, ["property", "application"])
+    return pd.DataFrame(map(_summarised, groups), columns=_SUMMARY)
 
 
-def _compare(results: pd.DataFrame) -> tuple[list[Row], list[Row]]:
-    """Return the comparisons, and the first result of each group that cannot be compared."""
-    values = ["value", "qualifier", "sd", "n", "place", "batch"]
-    columns = [*{*_DESCRIBED, *_MATCHED}, *_BINDER, "w_b", "specimen", *values]
-    rows = [_categorised(row) for row in _rows(results.reindex(columns=columns))]
-    for source in _grouped((row for row in rows if not row["trial"]), ["source"]):
-        _find_trials(source)
-    comparisons, refused = [], []
-    for trial in _grouped(rows, ["source", "trial", "unnamed_trial", "property"]):
-        treated = [row for row in trial if row["category"] is not Treatment.CONTROL]
-        for group in _grouped(treated, ["mix", "w_b", "group", *_TREATMENT[1:], *_MATCHED]):
-            first = group[0]
-            try:
-                if first["category"] is None:
-                    raise MixlifeError(" ".join(question_about(first["treatment"])).rstrip("."))
-                controls = _controls_for(first, _of(Treatment.CONTROL, trial))
-                comparisons.append(_comparison(group, controls, Treatment.CONTROL))
-            except MixlifeError as error:
-                refused.append({**first, "reason": str(error)})
-            if first["category"] is Treatment.MICP:
-                comparisons += _against_media(group, _of(Treatment.MEDIUM, trial))
-    return comparisons, refused
+def against_controls(evidence: pd.DataFrame) -> pd.DataFrame:
+    """Keep the comparisons of bacteria with an untreated control."""
+    bacterial = evidence["treatment"] == Treatment.MICP
+    return evidence[bacterial & (evidence["against"] == Treatment.CONTROL)]
 
 
-def _against_media(group: list[Row], media: list[Row]) -> list[Row]:
-    """Compare a bacterial group with each medium that was not applied in another way."""
-    ways = {group[0]["application"], None}
-    alike = [row for row in media if row["application"] in ways or ways == {None}]
-    found, kinds = [], _grouped(alike, ["group"])
-    for medium in kinds:
-        against = medium[0].get("label", "medium only") if len(kinds) > 1 else "medium only"
-        with suppress(MixlifeError):  # such a medium is refused under its own name
-            found.append(_comparison(group, _controls_for(group[0], medium), against))
-    return found
+def _reported(effect: Row) -> Row:
+    """Return a reported effect as a comparison. Its values are in its source's unit."""
+    low, high = effect["reduction_low_pct"], effect["reduction_high_pct"]
+    return categorised(effect) | {
+        "trial": None,
+        "against": Treatment.CONTROL,
+        "unit": effect["reported_unit"],
+        "control": effect["control_value"],
+        "treated": effect["treated_value"],
+        "reduction_pct": low if low == high else None,
+        "basis": Bounds.WORDS if low is None else Bounds.FIGURE if low == high else Bounds.REPORTED,
+        "verdict": Effect.NO_VERDICT,
+        "best_case": bool(effect["best_case"]),
+    }
 
 
-def _controls_for(treated: Row, controls: list[Row]) -> list[Row]:
-    """Return the controls that a treated result may be compared with, or say why none may."""
-    if not controls:
-        raise MixlifeError("its trial has no control for this test; add one")
-    same_mix = [r for r in controls if (r["mix"], r["w_b"]) == (treated["mix"], treated["w_b"])]
-    controls = same_mix or [row for row in controls if row["mix"] == treated["mix"]] or controls
-    for name in _MATCHED:
-        matching = [row for row in controls if row[name] == treated[name]]
-        if not matching:
-            theirs, ours = (_condition(name, row[name]) for row in (controls[0], treated))
-            raise MixlifeError(
-                f"the control has {theirs} and the treated group {ours}; test a control alike"
-            )
-        controls = matching
-    if len({row["mix"] for row in controls}) > 1:
-        raise MixlifeError("its trial has controls of several mixes; give each its own trial")
-    if treated["w_b"] and any(w_b_differs(r["w_b"], treated["w_b"]) for r in controls if r["w_b"]):
-        raise MixlifeError("the control is a mix of another w/b; test a control of the same mix")
-    if {"cube", "cylinder"} <= {specimen_shape(row["specimen"]) for row in (*controls, treated)}:
-        raise MixlifeError("cubes cannot be compared with cylinders; test a control alike")
-    return controls
+def _changes(row: Row) -> list[float]:
+    """Return a result's change in %: one figure, the ends of a reported range, or nothing."""
+    names = ["reduction_low_pct", "reduction_high_pct"]
+    names = names if row["reduction_pct"] is None else ["reduction_pct"]
+    return [0 - row[name] for name in names if row[name] is not None]
 
 
-def _condition(name: str, value: Any) -> str:
-    if name not in CONDITIONS:
-        return f"{name} {value or NOT_REPORTED}"
-    label, unit = CONDITIONS[name].label, CONDITIONS[name].unit
-    return f"no {label}" if value is None else f"{label} {value:g} {unit}"
+def _outcome(row: Row) -> str:
+    """A change that its source or its own interval cannot tell from none is no effect."""
+    said, changes = row.get("reported_change"), _changes(row)
+    unclear = changes and (min(changes) < 0 < max(changes) or not any(changes))
+    if said == Direction.NONE or row["verdict"] is Effect.NOT_SHOWN or unclear:
+        return "no effect"
+    rose = sum(changes) > 0 if changes else said == Direction.HIGHER
+    return "benefit" if rose == (row["property"] in HIGHER_IS_BETTER) else "adverse"
 
 
-def _statistics(rows: list[Row]) -> _Statistics:
-    for row in rows:
-        if row["qualifier"] != "=" or row["value"] <= 0:
-            raise MixlifeError(f"{row['place']} is zero or only a bound, so no ratio can be given")
-    values = np.array([row["value"] for row in rows], dtype=float)
-    if len(rows) > 1:
-        logs = np.log(values)
-        return _Statistics(values.mean(), len(rows), logs.mean(), logs.var(ddof=1))
-    # One row may be a mean with its sd and n: take the lognormal that has them.
-    mean, sd, n = values[0], rows[0]["sd"], int(rows[0]["n"] or 1)
-    variance = np.log1p((sd / mean) ** 2) if sd and n > 1 else np.nan
-    return _Statistics(mean, n, np.log(mean) - np.nan_to_num(variance) / 2, variance)
+def _summarised(rows: list[Row]) -> Row:
+    studies = grouped(rows, ["study"])
+    middles = [[np.mean(ends) for ends in map(_changes, study) if ends] for study in studies]
+    medians = [np.median(figures) for figures in middles if figures]
+    changes = [change for row in rows for change in _changes(row)]
 
+    def studies_with(name: str, value: object) -> int:
+        return len({row["study"] for row in rows if row[name] == value})
 
-def _welch(control: _Statistics, treated: _Statistics) -> tuple[float, float]:
-    """Return the 95 % interval of the reduction in %, or NaN where there is no scatter to use."""
-    parts = np.array([sample.log_variance / sample.n for sample in (control, treated)])
-    if not parts.sum() > 1e-20:
-        return np.nan, np.nan
-    from scipy.special import stdtrit
-
-    freedom = parts.sum() ** 2 / (parts**2 / [control.n - 1, treated.n - 1]).sum()
-    margin = stdtrit(freedom, 0.975) * np.sqrt(parts.sum())
-    difference = treated.log_mean - control.log_mean
-    return -100 * np.expm1(difference + margin), -100 * np.expm1(difference - margin)
-
-
-def _comparison(group: list[Row], controls: list[Row], against: str) -> Row:
-    control, treated, first = _statistics(controls), _statistics(group), group[0]
-    low, high = _welch(control, treated)
-    classes = scale_of(first["property"])
-    before, after = classes.classify([control.mean, treated.mean]) if classes else (None, None)
-    effect = Effect.NO_VERDICT if np.isnan(low) else Effect.NOT_SHOWN
-    if low > 0 or high < 0:
-        effect = Effect.REDUCTION if low > 0 else Effect.INCREASE
     return {
-        **first,
-        "against": against,
-        "unit": PROPERTIES[first["property"]].unit,
-        "control": control.mean,
-        "treated": treated.mean,
-        "n_control": control.n,
-        "n_treated": treated.n,
-        "reduction_pct": 100 * (1 - treated.mean / control.mean),
-        "reduction_low_pct": low,
-        "reduction_high_pct": high,
-        "basis": Bounds.NONE if np.isnan(low) else Bounds.INTERVAL,
-        "class_before": before,
-        "class_after": after,
-        "verdict": effect,
+        "property": rows[0]["property"],
+        "application": rows[0]["application"],
+        "better": "higher" if rows[0]["property"] in HIGHER_IS_BETTER else "lower",
+        "papers": len({row["source"] for row in rows}),
+        "studies": len(studies),
+        "with_figure": len(medians),
+        "median_change_pct": np.median(medians) if medians else np.nan,
+        "min_change_pct": min(changes, default=np.nan),
+        "max_change_pct": max(changes, default=np.nan),
+        "best_case": studies_with("best_case", True),
+        "no_effect": studies_with("outcome", "no effect"),
+        "adverse": studies_with("outcome", "adverse"),
     }

@@ -11,7 +11,7 @@ from ...kb.scales import scale
 from ...kb.treatments import Treatment
 from ...kb.vocabulary import APPLICATIONS
 from ..assessment import Assessment
-from ..lab.micp import Bounds
+from ..lab.trials import Bounds
 
 _COLUMNS = [
     *("mix", "property", "application", "untreated", "best_reduction_pct", "best_case"),

@@ -36,7 +36,7 @@ def test_query_gives_provenance_as_json(run):
         (["show", "hule-1"], "cell B!F3"),
         (["sources", "micp"], "Siddique et al. (2017)"),
         (["sql", "SELECT * FROM records LIMIT 1"], "too wide"),
-        (["sql", "SELECT count(*) FROM effect"], "4"),
+        (["sql", "SELECT count(*) FROM effect"], "36"),
     ],
 )
 def test_tables_fit_80_columns(run, command, expected):
@@ -111,7 +111,7 @@ def test_cite_takes_the_records_of_a_saved_model(run, db):
 
 
 def test_export_spares_the_database(run, db):
-    assert run("export", db).exit_code == 1 and len(kb.query("dnssm")) == 898
+    assert run("export", db).exit_code == 1 and len(kb.query("dnssm", effects=False)) == 898
 
 
 def test_an_empty_export_replaces_no_file(run, tmp_path):

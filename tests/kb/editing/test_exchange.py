@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import shutil
 
 import pandas as pd
@@ -68,7 +69,7 @@ def test_an_export_reads_back_without_loss(run, samples, other, tmp_path, option
     assert kb.query(source="=Lab", db=other)["mix"].tolist() == NAMES
     assert kb.cite(["madeup2021a"], db=other) == kb.cite(["Madeup2021"])
     cells = [cell for row in csv.reader(io.StringIO(file.read_text("utf-8"))) for cell in row]
-    assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+    assert not [cell for cell in cells if re.match(r"[=+@]|-(?![\d.]+$)", cell)]
 
     kb.undo(db=other)
     assert (

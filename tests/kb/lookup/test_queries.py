@@ -14,7 +14,7 @@ from mixlife.kb.store.columns import RECORD
 
 @pytest.fixture(scope="module")
 def records():
-    return kb.query()
+    return kb.query(effects=False)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def records():
 )
 def test_conditions(records, where, expected):
     keys = records.query(expected)["key"].tolist()
-    assert keys and kb.query(where=where)["key"].tolist() == keys
+    assert keys and kb.query(where=where, effects=False)["key"].tolist() == keys
 
 
 @pytest.mark.parametrize(
@@ -88,19 +88,20 @@ def test_classes_agree_with_the_scale(records):
 def test_selection_by_source_collection_method_and_treatment(caplog):
     assert len(kb.query(source="YANG2025")) == 898
     assert set(kb.query(method="constant")["method"]) == {"RCM, constant voltage"}
-    assert len(kb.query(treatment="micp")) == len(kb.query(treatment="control")) == 10
+    assert len(kb.query(treatment="micp", effects=False)) == 10
+    assert len(kb.query(treatment="control")) == 10
     assert kb.query(source="li2042").empty
     assert "Did you mean li2024" in caplog.text
 
 
 def test_an_empty_result_has_the_same_columns_and_types(records):
-    pd.testing.assert_series_equal(kb.query("resistivity").dtypes, records.dtypes)
+    pd.testing.assert_series_equal(kb.query("resistivity").dtypes, kb.query().dtypes)
     assert list(records) == RECORD
 
 
 def test_sources_count_every_record(records):
     sources = kb.sources().set_index("source")
-    assert sources["records"].sum() == len(records)
+    assert (sources["records"] - sources["effects"]).sum() == len(records)
     assert sources.loc["li2024", "citation"].startswith("Li et al. (2024). Prediction")
     assert kb.sources(containing="FMATS")["source"].tolist() == ["li2024"]
 

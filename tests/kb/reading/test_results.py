@@ -120,7 +120,7 @@ def test_reported_effects(read):
     """)
     effect = reading.effects.loc[0, ["source", "application", "reduction_high_pct"]]
     assert effect.tolist() == ["X", "mixed-in", 48] and len(reading.effects) == 1
-    assert "low end below" in reading.problems[0].message
+    assert "low end" in reading.problems[0].message
 
 
 def test_joined_tables_fill_each_others_gaps(write, results):

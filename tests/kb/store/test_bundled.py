@@ -12,7 +12,7 @@ from mixlife.kb.vocabulary import METHODS, NOT_REPORTED, PROPERTIES
 
 @pytest.fixture(scope="module")
 def records():
-    return kb.query()
+    return kb.query(effects=False)
 
 
 @pytest.fixture

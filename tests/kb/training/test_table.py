@@ -18,10 +18,10 @@ def test_every_record_is_kept_or_dropped_with_a_reason():
 
 def test_flagged_records_can_be_taken_but_treated_ones_never():
     assert len(kb.training_table("dnssm", flagged=True, filter="none").frame) == len(
-        kb.query("dnssm")
+        kb.query("dnssm", effects=False)
     )
     table = kb.training_table("charge_passed", inputs=["silica_fume_pct"], flagged=True)
-    treated = kb.query("charge_passed", treatment="any")
+    treated = kb.query("charge_passed", treatment="any", effects=False)
     assert set(table.changes.query("reason.str.startswith('treated')")["key"]) == set(
         treated["key"]
     )

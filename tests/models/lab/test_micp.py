@@ -1,161 +1,151 @@
-"""The trials here are made up; the results on record are published ones."""
+"""The MICP evidence on record. The bundled results are published; added ones are made up."""
 
-import numpy as np
+import io
+import json
+import re
+
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
-from mixlife.kb import add
-from mixlife.models.lab import compare_trials, micp_evidence
+from mixlife import kb
+from mixlife.models.lab import micp_evidence, micp_summary
 
-BOUNDS = ["reduction_pct", "reduction_low_pct", "reduction_high_pct"]
-
-
-def trial(controls, treated, **changes):
-    rows = [{"charge_passed": value} for value in controls]
-    rows += [{"charge_passed": value, "treatment": "micp", **changes} for value in treated]
-    return pd.DataFrame([{"trial": "T", "age_days": 28, "w_b": 0.5, **row} for row in rows])
-
-
-def test_sample_trials(samples):
-    trials = compare_trials(samples / "08_micp_trials.csv")
-    found = trials.comparisons.set_index(["trial", "treatment", "against"])
-    first = found.loc["T1", "micp", "control"]
-    assert (first["control"], round(first["treated"]), first["n_treated"]) == (4270, 3027, 3)
-    assert [round(first[name]) for name in BOUNDS] == [29, 17, 40]
-    assert (first["class_before"], first["class_after"]) == ("high", "moderate")
-    assert [round(found.loc["T1", "micp", "medium only"][name]) for name in BOUNDS] == [27, 14, 37]
-    assert [round(found.loc["T2", "micp", "control"][name]) for name in BOUNDS] == [9, -30, 36]
-    assert found["verdict"].to_dict() == {
-        ("T1", "micp", "control"): "reduction shown",
-        ("T1", "micp", "medium only"): "reduction shown",
-        ("T1", "medium", "control"): "no effect shown",
-        ("T2", "micp", "control"): "no effect shown",
-        ("T3", "micp", "control"): "no verdict",
-    }
-    assert trials.refused["trial"].tolist() == ["T4"]
-    assert "28 d" in trials.refused["reason"].item()
+# Worked out from the transcribed abstracts with Python's csv and statistics modules alone, and for
+# surface charge from Li et al.'s 13,000 and 9,200 C. Papers, studies, studies with a figure;
+# median, least and greatest change; studies with a best case, a null and an adverse result.
+SUMMARY = {
+    ("dnssm", "surface"): (1, 1, 1, -25, -40, -10, 0, 0, 0),
+    ("dnssm", "mixed-in"): (1, 1, 1, -14.4, -14.4, -14.4, 1, 0, 0),
+    ("charge_passed", "surface"): (1, 1, 1, -29.2, -29.2, -29.2, 0, 0, 0),
+    ("charge_passed", "mixed-in"): (2, 2, 2, -33.5, -57, -1, 1, 0, 0),
+    ("carbonation_depth", "surface"): (1, 1, 1, -27.5, -30, -25, 0, 0, 0),
+    ("strength", "mixed-in"): (14, 13, 10, 18.75, -10.56, 33, 4, 3, 2),
+    ("strength", ""): (4, 4, 4, 25.37, 15.84, 30, 3, 0, 0),
+    ("water_absorption", "surface"): (1, 1, 1, -77.5, -90, -65, 0, 0, 0),
+    ("water_absorption", "mixed-in"): (2, 2, 2, -37.1, -48, -29.2, 0, 0, 0),
+    ("water_absorption", ""): (1, 1, 1, -16.62, -16.62, -16.62, 1, 0, 0),
+    ("sorptivity", "mixed-in"): (5, 5, 4, -63, -78, -22, 2, 0, 0),
+}
 
 
-results = st.lists(st.integers(500, 9000), min_size=2, max_size=5, unique=True)
+@pytest.fixture(scope="module")
+def evidence():
+    return micp_evidence()
 
 
-@given(results, results)
-def test_the_interval_is_welchs_on_logarithms(controls, treated):
-    (found,) = compare_trials(trial(controls, treated)).comparisons.to_dict("records")
-    test = stats.ttest_ind(np.log(treated), np.log(controls), equal_var=False)
-    high, low = -100 * np.expm1(test.confidence_interval())
-    assert [found[name] for name in BOUNDS[1:]] == pytest.approx([low, high], rel=1e-6)
+def test_the_summary_matches_an_independent_calculation(evidence):
+    found = micp_summary().fillna({"application": ""}).set_index(["property", "application"])
+    assert list(found.index) == list(SUMMARY)
+    for place, figures in SUMMARY.items():
+        assert found.loc[place].drop("better").tolist() == pytest.approx(figures, abs=0.05), place
+    assert (evidence["source"].nunique(), evidence["study"].nunique()) == (24, 23)
 
 
-def test_means_with_sd_and_n_give_an_interval():
-    means = trial([4270], [3027]).assign(charge_passed=["4270 ± 272", "3027 ± 226"], n=3)
-    (found,) = compare_trials(means).comparisons.to_dict("records")
-    assert [found[name] for name in BOUNDS] == pytest.approx([29, 17, 40], abs=1)
+def test_each_transcribed_effect_is_on_record_once(evidence, reference):
+    table = pd.read_csv(reference.parent / "bundle" / "micp-effects.csv")
+    names = {"compressive_strength": "strength", "chloride_migration": "dnssm"}
+    table = table.replace({"property": names}).assign(best_case=table["best_case"] == "yes")
+    held = evidence[evidence["source"] != "li2024"].assign(
+        change_pct_low=-evidence["reduction_high_pct"].fillna(evidence["reduction_pct"]),
+        change_pct_high=-evidence["reduction_low_pct"].fillna(evidence["reduction_pct"]),
+    )
+    order = ["source", "property", "change_pct_low"]
+    columns = [*order, "change_pct_high", "best_case", "control", "treated", "age_days"]
+    columns += ["material", "application", "organism"]
+    given, found = (
+        frame.sort_values(order)[columns].fillna({"application": "", "organism": ""})
+        for frame in (table, held)
+    )
+    for ours, theirs in zip(found.to_numpy().tolist(), given.to_numpy().tolist(), strict=True):
+        assert ours == pytest.approx(theirs, abs=0.05, nan_ok=True)
 
 
-@pytest.mark.parametrize(
-    "changes", [{"age_days": 56}, {"trial": "U"}, {"w_b": 0.4}, {"method": "ASTM C1202"}]
-)
-def test_unlike_groups_are_not_compared(changes):
-    trials = compare_trials(trial([4000, 4100], [3000, 3100], **changes))
-    assert trials.comparisons.empty
-    assert len(trials.refused) == 1
+@given(st.lists(st.integers(0, 45), max_size=30))
+def test_a_study_weighs_once_however_many_rows_it_has(evidence, picks):
+    again = [evidence[evidence["study"] == evidence["study"][pick]] for pick in picks]
+    found = micp_summary(pd.concat([evidence, *again], ignore_index=True))
+    pd.testing.assert_frame_equal(found, micp_summary(evidence))
 
 
-def test_published_results_give_no_verdict():
-    evidence = micp_evidence()
-    (paper_1,) = evidence[evidence["source"] == "li2024"].to_dict("records")
-    assert (paper_1["control"], paper_1["treated"]) == (13_000, 9_200)
-    assert (paper_1["class_before"], paper_1["class_after"]) == ("high", "high")
-    assert len(evidence) == 14
-    assert set(evidence["verdict"]) == {"no verdict"}
-
-
-def test_saved_trials_join_the_evidence(run, samples, db):
-    path = samples / "08_micp_trials.csv"
-    assert run("micp", path).exit_code == 1
-    assert run("micp", path, "--save", "MadeUpLab", "--skip-invalid").exit_code == 0
-    saved = micp_evidence().query("source == 'MadeUpLab'").reset_index(drop=True)
-    columns = ["trial", "n_control", *BOUNDS, "verdict"]
-    read = compare_trials(path).comparisons
-    pd.testing.assert_frame_equal(saved[columns], read[columns], check_dtype=False)
-
-
-@pytest.mark.parametrize(
-    ("column", "control", "treated"),
-    [("specimen", "cube", "cylinder"), ("material", "concrete", "mortar")],
-)
-def test_unlike_specimens_are_not_compared(column, control, treated):
-    table = trial([4000, 4100], [2000, 2100]).assign(**{column: [control] * 2 + [treated] * 2})
-    trials = compare_trials(table)
-    assert trials.comparisons.empty and treated in trials.refused["reason"].item()
-
-
-def test_a_blank_result_is_refused_by_name_and_the_rest_compared():
-    trials = compare_trials(trial([4000, 4100], [2000, None, 2100]))
-    assert trials.comparisons["n_treated"].item() == 2
-    assert "no result" in trials.refused["reason"].item()
-
-
-def test_the_report_tells_doses_apart(run, tmp_path):
-    table = trial([4000, 4100], [3900, 2000]).assign(cells_per_ml=[None, None, 1e5, 1e7])
-    table.to_csv(tmp_path / "doses.csv", index=False)
-    text = run("micp", tmp_path / "doses.csv").stdout
-    assert "1e+05" in text and "1e+07" in text
-
-
-def summary(comparisons):
-    """The comparisons of the sample trial, which has three results in each group."""
-    assert set(comparisons["n_control"]) == set(comparisons["n_treated"]) == {3}
-    rows = comparisons.fillna({"application": ""})
-    return set(rows[["property", "treatment", "application", "against"]].itertuples(index=False))
-
-
-@pytest.mark.parametrize("columns", [{}, {"Trial": "T1"}, {"Mix": "M"}, {"w/b": 0.45}])
-def test_a_trial_in_the_users_own_words(run, cases, db, tmp_path, columns):
-    path = tmp_path / "trial.csv"
-    pd.read_csv(cases / "mixes" / "treatment-trial.csv").assign(**columns).to_csv(path, index=False)
-    pairs = [("micp", "surface", "control"), ("micp", "surface", "medium only")]
-    pairs += [("medium", "", "control"), ("Silane", "", "control")]
-    wanted = {(n, *pair) for n in ("dnssm", "water_absorption", "sorptivity") for pair in pairs}
-    assert summary(compare_trials(path).comparisons) == wanted
-    result = run("micp", path, "--save", "Lab")
-    assert result.exit_code == 0 and "Bacteria spray" in result.stdout
-    # The same laboratory's other mixes are no controls of this trial.
-    add(pd.DataFrame([{"mix": "X", "dnssm": 3, "age_days": 56}]), source_key="Lab")
-    assert summary(micp_evidence().query("source == 'Lab'")) == wanted
-
-
-def groups(*treatments, **columns):
-    rows = [
-        {"treatment": name, "charge_passed": 4000 - 500 * at + 90 * turn, "age_days": 28}
-        for at, name in enumerate(treatments)
-        for turn in range(2)
+def test_benefit_and_harm_follow_the_property(db):
+    cases = [
+        ("strength", 10, 10, None, "benefit"),
+        ("strength", -10, -10, None, "adverse"),
+        ("resistivity", 0, 20, None, "benefit"),
+        ("resistivity", None, None, "lower", "adverse"),
+        ("charge_passed", 10, 10, None, "adverse"),
+        ("charge_passed", None, None, "higher", "adverse"),
+        ("bulk_diffusion", None, None, "lower", "benefit"),
+        ("dnssm", -5, 8, None, "no effect"),
+        ("dnssm", 0, 0, None, "no effect"),
+        ("dnssm", -3, -3, "no change", "no effect"),
     ]
-    return pd.DataFrame(rows).assign(**columns)
+    columns = ["property", "change_low_pct", "change_high_pct", "reported_change"]
+    table = pd.DataFrame([case[:4] for case in cases], columns=columns)
+    kb.add(table.assign(treatment="MICP"), source_key="Lab")
+    own = micp_evidence().query("not bundled")
+    assert own["outcome"].tolist() == [case[4] for case in cases]
+    diffusion = micp_summary(own).set_index("property").loc["bulk_diffusion"]
+    assert diffusion["with_figure"] == 0 and pd.isna(diffusion["median_change_pct"])
 
 
-def test_two_bacterial_treatments_and_two_media_stay_apart():
-    table = groups("control", "Bacteria A", "Bacteria B", "Urea only", "Broth spray")
-    found = compare_trials(table).comparisons
-    assert set(found["n_control"]) == set(found["n_treated"]) == {2}
-    against = found[found["treatment"] == "micp"].groupby("label")["against"].agg(list).to_dict()
-    each = ["control", "Urea only", "Broth spray"]
-    assert against == {"Bacteria A": each, "Bacteria B": each}
+def test_only_bacteria_against_a_control_are_summarised(run, db, samples):
+    run("micp", samples / "08_micp_trials.csv", "--save", "Lab", "--skip-invalid")
+    silane = {"property": "charge_passed", "treatment": "silane", "change_low_pct": -95}
+    kb.add(silane, source_key="Lab")
+    found = micp_summary(micp_evidence().query("source == 'Lab' and property == 'charge_passed'"))
+    assert found["min_change_pct"].min() == pytest.approx(100 * (3027 / 4270 - 1), abs=0.05)
+    assert "Not compared: Lab" in run("micp", "--summary").stderr
 
 
-def test_specimens_may_be_numbered_afresh_in_each_group():
-    table = groups("control", "MICP", Specimen=[1, 2, 1, 2])
-    assert compare_trials(table).comparisons["n_treated"].tolist() == [2]
+def test_the_table_json_and_csv_agree(run):
+    summary = micp_summary()
+    as_json = pd.DataFrame(json.loads(run("micp", "--summary", "--format", "json").stdout))
+    as_csv = pd.read_csv(io.StringIO(run("micp", "--summary", "--format", "csv").stdout))
+    for frame in (as_json, as_csv):
+        pd.testing.assert_frame_equal(frame, summary, check_dtype=False)
+    text = run("micp").stdout
+    assert max(map(len, text.splitlines())) <= 80
+    for part in (
+        "Strength mixed-in 14 13 +19 % −11 to +33 % 4 3 2",
+        "Abstracts favour the best case",
+        "no replicates",
+        "Adverse: anon2020-spray-dried",
+        "0.0289 0.0093 −68 %",
+        "Effects of spray-dried co-cultured bacteria on cement mortar (2020)",
+    ):
+        assert part in " ".join(text.split())
 
 
-def test_mixes_are_not_pooled_for_want_of_a_trial():
-    paired = groups("control", "MICP", mix=["A", "B", "A", "B"])
-    assert compare_trials(paired).comparisons["mix"].tolist() == ["A", "B"]
-    other_binder = groups("control", "MICP", Specimen=[*"abcd"], slag_pct=[0, 0, 50, 50], w_b=0.4)
-    assert compare_trials(other_binder).comparisons.empty
-    two_controls = groups("control", "control", "MICP", mix=[*"AABBCC"])
-    assert "several mixes" in compare_trials(two_controls).refused["reason"].item()
+def test_the_screening_report_gives_the_evidence_eight_lines(run):
+    text = run("screen", "--mix", "w_b=0.4").stdout
+    lines = text[text.index("MICP treatment") : text.index("mixlife micp")].splitlines()
+    assert len(lines) == 8 and "3 null, 2 adverse" in text
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "property,treatment,control_value,treated_value,unit\nsorptivity,MICP,0.2,0.126,mm/h^0.5",
+        "trial,treatment,age_days,sorptivity,best_case\nT,control,28,0.2,\nT,MICP,28,0.126,yes",
+    ],
+    ids=["effect", "trial"],
+)
+def test_a_new_result_is_found_everywhere_until_it_is_undone(run, db, tmp_path, table):
+    file, page, export = (tmp_path / name for name in ("new.csv", "page.html", "export.csv"))
+    file.write_text(table)
+    assert run("add", file, "--source", "NewLab", "--title", "Made up").exit_code == 0
+    before = micp_evidence()
+    assert "NewLab" in run("query", "--treatment", "micp", "--property", "sorptivity").stdout
+    assert "{NewLab," in run("cite", "--treatment", "micp").stdout
+    assert "Made up" in run("micp").stdout
+    report = run("screen", "--mix", "w_b=0.4", "--html", page).stdout
+    assert re.search("NewLab( T)?, Sorptivity −37 %", report)
+    assert "−37 %" in page.read_text("utf-8") and "Made up" in page.read_text("utf-8")
+    run("export", export, "--source", "NewLab")
+    run("undo")
+    assert "NewLab" not in run("micp").stdout and kb.query(where="bundled=no").empty
+    assert run("add", export).exit_code == 0
+    pd.testing.assert_frame_equal(micp_evidence(), before)

@@ -77,8 +77,8 @@ def test_the_what_if_uses_the_same_test_and_application_only():
     assert surface["classes"].tolist() == ["moderate, high", "moderate, low"]
     assert "mortar" in surface.loc["dnssm", "evidence"]
     mixed = screen(table, micp="mixed-in").what_if.set_index("property")
-    assert mixed.loc["dnssm", ["classes", "evidence"]].tolist() == ["", "none on record"]
-    assert mixed.loc["charge_passed", "best_case"] == pytest.approx(2400 * 1993 / 2525)
+    assert mixed["best_reduction_pct"].tolist() == [14.4, 57]
+    assert mixed.loc["charge_passed", "best_case"] == pytest.approx(2400 * 0.43)
 
 
 @settings(max_examples=10)
