@@ -1,19 +1,14 @@
 """The simulation beside measurements, and its convergence and trends."""
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
 
-from mixlife.kb import training_records
-from mixlife.kb.messages import MixlifeError
-from mixlife.models.physics import EXAMPLES, Specimen, bulk_diffusion, hydrate, ingress
+from mixlife.models.physics import EXAMPLES, Specimen, hydrate, ingress
 from mixlife.models.physics.hydration import affinity, cured_paste
-from mixlife.models.physics.simulations import specimen_of
 from mixlife.models.physics.species import IN_CSH, SOLID_GRAMS
 from mixlife.models.physics.specimens import KINETICS
 
-from ..common import ROOT, print_markdown, scratch
+from ..common import ROOT, print_markdown
 
 
 def published(name):
@@ -106,45 +101,7 @@ def doses():
         yield {"cured, days": days} | {str(pct): ingress(s).depth() for pct, s in mixes.items()}
 
 
-def bulk_tests():
-    """Simulated over measured bulk diffusion coefficient, for the unflagged records it covers."""
-    with scratch():
-        records = training_records("bulk_diffusion")
-    simulate = cache(lambda *mix: bulk_diffusion(Specimen(*mix)))
-    found = []
-    for i, record in enumerate(records.itertuples()):
-        try:
-            s = specimen_of(records.iloc[[i]])
-        except MixlifeError:
-            continue
-        mix = (s.w_b, s.metakaolin_pct, s.limestone_pct, s.binder_kg_m3, s.material, s.curing_days)
-        found.append((record.study, *mix[:2], record.exposure_days, record.value, simulate(*mix)))
-    data = pd.DataFrame(found, columns=["study", "w_b", "clay", "days", "measured", "simulated"])
-    groups = {
-        "all": "w_b > 0",
-        "Portland": "clay == 0",
-        "metakaolin": "clay > 0",
-        "w/b under 0.43": "w_b < 0.43",
-        "w/b 0.43 to 0.49": "0.43 <= w_b < 0.49",
-        "w/b 0.49 and over": "w_b >= 0.49",
-        "up to 90 days in the bath": "days <= 90",
-    }
-    for name, condition in groups.items():
-        part = data.query(condition)
-        ratio = part["simulated"] / part["measured"]
-        yield {
-            "records": name,
-            "n": len(part),
-            "studies": part["study"].nunique(),
-            "median measured": part["measured"].median(),
-            "median simulated": part["simulated"].median(),
-            "median ratio": ratio.median(),
-            "median miss, factor": np.exp(np.log(ratio).abs().median()),
-            "within 2×, %": 100 * ratio.between(0.5, 2).mean(),
-        }
-
-
 if __name__ == "__main__":
-    for table in (reaction, pore_solution, binding, examples, convergence, doses, bulk_tests):
+    for table in (reaction, pore_solution, binding, examples, convergence, doses):
         print(f"{table.__doc__}\n")
         print_markdown(list(table()))

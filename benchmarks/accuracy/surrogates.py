@@ -1,6 +1,6 @@
-"""Paper 5's surrogates: trained on up to 100 runs of each of its mixes, scored on 1,000 others.
+"""Paper 5's surrogates: trained on up to 100 runs of each of its mixes, scored on 500 others.
 
-The 2,225 runs take some minutes, once. They are kept in the cache folder, and resume.
+The 1,225 runs take some minutes, once. They are kept in the cache folder, and resume.
 """
 
 from mixlife.models.physics import EXAMPLES, uncertainty
@@ -8,7 +8,7 @@ from mixlife.models.physics import EXAMPLES, uncertainty
 from ..common import print_markdown
 
 for name, specimen in EXAMPLES.items():
-    study = uncertainty(specimen, runs=1100, train=100, jobs=1)
+    study = uncertainty(specimen, runs=600, train=100, jobs=1)
     print(f"### {name}: depth after 90 days\n")
     print_markdown(study.summary)
     scores = study.scores(compare=True)

@@ -36,14 +36,19 @@ _OH_JANG = constants("physics")["oh_jang"]
 _ACTIVATION = 4800
 
 
-def paste_diffusivity(porosity: float, exponent: float, solid: float) -> float:
-    """Return a paste's effective diffusivity over that in free water (Oh and Jang 2004).
+def refinement(reacted_metakaolin: float) -> float:
+    """Return how far, from 0 to 1, this many kg for each kg of binder have refined the pores."""
+    return min(reacted_metakaolin / constants("physics")["refinement"]["complete_at"], 1)
 
-    `porosity` is the capillary one, and `solid` the same ratio for the solid alone.
+
+def paste_diffusivity(porosity: float, reacted_metakaolin: float = 0) -> float:
+    """Return a paste's effective diffusivity over that in free water, by Archie's law.
+
+    Its constants are fitted to bulk diffusion tests of concretes with a w/b of 0.28 to 0.69.
     """
-    critical, d = _OH_JANG["critical_porosity"], solid ** (1 / exponent)
-    m = 0.5 * (porosity - critical + d * (1 - critical - porosity)) / (1 - critical)
-    return (m + math.sqrt(m * m + d * critical / (1 - critical))) ** exponent
+    k = constants("physics")["archie"]
+    refined = k["metakaolin_factor"] ** refinement(reacted_metakaolin)
+    return k["coefficient"] * porosity ** k["exponent"] * refined
 
 
 def aggregate_factor(share: float, material: str) -> float:
@@ -52,25 +57,14 @@ def aggregate_factor(share: float, material: str) -> float:
     return 1 + share / (1 / (interface - 1) + (1 - share) / 3)
 
 
-def capillary_porosity(specimen: Specimen, paste: Paste) -> float:
-    """Return the paste's porosity without the gel pores that the CSHQ volumes leave out."""
-    silicon = float(paste.cell["solids"] @ paste.system["sites"])
-    return max(paste.porosity - _OH_JANG["gel_pores"] * silicon / specimen.paste_litres, 0.0)
-
-
 def pore_diffusivity(specimen: Specimen, paste: Paste) -> float:
     """Return the diffusivity of chloride in the pores, in m²/s, before binding and coupling.
 
-    Oh and Jang's value is for the whole cross-section, so it is divided by the pores' share of it.
-    Metakaolin moves the paste from their Portland curve towards their silica fume curve.
+    The effective value is for the whole cross-section, so it is divided by the pores' share of it.
     """
-    refined = min(paste.reacted_metakaolin / _OH_JANG["refining_metakaolin"], 1)
-    capillary = capillary_porosity(specimen, paste)
-    plain, dense = (
-        paste_diffusivity(capillary, *_OH_JANG[name]) for name in ("portland", "silica_fume")
-    )
     share = specimen.aggregate_share
-    effective = plain ** (1 - refined) * dense**refined * aggregate_factor(share, specimen.material)
+    effective = paste_diffusivity(paste.porosity, paste.reacted_metakaolin)
+    effective *= aggregate_factor(share, specimen.material)
     free = 1e-9 * constants("physics")["diffusivity"]["Cl-"]
     warming = arrhenius(_ACTIVATION, specimen.temperature_c)
     return specimen.diffusivity_factor * warming * free * effective / (paste.porosity * (1 - share))

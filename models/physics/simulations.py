@@ -88,8 +88,10 @@ class Simulation:
 
     def cautions(self) -> Iterator[str]:
         """Say where this lies beyond what the model does well."""
-        if not self.calibration and self.specimen.w_b >= 0.48:
-            yield "From about w/b 0.5 the model's diffusivity is too high, often several times."
+        if not self.calibration and not 0.28 <= self.specimen.w_b <= 0.69:
+            yield "The diffusivity is fitted to tests at w/b 0.28 to 0.69, and extrapolated here."
+        if not self.calibration and self.specimen.metakaolin_pct:
+            yield "Metakaolin's benefit rests on three studies, and may be overstated twofold."
         if not self.calibration and self.specimen.metakaolin_pct > 20:
             yield "Above 20 % metakaolin the model reacts too slowly, and so ranks doses badly."
         if self.specimen.limestone_pct:

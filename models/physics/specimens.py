@@ -65,7 +65,7 @@ class Specimen:
     metakaolin_reaction_cm_h, metakaolin_diffusion_cm2_h : float
         The rate constants of paper 5's equation 9.
     diffusivity_factor : float
-        Multiplies the Oh–Jang diffusivity. Calibration sets it.
+        Multiplies the diffusivity. Calibration sets it.
     kinetics : {"shrinking-core", "parrott-killoh"}
         The rate law of the clinker.
     sealed : bool

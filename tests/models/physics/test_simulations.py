@@ -31,7 +31,7 @@ def test_a_refusal_names_python_arguments():
 
 def test_results_display_in_a_few_lines(examples, tmp_path):
     assert repr(Specimen(0.4, sealed=True)) == "Specimen(w_b=0.4, sealed=True)"
-    assert repr(examples["PC"]).endswith("0.4 % of binder reaches 12.4 mm")
+    assert repr(examples["PC"]).endswith("0.4 % of binder reaches 10.2 mm")
     assert len(repr(examples["PC"].paste)) < 300
     study = uncertainty(Specimen(0.4), runs=2, resolution=0.5, jobs=1, file=tmp_path / "runs")
     assert repr(study).startswith("Study of Specimen(w_b=0.4), 2 runs\n")
