@@ -1,3 +1,4 @@
+from .datasets import add_all_datasets as add_all_datasets
 from .datasets import add_dataset as add_dataset
 from .datasets import list_datasets as list_datasets
 from .datasets import read_dataset as read_dataset

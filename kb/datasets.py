@@ -6,6 +6,7 @@ import re
 import tempfile
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -88,6 +89,39 @@ def add_dataset(
     )
 
 
+def add_all_datasets(
+    folder: PathLike | None = None, db: PathLike | None = None, *, dry_run: bool = False
+) -> dict[str, Addition | MixlifeError]:
+    """Add every public data set, each as its own batch. What is already held is skipped.
+
+    A set that fails is named in a notice, and the rest go on.
+
+    Parameters
+    ----------
+    folder : path, optional
+        Holds your copies, which are found by their content. With it nothing is downloaded.
+    db : path, optional
+        The database file.
+    dry_run : bool
+        Count everything, and store nothing.
+
+    Returns
+    -------
+    dict
+        For each name, what `add_dataset` returned, or the error that it raised.
+    """
+    copies = None if folder is None else _files_by_digest(Path(folder).expanduser())
+    outcomes: dict[str, Addition | MixlifeError] = {}
+    for name, entry in _catalogue().items():
+        try:
+            files = None if copies is None else _copies_of(entry, copies)
+            outcomes[name] = add_dataset(name, files, db, dry_run=dry_run)
+        except MixlifeError as error:
+            notify(f"{name} was not added. {error}")
+            outcomes[name] = error
+    return outcomes
+
+
 def read_dataset(name: str, file: Files = None) -> Reading:
     """Read a public data set as `add_dataset` does, and store nothing."""
     name, entry = _find(name)
@@ -112,9 +146,35 @@ def _find(name: str) -> tuple[str, dict[str, Any]]:
     raise MixlifeError(f"No data set is called '{name}'. Choose from: {', '.join(catalogue)}.")
 
 
+def _digest(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()
+
+
+def _files_by_digest(folder: Path) -> dict[str, Path]:
+    try:
+        paths = sorted(path for path in folder.iterdir() if path.is_file())
+    except OSError as error:
+        raise MixlifeError(f"Cannot read the folder {folder}: {error.strerror}.") from None
+    files = {}
+    for path in paths:
+        with suppress(MixlifeError):  # a file that is too large or unreadable serves as no copy
+            files[_digest(path)] = path
+    return files
+
+
+def _copies_of(entry: dict[str, Any], files: dict[str, Path]) -> list[Path]:
+    for known in entry["files"]:
+        if known["sha256"] not in files:
+            raise MixlifeError(
+                f"The folder holds no unchanged copy of {Path(known['path']).name}. Download it, "
+                f"without opening and saving it, from {_address(entry, known)}"
+            )
+    return [files[known["sha256"]] for known in entry["files"]]
+
+
 def _recognise(path: Path, entry: dict[str, Any]) -> dict[str, Any]:
     """Return which of the data set's files this is a copy of."""
-    digest = hashlib.sha256(read_bytes(path)).hexdigest()
+    digest = _digest(path)
     for known in entry["files"]:
         if known["sha256"] == digest:
             return known

@@ -116,8 +116,6 @@ def _source_key(texts: tuple[str, ...], tables: list[Path]) -> str | dict[Path, 
 
 def _show_addition(addition: kb.Addition, fmt: str, most_problems: int | None) -> None:
     """Print what was stored, flagged and refused."""
-    records = addition.records
-    flagged = records[records["flags"] != ""]
     if addition.problems:
         output.notice(f"\n{counted(len(addition.problems), 'problem')}:")
         lines = [str(problem) for problem in addition.problems[:most_problems]]
@@ -125,15 +123,20 @@ def _show_addition(addition: kb.Addition, fmt: str, most_problems: int | None) -
             lines.append(f"… and {more:,} more.")
         output.notice("\n".join(lines) + "\n")
     if fmt != "table":
-        counts = ("mixes", "sources", "effects", "amended", "held", "dry_run")
-        summary = {"batch": addition.batch, "records": len(records), "flagged": len(flagged)}
-        summary |= {name: getattr(addition, name) for name in counts}
-        output.print_rows([summary | {"problems": len(addition.problems)}], fmt)
+        output.print_rows([_counts(addition)], fmt)
         return
     if blocks := reports.records.addition_blocks(addition):
         print_blocks(blocks)
         click.echo()
     click.echo(reports.records.outcome(addition))
+
+
+def _counts(addition: kb.Addition) -> dict[str, Any]:
+    flagged = int((addition.records["flags"] != "").sum())
+    counts = {"batch": addition.batch, "records": len(addition.records), "flagged": flagged}
+    names = ("mixes", "sources", "effects", "amended", "held", "dry_run")
+    counts |= {name: getattr(addition, name) for name in names}
+    return counts | {"problems": len(addition.problems)}
 
 
 def _write_template(files: tuple[Path, ...], replace: bool) -> None:
@@ -284,20 +287,74 @@ def list_datasets(fmt: str, db: str | None) -> None:
 
 
 @datasets.command("add")
-@click.argument("name")
+@click.argument("name", required=False)
+@click.option("--all", "every", is_flag=True, help="Add every data set, each as its own batch.")
 @click.option(
     "--file", "files", multiple=True, type=INPUT_FILE, help="Your copy, in place of a download."
 )
+@click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="With --all: the folder of your copies, in place of downloads.",
+)
 @click.option("--dry-run", is_flag=True, help="Count everything, and store nothing.")
 @format_and_db_options
-def add_dataset(name: str, files: tuple[Path, ...], fmt: str, **options: Any) -> None:
-    """Download a data set and add its records.
+def add_dataset(
+    name: str | None,
+    every: bool,
+    files: tuple[Path, ...],
+    folder: Path | None,
+    fmt: str,
+    **options: Any,
+) -> None:
+    """Download a data set, or all of them, and add the records.
 
-    Impossible rows are listed and left out. undo takes the data set back.
+    Impossible rows are left out, and nothing is added twice. undo takes a data set back. With
+    --all, a set that fails is named, the rest go on, and the command ends with an error.
 
     \b
     Examples:
       mixlife datasets add liu2025
       mixlife datasets add kaist --file concrete.csv --file mortar.csv
+      mixlife datasets add --all
+      mixlife datasets add --all --folder copies
     """
-    _show_addition(kb.add_dataset(name, files, **options), fmt, most_problems=10)
+    if every == (name is not None):
+        raise click.UsageError("Give either a NAME from 'mixlife datasets list', or --all.")
+    if files if every else folder:
+        raise click.UsageError("Give your copies as NAME --file FILE, or as --all --folder FOLDER.")
+    if name is None:
+        _show_datasets(kb.add_all_datasets(folder, **options), fmt, options["dry_run"])
+    else:
+        _show_addition(kb.add_dataset(name, files, **options), fmt, most_problems=10)
+
+
+def _show_datasets(
+    outcomes: dict[str, kb.Addition | kb.MixlifeError], fmt: str, dry_run: bool
+) -> None:
+    """Print a row for each data set, and end with an error if any failed."""
+    import pandas as pd
+
+    rows = [
+        {"name": name, **_counts(outcome), "error": None}
+        if isinstance(outcome, kb.Addition)
+        else {"name": name, "error": str(outcome)}
+        for name, outcome in outcomes.items()
+    ]
+    frame = pd.DataFrame(rows).convert_dtypes()
+    failed = frame["error"].notna()
+    if fmt != "table":
+        output.print_frame(frame[[*frame.columns.drop("error"), "error"]], fmt)
+    elif not failed.all():
+        columns = {"name": "Name", "batch": "Batch", "records": "New records", "flagged": "Flagged"}
+        columns |= {"held": "Already held", "problems": "Problems"}
+        output.notice("")
+        output.print_frame(frame[~failed], fmt, columns)
+        if frame["problems"].any():
+            click.echo("Impossible rows are left out. To see why, add a set by its name.")
+        if dry_run:
+            click.echo("Dry run: nothing was stored.")
+        elif frame["batch"].notna().any():
+            click.echo("'mixlife undo BATCH' takes one set back.")
+    if failed.any():
+        raise kb.MixlifeError(f"Not added: {', '.join(frame['name'][failed])}.")

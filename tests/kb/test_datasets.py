@@ -1,6 +1,7 @@
 import functools
 import hashlib
 import http.server
+import json
 import socket
 import threading
 
@@ -42,6 +43,58 @@ def test_a_download_shows_its_credit_and_is_added_once(served, db, run):
     assert sorted(records["source"]) == ["made-up-1", "made-up-2"]
     assert records["study"].nunique() == 1
     assert kb.add_dataset("made-up", served).held == 2
+
+
+@pytest.fixture
+def three_sets(served, monkeypatch):
+    """Three made-up sets, of which the second's file is missing. Returns the served folder."""
+    entry, catalogue = datasets._catalogue()["made-up"], {}
+    for name, value in {"first": 7, "lost": 8, "last": 9}.items():
+        content = f"Ref,Mix,w/b,D\n[1],A,0.4,{value}\n".encode()
+        sha256 = hashlib.sha256(content).hexdigest()
+        file = {"name": f"{name}.csv", "path": f"{name}.csv", "sha256": sha256}
+        catalogue[name] = entry | {"files": [file]}
+        if name != "lost":
+            served.with_name(file["path"]).write_bytes(content)
+    monkeypatch.setattr(datasets, "_catalogue", lambda: catalogue)
+    return served.parent
+
+
+def test_all_sets_are_added_as_batches_past_one_that_fails(three_sets, db, run):
+    result = run("datasets", "add", "--all", "--format", "json")
+    first, lost, last = json.loads(result.stdout)
+    assert result.exit_code == 1 and "Not added: lost." in result.stderr
+    assert (first["batch"], last["batch"], last["error"]) == (1, 2, None)
+    assert "404" in lost["error"] and "lost was not added" in result.stderr
+
+    (three_sets / "lost.csv").write_bytes(b"Ref,Mix,w/b,D\n[1],A,0.4,8\n")
+    assert run("datasets", "add", "--all").exit_code == 0
+    assert sorted(kb.history()["batch"])[-3:] == [1, 2, 3]
+    assert [kb.query(source=name)["value"].tolist() for name in ("first", "lost")] == [[7], [8]]
+
+
+def test_copies_in_a_folder_are_found_by_content_and_nothing_is_downloaded(three_sets, db, run):
+    folder = three_sets / "copies"
+    (folder / "a folder").mkdir(parents=True)
+    (folder / "renamed (1).csv").write_bytes((three_sets / "first.csv").read_bytes())
+    (folder / "last.csv").write_bytes((three_sets / "last.csv").read_bytes() + b"\n")
+    result = run("datasets", "add", "--all", "--folder", folder, "--dry-run")
+    assert result.exit_code == 1 and "Not added: lost, last." in result.stderr
+    assert "Dry run" in result.stdout and "Downloading" not in result.stderr
+
+    outcomes = kb.add_all_datasets(folder)
+    assert outcomes["first"].batch == 1
+    assert "no unchanged copy of last.csv" in str(outcomes["last"])
+    with pytest.raises(MixlifeError, match="Cannot read the folder"):
+        kb.add_all_datasets(folder / "last.csv")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [(), ("made-up", "--all"), ("made-up", "--folder", "."), ("--all", "--file", __file__)],
+)
+def test_a_name_and_all_do_not_mix(served, run, arguments):
+    assert run("datasets", "add", *arguments).exit_code == 2
 
 
 def test_a_changed_or_missing_file_is_refused(served):
