@@ -11,6 +11,7 @@ FILES = {
     "kaist": "kaist-concrete.csv",
     "boxcrete": "boxcrete-strength.csv",
     "phoeuk2023": "phoeuk2023-recycled-strength.csv",
+    "en-cube-strength": "en-cube-strength.csv",
     "freeze-thaw": "freeze-thaw-strength.csv",
     "liu2025": "liu2025-carbonation.xls",
     "charge-passed": "charge-passed-workbook.xlsx",

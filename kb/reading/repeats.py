@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..cements import parse_cement
 from ..messages import MixlifeError
 from ..mix.composition import ADMIXTURES, CONSTITUENTS, OTHER
 from ..vocabulary import ADDITIONS, PROPERTIES
@@ -94,6 +95,8 @@ def _verdict(first: Field, field: Field) -> str:
         return "drop"
     if name == "supplier":  # a company and its plant
         return "keep"
+    if name == "cement_type" and _holds_classes(first) != _holds_classes(field):
+        return "keep"
     if name not in (*PROPERTIES, *CONSTITUENTS):
         return "drop" if name in (*LABELS, *INCIDENTAL, "age_days") else "ask"
     if first.header.says("mean", "effective", "total") or (
@@ -114,3 +117,9 @@ def _is_a_kind(field: Field) -> bool:
     general = ("aggregate", "agg", "fine", "coarse", "content", "cement", "fa", "ca")
     plain = {*header.words} <= {*general, *field.name.split("_")}
     return field.mapped or bool(header.cement_type) or not plain
+
+
+def _holds_classes(field: Field) -> bool:
+    """Whether a column gives cements' strength classes alone, such as "42.5 R"."""
+    cements = [parse_cement(str(cell)) for cell in {*field.column.cells[:200]} - {None}]
+    return any(c.strength_class for c in cements) and not any(c.family for c in cements)
