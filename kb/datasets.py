@@ -122,8 +122,8 @@ def add_all_datasets(
     return outcomes
 
 
-def read_dataset(name: str, file: Files = None) -> Reading:
-    """Read a public data set as `add_dataset` does, and store nothing."""
+def read_dataset(name: str, file: Files = None, mapping: dict[str, Any] | None = None) -> Reading:
+    """Read a public data set as `add_dataset` does, or with more columns, and store nothing."""
     name, entry = _find(name)
     with tempfile.TemporaryDirectory() as folder:
         if file:
@@ -132,7 +132,7 @@ def read_dataset(name: str, file: Files = None) -> Reading:
         else:
             copies = [(_download(entry, known, Path(folder)), known) for known in entry["files"]]
         readings = [
-            read_table(path, mapping=[entry["mapping"], known.get("mapping", {})])
+            read_table(path, mapping=[entry["mapping"], known.get("mapping", {}), mapping or {}])
             for path, known in copies
         ]
     return _curated(name, entry, _stacked(readings))

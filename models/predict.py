@@ -125,7 +125,9 @@ def default_models(properties: Iterable[str], db: PathLike | None = None) -> dic
 def _path(name: str, db: PathLike | None) -> Path:
     """The records' fingerprint covers the code that reads them, and the digest the rest."""
     code = package_digest(
-        "models/predict.py", "models/predictor/*.py", "seeds/constants/priors.toml"
+        "models/predict.py",
+        "models/predictor/*.py",
+        *(f"seeds/constants/{name}.toml" for name in ("priors", "predictor", "learned")),
     )
     state = hashlib.sha256((code + kb.fingerprint(name, db)).encode()).hexdigest()[:16]
     return default_folder(db) / f"{name}-{state}.npz"

@@ -168,6 +168,7 @@ _PREDICTIONS: dict[str, str | Callable[..., str]] = {
         f"{label} (records: {f'only {count}' if count else 'none'})"
     ),
     "records_span": _records_span,
+    "learned": lambda held, studies: f"{word(held)[:-1]}; prior from {studies} studies)",
     "co2_dose": "CO₂ × exposure (most records: up to {most:,.0f} % × d)",
     "implausible": "the prediction (plausible: {low:g} to {high:,g})",
     "unknown_cement": "cement type (not recognised, and taken as Portland)",
@@ -175,6 +176,8 @@ _PREDICTIONS: dict[str, str | Callable[..., str]] = {
     "source_conflicts": "results of this source conflict",
     "treatment_ignored": "the treatment is ignored: this is for untreated specimens",
     "one_study": "the records are of one study",
+    "one_climate": "the outdoor records are of one climate",
+    "indoors": "taken as in a climate room; for outdoors, give sheltered as 0 or 1",
     "air_ignored": "the high air content is ignored: the records do not show it",
     "other_region": "range widened, as the cement is not of the records' Chinese types",
     "undated_records": "most records state no age, and are taken as 28 d",

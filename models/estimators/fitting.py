@@ -21,7 +21,7 @@ from ...kb.training.preparation import Preparation
 from ...kb.vocabulary import PROPERTIES
 from ..libraries import booster_library
 from ..predictor.fitting import grows_trees
-from ..predictor.trend import trend_of
+from ..predictor.priors import priors_of
 from ..threads import one_thread
 from . import tuning
 from .catalogue import CATALOGUE, DEFAULT
@@ -335,7 +335,7 @@ def check_model(settings: Settings, property: str, numbers: pd.DataFrame) -> Non
     """Refuse a model that cannot be fitted to these records, or with these libraries."""
     entry = CATALOGUE[settings.model]
     if entry.name == DEFAULT:
-        if grows_trees(trend_of(property), len(numbers)):
+        if grows_trees(priors_of(property, alone=True), len(numbers)):
             booster_library("xgboost")
         return
     if entry.classifier and not scale_of(property):

@@ -161,7 +161,8 @@ class Answers:
             "outside": beyond,
             "assumed": assumed,
             "not_given": self.evidence.not_given(self.surface, points, calibrated),
-            None: self._remarks(calibrated, disputed, strange),
+            None: self._remarks(calibrated, disputed, strange)
+            | self.evidence.of_place(points, calibrated),
         }
         reasons = reasons_by_row(sections, count)
         reasons[blank] = reasons_by_row({"no_number": refused}, count)[blank]

@@ -47,7 +47,7 @@ class Calibration:
         self.surface = surface
         first, test = _tests(results)
         points = results.points[first]
-        noise = np.maximum(surface.noise(results.target), results.variance)
+        noise = np.maximum(surface.noise(results.points, results.target), results.variance)
         pooled_noise = 1 / np.bincount(test, 1 / noise)
         share = pooled_noise[test] / noise
         counts, fitted = np.bincount(test).astype(float), results.fitted[first]
@@ -78,7 +78,7 @@ class Calibration:
         """Return the rows' modelled values, and the variance of a new result of each."""
         mean, variance = self.conditioning.apply(points)
         widening = self.widening[np.searchsorted(self.groups, points.group)]
-        return mean, (np.maximum(variance, 0) + self.surface.noise(mean)) * widening
+        return mean, (np.maximum(variance, 0) + self.surface.noise(points, mean)) * widening
 
 
 def _conditioning(
@@ -117,7 +117,7 @@ def estimate(surface: Surface, points: Points, results: Results) -> tuple[Floats
         part = points[rows]
         features = surface.features(part)
         mean[rows] = surface.mean(part, features)
-        variance[rows] = surface.variance(part, features) + surface.noise(mean[rows])
+        variance[rows] = surface.variance(part, features) + surface.noise(part, mean[rows])
     for block, served in _blocks(points.group, results.points.group):
         calibration = Calibration(surface, results[block])
         z_scores[block] = calibration.z_scores
@@ -160,7 +160,7 @@ def best_next_test(
     else:
         covariance = prior_covariance(surface, points)
     features = surface.features(points)
-    total = np.diag(covariance) + surface.noise(surface.mean(points, features))
+    total = np.diag(covariance) + surface.noise(points, surface.mean(points, features))
     narrowing = 1 - np.sqrt(np.maximum(1 - covariance**2 / np.outer(total, total), 0))
     gains = np.where(untested, (narrowing * others).sum(axis=1) / others.sum(axis=1), -1)
     return int(gains.argmax()), float(gains.max())

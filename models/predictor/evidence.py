@@ -19,8 +19,10 @@ _SHARES = [f"{name}_pct" for name in (*ADDITIONS, "unnamed", "recycled_aggregate
 _SIMILAR = [*_SHARES, "sheltered", "splash", "submerged"]
 #: Inputs that only restate others, and so give no reason of their own.
 _DERIVED = ("binder", "dryness", "portland_kg", "portland_to_water", "fly_ash_level", "slag_level")
-_SILENT = (*_DERIVED, "accelerated", "other_region", "rapid", "type_p_o", "type_p_i", *DESIGNATIONS)
-_SETTLED_BY_A_TEST = ("cube", "cement_class")
+_OF_CEMENT = ("rapid", "type_p_o", "type_p_i", "early_strength", "ungraded", "blended_pct")
+_OF_PLACE = ("other_region", "european", "accelerated", "indoors", "outdoors")
+_SILENT = (*_DERIVED, *_OF_CEMENT, *_OF_PLACE, *DESIGNATIONS)
+_SETTLED_BY_A_TEST = ("cube", "cement_class", "grade")
 #: An input that is not given is named if it adds at least this standard deviation.
 _WORTH_NAMING = 0.015
 #: An accelerated test is outside the data past this many times the records' CO₂ × exposure.
@@ -92,11 +94,13 @@ class Evidence:
                 beyond = far = (steps > 1) & (value < low)
             else:
                 beyond, far = steps > 0.5, steps > 2.5
+            studies = trend.studies.get(name, 0)
             if name in _SETTLED_BY_A_TEST:
-                beyond &= ~calibrated
+                beyond &= ~calibrated & (not studies)
             if beyond.any() or far.any():
-                reason = self._held(j)
-                assumed[reason], outside[reason] = beyond & ~far, far
+                held = self._held(j)
+                prior = Reason("learned", held=held, studies=studies) if studies else held
+                assumed[prior], outside[held] = beyond & ~far, far
         return assumed, outside | self._overdosed(points)
 
     def _overdosed(self, points: Points) -> ReasonRows:
@@ -107,10 +111,20 @@ class Evidence:
         both = self.trend.positions(names)
         # Both are logarithms, so their sum stands for the product.
         most = covered_range(self.filled[:, both].sum(axis=1), self._enough)[1]
-        beyond = points.values[:, both].sum(axis=1) > most + np.log(_DOSE_MARGIN)
+        unit = np.prod([INPUTS[name].centre for name in names])
+        held = max(np.exp(most) * unit, self.trend.limits.get("co2_dose", 0))
+        beyond = np.exp(points.values[:, both].sum(axis=1)) * unit > held * _DOSE_MARGIN
         accelerated = points.values[:, self.trend.names.index("accelerated")] > 0
-        held = np.exp(most) * np.prod([INPUTS[name].centre for name in names])
         return {Reason("co2_dose", most=float(held)): beyond & accelerated}
+
+    def of_place(self, points: Points, calibrated: Mask) -> ReasonRows:
+        """Find the carbonation that is taken as indoors, or rests on one outdoor study."""
+        if "outdoors" not in self.trend.names:
+            return {}
+        both = self.trend.positions(["indoors", "outdoors"])
+        indoors, outdoors = points.values[:, both].T > 0
+        one = len(np.unique(self.source[self.filled[:, both[1]] > 0])) == 1
+        return {Reason("indoors"): indoors, Reason("one_climate"): outdoors & ~calibrated & one}
 
     def _held(self, j: int) -> Reason:
         """Say what the records hold of an input."""

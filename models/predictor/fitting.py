@@ -9,8 +9,9 @@ from ...kb.arrays import Floats, Integers
 from ...kb.vocabulary import ADDITIONS
 from ..threads import one_thread
 from .covariance import blocks, in_length_scales, matern
-from .inputs import Encoded
+from .inputs import INPUTS, Encoded
 from .likelihood import most_probable
+from .priors import Priors
 from .surface import Surface
 from .trees import boxes_of, grow
 from .trend import Points, Trend
@@ -23,14 +24,22 @@ _RECORDS_FOR_TREES, _RECORDS_FOR_A_SPLIT = 100, 20
 _AGAINST_W_B = ("binder", "portland_kg", "portland_to_water")
 #: The least sd that a share given as unknown adds, even if the records hold no such addition.
 _UNKNOWN_SHARE_SD = 0.15
+#: The study number of typical values, and their sd: fib 34 gives them a CoV of 0.20.
+TYPICAL, _TYPICAL_SD = 0, 0.2
 
 
 @one_thread
 def fit_surface(trend: Trend, encoded: Encoded, study: Integers, target: Floats) -> Surface:
-    """Fit records, given as their inputs, study numbers and values on the modelled scale."""
+    """Fit records, given as their inputs, study numbers and values on the modelled scale.
+
+    Typical values have the study number `TYPICAL`, and no study effect.
+    """
     fill = np.nan_to_num(encoded.values).mean(axis=0)
+    for name in trend.priors["fill"].keys() & trend.names:
+        fill[trend.names.index(name)] = INPUTS[name].scaled(trend.priors["fill"][name])
     points = trend.points(encoded, fill, study)
-    hyper = most_probable(trend, points, target)
+    tested = (study != TYPICAL) | (study == TYPICAL).all()
+    hyper = most_probable(trend, points[tested], target[tested])
     anchors, whitener = _low_rank(
         in_length_scales(trend, hyper, points.values), trend.priors["rank"]
     )
@@ -41,15 +50,15 @@ def fit_surface(trend: Trend, encoded: Encoded, study: Integers, target: Floats)
     )
     features = surface.features(points)
     surface.coefficients, surface.root, effects = _solve(surface, points, features, target)
-    if grows_trees(trend, len(target)):
+    if grows_trees(trend.priors, len(target)):
         surface = _with_trees(surface, points, target - effects * trend.priors["trees"]["levelled"])
     surface.if_missing = _variance_by_input(surface, encoded)
     return surface
 
 
-def grows_trees(trend: Trend, records: int) -> bool:
+def grows_trees(priors: Priors, records: int) -> bool:
     """Whether a fit to this many records needs XGBoost."""
-    return bool(trend.priors["trees"]["share"]) and records >= _RECORDS_FOR_TREES
+    return bool(priors["trees"]["share"]) and records >= _RECORDS_FOR_TREES
 
 
 def _low_rank(where: Floats, rank: int) -> tuple[Floats, Floats]:
@@ -79,9 +88,9 @@ def _solve(
     for rows in blocks(points, _BLOCK, _LARGEST_BLOCK):
         part, own = points[rows], features[rows]
         design = surface.design(part, own)
-        covariance = surface.study_covariance(part, part, own, own).matrix() + np.diag(
-            surface.noise(target[rows])
-        )
+        typical = part.group == TYPICAL
+        covariance = surface.study_covariance(part, part, own, own).matrix() * ~typical
+        covariance += np.diag(np.where(typical, _TYPICAL_SD**2, surface.noise(part, target[rows])))
         both = np.column_stack([design * sd, target[rows] - design @ mean])
         weighted = cho_solve(cho_factor(covariance, check_finite=False), both, check_finite=False)
         precision += both[:, :-1].T @ weighted[:, :-1]

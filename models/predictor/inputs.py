@@ -1,5 +1,6 @@
 """The predictor's inputs: what is taken from a row, and on what scale."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -97,14 +98,21 @@ INPUTS = (
             ("fly_ash_level", Input("fly ash", "", 0, 1, ())),
             ("slag_level", Input("slag", "", 0, 1, ())),
             ("cement_class", Input("the Portland cement's class", "", 42.5, 8, _CEMENT)),
+            ("grade", Input("the cement's class", "", 42.5, 8, _CEMENT, default=42.5)),
+            ("early_strength", Input("cement type", "", 0, 1, _CEMENT)),
+            ("ungraded", Input("cement type", "", 0, 1, _CEMENT)),
+            ("blended_pct", Input("cement type", "%", 0, 15, _CEMENT)),
             ("rapid", Input("cement type", "", 0, 1, _CEMENT)),
             ("type_p_o", Input("cement type", "", 0, 1, _CEMENT)),
             ("type_p_i", Input("cement type", "", 0, 1, _CEMENT)),
             ("other_region", Input("cement type", "", 0, 1, _CEMENT)),
+            ("european", Input("cement type", "", 0, 1, _CEMENT)),
             _column("age_days", 28, 0.5, log=True, default=28),
             _column("exposure_days", 365, 0.7, log=True),
             _column("co2_pct", AIR_CO2_PCT, 1, log=True),
             ("accelerated", Input("CO₂", "", 0, 0.5, ("co2_pct",))),
+            ("indoors", Input("a climate room", "", 0, 0.5, ("humidity_pct", "sheltered"))),
+            ("outdoors", Input("CO₂", "", 0, 0.5, ("co2_pct",))),
             _column("sheltered", 1, 0.7),
             _column("humidity_pct", 65, 10),
             _column("temperature_c", 20, 6),
@@ -123,6 +131,8 @@ INPUTS = (
 )
 #: The air content, in %, of a mix that is only said to be air-entrained.
 _ENTRAINED_AIR = 5.0
+#: A cement of which nothing is said, or only its class.
+_NO_TYPE = re.compile(r"([3-6]2[.,]5[nrl]?)?")
 #: Water in kg/m³: of a usual mix, and below which one may be too dry to compact.
 _TYPICAL_WATER, _DRY_WATER = 180.0, 120.0
 
@@ -160,6 +170,7 @@ def encode(rows: pd.DataFrame, names: list[str]) -> Encoded:
     raw |= _mix_inputs(raw) | _test_inputs(raw)
     for name, facts in _cement_inputs(cements, names).items():
         raw[name] = np.array(facts, dtype=float)[codes]
+    raw["blended_pct"] *= raw["portland_pct"]
 
     values, spread = np.empty((len(names), len(rows))), np.zeros((len(names), len(rows)))
     for j, name in enumerate(names):
@@ -175,7 +186,10 @@ def encode(rows: pd.DataFrame, names: list[str]) -> Encoded:
         repr(cement) if cement.family else "".join(str(text or "").casefold().split())
         for text, cement in zip(written, cements, strict=True)
     ]
-    unknown = [bool(label) and not c.family for label, c in zip(labels, cements, strict=True)]
+    unknown = [
+        not (cement.family or _NO_TYPE.fullmatch(label))
+        for label, cement in zip(labels, cements, strict=True)
+    ]
     cement = (pd.util.hash_array(np.array(labels, dtype=object)) / 2.0**64)[codes]
     recipe = _recipe_numbers(cement, values, names)
     return Encoded(values.T, spread.T, cement, recipe, np.array(unknown, dtype=bool)[codes])
@@ -201,14 +215,25 @@ def _cement_inputs(cements: list[Cement], names: list[str]) -> dict[str, list[fl
     inputs: dict[str, list[float | None]] = {
         # A blend's strength class says little about the Portland cement in it.
         "cement_class": [None if c.additions else c.strength_class for c in cements],
+        "grade": [c.strength_class for c in cements],
+        "early_strength": [c.rapid for c in cements],
+        "ungraded": [not c.strength_class for c in cements],
+        "blended_pct": [_to_clinker(c) if c.strength_class else 0 for c in cements],
         "rapid": [c.rapid if c else None for c in graded],
         "type_p_o": [c.family == "P·O" if c else None for c in chinese],
         "type_p_i": [c.family == "P·I" if c else None for c in chinese],
         "other_region": [c is None for c in chinese],
+        "european": [(c.family or "").startswith("CEM") for c in cements],
     }
     for name in DESIGNATIONS.keys() & names:
         inputs[name] = [c == DESIGNATIONS[name] if c else None for c in graded]
     return inputs
+
+
+def _to_clinker(cement: Cement) -> float:
+    """Return the mass of a cement's additions over that of the rest."""
+    added = sum(map(sum, cement.additions.values())) / 2
+    return added / (100 - added)
 
 
 def _mix_inputs(raw: Columns) -> Columns:
@@ -233,14 +258,22 @@ def _mix_inputs(raw: Columns) -> Columns:
 
 
 def _test_inputs(raw: Columns) -> Columns:
-    """A test that says nothing of its CO₂ is in air."""
+    """A test that says nothing of its CO₂ is outdoors.
+
+    A natural one that states its CO₂ and humidity, and no shelter, is in a climate room.
+    """
     accelerated = raw["accelerated"] == 1
+    indoors = (
+        (raw["accelerated"] == 0) & is_filled(raw["humidity_pct"]) & np.isnan(raw["sheltered"])
+    )
     frost = is_filled(raw["freeze_thaw_cycles"]) & (raw["temperature_c"] < 0)
     return {
         "curing_c": np.where(frost, np.nan, raw["temperature_c"]),
         "co2_pct": np.where(np.isnan(raw["accelerated"]), AIR_CO2_PCT, raw["co2_pct"]),
         "accelerated": accelerated.astype(float),
-        "sheltered": np.where(accelerated, 1.0, raw["sheltered"]),
+        "indoors": indoors.astype(float),
+        "outdoors": 1.0 - (accelerated | indoors),
+        "sheltered": np.where(accelerated | indoors, 1.0, raw["sheltered"]),
         "attack_days": raw["exposure_days"],
         **{zone: raw[f"zone_{zone}"] for zone in ("splash", "submerged", "spray")},
     }

@@ -46,6 +46,8 @@ def most_probable(trend: Trend, points: Points, target: Floats) -> Hyperparamete
     """Return the hyperparameters that best explain `target`, the records on the modelled scale."""
     lengths = np.full(len(trend.own_smooth), float(trend.priors["length"]))
     start = [trend.spread, trend.amplitudes.ravel(), lengths, np.array([trend.priors["noise"]])]
+    if trend.priors["scatter_learned"]:
+        return Hyperparameters(trend.spread, trend.amplitudes, *start[2:])
     sizes = [len(part) for part in start]
     prior = np.concatenate(start)
     width = np.repeat([_SPREAD_SD, _AMPLITUDE_SD, trend.priors["length_sd"], _NOISE_SD], sizes)
@@ -57,12 +59,13 @@ def most_probable(trend: Trend, points: Points, target: Floats) -> Hyperparamete
         free_amplitudes[1] = len(trend.own_smooth) > len(trend.smooth)
         free_amplitudes[2] = len(np.unique(points.cement)) > studies.max()
     free = np.ones(len(prior), dtype=bool)
-    free[: sizes[0] + sizes[1]] = [*(studies >= _STUDIES_FOR_A_SPREAD), *free_amplitudes.ravel()]
+    free_spreads = (studies >= _STUDIES_FOR_A_SPREAD) & ~np.isin(trend.terms, list(trend.studies))
+    free[: sizes[0] + sizes[1]] = [*free_spreads, *free_amplitudes.ravel()]
     width = width * free
 
     parts = blocks(points, _BLOCK, _BLOCK)
     chosen = np.unique(np.linspace(0, len(parts) - 1, _MOST_BLOCKS).round().astype(int))
-    residual, reading = target - design @ trend.mean, trend.reading_variance(target)
+    residual, reading = target - design @ trend.mean, trend.reading_variance(points, target)
     work = [
         BlockLikelihood(trend, points[parts[i]], residual[parts[i]], reading[parts[i]])
         for i in chosen

@@ -25,17 +25,17 @@ from .conditioning import chunks
 from .covariance import Hyperparameters
 from .evidence import Evidence
 from .inputs import INPUTS, Encoded, encode, material_of, source_of
+from .priors import Priors, priors_of
 from .scores import Summary, summarise
 from .surface import Surface
 from .trees import Trees
-from .trend import Trend, trend_of
+from .trend import Trend
 
-FORMAT = 1
+FORMAT = 2
 #: A material gets a model once it has this many records.
 LEAST_RECORDS = 8
-#: The few largest sources with this many records get a surface of their own, so that other
-#: collections' scatter does not blur theirs, unless they hold most of the records anyway.
-_OWN_RECORDS, _OWN_SURFACES, _MOST = 150, 4, 0.85
+#: The few largest sources with this many records are also fitted alone, to answer their own rows.
+_OWN_RECORDS, _OWN_SURFACES = 150, 4
 _ROWS_AT_ONCE = 25_000
 #: What each class's arrays are called in a saved model.
 _STORED_AS = {
@@ -194,6 +194,7 @@ class Model:
     def to_bytes(self) -> bytes:
         """Return the model as a NumPy ``.npz`` archive of plain arrays and JSON, with no pickle."""
         header = {"format": FORMAT, "property": self.property_name, "priors": self.trend.priors}
+        header["own_priors"] = {n: s.trend.priors for n, (s, _) in self.parts.items() if "/" in n}
         text = json.dumps(header | {"about": self.about, "materials": list(self.parts)})
         arrays: dict[str, Any] = {"header": np.frombuffer(text.encode(), dtype=np.uint8)}
         for material, (surface, evidence) in self.parts.items():
@@ -214,7 +215,8 @@ class Model:
             if header["format"] > FORMAT:
                 raise MixlifeError("This model was saved by a newer mixlife. Upgrade to use it.")
             trend = Trend(header["priors"])
-            parts = {name: _restored(arrays, name, trend) for name in header["materials"]}
+            own = {name: Trend(priors) for name, priors in header.get("own_priors", {}).items()}
+            parts = {n: _restored(arrays, n, own.get(n, trend)) for n in header["materials"]}
             return cls(header["property"], trend, parts, header["about"])
         except MixlifeError:
             raise
@@ -253,7 +255,7 @@ def _restored(arrays: dict[str, Any], material: str, trend: Trend) -> tuple[Surf
     return surface, Evidence(trend=trend, encoded=Encoded(**own(Encoded)), **own(Evidence))
 
 
-def fit_model(property_name: str, records: pd.DataFrame) -> Model:
+def fit_model(property_name: str, records: pd.DataFrame, learned: Priors | None = None) -> Model:
     """Fit the default predictor.
 
     Parameters
@@ -262,6 +264,8 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
     records : DataFrame
         Canonical columns, with ``value`` and ``study``, as `mixlife.kb.training_records` gives
         them. Records without a w/b are left out, unless they show the effect of an exposure.
+    learned : dict, optional
+        Priors to use in place of those that were learned from all the public sets.
 
     Raises
     ------
@@ -269,8 +273,9 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
         If there are too few records. The message says how to get some.
     """
     quantity = find_property(property_name)
-    trend, records = trend_of(quantity.name), checked_rows(records)
-    records = records[_usable(trend, records)]
+    trend, alone = (Trend(priors_of(quantity.name, learned, alone=a)) for a in (False, True))
+    records = checked_rows(records)
+    records = records[usable(trend, records)]
     counts = pd.Series(material_of(records)).value_counts()
     materials = sorted(counts.index[counts >= LEAST_RECORDS])
     if not materials:
@@ -280,17 +285,20 @@ def fit_model(property_name: str, records: pd.DataFrame) -> Model:
             f"{LEAST_RECORDS} are needed. Add your own with 'mixlife add FILE'"
             + (f", or a public set with 'mixlife datasets add {public}'." if public else ".")
         )
-    from .fitting import fit_surface
+    from .fitting import TYPICAL, fit_surface
 
     records = records[np.isin(material_of(records), materials)]
     study, studies = pd.factorize(texts(records, "study"), use_na_sentinel=False)
     source, sources = pd.factorize(source_of(records), use_na_sentinel=False)
+    typical = records["study"].isin(trend.priors["typical"]) if "study" in records else False
+    study = np.where(typical, TYPICAL, study + TYPICAL + 1)
     measured, parts = records["value"].to_numpy(dtype=float), {}
     digest = hashlib.sha256(json.dumps(trend.priors).encode())
     for name, own in _parts(material_of(records), np.where(pd.isna(sources)[source], -1, source)):
         encoded = encode(records.iloc[own], trend.names)
-        surface = fit_surface(trend, encoded, study[own], trend.transform(measured[own]))
-        parts[name] = surface, Evidence(trend, encoded, measured[own], source[own], own)
+        used = alone if "/" in name else trend
+        surface = fit_surface(used, encoded, study[own], trend.transform(measured[own]))
+        parts[name] = surface, Evidence(used, encoded, measured[own], source[own], own)
         content = np.column_stack([encoded.values, measured[own], study[own]])
         digest.update(np.nan_to_num(content * 1e3, nan=-1).round().astype("<i8").tobytes())
     about = {
@@ -314,17 +322,17 @@ def _parts(materials: np.ndarray, source: np.ndarray) -> Iterator[tuple[str, np.
         own = np.flatnonzero(materials == material)
         yield material, own
         sizes = pd.Series(source[own]).value_counts().drop(-1, errors="ignore")
-        for number in sizes.index[sizes.between(_OWN_RECORDS, _MOST * len(own))][:_OWN_SURFACES]:
+        for number in sizes.index[sizes >= _OWN_RECORDS][:_OWN_SURFACES]:
             yield f"{material}/{number}", own[source[own] == number]
 
 
-def _usable(trend: Trend, records: pd.DataFrame) -> Mask:
+def usable(trend: Trend, records: pd.DataFrame) -> Mask:
     values = dict(zip(trend.names, encode(records, trend.names).values.T, strict=True))
-    usable = ~np.isnan(values["w_b"])
+    kept = ~np.isnan(values["w_b"])
     for name, entry in trend.priors["needs_records"].items():
-        usable |= values[name] > INPUTS[name].scaled(entry["range"][1]) + 1e-4
+        kept |= values[name] > INPUTS[name].scaled(entry["range"][1]) + 1e-4
     for name in trend.priors["required"]:
-        usable &= ~np.isnan(values[name])
+        kept &= ~np.isnan(values[name])
     if "exposure_days" in trend.axes:  # a reading before any exposure says nothing of its rate
-        usable &= floats(records, "exposure_days") != 0
-    return usable & is_filled(floats(records, "value"))
+        kept &= floats(records, "exposure_days") != 0
+    return kept & is_filled(floats(records, "value"))

@@ -63,7 +63,10 @@ class Surface:
         points = trend.points(encoded, self.fill, group)
         slopes = dict(zip(trend.terms, self.coefficients, strict=False))
         per_unit = np.array([slopes.get(name, 0.0) for name in trend.names])
-        variance = points.missing @ self.if_missing + encoded.spread**2 @ per_unit**2
+        scales = np.array([trend.saturation.get(name, np.inf) for name in trend.names])
+        ranged = np.flatnonzero(encoded.spread.any(axis=0))
+        spread = encoded.spread[:, ranged] * np.exp(-points.values[:, ranged] / scales[ranged])
+        variance = points.missing @ self.if_missing + spread**2 @ per_unit[ranged] ** 2
         points.input_sd = np.sqrt(
             variance + encoded.unrecognised * trend.priors["unrecognised"] ** 2
         )
@@ -112,6 +115,6 @@ class Surface:
         own = study_variance(self.trend, self.hyper, points, features)
         return np.einsum("ij,ij->i", shared, shared) + own
 
-    def noise(self, modelled: Floats) -> Floats:
+    def noise(self, points: Points, modelled: Floats) -> Floats:
         """Return the variance of one test result about the true value."""
-        return self.hyper.noise**2 + self.trend.reading_variance(modelled)
+        return self.hyper.noise**2 + self.trend.reading_variance(points, modelled)

@@ -7,18 +7,15 @@ monotone, whatever the records or a calibration say.
 """
 
 from dataclasses import dataclass, fields
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ...kb.arrays import Floats, Integers, Mask
-from ...kb.paths import constants
 from .inputs import DESIGNATIONS, INPUTS, Encoded
 
-#: A term: its name, modifying input (or None), the part of that input, curve, and its prior.
-_Term = tuple[str, str | None, tuple[float, float], int, list[float]]
-_WHOLE = (-np.inf, np.inf)
+#: A term: its name, its modifying inputs, its curve, and its prior.
+_Term = tuple[str, list[str], int, list[float]]
 
 
 @dataclass
@@ -50,13 +47,14 @@ class Points:
 
 
 class Trend:
-    """The terms of one property, with their priors, from ``seeds/constants/priors.toml``."""
+    """The terms of one property, with their priors, as `priors_of` gives them."""
 
     def __init__(self, priors: dict[str, Any]) -> None:
         self.priors = priors
         self.shift: float = priors["shift"]
         self.axes: dict[str, dict[str, Any]] = priors["axes"]
         self.limits: dict[str, float] = priors["limits"]
+        self.saturation: dict[str, float] = priors.get("saturation", {})
         declared = dict(priors["terms"])
         if "designation" in declared:
             declared |= dict.fromkeys(DESIGNATIONS, declared.pop("designation"))
@@ -82,7 +80,7 @@ class Trend:
                 signs.append(axis["sign"])
                 bend = axis["end_bend"] if segment in (own[0], own[-1]) else axis["bend"]
                 prior = [axis["slopes"][i] if "slopes" in axis else 0, 0.8 * bend, 0.6 * bend]
-                terms.append((f"{name} {i}", None, _WHOLE, len(shapes), prior))
+                terms.append((f"{name} {i}", [], len(shapes), prior))
                 shapes.append([segment])
             if "early" in axis:  # a curve of the segments below that knot
                 curve_of_axis["early"] = len(shapes)
@@ -90,17 +88,21 @@ class Trend:
         for term, prior in declared.items():
             parts = term.split(" x ")
             curve = curve_of_axis.get(parts[0], 0)
-            modifier = None if parts[-1] in curve_of_axis else parts[-1]
-            limit = self.limit(modifier) if modifier else np.inf
-            terms.append((term, modifier, (-np.inf, limit), curve, prior))
-            if not curve and np.isfinite(limit):  # past it the effect stops, the spread does not
-                beyond = [0, *prior[1:]]
-                terms.append((f"{term} beyond", modifier, (limit, np.inf), 0, beyond))
+            modifiers = parts[parts[0] in curve_of_axis :]
+            terms.append((term, modifiers, curve, prior))
+            if modifiers == [term] and term in self.limits:
+                # Past its limit the effect stops, and the spread does not.
+                terms.append((f"{term} beyond", modifiers, 0, [0, *prior[1:]]))
 
+        learned = priors.get("learned", {})
         self._terms = terms
         self.terms = [term[0] for term in terms]
-        self.curve_of = np.array([term[3] for term in terms])
-        self.mean, self.sd, self.spread = np.array([term[4] for term in terms], dtype=float).T
+        self.curve_of = np.array([term[2] for term in terms])
+        self.mean, self.sd, self.spread = np.array(
+            [learned.get(name, prior)[:3] for name, *_, prior in terms], dtype=float
+        ).T
+        #: The number of studies behind each prior that was learned.
+        self.studies: dict[str, int] = {name: prior[3] for name, prior in learned.items()}
         self.signs = np.array(signs)
         #: Which segments (columns) each curve (rows) is the sum of. The first of each is constant.
         self.shapes = np.array([np.isin(range(len(signs)), s) for s in shapes], dtype=float)
@@ -125,10 +127,15 @@ class Trend:
         missing = np.isnan(encoded.values)
         values = np.where(missing, fill, encoded.values)
         modifiers = np.ones((len(values), len(self._terms)), order="F")
-        for j, (_, name, (low, high), _, _) in enumerate(self._terms):
-            if name:
-                column = values[:, self.names.index(name)]
-                modifiers[:, j] = np.clip(column, low, high) - (low if np.isfinite(low) else 0)
+        for j, (term, names, _, _) in enumerate(self._terms):
+            for name in names:
+                column, limit = values[:, self.names.index(name)], self.limit(name)
+                if term.endswith(" beyond"):
+                    modifiers[:, j] = np.maximum(column - limit, 0)
+                elif scale := self.saturation.get(name):
+                    modifiers[:, j] *= -scale * np.expm1(-np.minimum(column, limit) / scale)
+                else:
+                    modifiers[:, j] *= np.minimum(column, limit)
         segments = self.segments(values)
         curves, input_sd = segments @ self.shapes.T, np.zeros(len(values))
         keys = (encoded.cement, encoded.recipe, encoded.unrecognised, group)
@@ -160,22 +167,8 @@ class Trend:
         shifted = np.exp(modelled)
         return np.maximum(shifted - self.shift, 0.1 * shifted)
 
-    def reading_variance(self, modelled: Floats) -> Floats:
-        """Return the variance that the test's resolution adds, which matters for small values."""
-        return np.minimum(self.priors["resolution"] * np.exp(-modelled), 0.7) ** 2
-
-
-@cache
-def trend_of(property_name: str) -> Trend:
-    """Return a property's trend: its own priors laid over those that it is ``like``."""
-    return Trend(_priors(property_name))
-
-
-def _priors(name: str) -> dict[str, Any]:
-    own = constants("priors")[name]
-    if name == "common":
-        return own
-    merged = dict(_priors(own.get("like", "common")))
-    for key, value in own.items():
-        merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
-    return merged
+    def reading_variance(self, points: Points, modelled: Floats) -> Floats:
+        """Return the variance that the kind of test adds, and its resolution to small values."""
+        extra = self.priors.get("extra_noise", {})
+        of_kind = points.values[:, self.positions(extra)] @ np.square(list(extra.values()))
+        return of_kind + np.minimum(self.priors["resolution"] * np.exp(-modelled), 0.7) ** 2

@@ -15,6 +15,7 @@ from ...kb.mix.conditions import EXPOSURES
 from ...kb.training.inputs import ENCODED, SHARES, TRANSFORMED
 from ...kb.vocabulary import NATURAL_CO2_PCT, QUANTITIES
 from ..estimators.pipeline import Pipeline
+from ..predictor.priors import priors_of
 from ..reasons import Reason, ReasonRows, reasons_by_row
 
 #: What changes a result, whether or not the model takes it as an input.
@@ -103,10 +104,14 @@ def doubts_about(
     strange = [name for name in cements if not parse_cement(name).family]
     doubts.add(text["cement_type"].isin(strange), Reason("cement_not_recognised"))
     _check_ranges(doubts, numbers, pipeline)
+    if pipeline.link.property == "carbonation_depth":  # it outgrows every training result
+        longest = seen["exposure_days"].groupby(seen["accelerated"] == 1).max()
+        late = numbers["exposure_days"] > 2 * (numbers["accelerated"] == 1).map(longest)
+        doubts.add(late, Reason("too_late"), refuse=True)
     _check_gaps(doubts, numbers, pipeline)
     given = pd.concat([numbers, text], axis=1)
     _check_unread(doubts, given, seen, pipeline)
-    _check_origin(doubts, given, records, seen, pipeline.split)
+    _check_origin(doubts, given, records, seen, pipeline)
     return doubts
 
 
@@ -149,9 +154,6 @@ def _check_ranges(doubts: Doubts, numbers: pd.DataFrame, pipeline: Pipeline) -> 
             unit = QUANTITIES[name].unit if name in QUANTITIES else ""
             span = {"low": low, "high": high, "unit": unit, "stated": not np.isnan(seen.low)}
             doubts.add(below | above, Reason("trained_span", label=_words(name), **span))
-    if pipeline.link.property == "carbonation_depth":  # it outgrows every training result
-        late = numbers["exposure_days"] > 2 * pipeline.seen["exposure_days"].high
-        doubts.add(late, Reason("too_late"), refuse=True)
 
 
 def _check_gaps(doubts: Doubts, numbers: pd.DataFrame, pipeline: Pipeline) -> None:
@@ -200,13 +202,18 @@ def _check_unread(
 
 
 def _check_origin(
-    doubts: Doubts, given: pd.DataFrame, records: pd.DataFrame, seen: pd.DataFrame, split: str
+    doubts: Doubts,
+    given: pd.DataFrame,
+    records: pd.DataFrame,
+    seen: pd.DataFrame,
+    pipeline: Pipeline,
 ) -> None:
     """Widen the range for what the held-out errors cannot show: other laboratories and cements."""
     new = ~given["source"].isin(records["source"].dropna())
-    if split != "study" or records["has_study"].mean() < 0.5:
+    if pipeline.split != "study" or records["has_study"].mean() < 0.5:
         doubts.widen(new, "new_source")
-    chinese = seen["chinese_cement"]
+    typical = records["study"].isin(priors_of(pipeline.link.property)["typical"])
+    chinese = seen["chinese_cement"][~typical.to_numpy()]
     if (chinese == 0).sum() < _FEW <= (chinese == 1).sum():
         doubts.widen(new & (given["chinese_cement"] != 1), "new_region")
 

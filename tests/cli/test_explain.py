@@ -11,7 +11,7 @@ import pytest
         (["--show", "sensitivity"], "Held at"),
         (["--show", "correlation"], "Mutual information"),
         (["--show", "tree", "--model", "tree"], "w/b"),
-        (["--mix", "mix=[red]A,w_b=0.4,metakaolin_pct=35"], "[red]A · outside the data"),
+        (["--mix", "mix=[red]A,w_b=0.4,metakaolin_pct=45"], "[red]A · outside the data"),
     ],
 )
 def test_each_view_fits_the_terminal_and_gives_json(run, options, words):
@@ -46,7 +46,7 @@ def test_a_saved_model_is_named_wherever_it_is_used(run, db):
     fresh, saved = (
         run("explain", "dnssm", "--model", m, "--show", "tree") for m in ("tree", "dnssm-tree")
     )
-    assert "· tree model · 888 records" in fresh.stdout
+    assert "· tree model · 905 records" in fresh.stdout
     assert "--model dnssm-tree" in fresh.stderr
     assert "· saved model dnssm-tree ·" in saved.stdout
     predicted = run("predict", "dnssm", "--mix", "w_b=0.5", "--model", "tree")

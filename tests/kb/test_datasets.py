@@ -142,7 +142,7 @@ def test_a_sign_in_page_is_not_called_a_changed_file(served):
 
 def test_the_list_gives_credits_licences_and_pinned_addresses(run):
     frame = kb.list_datasets()
-    assert len(frame) == 7 and frame[["credit", "licence"]].map(bool).all(axis=None)
+    assert len(frame) == 8 and frame[["credit", "licence"]].map(bool).all(axis=None)
     assert frame["url"].str.contains("/[0-9a-f]{40}/").all()
     assert "CC BY 4.0" in run("datasets", "list").stdout
     assert "Choose from: boxcrete" in run("datasets", "add", "other").stderr
@@ -157,6 +157,7 @@ def test_the_list_gives_credits_licences_and_pinned_addresses(run):
         ("charge-passed-workbook.xlsx", 1692, 187, {"value": 4900, "cement_kg_m3": 416}),
         ("cai2020-surface-chloride.csv", 642, 0, {"zone": "tidal", "chloride_mg_l": 18_500}),
         ("phoeuk2023-recycled-strength.csv", 2312, 87, {"water_kg_m3": 180, "value": 22.45}),
+        ("en-cube-strength.csv", 1408, 117, {"cement_type": "CEM I 32.5R", "value": 28.336}),
         ("boxcrete-strength.csv", 709, 0, {"value": 34.474, "sd": 0.586, "n": 3}),
         ("freeze-thaw-strength.csv", 155, 14, {"value": 34.2, "freeze_thaw_cycles": 0}),
     ],

@@ -70,7 +70,12 @@ def test_the_limits_say_what_dropping_a_requirement_would_save(case):
     limits = result.limits.set_index("requirement")
     assert (limits["candidates"] >= result.promising).all()
     assert (limits["co2_without"] <= result.mixes["co2_kg_m3"].min()).all()
-    assert limits.loc["strength", "co2_without"] < result.mixes["co2_kg_m3"].min()
+
+
+def test_a_high_strength_costs_carbon():
+    result = design(Project(strength="C50/60"))
+    saved = result.limits.set_index("requirement").loc["strength", "co2_without"]
+    assert saved < result.mixes["co2_kg_m3"].min()
 
 
 def test_stored_results_lower_the_carbon_and_the_mixes_stay_promising(db, tmp_path):

@@ -83,6 +83,7 @@ def test_a_property_without_records_says_how_to_get_some():
         ("seeds/constants/words.toml", {"records", "model"}),
         ("models/predictor/trees.py", {"model", "score"}),
         ("seeds/constants/priors.toml", {"model"}),  # the score's data hash has the priors
+        ("seeds/constants/learned.toml", {"model"}),
         ("models/design.py", set()),
     ],
 )

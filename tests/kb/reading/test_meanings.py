@@ -60,3 +60,9 @@ def test_two_readings_are_named(read, text, readings):
 @pytest.mark.parametrize("text", ["w/b\tRCPT (C)\n0,4\t2,850", "w/b,Sand (kg/m3)\n0.4,1.050"])
 def test_a_separator_against_the_files_habit_is_refused(read, text):
     assert "thousands separator" in read(text).problems[0].message
+
+
+@pytest.mark.parametrize("header", ["Cement class", "Cement grade", "Cement strength class"])
+def test_a_cements_class_joins_its_type(read, header):
+    rows = read(f"Cement type,{header},w/b\nCEM I,42.5 R,0.5\nCEM II/B-S,32.5,0.5\nCEM I,,0.4").rows
+    assert rows["cement_type"].tolist() == ["CEM I 42.5 R", "CEM II/B-S 32.5", "CEM I"]

@@ -98,15 +98,14 @@ def test_a_bound_conflicts_only_if_the_model_lies_beyond_it(ask):
     ]
 
 
-def test_an_accelerated_result_answers_only_for_accelerated_tests(ask):
-    natural = {"w_b": 0.55, "exposure_days": 365, "source": "lab"}
+def test_an_accelerated_result_informs_natural_depths_without_setting_their_level(ask):
+    natural = {"w_b": 0.55, "exposure_days": 365, "source": "lab", "sheltered": 1}
     fast = natural | {"co2_pct": 3, "exposure_days": 28}
-    answers = ask(
-        "carbonation_depth", fast | {"value": 5.0}, fast | {"exposure_days": 112}, natural
-    )
-    assert answers["value"][1] == pytest.approx(10, rel=0.15)  # the square-root law
-    assert answers["outside"][1]
-    assert answers["calibrated_on"][2] == ""
+    rows = fast, fast | {"exposure_days": 112}, natural
+    before = ask("carbonation_depth", *rows)["value"]
+    after = ask("carbonation_depth", fast | {"value": 2 * before[0]}, *rows[1:])["value"]
+    assert after[1] / after[0] == pytest.approx(2, rel=0.2)  # the square-root law
+    assert 1.02 < after[2] / before[2] < (after[0] / before[0]) ** 0.5
 
 
 def test_a_cube_result_gives_cube_strengths(ask):

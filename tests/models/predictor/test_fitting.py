@@ -13,8 +13,9 @@ from mixlife.models.predictor.covariance import Hyperparameters
 from mixlife.models.predictor.inputs import encode
 from mixlife.models.predictor.likelihood import BlockLikelihood
 from mixlife.models.predictor.model import Model, fit_model
+from mixlife.models.predictor.priors import priors_of
 from mixlife.models.predictor.regressor import DefaultRegressor
-from mixlife.models.predictor.trend import trend_of
+from mixlife.models.predictor.trend import Trend
 
 SETTINGS = {"depth": 4, "rate": 0.2, "least_weight": 1, "rounds": 30, "shrinkage": 1}
 
@@ -92,7 +93,7 @@ def test_every_property_learns_from_a_few_records(name):
 
 
 def test_the_likelihood_gradient_matches_finite_differences():
-    basis, records = trend_of("strength"), made_up(5, 0)
+    basis, records = Trend(priors_of("strength")), made_up(5, 0)
     records["water_kg_m3"] = np.linspace(150, 220, len(records))
     encoded = encode(checked_rows(records), basis.names)
     points = basis.points(encoded, np.zeros(len(basis.names)), pd.factorize(records["study"])[0])

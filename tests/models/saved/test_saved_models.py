@@ -112,7 +112,7 @@ def test_the_card_says_what_the_model_rests_on(db):
 
 
 def test_a_model_displays_as_its_name_and_scores(ridge):
-    assert repr(ridge) == "<SavedModel mine: dnssm by the ridge model, from 888 records>"
+    assert repr(ridge) == "<SavedModel mine: dnssm by the ridge model, from 905 records>"
     html = replace(ridge, card=ridge.card | {"name": "<b>"})._repr_html_()
     assert "&lt;b&gt;" in html
     assert "<th>rmse</th>" in html
@@ -254,7 +254,7 @@ def test_a_model_is_replaced_only_on_request_and_serves_only_its_property(ridge)
 
 def test_a_mix_unlike_the_records_gets_no_confident_number(ridge):
     doubted = {
-        f"{MIX},silica_fume_pct=8": "trained on no silica fume",
+        f"{MIX},silica_fume_pct=8": "silica fume trained on: only 2",
         f"{MIX},age_days=90": "age trained on: only 28 d",
         f"{MIX},material=mortar": "records with mortar trained on: only",
         f"{MIX},temperature_c=5": "temperature of the records taken as 15 to 30",
@@ -317,7 +317,7 @@ def test_carbonation_needs_its_time_and_its_kind_of_exposure(db):
     assert list(result["value"].isna()) == [True, True, True, False]
     assert "only the default predictor" in result["reasons"][2]
     assert "needs exposure_days" in result["reasons"][0]
-    assert "not trained on accelerated carbonation" in result["reasons"][1]
+    assert "reaches that far in time" in result["reasons"][1]
 
 
 def test_a_measured_strength_in_the_users_file_is_an_input(db):

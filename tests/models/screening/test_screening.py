@@ -19,7 +19,7 @@ def test_screen_and_predict_agree():
     for name in ("dnssm", "strength"):
         expected = predict(name, EXAMPLE)[["value", "low", "high"]].to_numpy()
         assert found[[name, f"{name}_low", f"{name}_high"]].to_numpy() == pytest.approx(expected)
-    assert found.set_index("mix").loc["F", "basis"] == "outside the data"
+    assert found.set_index("mix").loc["F", "basis"] == "assumed effect"
     assert history().empty
 
 
@@ -32,7 +32,7 @@ def test_supplier_sample(samples):
     late = found.loc["C"]
     assert (late["measured_dnssm"], late["basis"]) == (3.1, "91-day test")
     assert late["dnssm"] > 1.3 * 3.1
-    assert found.loc["F", ["penetrability", "outside"]].tolist() == ["very low", True]
+    assert found.loc["F", ["penetrability", "outside"]].tolist() == ["very low", False]
     assert found["strength"].tolist() == [66, 59, 58, 71, 52, 60]
     assert set(found["specimen"]) == {"cube"}
 

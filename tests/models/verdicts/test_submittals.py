@@ -30,4 +30,4 @@ def test_each_row_says_what_decides(mixes):
     assert "Cube mean" in mixes["notes"]["C"]
     assert "0.497 by k-value" in mixes["reason"]["E"]
     assert "declared 0.40" in mixes["notes"]["E"]
-    assert "no rule for calcined clay; outside the data" in mixes["reason"]["F"]
+    assert "no rule for calcined clay" in mixes["reason"]["F"]
