@@ -146,8 +146,9 @@ def assess(mixes: Mixes, models: dict[str, Model]) -> Assessment:
 
 def estimate_dnssm(mixes: Mixes, model: Model) -> Estimate:
     """Return the Dnssm at 28 days. A result of another age only informs the prediction."""
-    test, predicted = _nearest_28_days(mixes, "dnssm"), _predicted(mixes, model, 1)
+    test = _nearest_28_days(mixes, "dnssm")
     measured = test.done & conditions.at_28_days(test.age_days)
+    predicted = _predicted(mixes, model, measured, worse=1)
     ln_sd = np.fmax(scale("dnssm").reproducibility, test.spread / test.value)
     factor = np.exp(Z_90 * ln_sd)
     own = (test.value, test.value / factor, test.value * factor, ln_sd)
@@ -156,8 +157,9 @@ def estimate_dnssm(mixes: Mixes, model: Model) -> Estimate:
 
 
 def _estimate_strength(mixes: Mixes, model: Model) -> Estimate:
-    test, predicted = _nearest_28_days(mixes, "strength"), _predicted(mixes, model, -1)
+    test = _nearest_28_days(mixes, "strength")
     measured = test.done & conditions.at_28_days(test.age_days)
+    predicted = _predicted(mixes, model, measured, worse=-1)
     value = np.where(measured, test.value, predicted.value)
     low, high = np.where(measured, np.nan, (predicted.low, predicted.high))
     return Estimate(predicted, test, measured, value, low, high, predicted.ln_sd)
@@ -165,7 +167,8 @@ def _estimate_strength(mixes: Mixes, model: Model) -> Estimate:
 
 def _estimate_carbonation(mixes: Mixes, model: Model) -> Estimate:
     """The test is the longest natural one, or else the longest mild one."""
-    found = _predicted(mixes, model, 1, exposure_days=365 * CARBONATION_YEARS, sheltered=1)
+    never, period = np.zeros(len(mixes.distinct), dtype=bool), 365 * CARBONATION_YEARS
+    found = _predicted(mixes, model, never, worse=1, exposure_days=period, sheltered=1)
     results = _results(mixes, "carbonation_depth")
     # Rain slows carbonation, so such a depth understates the rate.
     results = results[(results["exposure_days"] > 0) & (results["sheltered"] != 0)]
@@ -173,20 +176,21 @@ def _estimate_carbonation(mixes: Mixes, model: Model) -> Estimate:
     mild = co2 <= constants("fib34")["co2_pct"]["doubtful_above"]
     kind = np.select([co2 <= NATURAL_CO2_PCT, mild], [0, 1], 2)
     test = _preferred(mixes, results, (days, co2), (kind, -days, -floats(results, "value")))
-    never = np.zeros(len(test.value), dtype=bool)
     return Estimate(found, test, never, found.value, found.low, found.high, found.ln_sd)
 
 
-def _predicted(mixes: Mixes, model: Model, worse: int, **test: float) -> Predictions:
+def _predicted(
+    mixes: Mixes, model: Model, measured: Mask, worse: int, **test: float
+) -> Predictions:
     """Predict the mixes. `worse` is 1 if a higher value is the less favourable, or else -1.
 
     Calibration discounts a result that conflicts with the rest of its source. For the mix itself
-    it may be true, so that mix is also predicted from its own results alone, and the less
-    favourable answer stands.
+    it may be true. So a mix that is not `measured` is then also predicted from its own results
+    alone, and the less favourable answer stands.
     """
     rows, known = mixes.distinct.assign(**test), mixes.results_of(model.property_name)
     found = model.predictions(rows, known)
-    disputed = np.flatnonzero(found.conflicts.astype(bool) & is_filled(found.value))
+    disputed = np.flatnonzero(found.conflicts.astype(bool) & is_filled(found.value) & ~measured)
     if not len(disputed):
         return found
     number = mixes.numbers[known["row"]]

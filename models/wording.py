@@ -153,6 +153,7 @@ _PREDICTIONS: dict[str, str | Callable[..., str]] = {
     "no_w_b": "no w/b",
     "calibrated_on": _calibrated_on,
     "conflict": _conflict,
+    "more_conflicts": "{count:,} more of its results disagree",
     # Why a range is wider, or there is no number.
     "outside": "outside the data: {items}",
     "assumed": "effect assumed: {items}",

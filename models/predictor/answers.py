@@ -32,6 +32,8 @@ from .odd_results import CONFLICT
 from .surface import Surface
 from .trend import Points
 
+#: So many of a mix's conflicting results are named, the furthest off, and the rest counted.
+_NAMED = 4
 #: The next test is chosen among this many rows of a source, spread evenly over its rows.
 _CANDIDATES = 48
 
@@ -255,12 +257,15 @@ class Answers:
                 higher=bool(z_scores[result] > 0),
                 others=others,
             )
-            by_mix[self.mix[count + result]].append(conflict)
+            by_mix[self.mix[count + result]].append((abs(z_scores[result]), conflict))
             if others and not bounded:
                 disputed.append(group)
         of_mix = repeated((), self.mix.max() + 1)
         for mix, own in by_mix.items():
-            of_mix[mix] = tuple(own)
+            named = [conflict for _, conflict in sorted(own, key=lambda pair: -pair[0])[:_NAMED]]
+            if len(own) > _NAMED:
+                named.append(Reason("more_conflicts", count=len(own) - _NAMED))
+            of_mix[mix] = tuple(named)
         return of_mix[self.mix[:count]], np.isin(self.points.group, disputed)
 
     def next_tests(self) -> list[tuple[float, NextTest]]:

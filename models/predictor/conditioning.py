@@ -138,11 +138,12 @@ class _Effects:
         self.of_results = self.keys.get_indexer(keys)
         own = self.sums(weighted, loadings)
         self.covariance = np.linalg.inv(np.eye(loadings.shape[1]) + own)
-        self.following = self.covariance @ self.sums(weighted, wider)
+        gains = (weighted[:, None] @ self.covariance[self.of_results])[:, 0]
+        self.following = self.sums(gains, wider, np.float32)  # by far the largest table
 
-    def sums(self, left: Floats, right: Floats) -> Floats:
+    def sums(self, left: Floats, right: Floats, kind: type = float) -> Floats:
         """Return ``left.T @ right`` over the results of each key."""
-        sums = np.zeros((len(self.keys) + 1, left.shape[1], right.shape[1]))
+        sums = np.zeros((len(self.keys) + 1, left.shape[1], right.shape[1]), kind)
         for j in np.flatnonzero(left.any(axis=0)):
             sums[:-1, j] = np.add.reduceat(left[:, [j]] * right, self.starts)
         return sums

@@ -220,3 +220,10 @@ def test_one_kaist_result_predicts_the_other_seven(db, reference):
     for i in rows.index[rows["age_days"] == 28]:
         errors = model.predict(rows.drop(i), rows.loc[[i]])["value"] / rows["value"].drop(i) - 1
         assert errors.abs().median() < 0.15
+
+
+def test_only_the_furthest_of_a_mixs_many_conflicts_are_named(ask):
+    values = [*np.linspace(14, 16, 60), 100, 110, 120, 130, 140, 150]
+    conflict = ask("dnssm", *(TESTED | {"mix": "A", "value": v} for v in values))["conflict"][0]
+    assert conflict.startswith("the measured 150 is higher")
+    assert conflict.endswith("and 2 more of its results disagree")
