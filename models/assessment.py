@@ -152,7 +152,10 @@ def estimate_dnssm(mixes: Mixes, model: Model) -> Estimate:
     ln_sd = np.fmax(scale("dnssm").reproducibility, test.spread / test.value)
     factor = np.exp(Z_90 * ln_sd)
     own = (test.value, test.value / factor, test.value * factor, ln_sd)
-    others = (predicted.value, predicted.low, predicted.high, predicted.ln_sd)
+    # Dnssm falls with age, so it was no lower at 28 days than it was measured later.
+    later = np.where(test.age_days > conditions.USUAL_AGE_DAYS, test.value, np.nan)
+    lift = np.fmax(later / predicted.value, 1)
+    others = (lift * predicted.value, lift * predicted.low, lift * predicted.high, predicted.ln_sd)
     return Estimate(predicted, test, measured, *np.where(measured, own, others))
 
 

@@ -18,7 +18,7 @@ def screened(name, value, age_days, **requirement):
 @pytest.mark.parametrize("dnssm", [9.0, 30.0])
 def test_a_poor_late_dnssm_is_not_explained_away(dnssm):
     found = screened("dnssm", dnssm, 91, resistance_class="high")
-    assert found["dnssm"][0] > 0.9 * dnssm
+    assert found["dnssm"][0] >= dnssm - 1e-9
     assert "higher" in found["conflict"][0]
     assert found["verdict"][0] not in ("meets", "promising")
     assert found["dnssm"][1] < 6
