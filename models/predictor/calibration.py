@@ -56,7 +56,7 @@ class Calibration:
         )
 
         def pooled(values: Floats) -> Floats:
-            return np.bincount(test, share * values)
+            return np.bincount(test, share * values).astype(float)
 
         def solve(values: Floats) -> Floats:
             return (values - conditioning.smoothed(pooled(values))[test]) / noise

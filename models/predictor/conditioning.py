@@ -143,7 +143,7 @@ class _Effects:
 
     def sums(self, left: Floats, right: Floats, kind: type = float) -> Floats:
         """Return ``left.T @ right`` over the results of each key."""
-        sums = np.zeros((len(self.keys) + 1, left.shape[1], right.shape[1]), kind)
+        sums: Floats = np.zeros((len(self.keys) + 1, left.shape[1], right.shape[1]), kind)
         for j in np.flatnonzero(left.any(axis=0)):
             sums[:-1, j] = np.add.reduceat(left[:, [j]] * right, self.starts)
         return sums
@@ -314,7 +314,8 @@ def anchors_of(surface: Surface, points: Points, noise: Floats) -> Anchors:
     chosen, factor = _pivots(covariance.__getitem__, np.diag(covariance), _MOST_ANCHORS, missed)
     counts, fitted = np.full(len(chosen), float(len(points))), np.zeros(len(chosen), dtype=bool)
     tested = _Tested(surface, candidates[chosen], counts, fitted)
-    return Anchors(tested, np.linalg.inv(factor[:, chosen]), len(chosen) < _MOST_ANCHORS)
+    whitener = np.linalg.inv(factor[:, chosen]).astype(float)
+    return Anchors(tested, whitener, len(chosen) < _MOST_ANCHORS)
 
 
 def _pivots(

@@ -58,7 +58,7 @@ def doubts(
     group = np.unique(group, return_inverse=True)[1]
 
     def total(values: Floats) -> Floats:
-        return np.bincount(group, values)[group]
+        return np.bincount(group, values).astype(float)[group]
 
     count, variance = total(np.ones(len(group))), 1 / precision
     few, error, chance, square = count <= _FEW, *np.zeros((3, len(group)))
