@@ -1,19 +1,20 @@
-"""The reader's questions: numbered choices at a terminal, and elsewhere a command to run again."""
+"""Open questions: numbered choices at a terminal, and elsewhere a command to run again."""
 
 import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import click
 
 from ..kb.messages import MixlifeError
-from ..kb.questions import Answers, OpenQuestions, Question, as_mapping, asking
+from ..kb.questions import Answers, OpenQuestions, Question, as_mapping, asking, choosing
 from . import output
-from .options import mapping_arguments
+from .options import as_option, mapping_arguments
 
 #: Where `click.Context.meta` holds the context of a command that takes a mapping.
 READER = "mixlife.reader"
@@ -30,7 +31,7 @@ def answering(ctx: click.Context, arguments: Sequence[str]) -> Iterator[None]:
         return answers[-1]
 
     try:
-        with asking(ask if at_terminal() else None):
+        with asking(ask if at_terminal() else None), choosing(partial(_choose, arguments)):
             yield
     except OpenQuestions as error:
         raise MixlifeError(f"{error.listing}\n{_advice(ctx, arguments, error)}") from None
@@ -42,6 +43,20 @@ def answering(ctx: click.Context, arguments: Sequence[str]) -> Iterator[None]:
 def at_terminal() -> bool:
     """Whether someone is there to answer."""
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def _choose(arguments: Sequence[str], name: str, question: str, choices: Mapping[str, str]) -> str:
+    if not at_terminal():
+        listed = "".join(f"  {as_option(name, c)}, for {text}\n" for c, text in choices.items())
+        command = _command(arguments, [as_option(name), next(iter(choices))])
+        raise MixlifeError(
+            f"{question}\n{listed}Check the answer in this command, and run it:\n{command}"
+        )
+    output.notice(question)
+    for number, (choice, meaning) in enumerate(choices.items(), 1):
+        output.notice(f"{number:>3}  {choice}, for {meaning}")
+    number = click.prompt("Its number", type=click.IntRange(1, len(choices)), err=True)
+    return list(choices)[number - 1]
 
 
 def _answer(question: Question) -> str:
@@ -83,8 +98,12 @@ def _advice(ctx: click.Context, arguments: Sequence[str], error: OpenQuestions) 
     more, text = mapping_arguments(error.answers), "Check the answers in this command, and run it"
     if error.problems and ctx.meta[READER].params.get("skip_invalid") is False:
         more, text = [*more, "--skip-invalid"], f"{text}. It leaves out what is refused"
+    return f"{text}:\n{_command(arguments, more)}"
+
+
+def _command(arguments: Sequence[str], more: Sequence[str]) -> str:
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    return f"{text}:\n{_joined(['mixlife', *arguments[:end], *more, *arguments[end:]])}"
+    return _joined(["mixlife", *arguments[:end], *more, *arguments[end:]])
 
 
 def _joined(words: list[str]) -> str:

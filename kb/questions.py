@@ -1,6 +1,9 @@
-"""What the reader asks where a table has more than one reading. An answer is part of a mapping."""
+"""What mixlife asks where its input has more than one reading.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+An answer about a table is part of a mapping. Any other is the value of an argument.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -106,3 +109,30 @@ def asking(asker: Asker | None) -> Iterator[None]:
         yield
     finally:
         _asker.reset(token)
+
+
+#: Takes an argument's name, the question and each choice's meaning, the likeliest first.
+Chooser = Callable[[str, str, Mapping[str, str]], str]
+
+
+def _refuse(name: str, question: str, choices: Mapping[str, str]) -> str:
+    lines = (f"\n  {argument(name, choice)}, for {meaning}" for choice, meaning in choices.items())
+    raise MixlifeError(f"{question} Give one of:{''.join(lines)}")
+
+
+_chooser: ContextVar[Chooser] = ContextVar("chooser", default=_refuse)
+
+
+def choose(name: str, question: str, choices: Mapping[str, str]) -> str:
+    """Return the user's choice for an argument that was left out, if a front end is `choosing`."""
+    return _chooser.get()(name, question, choices)
+
+
+@contextmanager
+def choosing(chooser: Chooser) -> Iterator[None]:
+    """Make the choices that come up inside the block."""
+    token = _chooser.set(chooser)
+    try:
+        yield
+    finally:
+        _chooser.reset(token)

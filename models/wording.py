@@ -249,6 +249,8 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "co2_doubtful": "A test at {co2_pct:g} % CO₂ tends to understate natural carbonation "
     "(unconfirmed)",
     "co2_unknown": "A depth with no co2_pct gives no service life",
+    "taken_from_site": "Its carbonation depth is taken as the site's own. If it is a sheltered "
+    'specimen\'s, write measured_on = "specimen" in the project file',
     "no_depth_shown": "its carbonation test was too short to show a depth",
     "limits_only": _limits_only,
     "limits_only_met": "carbonation is checked by its limits only, which it meets",

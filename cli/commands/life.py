@@ -8,7 +8,7 @@ import click
 
 from ...models import life as service_life
 from .. import output, reports
-from ..options import format_and_db_options, format_option, seed_option
+from ..options import format_and_db_options, format_option, one_of, seed_option
 from ..project_options import options_for, project_of, take_requirement
 from ..reports.blocks import Block, print_blocks
 
@@ -53,13 +53,18 @@ def chloride(fmt: str, **options: Any) -> None:
 
 @life.command()
 @click.option("--depth", "depth_mm", type=float, metavar="MM", help="A measured carbonation depth.")
-@click.option("--days", type=float, metavar="DAYS", help="The length of its test.")
+@click.option("--days", type=float, metavar="DAYS", help="The length of its test, or its age.")
 @click.option(
     "--co2", "co2_pct", type=float, metavar="%", help="The CO₂ of its test; 0.04 for air."
 )
 @click.option("--rate", type=float, metavar="K", help="Or a natural, sheltered rate, mm/√year.")
 @click.option(
     "--inverse-resistance", type=float, metavar="R", help="Or fib's R⁻¹, 10⁻¹¹ (m²/s)/(kg/m³)."
+)
+@click.option(
+    "--measured-on",
+    type=one_of("site", "specimen"),
+    help="Where a depth in air is from: the site itself, or a sheltered specimen.",
 )
 @options_for(*_COVER, "humidity_pct", "curing_days", "driving_rain", "wet_days")
 @format_option

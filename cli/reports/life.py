@@ -65,7 +65,10 @@ def carbonation_blocks(life: CarbonationLife, project: Project) -> list[Block]:
         "Depth": f"{life.depth_mm:.1f} mm after {life.years:g} years, on mean values alone",
         "R⁻¹ used": f"{output.number(life.inverse_resistance)} × 10⁻¹¹ (m²/s)/(kg/m³)",
     }
-    if life.natural_rate > 0:
+    if life.measured_on == "site":
+        del lines["R⁻¹ used"]
+        lines["Measured"] = "on the site; the forecast passes through it"
+    elif life.natural_rate > 0:
         lines["Rate in air"] = f"{life.natural_rate:.2f} mm/√year, by the square-root rule"
     return _life_blocks("Carbonation", life, project, lines, [])
 

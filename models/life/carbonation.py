@@ -8,21 +8,27 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...kb.arrays import Floats
+from ...kb.arrays import Floats, Mask
 from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError, argument
 from ...kb.paths import constants
+from ...kb.questions import choose
 from ...kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
 from ..reasons import Reason
 from ..wording import word
 from . import fib34
-from .assumptions import Distribution, RandomVariable, joint
+from .assumptions import Distribution, RandomVariable, default, joint
 from .project import Project
 from .reliability import LimitState, MixGroup, ServiceLife, Site, life_fields
 
 _LEAST_INVERSE_RESISTANCE = 0.01
 #: An indicator shows no less than this, so a short test with no depth proves no resistance.
 LEAST_DEPTH_MM = 0.5
+#: Where a depth in air may come from.
+_ORIGINS = {
+    "site": "a depth from the structure itself, which the forecast passes through",
+    "specimen": "a specimen kept sheltered at 65 % humidity, which is converted to the site",
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -37,11 +43,14 @@ class CarbonationLife(ServiceLife):
         The test's depth scaled to air by the square-root rule, mm/√year. NaN without a test.
     depth_mm : float
         The depth at the end of the life, with every input at its mean.
+    measured_on : str
+        "site" if the forecast passes through the measurement, and else "specimen".
     """
 
     inverse_resistance: float
     natural_rate: float
     depth_mm: float
+    measured_on: str
 
 
 def carbonation_life(
@@ -52,6 +61,7 @@ def carbonation_life(
     days: float | None = None,
     co2_pct: float | None = None,
     rate: float | None = None,
+    measured_on: str | None = None,
 ) -> CarbonationLife:
     """Return the reliability against carbonation by fib Bulletin 34 (2006).
 
@@ -66,11 +76,17 @@ def carbonation_life(
     depth_mm, days, co2_pct : float, optional
         A measured depth, with the length and the CO₂ concentration (%) of its test.
     rate : float, optional
-        A natural rate, mm/√year. Like a depth in air, it is taken to come from the model's
-        reference conditions: sheltered, at 65 % humidity, after 7 days of curing.
+        A natural rate, mm/√year: a specimen's, unless `measured_on` says otherwise.
+    measured_on : {"site", "specimen"}, optional
+        Where a depth in air comes from. The forecast passes through a depth from the site, which
+        needs no `co2_pct`. A specimen was sheltered, at 65 % humidity, after 7 days of curing, and
+        is converted to the site's climate. It must be given wherever the two differ.
     """
-    project = Project.read(project)
+    project = Project.read(project, measured_on=measured_on)
     project.require("carbonation")
+    from_site = project.get("measured_on") == "site"
+    if from_site and depth_mm is not None and co2_pct is None:
+        co2_pct = AIR_CO2_PCT
     test = [value for value in (depth_mm, days, co2_pct) if value is not None]
     others = [value for value in (inverse_resistance, rate) if value is not None]
     if (len(test), len(others)) not in ((3, 0), (0, 1)):
@@ -79,9 +95,10 @@ def carbonation_life(
             f"{argument('days')} and {argument('co2_pct')}, or {argument('rate')}, or "
             f"{argument('inverse_resistance')}."
         )
-    notes, natural = [], np.nan
+    notes, natural, on_site = [], np.nan, False
     if inverse_resistance is not None:
         resistance = checked_number("The inverse resistance", inverse_resistance, 0.01, 1000)
+        groups = _groups(project, *_in_climate(project, np.array([resistance])))
     else:
         if rate is not None:
             rate = checked_number("The rate", rate, 0.01, 50, "mm/√year")
@@ -90,33 +107,95 @@ def carbonation_life(
         length = checked_number("The test's length", days, 1, 40_000, "days")
         co2 = checked_number("The test's CO₂", co2_pct, 0.02, 100, "%")
         resistance = float(inverse_resistance_of(project, depth, length, co2))
-        doubt = word(co2_doubt(co2))
+        notes = _test_notes(depth, co2)
         if np.isnan(resistance):
-            raise MixlifeError(f"{doubt}. Test at 1 to 3 %, as EN 12390-12 does, or in air.")
+            raise MixlifeError(f"{notes[0]}. Test at 1 to 3 %, as EN 12390-12 does, or in air.")
         natural = float(natural_rate(depth, length, co2))
-        if doubt:
-            notes.append(doubt)
-        if depth < LEAST_DEPTH_MM:
+        if rate is not None and from_site:  # with no age to start from, rain must not slow it
+            project = Project.read(project, driving_rain=0, wet_days=0)
+        share = float(_specimen_share(project, length, co2))
+        if co2 <= NATURAL_CO2_PCT and not project.get("measured_on") and abs(share - 1) > 0.01:
+            origin = "specimen" if rate is not None else _ask_origin(depth, share)
+            project = Project.read(project, measured_on=origin)
+        on_site = bool(from_the_site(project, length, co2))
+        groups = carbonation_groups(project, *np.array([[depth], [length], [co2]]))
+        if co2 <= NATURAL_CO2_PCT and not on_site and share < 0.99:
             notes.append(
-                f"A depth under {LEAST_DEPTH_MM:g} mm counts as {LEAST_DEPTH_MM:g} mm, so the "
-                "life may be longer than shown: run the test for longer"
+                f"The result is taken as a sheltered specimen's, and the site's climate leaves "
+                f"{100 * share:.0f} % of its depth. For one from the site, give "
+                f"{argument('measured_on', 'site')}"
             )
+    if measured_on is not None and from_site and not on_site:
+        raise MixlifeError(
+            "An accelerated test is no measurement of the site. Leave out "
+            f"{argument('measured_on')}, or give only {argument('depth_mm')} and "
+            f"{argument('days')}."
+        )
     rain = project.value("driving_rain"), project.value("wet_days")
-    years = project.site("life_years")
     if any(rain) and not all(rain):
         notes.append(
             f"Rain counts only with both {argument('driving_rain')} and {argument('wet_days')}: "
             "this is sheltered"
         )
-    weather = fib34.weather_function(years, *rain, project.value("rain_exponent"))
+    years, (group,) = project.site("life_years"), groups
+    weather = (group.limit_state.age_years / years) ** _weather_exponent(project)
+    unused = ["humidity_pct", "curing_days", "curing_exponent"] if on_site else []
     return CarbonationLife(
-        **life_fields(carbonation_groups(project, np.array([resistance])), project),
-        assumptions=project.listed(["reliability", "carbonation"]),
+        **life_fields(groups, project),
+        assumptions=project.listed(["reliability", "carbonation"], without=unused),
         notes=notes,
         inverse_resistance=resistance,
         natural_rate=natural,
-        depth_mm=float(_sheltered_depth(project, resistance, years) * weather),
+        depth_mm=float(np.sqrt(group.coefficients[0] * years) * weather),
+        measured_on="site" if on_site else "specimen",
     )
+
+
+def _test_notes(depth_mm: float, co2_pct: float) -> list[str]:
+    notes = [word(co2_doubt(co2_pct))]
+    if depth_mm < LEAST_DEPTH_MM:
+        notes.append(
+            f"A depth under {LEAST_DEPTH_MM:g} mm counts as {LEAST_DEPTH_MM:g} mm, so the "
+            "life may be longer than shown: run the test for longer"
+        )
+    return list(filter(None, notes))
+
+
+def _ask_origin(depth_mm: float, share: float) -> str:
+    question = (
+        f"Was the depth of {depth_mm:g} mm measured on the site, or on a sheltered specimen? "
+        f"As a specimen's, it stands for {share * depth_mm:.1f} mm on this site at the same age."
+    )
+    return choose("measured_on", question, _ORIGINS)
+
+
+def from_the_site(project: Project, days: ArrayLike, co2_pct: ArrayLike) -> Mask:
+    """Say which depths the forecast passes through.
+
+    These are depths in air. Where the project does not say what they were measured on, they are
+    those that would give a shallower front as a specimen's.
+    """
+    origin = project.get("measured_on")
+    on_site = origin == "site" if origin else _specimen_share(project, days, co2_pct) < 1 - 1e-9
+    return np.less_equal(co2_pct, NATURAL_CO2_PCT) & on_site
+
+
+def _specimen_share(project: Project, days: ArrayLike, co2_pct: ArrayLike) -> Floats:
+    """Return the front that a depth in air gives as a specimen's, over that as the site's."""
+    climate = _sheltered_rate(project, 1) / _sheltered_rate(_at_reference(project), 1)
+    rain = fib34.ageing_factor(np.divide(days, 365), _weather_exponent(project))
+    return climate * rain * np.sqrt(np.divide(AIR_CO2_PCT, co2_pct))
+
+
+def _at_reference(project: Project) -> Project:
+    """Return the project in the model's reference air, humidity and curing."""
+    names = ("humidity_pct", "curing_days", "air_co2_kg_m3")
+    return Project.read(project, **{name: default(name) for name in names})
+
+
+def _weather_exponent(project: Project) -> float:
+    names = ("driving_rain", "wet_days", "rain_exponent")
+    return float(fib34.weather_exponent(*map(project.value, names)))
 
 
 def natural_rate(depth_mm: ArrayLike, days: ArrayLike, co2_pct: ArrayLike) -> Floats:
@@ -148,7 +227,30 @@ def co2_doubt(co2_pct: float) -> Reason | None:
     return Reason("co2_doubtful", co2_pct=co2_pct) if co2_pct > limits["doubtful_above"] else None
 
 
-def carbonation_groups(project: Project, inverse_resistances: Floats) -> list[MixGroup]:
+def carbonation_groups(
+    project: Project, depth_mm: Floats, days: Floats, co2_pct: Floats
+) -> list[MixGroup]:
+    """Return the limit states of mixes with these tests. One that gives no R⁻¹ is left out."""
+    on_site = from_the_site(project, days, co2_pct)
+    resistances = inverse_resistance_of(project, depth_mm, days, co2_pct)
+    groups = _groups(project, *_in_climate(project, np.where(on_site, np.nan, resistances)))
+    # A depth from the site holds its climate already, and its rain up to that age.
+    for age in np.unique(days[on_site & ~np.isnan(resistances)]):
+        own = np.where(on_site & (days == age), resistances, np.nan)
+        coefficients = np.maximum(depth_mm, LEAST_DEPTH_MM) ** 2 / (age / 365)
+        groups += _groups(_at_reference(project), own, coefficients, age / 365)
+    return groups
+
+
+def _in_climate(project: Project, inverse_resistances: Floats) -> tuple[Floats, Floats, float]:
+    """Return R⁻¹, the square of its rate on the site, and the age from which rain slows that."""
+    rates = _sheltered_rate(project, inverse_resistances)
+    return inverse_resistances, rates**2, float(fib34.reference_years())
+
+
+def _groups(
+    project: Project, inverse_resistances: Floats, coefficients: Floats, age_years: float
+) -> list[MixGroup]:
     """Group mixes by the relative scatter of their R⁻¹, which changes slowly. NaN is left out."""
     names = ("curing_exponent", "air_co2_kg_m3", "test_factor", "test_offset", "rain_exponent")
     curing, air, factor, offset, rain = map(project.variable, names)
@@ -169,16 +271,15 @@ def carbonation_groups(project: Project, inverse_resistances: Floats) -> list[Mi
         at_means = fib34.natural_inverse_resistance(band, factor.mean, offset.mean)
         concrete = Distribution(in_air / at_means, weights)
         site = Site(project, RandomVariable(mean=0), (climate, concrete))
-        state = LimitState(site, ageing, float(fib34.reference_years()))
+        state = LimitState(site, ageing, age_years)
         rows = np.flatnonzero(bands == band)
-        coefficients = _sheltered_depth(project, inverse_resistances[rows], years=1) ** 2
-        groups.append(MixGroup("carbonation", state, rows, coefficients, np.zeros(len(rows))))
+        groups.append(MixGroup("carbonation", state, rows, coefficients[rows], np.zeros(len(rows))))
     return groups
 
 
-def _sheltered_depth(project: Project, inverse_resistance: ArrayLike, years: float) -> Floats:
-    """Return the depth in mm without rain, with every input at its mean."""
+def _sheltered_rate(project: Project, inverse_resistance: ArrayLike) -> Floats:
+    """Return the rate in mm/√year without rain, with every input at its mean."""
     transfer = project.value("test_factor"), project.value("test_offset")
     names = ("humidity_pct", "curing_days", "air_co2_kg_m3", "curing_exponent")
     in_air = fib34.natural_inverse_resistance(inverse_resistance, *transfer)
-    return fib34.carbonation_depth(years, in_air, **{name: project.value(name) for name in names})
+    return fib34.carbonation_depth(1, in_air, **{name: project.value(name) for name in names})

@@ -13,7 +13,7 @@ from ...kb.cements import cements_of
 from ...kb.mix.conditions import age_at_test
 from ...kb.scales import CLASS_AGE_DAYS, Z_90, scale
 from ..assessment import Assessment, Test
-from ..life.carbonation import LEAST_DEPTH_MM, carbonation_groups, co2_doubt, inverse_resistance_of
+from ..life.carbonation import LEAST_DEPTH_MM, carbonation_groups, co2_doubt, from_the_site
 from ..life.chloride import (
     ageing_candidates,
     chloride_groups,
@@ -76,8 +76,7 @@ def groups_of(found: Assessment, project: Project, mechanism: str) -> list[MixGr
     """Return the limit states of the mixes that have a result, or a prediction inside the data."""
     if mechanism == "carbonation":
         test = found.carbonation.test
-        resistances = inverse_resistance_of(project, test.value, test.exposure_days, test.co2_pct)
-        return carbonation_groups(project, resistances)
+        return carbonation_groups(project, test.value, test.exposure_days, test.co2_pct)
     candidates = ageing_candidates(found.mixes, project)
     return chloride_groups(project, *dnssm_inputs(found.dnssm), candidates)
 
@@ -185,13 +184,15 @@ def check_carbonation(test: Test, lives: Lives, project: Project) -> list[Findin
     """Check the reliability of the mixes that have a measured depth, and note the others."""
     target, recalled = project.value("target_beta"), tuple(project.unconfirmed("reliability"))
     findings, untested = [], carbonation_unchecked(project)
+    guessed = from_the_site(project, test.exposure_days, test.co2_pct)
+    guessed &= not project.get("measured_on")
     for mix, depth in enumerate(test.value.tolist()):
         if isnan(depth):
             findings.append(untested)
             continue
         co2, worst = test.co2_pct[mix], lives.beta[mix]
         doubt = Reason("co2_unknown") if isnan(co2) else co2_doubt(co2)
-        notes = (doubt,) if doubt else ()
+        notes = (doubt,) if doubt else (Reason("taken_from_site"),) if guessed[mix] else ()
         beta = Reason("carbonation", beta=Reason("beta", betas=(worst,), target=target))
         if isnan(worst):
             finding = carbonation_unchecked(project, doubt)
@@ -204,7 +205,7 @@ def check_carbonation(test: Test, lives: Lives, project: Project) -> list[Findin
         elif doubt:
             finding = Finding(Verdict.PROMISING, beta, _CARBONATION_TEST, notes, recalled)
         else:
-            finding = Finding(Verdict.MEETS, Reason("on_depth", beta=beta), unconfirmed=recalled)
+            finding = Finding(Verdict.MEETS, Reason("on_depth", beta=beta), None, notes, recalled)
         findings.append(finding)
     return findings
 

@@ -1,6 +1,11 @@
 import json
+import shlex
 
 import pytest
+from click.testing import CliRunner
+
+from mixlife.cli import questions
+from mixlife.cli.main import main
 
 SITE = ["--cover", 50, "--temperature", 10, "--surface-chloride", 3, "--years", 100]
 CHLORIDE = ["life", "chloride", "--dnssm", 6, "--binder", "fly-ash", "--zone", "submerged", *SITE]
@@ -37,3 +42,22 @@ def test_carbonation_curve_as_csv(run):
 def test_a_missing_site_gets_typical_values(run):
     result = run("life", "chloride", "--dnssm", 6, "--binder", "slag")
     assert result.exit_code == 1 and "about 2 to 5" in result.stderr
+
+
+OLD_WALL = shlex.split(
+    "life carbonation --depth 18 --days 10957 --co2 0.04 --cover 28 --years 60 --humidity 80 "
+    "--driving-rain 0.3 --wet-days 0.3 --format json"
+)
+
+
+def test_a_script_gets_the_whole_command_for_a_depth_from_the_site(run):
+    refused = run(*OLD_WALL)
+    assert refused.exit_code == 1 and "--measured-on specimen" in refused.stderr
+    again = run(*shlex.split(refused.stderr.splitlines()[-1])[1:])
+    assert json.loads(again.stdout)["depth_mm"] == pytest.approx(22.6, abs=0.05)
+
+
+def test_a_terminal_asks_where_a_depth_is_from(monkeypatch):
+    monkeypatch.setattr(questions, "at_terminal", lambda: True)
+    answered = CliRunner().invoke(main, OLD_WALL, "1\n")
+    assert json.loads(answered.stdout.splitlines()[-1])["measured_on"] == "site"

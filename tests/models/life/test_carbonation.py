@@ -1,6 +1,10 @@
+import hypothesis
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from mixlife import screen
 from mixlife.kb.messages import MixlifeError
 from mixlife.models.life import Project, carbonation_life
 
@@ -69,3 +73,70 @@ def test_half_a_description_of_the_rain_and_a_depth_of_zero_are_pointed_out():
     project = Project(cover_mm=35, life_years=50, settings={"driving_rain": 0.3})
     notes = carbonation_life(project, depth_mm=0, days=7, co2_pct=0.04).notes
     assert "counts as 0.5 mm" in notes[0] and "wet_days" in notes[1]
+
+
+WET = {"humidity_pct": 80, "driving_rain": 0.3, "wet_days": 0.3}
+OLD = {"depth_mm": 18, "days": 10957, "co2_pct": 0.04}
+CLIMATES = st.fixed_dictionaries(
+    {
+        "humidity_pct": st.floats(30, 99),
+        "curing_days": st.floats(0.5, 28),
+        "driving_rain": st.floats(0, 1),
+        "wet_days": st.floats(0, 1),
+        "air_co2_kg_m3": st.floats(0.0004, 0.002),
+    }
+)
+
+
+def test_a_depth_from_the_site_grows_from_where_it_is():
+    wall = Project(cover_mm=28, life_years=60, settings=WET)
+    life = carbonation_life(wall, **OLD, measured_on="site")
+    assert life.depth_mm == pytest.approx(18 * 2 ** (0.5 - 0.09**0.446 / 2), abs=0.01)
+    assert not life.reaches_target
+    specimen = carbonation_life(wall, **OLD, measured_on="specimen")
+    assert specimen.depth_mm == pytest.approx(5.8, abs=0.05) and "specimen" in specimen.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "co2"), [(WET, 0.04), ({"humidity_pct": 80}, 0.04), ({}, 0.08)]
+)
+def test_the_origin_is_asked_for_where_it_matters(settings, co2):
+    wall = Project(cover_mm=28, life_years=60, settings=settings)
+    with pytest.raises(MixlifeError, match="measured_on='site'"):
+        carbonation_life(wall, **OLD | {"co2_pct": co2})
+
+
+def test_the_origin_is_not_asked_for_where_it_makes_no_difference():
+    found = [carbonation_life(PLAIN, **OLD, measured_on=on).pf for on in (None, "site", "specimen")]
+    assert found == pytest.approx([found[0]] * 3)
+
+
+def test_a_rate_from_the_site_is_kept_and_an_accelerated_test_is_not_from_there():
+    wall = Project(cover_mm=28, life_years=64, settings=WET)
+    assert carbonation_life(wall, rate=3, measured_on="site").depth_mm == pytest.approx(24)
+    assert "measured_on='site'" in carbonation_life(wall, rate=3).notes[0]
+    with pytest.raises(MixlifeError, match="no measurement of the site"):
+        carbonation_life(wall, depth_mm=8, days=70, co2_pct=3, measured_on="site")
+
+
+@hypothesis.settings(max_examples=20)
+@given(st.floats(0.5, 80), st.floats(1, 100), st.floats(0, 300), st.floats(0.02, 0.1), CLIMATES)
+def test_a_forecast_never_lies_under_a_depth_from_the_site(depth, age, more, co2, climate):
+    test = {"depth_mm": depth, "days": 365 * age, "co2_pct": co2, "measured_on": "site"}
+    fixed = {name: {"sd": 0} for name in ("test_factor", "test_offset")}  # quicker
+    now, later = (
+        carbonation_life(Project(cover_mm=30, life_years=years, settings=climate | fixed), **test)
+        for years in (age, age + more)
+    )
+    assert now.depth_mm == pytest.approx(depth)
+    assert later.depth_mm >= depth - 1e-9 and later.curve["pf"].is_monotonic_increasing
+
+
+def test_screen_does_not_shrink_a_depth_that_may_be_from_the_site():
+    old = {"w_b": 0.45, "cement_kg_m3": 350, "carbonation_depth": 18, "exposure_days": 10957}
+    wall = Project("XC4", 28, 60, settings=WET)
+    found = screen(old | {"co2_pct": 0.04}, project=wall).mixes.iloc[0]
+    assert found["verdict"] == "fails" and "measured_on" in found["notes"]
+    assert found["beta"] == pytest.approx(carbonation_life(wall, **OLD, measured_on="site").beta)
+    stated = Project.read(wall, measured_on="specimen")
+    assert screen(old | {"co2_pct": 0.04}, project=stated).mixes["verdict"].iloc[0] == "meets"
