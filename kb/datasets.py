@@ -15,6 +15,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
+from .arrays import is_filled, tidy
 from .editing.adding import Addition, add
 from .messages import MixlifeError, argument, notify
 from .outputs import write_atomically
@@ -26,8 +27,9 @@ HOST = "https://raw.githubusercontent.com"
 Files = PathLike | Sequence[PathLike] | None
 
 
-def _catalogue() -> dict[str, dict[str, Any]]:
-    paths = sorted((SEEDS / "datasets").glob("*.toml"))
+def _catalogue(folder: str = "") -> dict[str, dict[str, Any]]:
+    """Return the sets of records, or those in a folder of sets that are never stored."""
+    paths = sorted((SEEDS / "datasets" / folder).glob("*.toml"))
     return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
 
 
@@ -138,8 +140,31 @@ def read_dataset(name: str, file: Files = None, mapping: dict[str, Any] | None =
     return _curated(name, entry, _stacked(readings))
 
 
-def _find(name: str) -> tuple[str, dict[str, Any]]:
-    catalogue = _catalogue()
+def profile_table(name: str, file: PathLike | None = None) -> pd.DataFrame:
+    """Return a public set of chloride profiles, with a row for each point. Nothing is stored.
+
+    `mixlife.models.lab.fit_profiles` takes the table as it is. `file` is a copy that you hold.
+    """
+    name, entry = _find(name, "profiles")
+    layout = entry["layout"]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(file) if file else _download(entry, entry["files"][0], Path(folder))
+        _recognise(path, entry)
+        cores = pd.read_csv(path, dtype=dict.fromkeys([layout["key"], *layout["columns"]], str))
+    last = layout["deepest"]
+    depths = np.c_[[layout["depths"][key] for key in cores[layout["key"]]], cores[last["depth"]]]
+    contents = cores[[*layout["slices"], last["content"]]].to_numpy(float)
+    core, at = np.nonzero(is_filled(depths) & is_filled(contents))
+    table = cores[[*layout["columns"]]].replace(layout["values"]).rename(columns=layout["columns"])
+    table = table.iloc[core].reset_index(drop=True)
+    table["Depth (in)"] = depths[core, at]
+    table["Chloride (% of concrete)"] = tidy(contents[core, at] * layout["to_percent"])
+    table.attrs["name"] = name
+    return table
+
+
+def _find(name: str, folder: str = "") -> tuple[str, dict[str, Any]]:
+    catalogue = _catalogue(folder)
     for key, entry in catalogue.items():
         if name.lower() in (key, *(Path(file["name"]).stem for file in entry["files"])):
             return key, entry

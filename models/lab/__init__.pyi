@@ -4,6 +4,11 @@ from .micp import trials_on_record as trials_on_record
 from .migration import Disc as Disc
 from .migration import migration_test as migration_test
 from .migration import read_worksheet as read_worksheet
+from .profile_reading import Profiles as Profiles
+from .profile_reading import read_profiles as read_profiles
+from .profiles import ProfileFits as ProfileFits
+from .profiles import chloride_at as chloride_at
+from .profiles import fit_profiles as fit_profiles
 from .rcpt import CurrentLog as CurrentLog
 from .rcpt import charge_test as charge_test
 from .rcpt import read_log as read_log

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ...kb.arrays import Objects
 from ...kb.messages import MixlifeError, argument, notify
@@ -16,6 +16,7 @@ from ...kb.reading import Cell, Grid, read_grids
 from ...kb.reading.cells import UNKNOWN, Says, parse_value, text_of
 from ...kb.reading.dates import possible_orders, read_date
 from ...kb.reading.layout import find_table
+from ...kb.reading.profile_headers import ProfileHeader
 from ...kb.reading.units import Unit, find_unit
 from ...kb.text import plain
 from ...kb.treatments import Treatment, category_of, question_about
@@ -72,6 +73,7 @@ class Heading(NamedTuple):
     role: str | None
 
 
+H = TypeVar("H", bound=Heading | ProfileHeader)
 HeadingParser = Callable[[str], Heading]
 #: Says whether a line whose cells have these roles is the header.
 HeaderTest = Callable[[list[str | None]], bool]
@@ -227,12 +229,13 @@ def _sheet(grid: Grid, turned: bool, parse: HeadingParser, is_header: HeaderTest
     for remark in table.remarks:
         notify(f"{grid.title}: '{remark[:60]}' is no specimen's line, and is not used.")
     body = list(zip(table.rows.tolist(), cells[table.rows].tolist(), strict=True))
-    return Sheet(grid, headings, body, dict(_facts(table.above.tolist(), parse)), turned)
+    return Sheet(grid, headings, body, dict(facts_in(table.above.tolist(), parse)), turned)
 
 
-def _facts(
-    lines: list[list[Cell]], parse: HeadingParser
-) -> Iterator[tuple[str, tuple[Cell, Heading]]]:
+def facts_in(
+    lines: list[list[Cell]], parse: Callable[[str], H]
+) -> Iterator[tuple[str, tuple[Cell, H]]]:
+    """Yield the role, the value and the label of each fact such as "Diameter: 100 mm"."""
     for line in lines:
         for cell, following in pairwise([*(c for c in line if c is not None), None]):
             label, *rest = re.split(r"[:=：]", str(cell), maxsplit=1)

@@ -1,0 +1,346 @@
+"""Where the profiles lie in a file: one under another, in a column each, or in a row each."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...kb.arrays import Integers, Objects, each_distinct, is_filled
+from ...kb.checks import check_choice, suggestion
+from ...kb.messages import MixlifeError
+from ...kb.reading import Cell, Grid, read_grids
+from ...kb.reading.cells import text_of
+from ...kb.reading.layout import SEARCH_CELLS, Score, find_table, is_number, label_of
+from ...kb.reading.mappings import IGNORE, TableMapping
+from ...kb.reading.profile_headers import ProfileHeader, is_content, parse_layer, profile_header
+from ...kb.reading.tables import Column, Table, as_frame, frame_table
+from ...kb.text import plain
+from .sheets import facts_in
+
+DEPTHS = ("depth", "from", "to", "layer")
+#: What may be stated once for a whole table.
+_FACTS = (
+    *("profile", "specimen", "location", "mix", "zone", "method", "treatment"),
+    *("exposure_days", "age_days", "initial_chloride"),
+)
+
+
+@dataclass(eq=False)
+class Field:
+    """A column, or a fact that holds for every line, with what its header says."""
+
+    column: Column
+    header: ProfileHeader
+
+    @property
+    def text(self) -> str:
+        """The header as messages and mappings name it."""
+        return self.column.text
+
+
+@dataclass
+class Series:
+    """A column of chloride contents, with its depths and any name that its header gives it."""
+
+    contents: Field
+    depths: list[Field]
+    name: str | None = None
+
+
+@dataclass
+class Layout:
+    """One table of profiles. `heading` is what its titles and footnotes say of the units."""
+
+    table: Table
+    fields: list[Field]
+    series: list[Series]
+    heading: ProfileHeader
+
+    def with_role(self, *roles: str | None) -> list[Field]:
+        """Return the fields that have any of these roles, and hold no contents."""
+        contents = [series.contents for series in self.series]
+        return [f for f in self.fields if f.header.role in roles and f not in contents]
+
+
+def source_grids(source: Any, encoding: str | None) -> list[Grid] | Table:
+    """Return the grids of a file, or the table of a DataFrame, a dict or a list of dicts."""
+    if (frame := as_frame(source)) is not None:
+        return frame_table(frame)
+    if not isinstance(source, str | os.PathLike):
+        raise MixlifeError(f"Profiles are a path or a DataFrame, not a {type(source).__name__}.")
+    return read_grids(source, encoding=encoding)
+
+
+def find_layouts(
+    source: list[Grid] | Table, mapping: TableMapping
+) -> tuple[list[Layout], list[str]]:
+    """Return each table of profiles, and a note for each sheet that holds none."""
+    if isinstance(source, Table):
+        name, found = source.name, {source.name: [_layout(source, mapping)]}
+    else:
+        name = source[0].name
+        if mapping.sheet and source[0].sheet:
+            check_choice("sheet", mapping.sheet, [str(grid.sheet) for grid in source])
+            source = [grid for grid in source if grid.sheet == mapping.sheet]
+        found = {grid.title: _layouts_in(grid, mapping) for grid in source}
+    layouts = [layout for some in found.values() for layout in some if layout]
+    if not layouts:
+        raise MixlifeError(
+            f"{name} has no table of chloride by depth. It needs headers such as Core, "
+            "Depth (mm), Chloride (% of concrete), with rows of values below them."
+        )
+    headers = [field.text for layout in layouts for field in layout.fields]
+    for header in (*mapping.columns, *mapping.values):
+        if plain(header) not in map(plain, headers):
+            raise MixlifeError(f"{name} has no column '{header}'.{suggestion(header, headers)}")
+    empty = [title for title, some in found.items() if not any(some)]
+    return layouts, [f"{title} holds no profile, and is not read." for title in empty]
+
+
+def _header(text: str, mapping: TableMapping) -> ProfileHeader:
+    """Return what a header says, or what the mapping says in its place."""
+    own = profile_header(text)
+    meaning = next((m for h, m in mapping.columns.items() if plain(h) == plain(text)), None)
+    if meaning is None:
+        return own
+    if meaning == IGNORE:
+        return ProfileHeader(IGNORE)
+    given = profile_header(meaning)
+    if given.role in (None, "other") and not given.depth:
+        raise MixlifeError(
+            f"'{meaning}' means nothing in a table of profiles. Write core, mix, 'depth, mm', "
+            "'chloride, % of concrete', 'exposure, days', 'age, years' or ignore."
+        )
+    return given._replace(unit=given.unit or own.unit, depth=given.depth or own.depth)
+
+
+def _layouts_in(grid: Grid, mapping: TableMapping) -> list[Layout | None]:
+    grid = replace(grid, decimal=mapping.decimal or grid.decimal)
+    upright = [_layout(table, mapping) for table in _tables(grid, mapping)]
+    if any(upright) or len(grid.cells) > SEARCH_CELLS:
+        return upright
+
+    def turned(table: Table) -> Table:
+        def places(lines: Integers, position: int | None) -> list[str]:
+            assert table.rows is not None
+            return [grid.place(position or 0, column) for column in table.rows[lines].tolist()]
+
+        return replace(table, places=places, above=titles, titles=_text(titles) or table.titles)
+
+    top = int((is_filled(grid.cells).sum(axis=1) > 2).argmax())
+    titles, cells = grid.cells[:top], grid.cells.copy()
+    cells[:top] = None
+    return [_layout(turned(t), mapping) for t in _tables(replace(grid, cells=cells.T), mapping)]
+
+
+def _text(cells: Objects) -> str:
+    return " ".join(filter(None, map(label_of, cells.ravel())))
+
+
+def _tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
+    """Yield a grid's table, or each of several that stand under titles with the same headers."""
+
+    def score(cells: Objects) -> int:
+        headers = [_header(label_of(cell), mapping) for cell in cells if label_of(cell)]
+        roles = [header.role for header in headers if header.role not in (None, "other")]
+        depths = [parse_layer(header.depth, grid.decimal)[1] for header in headers if header.depth]
+        across = len(depths) > 2 and all(a < b for a, b in pairwise(depths))
+        down = bool({*roles} & {*DEPTHS}) and (len(headers) - len(depths) > 1 or across)
+        return (len(roles) + 1) * (20 * down + 4 * across * (1 + 2 * bool(roles)))
+
+    if mapping.header_row:
+        grid = replace(grid, cells=grid.cells.copy())
+        grid.cells[: mapping.header_row - 1] = None
+    first = _find_table(grid, score)
+    if first is None or first.above is None:
+        return
+    header = grid.cells[len(first.above)]
+    at = int(is_filled(header).argmax())
+    again = [
+        row for row in np.flatnonzero(grid.cells[:, at] == header[at]) if row > len(first.above)
+    ]
+    starts = [0]
+    for row in again:
+        start = int(row)
+        while not any(map(is_number, grid.cells[start - 1, at : at + 1])) and (
+            is_filled(grid.cells[start - 1]).sum() < 2 or _is_fact(grid.cells[start - 1])
+        ):
+            start -= 1
+        if score(grid.cells[row]) and is_filled(grid.cells[start:row]).any():
+            starts.append(start)
+    if len(starts) == 1:
+        yield first
+        return
+    for start, end in pairwise([*starts, len(grid.cells)]):
+        table = _find_table(replace(grid, cells=grid.cells[start:end]), score)
+        if table is not None and table.rows is not None:
+            rows = table.rows + start
+
+            def places(lines: Integers, position: int | None, rows: Integers = rows) -> list[str]:
+                return [grid.place(row, position) for row in rows[lines].tolist()]
+
+            yield replace(table, places=places, rows=rows)
+
+
+def _find_table(grid: Grid, score: Score) -> Table | None:
+    """Find a table. Words above its best row of headers belong to a header only if they fit it."""
+    table = find_table(grid, score)
+    if table is None or table.above is None:
+        return None
+    columns = []
+    for column, cell in zip(table.columns, grid.cells[len(table.above)], strict=True):
+        whole = f"{column.above} {column.own}".strip()
+        above, found, below = whole.rpartition(label_of(cell) or "\0")
+        own = (found + below).strip()
+        columns.append(replace(column, own=own, above=above.strip()) if found else column)
+    counts = Counter(column.own for column in columns)
+    return replace(table, columns=[replace(c, twin=counts[c.own] > 1) for c in columns])
+
+
+def _is_fact(row: Objects) -> bool:
+    return profile_header(label_of(row[is_filled(row).argmax()])).role in _FACTS
+
+
+def _layout(table: Table, mapping: TableMapping) -> Layout | None:
+    if not len(table):
+        return None
+    fields = [_field(column, mapping) for column in table.columns if is_filled(column.cells).any()]
+    series = _by_column(fields) or _by_row(fields, table)
+    if not series:
+        if free := next((f for f in fields if f.header.role == "free"), None):
+            raise MixlifeError(
+                f"{table.name}: '{free.text}' is not total (acid-soluble) chloride, which a fit "
+                "needs."
+            )
+        return None
+    lines = [] if table.above is None else table.above.tolist()
+    stated = [(role, *fact) for role, fact in facts_in(lines, profile_header) if role in _FACTS]
+    for name, value in mapping.constants.items():
+        if (header := profile_header(name)).role not in _FACTS:
+            raise MixlifeError(
+                f"'{name}' cannot be set for profiles. Set one of {', '.join(_FACTS)}."
+            )
+        stated.insert(0, (str(header.role), value, header))
+    for role, cell, header in stated:
+        if all(field.header.role != role for field in fields):
+            fields.append(_constant(role, cell, header, table, mapping))
+    texts = [*(label_of(cell) for line in lines for cell in line), *table.remarks]
+    texts += [column.above for column in table.columns]
+    return Layout(table, fields, series, _heading(texts))
+
+
+def _constant(
+    name: str, value: Cell, header: ProfileHeader, table: Table, mapping: TableMapping
+) -> Field:
+    column = Column(name.removesuffix("_days"), np.full(len(table), value, dtype=object))
+    mapped = column.own in map(plain, mapping.columns)
+    return Field(column, _header(column.own, mapping) if mapped else header)
+
+
+def _heading(texts: list[str]) -> ProfileHeader:
+    """Return the unit of the contents and that of the depths, where the texts agree on them."""
+    headers = [profile_header(text) for text in texts if text]
+    contents = {
+        (h.unit, h.basis)
+        for h in headers
+        if is_content(h.unit) and "initial" not in h.names
+        if "chloride" in h.names or h.role == "chloride" or (h.basis and h.names <= {"value"})
+    }
+    lengths = {h.length for h in headers if h.length and h.names & {*DEPTHS} and not h.depth}
+    unit, basis = contents.pop() if len(contents) == 1 else (None, None)
+    return ProfileHeader(None, unit, basis, length=lengths.pop() if len(lengths) == 1 else None)
+
+
+def _field(column: Column, mapping: TableMapping) -> Field:
+    header = _header(column.text, mapping)
+    if column.above and plain(column.text) not in map(plain, mapping.columns):
+        own, whole = profile_header(column.own), profile_header(f"{column.above} {column.own}")
+        header = whole if whole.role not in (None, "other") and not own.depth else own
+    for name, cells in mapping.values.items():
+        if plain(name) == plain(column.text):
+            changed = each_distinct(column.cells, lambda c, new=cells: new.get(text_of(c), c))  # type: ignore[misc]
+            column = replace(column, cells=np.where(changed == "", np.array(None), changed))
+    return Field(column, header)
+
+
+def _holds(field: Field, test: Any) -> bool:
+    """Whether most of a column's first distinct cells pass a test."""
+    cells = [cell for cell in pd.unique(field.column.cells[:500])[:40] if cell is not None]
+    return 2 * sum(map(test, cells)) >= len(cells) > 0
+
+
+def _is_depth(cell: Cell) -> bool:
+    return parse_layer(cell, ".")[0] >= 0 or is_number(cell)
+
+
+def _by_column(fields: list[Field]) -> list[Series]:
+    """Return the series of a table whose depths run down a column."""
+    depths = [f for f in fields if f.header.role in DEPTHS and _holds(f, _is_depth)]
+    if not depths:
+        return []
+    contents = [f for f in fields if f.header.role == "chloride"]
+    if total := [f for f in contents if "total" in f.header.names]:
+        contents = total if len({f.column.own for f in contents}) > 1 else contents
+    unnamed = [f for f in fields if f.header.role is None and _holds(f, is_number)]
+    # "Cl, core 2", or just "K2" where no column is headed as chloride alone.
+    labelled = [f for f in unnamed if "chloride" in f.header.names]
+    if not contents or (len(contents) == 1 and contents[0].header != _own(contents[0])):
+        beside = [f for f in unnamed if _position(f) > _position(depths[0])]
+        contents = sorted([*contents, *(labelled or beside)], key=_position)
+    if len(contents) == 1 and contents[0].header.role:
+        return [Series(contents[0], depths)]
+    paired = sum(f.header.role == depths[0].header.role for f in depths) == len(contents) > 1
+    series, left = [], -1
+    for field in contents:
+        own = [f for f in depths if left < _position(f) < _position(field)] if paired else depths
+        series.append(Series(field, own or depths, _name(field.column)))
+        left = _position(field)
+    return series
+
+
+def _own(field: Field) -> ProfileHeader:
+    """Return what a header says without the mapping, if that leaves it without a role."""
+    own = profile_header(field.column.own)
+    return own if own.role is None and not field.column.above else field.header
+
+
+def _position(field: Field) -> int:
+    return field.column.position or 0
+
+
+def _name(column: Column) -> str | None:
+    """Return the name that a header gives its profile, without the words for chloride and unit."""
+    for text in (column.own, column.above):
+        words = text.replace("(", " (").replace("[", " [").split()
+        for size in range(len(words), 0, -1):
+            for start in (0, len(words) - size):
+                if profile_header(" ".join(words[start : start + size])).role == "chloride":
+                    words = words[:start] + words[start + size :]
+                    break
+        name = " ".join(words).strip(" ,;:-–")
+        if "(" in name and is_content(profile_header(name[name.index("(") :]).unit):
+            name = name[: name.index("(")].strip()
+        if name:
+            return name
+    return None
+
+
+def _by_row(fields: list[Field], table: Table) -> list[Series]:
+    """Return the series of a table that has a column for each depth."""
+    across = [f for f in fields if f.header.depth and f.header.role != IGNORE]
+    if len(across) < 3 or any(f.header.role in DEPTHS for f in fields):
+        return []
+    # Without a word about it, a row of rising numbers may be a row of any table.
+    if not any(f.header.role not in (None, "other") for f in fields):
+        return []
+    series = []
+    for field in across:
+        cells = np.full(len(table), field.header.depth, dtype=object)
+        header = ProfileHeader("depth", field.header.length)
+        series.append(Series(field, [Field(replace(field.column, cells=cells), header)]))
+    return series
