@@ -20,6 +20,7 @@ REQUIREMENT = {
     "temperature_c": ("--temperature", "°C", "The site's yearly mean temperature."),
     "surface_chloride_pct": ("--surface-chloride", "%", "Mean surface chloride, % of binder."),
     "resistance_class": ("--class", "NAME", 'Required resistance at 28 days, as "very high".'),
+    "max_dnssm": ("--max-dnssm", "D", "Greatest Dnssm at 28 days, in 10⁻¹² m²/s."),
     "strength": ("--strength", "CLASS", "Required strength: C40/50, or a mean in MPa."),
     "probability": ("--probability", "P", "Chance needed of a predicted class or strength. Default: 0.8."),
     "max_w_c": ("--max-w-c", "RATIO", "The project's greatest w/c, in place of EN 206's."),

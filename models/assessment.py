@@ -1,6 +1,6 @@
 """What is known of each mix: the test that speaks for it, and the prediction beside that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..kb.scales import Z_90, scale
 from ..kb.vocabulary import NATURAL_CO2_PCT
 from .predictions import Predictions
 from .predictor.model import Model
+from .production import MANY, Production, productions
 from .reasons import Reason
 
 #: Carbonation is predicted for this long, natural and sheltered: about as far as the records go.
@@ -46,7 +47,8 @@ class Test:
 class Estimate:
     """One property of each mix, with its 90 % range.
 
-    Where it is `measured`, the `test` stands in place of what is `predicted`.
+    Where it is `measured`, the `test` stands in place of what is `predicted`. `production` holds,
+    by position, the results of each mix that has several at the age of its test.
     """
 
     predicted: Predictions
@@ -56,6 +58,19 @@ class Estimate:
     low: Floats
     high: Floats
     ln_sd: Floats
+    production: dict[int, Production] = field(default_factory=dict)
+
+    @cached_property
+    def many(self) -> dict[int, Production]:
+        """The `production` that is long enough for a characteristic value. Its mean is `test`."""
+        return {mix: run for mix, run in self.production.items() if len(run) >= MANY}
+
+    @property
+    def production_cov(self) -> Floats:
+        """The coefficient of variation between a mix's results; NaN unless it has `many`."""
+        cov = np.full(len(self.value), np.nan)
+        cov[list(self.many)] = [run.sd / run.mean for run in self.many.values()]
+        return cov
 
     @property
     def outside(self) -> Mask:
@@ -79,7 +94,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Assessment:
-    """Each mix's Dnssm and strength at 28 days, its carbonation and its charge passed.
+    """Each mix's Dnssm and strength at 28 days, its carbonation, charge passed and resistivity.
 
     Attributes
     ----------
@@ -95,6 +110,7 @@ class Assessment:
     strength: Estimate
     carbonation: Estimate
     charge: Test
+    resistivity: Test
 
     def __len__(self) -> int:
         return len(self.mixes)
@@ -140,13 +156,14 @@ def assess(mixes: Mixes, models: dict[str, Model]) -> Assessment:
         estimate_dnssm(mixes, models["dnssm"]),
         _estimate_strength(mixes, models["strength"]),
         _estimate_carbonation(mixes, models["carbonation_depth"]),
-        _nearest_28_days(mixes, "charge_passed"),
+        _nearest_28_days(mixes, _results(mixes, "charge_passed"), worse=1),
+        _nearest_28_days(mixes, _results(mixes, "resistivity"), worse=-1),
     )
 
 
 def estimate_dnssm(mixes: Mixes, model: Model) -> Estimate:
     """Return the Dnssm at 28 days. A result of another age only informs the prediction."""
-    test = _nearest_28_days(mixes, "dnssm")
+    test, production = _tested(mixes, _results(mixes, "dnssm"), worse=1)
     measured = test.done & conditions.at_28_days(test.age_days)
     predicted = _predicted(mixes, model, measured, worse=1)
     ln_sd = np.fmax(scale("dnssm").reproducibility, test.spread / test.value)
@@ -156,16 +173,18 @@ def estimate_dnssm(mixes: Mixes, model: Model) -> Estimate:
     later = np.where(test.age_days > conditions.USUAL_AGE_DAYS, test.value, np.nan)
     lift = np.fmax(later / predicted.value, 1)
     others = (lift * predicted.value, lift * predicted.low, lift * predicted.high, predicted.ln_sd)
-    return Estimate(predicted, test, measured, *np.where(measured, own, others))
+    value, low, high, ln_sd = np.where(measured, own, others)
+    return Estimate(predicted, test, measured, value, low, high, ln_sd, production)
 
 
 def _estimate_strength(mixes: Mixes, model: Model) -> Estimate:
-    test = _nearest_28_days(mixes, "strength")
+    results = _results(mixes, "strength")
+    test, production = _tested(mixes, results[~conditions.exposed(results)], worse=-1)
     measured = test.done & conditions.at_28_days(test.age_days)
     predicted = _predicted(mixes, model, measured, worse=-1)
     value = np.where(measured, test.value, predicted.value)
     low, high = np.where(measured, np.nan, (predicted.low, predicted.high))
-    return Estimate(predicted, test, measured, value, low, high, predicted.ln_sd)
+    return Estimate(predicted, test, measured, value, low, high, predicted.ln_sd, production)
 
 
 def _estimate_carbonation(mixes: Mixes, model: Model) -> Estimate:
@@ -215,14 +234,23 @@ def _results(mixes: Mixes, property_name: str) -> pd.DataFrame:
     return results[(results["property"] == property_name) & conditions.plain_values(results)]
 
 
-def _nearest_28_days(mixes: Mixes, property_name: str) -> Test:
+def _tested(mixes: Mixes, results: pd.DataFrame, worse: int) -> tuple[Test, dict[int, Production]]:
+    """Return each mix's test and its production. Many results speak together, by their mean."""
+    test = _nearest_28_days(mixes, results, worse)
+    production = productions(results, test.age_days, worse)
+    for mix, run in production.items():
+        if len(run) >= MANY:
+            test.value[mix], test.spread[mix], test.method[mix] = run.mean, run.sd, run.method
+            if test.shape[mix] != run.shape:
+                test.shape[mix] = test.specimen[mix] = run.shape
+    return test, production
+
+
+def _nearest_28_days(mixes: Mixes, results: pd.DataFrame, worse: int) -> Test:
     """Of two tests that are equally near, the less favourable speaks, whichever came first."""
-    results, sign = _results(mixes, property_name), -1
-    if property_name == "strength":
-        results, sign = results[~conditions.exposed(results)], 1
     ages, shapes = floats(results, "age_days"), conditions.specimen_shapes(results)
     distance = np.nan_to_num(np.abs(np.log(ages / conditions.USUAL_AGE_DAYS)), nan=0.1)
-    return _preferred(mixes, results, (ages, shapes), (distance, sign * floats(results, "value")))
+    return _preferred(mixes, results, (ages, shapes), (distance, -worse * floats(results, "value")))
 
 
 def _preferred(

@@ -20,7 +20,7 @@ from .screening import Screening, screen
 from .screening.table import in_words
 from .verdicts.findings import Verdict, material_name
 from .verdicts.judging import Verdicts, assumptions
-from .verdicts.limits import has_limits
+from .verdicts.limits import has_limits, least_beside_fume
 from .verdicts.requirements import class_chances, strength_chances
 from .wording import word
 
@@ -103,14 +103,14 @@ def design(
     """
     project = Project.read(project, **requirement)
     project = replace(project, strength=project.least_strength)
-    if not (project.resistance_class or project.strength or project.life_years):
+    if not (project.dnssm_limit or project.strength or project.life_years):
         site = ", ".join(map(argument, ("exposure", "cover_mm", "life_years", "temperature_c")))
         raise MixlifeError(
             f"Say what the mix must do, as {argument('resistance_class', 'very high')} "
             f"{argument('strength', 'C35/45')}, or with {site} and "
             f"{argument('surface_chloride_pct')}."
         )
-    if "chloride" in project.mechanisms and not project.resistance_class:
+    if "chloride" in project.mechanisms and not project.dnssm_limit:
         project.require("chloride")
     additions = _additions(project, (without,) if isinstance(without, str) else without)
     records = [training_records(name, db=db) for name in ("dnssm", "strength")]
@@ -178,7 +178,7 @@ def _inside_the_records(screening: Screening, verdicts: Verdicts) -> pd.DataFram
         "dnssm": dnssm.value,
         "dnssm_low": dnssm.low,
         "dnssm_high": dnssm.high,
-        "class_chance": class_chances(dnssm, project) if project.resistance_class else np.nan,
+        "class_chance": class_chances(dnssm, project) if project.dnssm_limit else np.nan,
         "strength": strength.value,
         "strength_low": strength.low,
         "strength_high": strength.high,
@@ -200,8 +200,9 @@ def _requirements_met(found: pd.DataFrame, verdicts: Verdicts) -> pd.DataFrame:
     if has_limits(project):  # a trial mix should not lean on rounding to meet a limit
         too_wet = counted.w_c > project.value("max_w_c")
         too_lean = counted.cement_kg_m3 < project.value("min_cement_kg_m3")
+        too_lean |= counted.without_fume_kg_m3 < least_beside_fume(project)
         met["limits"] = ~(too_wet | too_lean)[found.index]
-    if project.resistance_class:
+    if project.dnssm_limit:
         met["class"] = found["class_chance"] >= needed
     if found["beta"].notna().any():
         met["life"] = found["beta"] >= project.value("target_beta")

@@ -126,6 +126,12 @@ def _mean_strength(mean: float, shape: str | None) -> str:
     return f"mean {shape} strength {mean:.3g} MPa" if shape else f"mean strength {mean:.3g} MPa"
 
 
+def _characteristic(name: str, value: float, limit: float) -> str:
+    # A value that is not the limit gets the digits that show it.
+    text = next((t for n in (3, 4, 5) if float(t := f"{value:.{n}g}") != limit), f"{limit:g}")
+    return f"characteristic {name} {text}{' MPa' if name == 'strength' else ''}"
+
+
 def _give_site() -> str:
     *first, last = map(
         argument, ("cover_mm", "life_years", "temperature_c", "surface_chloride_pct")
@@ -221,6 +227,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     ),
     "over_limit": "{amount} is over {whose}'s {limit:g}",
     "under_limit": "{amount} is under {whose}'s {limit:g}",
+    "under_fume_floor": "{amount} is under the {floor:g} that {whose} needs beside silica fume",
     "rounds_to_limit": "{amount} rounds to {whose}'s {limit:g}",
     "air_under_limit": "air {air:g} % is under {whose}'s {limit:g} %",
     "marginal": "Marginal: {parts}",
@@ -260,10 +267,13 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "dnssm_results": _dnssm_results,
     "too_high": "a Dnssm of {results} is too high",
     "pass_and_fail": "its Dnssm results pass and fail: {results}",
-    "gives_class": "{dnssm} gives {name} resistance",
-    "borderline": "{dnssm} is borderline for {name} resistance",
+    "gives_class": "{dnssm} gives {name}",
+    "within_limit": "{dnssm} is within {limit:g}",
+    "resistance": "{name} resistance",
+    "dnssm_at_most": "a Dnssm of at most {limit:g}",
+    "borderline": "{dnssm} is borderline for {name}",
     "over_class": "{dnssm} is over {limit:g}",
-    "class_at_28_days": "{name} resistance at 28 d",
+    "class_at_28_days": "{name} at 28 d",
     "strength": lambda required: (
         f"{required:g} MPa" if isinstance(required, float) else str(required)
     ),
@@ -280,6 +290,24 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "strength_unproven": "No 28-day strength shows {required}",
     "strength_outside": "its strength is outside the data",
     "weak_even_later": "strength {mean:.3g} MPa is under {required} even at {age_days:g} d",
+    # Many results of one mix.
+    "characteristic": _characteristic,
+    "share_beyond": "{beyond} of {count} results {side} {limit:g}",
+    "conforms": "{value}, with {share}",
+    "does_not_conform": "{value} is {side} {limit:g}, with {share}",
+    "too_few_results": "its mean {name} passes, with {share}; a characteristic value needs "
+    "{needed} results",
+    "enough_on_cylinders": "it is enough if they are cylinders",
+    "hangs_on_one": "one result that passes decides it",
+    "drift": "{direction} since {since}",
+    "drifting": "{reason}; {drift}",
+    "more_results": "Ask for more results",
+    "find_the_change": "Find what changed in production",
+    # A mix's own charge passed and resistivity.
+    "charge": "charge of {value:,.0f} C",
+    "resistivity": "resistivity of {value:,.0f} Ω·m",
+    "tests_better": "its own {result} shows low penetrability or better",
+    "tests_worse": "its own {result} shows high penetrability",
     # Embodied carbon.
     "carbon_without": "Without {material}, which is not stated",
     "carbon_at_least": "At least {least:.0f} kg/m³: {material} has no factor (set {setting})",

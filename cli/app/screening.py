@@ -1,5 +1,6 @@
 """The tab of ``mixlife screen``."""
 
+from itertools import cycle
 from typing import Any
 
 import streamlit as st
@@ -24,6 +25,7 @@ _NUMBERS = {
     "life_years": ("Service life, years", 10.0, "--life"),
     "temperature_c": ("Yearly mean temperature, °C", 1.0, "--temperature"),
     "surface_chloride_pct": ("Surface chloride, % of binder", 0.5, "--surface-chloride"),
+    "max_dnssm": ("Greatest Dnssm at 28 days, 10⁻¹² m²/s", 0.5, "--max-dnssm"),
     "max_w_c": ("Greatest w/c, if not EN 206's", 0.05, "--max-w-c"),
     "min_cement_kg_m3": ("Least cement, kg/m³, if not EN 206's", 10.0, "--min-cement"),
 }
@@ -91,7 +93,7 @@ def _requirement() -> tuple[dict[str, Any], tuple[Upload, ...]]:
         "resistance_class": resistance,
         "strength": strength.strip() or None,
     }
-    for column, name in zip([first, second, third] * 2, _NUMBERS, strict=True):
+    for column, name in zip(cycle([first, second, third]), _NUMBERS):
         text, step, flag = _NUMBERS[name]
         requirement[name] = column.number_input(
             text, value=None, step=step, format="%g", help=f"`{flag}` in messages.", key=name

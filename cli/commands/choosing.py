@@ -14,9 +14,9 @@ from ..options import (
     INPUT_FILE,
     OUTPUT_FILE,
     db_option,
+    figure_options,
     format_and_db_options,
     one_of,
-    replace_option,
 )
 from ..project_options import REQUIREMENT, any_given, options_for, project_of
 from ..reports.blocks import print_blocks
@@ -30,7 +30,7 @@ from ..reports.blocks import print_blocks
     "--micp", type=one_of(*APPLICATIONS), help="Add a what-if for this bacterial treatment."
 )
 @click.option("--html", type=OUTPUT_FILE, metavar="OUT", help="Also write a report to hand over.")
-@replace_option
+@figure_options
 @options_for(*REQUIREMENT)
 @reading_options
 @format_and_db_options
@@ -40,6 +40,8 @@ def screen(
     example: bool,
     micp: str | None,
     html: Path | None,
+    figures: Path | None,
+    figure_format: str,
     replace: bool,
     mapping: Any,
     encoding: str | None,
@@ -50,12 +52,15 @@ def screen(
     """Screen mixes: Dnssm, class, strength, carbonation and verdicts.
 
     A measured value in FILE outranks the model, and calibrates the other mixes of the same source.
-    A requirement adds verdicts and a ranking. Nothing is stored.
+    A requirement adds verdicts and a ranking. Ten or more results of a mix are judged on their
+    characteristic value and, if dated, tested for drift; --figures draws their control charts.
+    Nothing is stored.
 
     \b
     Examples:
       mixlife screen --example
       mixlife screen --mix "w_b=0.4,slag_pct=50" --micp surface
+      mixlife screen production.csv --max-dnssm 5 --figures charts
       mixlife screen mixes.xlsx --exposure XS3 --cover 75 --life 100 \\
         --temperature 10 --surface-chloride 3 --html report.html
     """
@@ -70,6 +75,12 @@ def screen(
     project = project_of(requirement) if any_given(requirement) else None
     reading = reading_of([screening.EXAMPLE] if example else file, mix_texts, mapping, encoding)
     found = screening.screen(reading, project=project, micp=micp, db=db)
+    if figures:
+        from ..figures.canvas import save_all
+        from ..figures.production import control_plots
+
+        if plots := control_plots(found.runs):
+            save_all(plots, figures, figure_format, replace)
     if html:
         unnamed = "made-up mixes" if example else "typed mixes"
         title = ", ".join(path.name for path in file) or unnamed

@@ -20,6 +20,7 @@ from ...models.assessment import Assessment
 from ...models.screening import Screening
 from .. import output
 from .blocks import Block
+from .production import control_charts
 from .screening import NEAREST_FOR, screening_blocks
 
 #: The page holds this many mixes, and draws this many ranges and curves.
@@ -44,8 +45,10 @@ def charts(found: Screening) -> dict[int, str]:
     """Return the figures, each by the position of the screening block that it belongs under."""
     parts: Any = _TEMPLATES.get_template("parts.html").module
     curves, ranges = _curves(found), _ranges(found.assessment)
-    drawn = {0: parts.curve_chart(curves)} if curves else {}
-    return drawn | ({int(bool(found.project)): parts.range_chart(ranges)} if ranges else {})
+    drawn, position = {0: parts.curve_chart(curves)} if curves else {}, int(bool(found.project))
+    if control := control_charts(found.runs):
+        drawn[position] = parts.control_chart(control)
+    return drawn | ({position + bool(found.runs): parts.range_chart(ranges)} if ranges else {})
 
 
 def html_report(found: Screening, title: str) -> str:

@@ -13,6 +13,7 @@ from ...models.life import Project
 from ...models.life.chloride import range_note
 from ...models.life.project import MAX_COVER_MM
 from ...models.reasons import Reason
+from ...models.verdicts.requirements import required_resistance
 from ...models.wording import beta_text, word, years_text
 from .. import output
 from .blocks import Block
@@ -122,7 +123,7 @@ def design_blocks(design: Design, project: Project) -> list[Block]:
 def _limits_block(design: Design, project: Project, strength: str) -> Block:
     names = {
         "limits": "w/c and cement limits",
-        "class": f"{project.resistance_class} resistance",
+        "class": word(required_resistance(project)),
         "life": "service life",
         "strength": f"strength {strength}",
     }

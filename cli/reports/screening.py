@@ -17,6 +17,7 @@ from .blocks import Block
 from .changes import change
 from .micp import brief_blocks, report_blocks
 from .predictions import answer_notes, grade, listed, remarks, rounded, span
+from .production import production_blocks
 
 #: The nearest records are listed for this many mixes.
 NEAREST_FOR = 12
@@ -27,7 +28,8 @@ def screening_blocks(
 ) -> list[Block]:
     """Return the report on the first `limit` mixes, and the verdicts on the `limit` best."""
     shown = range(min(limit, len(found.assessment)))
-    blocks = [_chloride(found, shown), _other_properties(found.assessment, shown)]
+    blocks = production_blocks(found.runs, limit)
+    blocks += [_chloride(found, shown), _other_properties(found.assessment, shown)]
     micp = report_blocks(found.micp) if with_assumptions else brief_blocks(found.micp)
     blocks += [*_nearest(found, shown), *micp, *_what_if(found, limit)]
     blocks.append(_foundation(found))
@@ -35,7 +37,7 @@ def screening_blocks(
         from ...models.verdicts.judging import assumptions
         from .verdicts import assumption_block, verdict_block
 
-        blocks.insert(0, verdict_block(found.verdicts, found.assessment.names, limit))
+        blocks.insert(0, verdict_block(found.verdicts, found.assessment, limit))
         if with_assumptions:
             blocks.append(assumption_block(assumptions(found.verdicts.project)))
     return blocks
@@ -121,7 +123,7 @@ def _chloride_notes(found: Assessment, mix: int) -> list[str]:
 def _left_out(found: Assessment) -> list[str]:
     """Name the results that the report makes no use of, so that none vanishes unseen."""
     results = found.results
-    used = ["dnssm", "charge_passed", "strength", "carbonation_depth"]
+    used = ["dnssm", "charge_passed", "resistivity", "strength", "carbonation_depth"]
     reasons = {
         "of a treated specimen": treated(results),
         "a bound, not a value": results["qualifier"] != "=",
@@ -193,6 +195,10 @@ def _other_notes(found: Assessment, mix: int) -> list[str]:
         co2 = "" if np.isnan(test.co2_pct[mix]) else f" at {test.co2_pct[mix]:g} % CO₂"
         depth, days = output.number(test.value[mix]), test.exposure_days[mix]
         texts.append(f"carbonation measured, {depth} mm after {days:g} d{co2}")
+    if not np.isnan(ohm_m := found.resistivity.value[mix]):
+        days = found.resistivity.age_days[mix]
+        age = "" if np.isnan(days) else f" at {days:g} d"
+        texts.append(f"resistivity measured, {output.number(ohm_m)} Ω·m{age}")
     if found.penetrability_borderline[mix]:
         texts.append(f"borderline {found.penetrability_borderline[mix]} penetrability")
     return texts

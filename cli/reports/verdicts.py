@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...models.assessment import Assessment
 from ...models.life.project import MAX_COVER_MM
 from ...models.screening.table import in_words
 from ...models.verdicts.judging import Verdicts
@@ -11,9 +12,9 @@ from .blocks import Block
 from .predictions import remarks
 
 
-def verdict_block(verdicts: Verdicts, names: np.ndarray, limit: int) -> Block:
+def verdict_block(verdicts: Verdicts, found: Assessment, limit: int) -> Block:
     """Return the best `limit` mixes by rank, each with its deciding reason and its next test."""
-    best, project = verdicts.order[:limit], verdicts.project
+    best, project, names = verdicts.order[:limit], verdicts.project, found.names
     table = pd.DataFrame(_row(verdicts, mix, names[mix]) for mix in best)
     table = table.loc[:, (table != "–").any()]
     lines = remarks(names[best], ([_explanation(verdicts, mix, names)] for mix in best))
@@ -22,7 +23,7 @@ def verdict_block(verdicts: Verdicts, names: np.ndarray, limit: int) -> Block:
     recalled = dict.fromkeys(name for mix in best for name in verdicts.decisions[mix].unconfirmed)
     if recalled:
         notes.append(f"* Rests on unconfirmed figures: {'; '.join(recalled)}.")
-    if project.least_strength:
+    if project.least_strength and any(mix not in found.strength.many for mix in best):
         notes.append("A mean strength proves no strength class.")
     if "β" in table:
         notes.append("Life is the 90 % range of the years until the steel is depassivated.")

@@ -15,6 +15,15 @@ from .tables import Column, Table
 #: What stands beside a predicted value, alone or after the name of its property.
 _RANGE = ("low", "high", "ln_sd")
 _ABOUT = (*_RANGE, "outside", "reasons", "calibrated_on", "conflict", "chance", "needed")
+#: What a screening says of a mix's many results.
+_PRODUCTION = frozenset(
+    f"{name}_{word}"
+    for name in ("dnssm", "strength")
+    for word in (
+        *("production_results", "production_mean", "production_sd", "characteristic"),
+        *("share_over_limit", "share_under_limit", "drift", "drift_since"),
+    )
+)
 #: The other columns of a report that say nothing of the mix or its tests.
 # fmt: off
 _REPORTED = frozenset((
@@ -23,7 +32,7 @@ _REPORTED = frozenset((
     "strength_measured", "measured", "verdict", "reason", "next_test", "notes", "unconfirmed", "pf",
     "beta", "beta_best", "beta_qualifier", "cover_needed_mm", "mechanism", "ageing", "w_c_eq",
     "counted_cement_kg_m3", "co2_kg_m3", "co2_note", "rank", "tied_with", "trade_off",
-    "dnssm_results",
+    "dnssm_results", *_PRODUCTION,
     *(f"life_{end}{tail}" for end in ("at_target", "low", "median", "high")
       for tail in ("", "_qualifier")),
 ))
@@ -35,6 +44,9 @@ _MEASURED = {
     "measured_method": "dnssm method",
     "charge_passed": "charge_passed",
     "charge_age_days": "charge passed age, d",
+    "measured_resistivity": "resistivity, ohm m",
+    "resistivity_age_days": "resistivity age, d",
+    "resistivity_method": "resistivity method",
     "measured_carbonation_mm": "carbonation_depth",
     "carbonation_days": "exposure_days",
     "carbonation_co2_pct": "co2_pct",
@@ -84,6 +96,7 @@ def without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[str
         measured["dnssm"] = nowhere if "measured_dnssm" in columns else by_basis
         measured["strength"] = says("strength_measured", _TRUE)
         # One figure that stands for several tests could pass where they do not.
+        measured["strength"] &= ~says("strength_production_results", _SEVERAL)
         if (several := says("dnssm_results", _SEVERAL)).any():
             measured["measured_dnssm"] = ~several
     elif "value" in columns:

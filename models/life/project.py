@@ -64,6 +64,8 @@ class Project:
     settings : mapping
         Assumptions and limits by name, as ``{"cover_sd_mm": 6, "max_w_c": 0.4}``. A random
         variable is ``{"mean": 0.6, "sd": 0.15}``. `project_template` lists them all.
+    max_dnssm : float
+        The greatest Dnssm at 28 days, in 10⁻¹² m²/s. Beside a class, the stricter holds.
     """
 
     exposure: str | Sequence[str] = ()
@@ -74,6 +76,7 @@ class Project:
     resistance_class: str | None = None
     strength: StrengthClass | str | float | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    max_dnssm: float | None = None
 
     def __post_init__(self) -> None:
         tidy: dict[str, Any] = {"exposure": _exposure(self.exposure)}
@@ -82,6 +85,9 @@ class Project:
                 tidy[name] = checked_number(label, getattr(self, name), low, high, unit)
         if self.resistance_class is not None:
             tidy["resistance_class"] = _resistance_class(self.resistance_class)
+        if self.max_dnssm is not None:
+            label = "The greatest Dnssm"
+            tidy["max_dnssm"] = checked_number(label, self.max_dnssm, 0.1, 100, "× 10⁻¹² m²/s")
         if self.strength is not None:
             tidy["strength"] = _strength(self.strength)
         check_keys("A project", self.settings, assumption_table(), _SEE_TEMPLATE)
@@ -168,6 +174,14 @@ class Project:
         return max(map(_strength, classes), default=None)
 
     @property
+    def dnssm_limit(self) -> float | None:
+        """The greatest Dnssm that the resistance class and `max_dnssm` allow, if either is set."""
+        classes = scale("dnssm")
+        of_class = dict(zip(classes.names, classes.limits, strict=False))
+        limits = (of_class.get(str(self.resistance_class)), self.max_dnssm)
+        return min(filter(None, limits), default=None)
+
+    @property
     def mechanisms(self) -> list[str]:
         """Which of "chloride" and "carbonation" the exposure brings."""
         found = ["chloride"] if self.get("zone") else []
@@ -207,6 +221,7 @@ class Project:
             self.temperature_c is not None and f"{self.temperature_c:g} °C",
             self.surface_chloride_pct and f"surface chloride {self.surface_chloride_pct:g} %",
             self.resistance_class and f"{self.resistance_class} resistance",
+            self.max_dnssm and f"Dnssm at most {self.max_dnssm:g}",
             strength,
         ]
         return ", ".join(str(part) for part in parts if part)
@@ -237,6 +252,7 @@ def project_template() -> str:
         f"version = {VERSION}\n",
         '# exposure = ["XS3", "XC4"]\n# cover_mm = 75\n# life_years = 100\n# temperature_c = 10',
         '# surface_chloride_pct = 3  # of binder\n# resistance_class = "very high"',
+        "# max_dnssm = 4.0  # at 28 days, in 10⁻¹² m²/s",
         '# strength = "C40/50"  # or a mean in MPa',
     ]
     group = None

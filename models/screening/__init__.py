@@ -19,6 +19,7 @@ from ..predict import default_models
 from ..predictions import Predictions
 from ..predictor.answers import NextTest
 from ..predictor.model import Model
+from .production import Run, runs_of
 from .table import screening_table
 from .what_if import what_if
 
@@ -85,6 +86,11 @@ class Screening:
     def project(self) -> Project | None:
         """The requirement, if one was given."""
         return self.verdicts.project if self.verdicts else None
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """The Dnssm and the strength of each mix that has many results, with their limits."""
+        return runs_of(self.assessment, self.project)
 
     @cached_property
     def micp(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..assessment import Assessment, Estimate
 from ..wording import joined, sentence, word, worded
+from .production import production_columns, runs_of
 
 if TYPE_CHECKING:
     from ..verdicts.findings import Decision
@@ -20,6 +21,7 @@ def screening_table(found: Assessment, verdicts: Verdicts | None) -> pd.DataFram
     """Return one row a mix: the mix as read, its properties and its verdict."""
     dnssm, strength, carbonation = found.dnssm, found.strength, found.carbonation
     tested = found.results["number"][found.results["property"] == "dnssm"]
+    runs = runs_of(found, verdicts.project if verdicts else None)
     columns = {
         **_value("dnssm", dnssm),
         "dnssm_ln_sd": dnssm.ln_sd,
@@ -34,14 +36,19 @@ def screening_table(found: Assessment, verdicts: Verdicts | None) -> pd.DataFram
         "measured_age_days": dnssm.test.age_days,
         "measured_method": dnssm.test.method,
         "dnssm_results": np.bincount(tested, minlength=len(found)),
+        **production_columns("dnssm", dnssm, runs),
         "charge_passed": found.charge.value,
         "charge_age_days": found.charge.age_days,
         "penetrability": found.penetrability,
         "penetrability_borderline": found.penetrability_borderline,
+        "measured_resistivity": found.resistivity.value,
+        "resistivity_age_days": found.resistivity.age_days,
+        "resistivity_method": found.resistivity.method,
         **_value("strength", strength),
         "strength_ln_sd": strength.ln_sd,
         **_doubts("strength", strength),
         "strength_measured": strength.measured,
+        **production_columns("strength", strength, runs),
         "specimen": strength.specimen,
         **_value("carbonation_depth", carbonation),
         **_doubts("carbonation_depth", carbonation),

@@ -8,13 +8,14 @@ import pandas as pd
 from ...kb.arrays import Floats, Integers, Objects, floats, texts
 from ...kb.messages import MixlifeError, argument, notify
 from ...kb.mix.composition import w_b_differs
-from ..assessment import Assessment
+from ..assessment import Assessment, Estimate
 from ..life.chloride import surface_note, unknown_cements
 from ..life.project import Project, StrengthClass
 from ..life.reliability import MixGroup, worst_curves
 from ..reasons import Reason
 from .carbon import embodied_carbon
 from .findings import Decision, Finding, Verdict, decide
+from .indicators import Peers, against_indicators
 from .lifetime import (
     OVERLAP,
     Lives,
@@ -68,7 +69,7 @@ def judge(found: Assessment, project: Project) -> Verdicts:
     Where a mix's results fall on both sides of a requirement, the verdict is "cannot tell".
     """
     count, asked = len(found), _lives_asked(project)
-    counted, rivals = counted_cement(found.mixes, project), rival_tests(found.results)
+    counted, rivals = counted_cement(found.mixes, project), rival_tests(found)
     checks = [_check_inputs(found, project)]
     breaks_limits = np.zeros(count, dtype=bool)
     if has_limits(project):
@@ -78,6 +79,7 @@ def judge(found: Assessment, project: Project) -> Verdicts:
     lives = {name: lives_of(groups_of(found, project, name), count, name) for name in asked}
     if "chloride" in lives:
         checks.append(check_chloride(found, lives["chloride"], rivals, project))
+        checks[-1] = against_indicators(checks[-1], found)
         if note := surface_note(project):
             notify(f"{note}.")
     if "carbonation" in lives:
@@ -86,8 +88,8 @@ def judge(found: Assessment, project: Project) -> Verdicts:
     life = governing(*lives.values()) if len(lives) == 2 else next(iter(lives.values()), none)
     life = life.where(texts(found.mixes, "material") == "concrete", none)
 
-    if project.resistance_class:
-        checks.append(check_class(found.dnssm, rivals, project))
+    if project.dnssm_limit:
+        checks.append(against_indicators(check_class(found.dnssm, rivals, project), found))
     if project.least_strength:
         checks.append(check_strength(found.strength, late_strengths(found.results), project))
     if not asked:
@@ -104,10 +106,12 @@ def judge(found: Assessment, project: Project) -> Verdicts:
     score, low, high = _scores(found, life, project)
     unranked = np.isnan(score) & np.isnan(floats(found.mixes, "w_b"))
     verdicts = np.where(unranked, len(Verdict), [decision.verdict for decision in decisions])
-    rank, ties = _ranking(verdicts, score, np.where(breaks_limits, np.nan, low), high)
+    peers = Peers(found, verdicts, ~unranked & ("chloride" in lives or bool(project.dnssm_limit)))
+    low = np.where(breaks_limits, np.nan, low)
+    rank, ties = _ranking(verdicts, peers.reordered(score), low, high)
     ranks = np.where(unranked, np.nan, rank)
     carbon = embodied_carbon(found.mixes, project)
-    return Verdicts(project, decisions, life, counted, *carbon, ranks, ties)
+    return Verdicts(project, decisions, life, counted, *carbon, ranks, peers.still_tied(ties))
 
 
 def reliability_curves(found: Assessment, project: Project, mixes: Integers) -> pd.DataFrame:
@@ -138,7 +142,7 @@ def assumptions(project: Project) -> pd.DataFrame:
         "limits": has_limits(project),
         "k_values": has_limits(project) and project.get("additions") != "in full",
         "strength": isinstance(project.least_strength, StrengthClass),
-        "prediction": bool(project.resistance_class or project.strength),
+        "prediction": bool(project.dnssm_limit or project.strength),
     }
     return project.listed(["carbon", *asked, *(group for group in used if used[group])])
 
@@ -160,12 +164,12 @@ def _lives_asked(project: Project) -> list[str]:
 def _without_life(project: Project) -> list[Finding]:
     """Return what holds for every mix where no service life is asked for."""
     findings = []
-    if "chloride" in project.mechanisms and not project.resistance_class:
+    if "chloride" in project.mechanisms and not project.dnssm_limit:
         reason = Reason("limits_show_no_life")
         findings.append(Finding(Verdict.CANNOT_TELL, reason, Reason("give_site")))
     if "carbonation" in project.mechanisms:
         findings.append(carbonation_unchecked(project))
-    if has_limits(project) and not (project.mechanisms or project.resistance_class):
+    if has_limits(project) and not (project.mechanisms or project.dnssm_limit):
         findings.append(Finding(Verdict.PROMISING, Reason("within_limits")))
     return findings
 
@@ -183,7 +187,7 @@ def _check_inputs(found: Assessment, project: Project) -> list[Finding]:
             notes.append(Reason("w_b_conflict", w_b=w_b[mix], declared=declared[mix]))
         if unknown[mix]:
             notes.append(Reason("name_the_cement"))
-        if dnssm.predicted.conflicts[mix]:
+        if dnssm.predicted.conflicts[mix] and _at_odds(dnssm, mix):
             notes.append(Reason("dnssm_at_odds"))
             action = Reason("repeat_elsewhere")
         if undated[mix]:
@@ -197,11 +201,17 @@ def _check_inputs(found: Assessment, project: Project) -> list[Finding]:
     return findings
 
 
+def _at_odds(dnssm: Estimate, mix: int) -> bool:
+    """A few odd results among many are production's scatter, which is judged as such."""
+    odd = sum(conflict.figures.get("count", 1) for conflict in dnssm.predicted.conflicts[mix])
+    return 2 * odd > len(dnssm.many.get(mix, ()))
+
+
 def _scores(found: Assessment, lives: Lives, project: Project) -> tuple[Floats, Floats, Floats]:
     """Return what ranks the mixes, with its range: reliability, else Dnssm, else strength."""
     if not np.isnan(lives.beta).all():
         return lives.beta, lives.beta_low, lives.beta_high
-    if project.strength and not project.resistance_class:
+    if project.strength and not project.dnssm_limit:
         estimate, score = found.strength, np.log(np.maximum(found.strength.value, 1e-9))
     else:
         estimate = found.dnssm

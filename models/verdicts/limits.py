@@ -28,6 +28,7 @@ class CountedCement:
 
     A blended cement counts whole. An addition that has no rule is named in `no_rule` and is not
     counted; `best_w_c` and `best_cement_kg_m3` then count the whole binder instead.
+    `without_fume_kg_m3` leaves out the silica fume, and is NaN where none is counted by k-value.
     """
 
     w_c: Floats
@@ -36,6 +37,7 @@ class CountedCement:
     best_cement_kg_m3: Floats
     no_rule: Objects
     by_k_value: Mask
+    without_fume_kg_m3: Floats
 
 
 def counted_cement(mixes: pd.DataFrame, project: Project) -> CountedCement:
@@ -46,7 +48,7 @@ def counted_cement(mixes: pd.DataFrame, project: Project) -> CountedCement:
     codes, cements = cements_of(mixes)
     family = np.array([_FAMILIES.get(c.family, -1) for c in cements], dtype=int)[codes]
     no_rule = np.full(len(mixes), None)
-    counted = np.full(len(mixes), 100.0)
+    counted, fume = np.full(len(mixes), 100.0), np.zeros(len(mixes))
     if project.get("additions") != "in full":
         counted = cement.copy()
         no_rule[cement + sum(shares.values()) < 100 - SHARE_TOLERANCE] = Reason("unnamed_addition")
@@ -63,13 +65,28 @@ def counted_cement(mixes: pd.DataFrame, project: Project) -> CountedCement:
                         k[wet & (family >= 0)] = rules[name]["k"]
                 share = np.minimum(share, np.array(rules["counted"][name])[family] * cement)
             counted += np.nan_to_num(k) * share
+            if name == "silica_fume":
+                fume = np.nan_to_num(k) * share
     best = np.where(is_filled(no_rule) | np.isnan(counted), np.fmax(counted, 100), counted)
     with np.errstate(divide="ignore"):
         w_c, best_w_c = 100 * w_b / counted, 100 * w_b / best
     by_k_value = np.abs(counted - 100) > 1e-6
+    without_fume = np.where(fume > 0, binder * (counted - fume) / 100, np.nan)
     return CountedCement(
-        w_c, binder * counted / 100, best_w_c, binder * best / 100, no_rule, by_k_value
+        w_c,
+        binder * counted / 100,
+        best_w_c,
+        binder * best / 100,
+        no_rule,
+        by_k_value,
+        without_fume,
     )
+
+
+def least_beside_fume(project: Project) -> float:
+    """Return the least cement, in kg/m³, that must remain where silica fume makes up the rest."""
+    allowed: float = constants("en206")["silica_fume"]["replaces_at_most_kg_m3"]
+    return project.value("min_cement_kg_m3") - allowed
 
 
 def has_limits(project: Project) -> bool:
@@ -98,7 +115,9 @@ def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Projec
     )
     # Half a unit of the limit's last digit. A comparison with a limit that is not set is False.
     over = max_w_c + (0.005 if round(max_w_c, 2) == max_w_c else 0.0005) - 1e-9
-    under = min_cement - 0.5
+    under, floor = min_cement - 0.5, least_beside_fume(project)
+    lean = counted.without_fume_kg_m3 < floor - 0.5
+    further = sum(floats(mixes, f"{name}_pct") > 0 for name in ADDITIONS) > np.ones(len(mixes))
     recalled = counted.by_k_value & (floats(mixes, "silica_fume_pct") > 0)
     recalled &= "k_silica_fume" not in project.settings
     figures = [counted.w_c, counted.cement_kg_m3, counted.best_w_c, counted.best_cement_kg_m3]
@@ -116,6 +135,10 @@ def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Projec
         if best_cement < under:
             amount = Reason("cement", mass=best_cement, digits=0, by_k=by_k)
             broken.append(Reason("under_limit", amount=amount, **of_cement))
+        elif lean[mix] and not counted.no_rule[mix]:
+            mass = counted.without_fume_kg_m3[mix]
+            amount = Reason("cement", mass=mass, digits=0, by_k=bool(further[mix]))
+            broken.append(Reason("under_fume_floor", amount=amount, floor=floor, **of_cement))
         elif under <= cement < min_cement - 1e-9:
             amount = Reason("cement", mass=cement, digits=1, by_k=by_k)
             marginal.append(Reason("rounds_to_limit", amount=amount, **of_cement))
@@ -135,7 +158,7 @@ def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Projec
         elif missing:
             reason, action = (Reason(c, missing=tuple(missing)) for c in ("limits_need", "ask_for"))
             finding = Finding(Verdict.CANNOT_TELL, reason, action)
-        elif w_c > over or cement < under:
+        elif w_c > over or cement < under or lean[mix]:
             addition = counted.no_rule[mix]
             note = Reason("w_c_without", w_c=w_c, addition=addition, best=best_w_c)
             reason, action = Reason("no_rule", addition=addition), Reason("ask_equivalence")
@@ -147,6 +170,9 @@ def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Projec
             finding = Finding(Verdict.MEETS)
         if recalled[mix]:
             finding = finding._replace(unconfirmed=("k-value of silica fume",))
+        if lean[mix] and best_cement >= under:
+            floor_name = "least cement beside silica fume"
+            finding = finding._replace(unconfirmed=(*finding.unconfirmed, floor_name))
         findings.append(finding)
     return findings
 

@@ -5,20 +5,29 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from ...kb.arrays import Mask, floats
+from ...kb.arrays import Mask, floats, texts
 from ...kb.mix.conditions import age_at_test, exposed, specimen_shapes, treated
 from ...kb.scales import CLASS_AGE_DAYS, scale
+from ..assessment import Assessment
+from ..production import nominal_age
 from ..reasons import Reason
 from .findings import MIGRATION_TEST, REVISE, Finding, Verdict
 
 
-def rival_tests(results: pd.DataFrame) -> pd.DataFrame:
+def rival_tests(found: Assessment) -> pd.DataFrame:
     """Return the Dnssm tests of the mixes that have several, and each lower bound.
 
-    Replicates are one test, unless they scatter twice as much as laboratories do. The columns
-    are the mix's ``number``, ``value``, ``age_days`` and ``exact``.
+    Replicates are one test, unless they scatter twice as much as laboratories do. Many results
+    are always one. The columns are the mix's ``number``, ``value``, ``age_days`` and ``exact``.
     """
+    results, test = found.results, found.dnssm.test
     own = results[_untreated(results, "dnssm") & (results["qualifier"] != "<")]
+    numbers = own["number"].to_numpy(int)
+    pooled = np.isin(numbers, list(found.dnssm.many)) & (own["qualifier"] == "=").to_numpy()
+    pooled &= nominal_age(floats(own, "age_days")) == nominal_age(test.age_days)[numbers]
+    pooled &= texts(own, "method") == test.method[numbers]
+    own = own.assign(value=np.where(pooled, test.value[numbers], own["value"]))
+    own = own[~(pooled & own["number"].where(pooled).duplicated())]
     own = own[own["number"].duplicated(keep=False) | (own["qualifier"] == ">")]
     own = own.assign(age_days=age_at_test(floats(own, "age_days")), exact=own["qualifier"] == "=")
     if len(own):

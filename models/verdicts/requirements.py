@@ -1,4 +1,4 @@
-"""Checks of a required resistance class and a required strength."""
+"""Checks of a required resistance class or Dnssm, and of a required strength."""
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,16 @@ from ...kb.scales import CLASS_AGE_DAYS, scale
 from ..assessment import Estimate
 from ..life.chloride import foreign_method
 from ..life.project import Project, StrengthClass
+from ..production import Production
 from ..reasons import Reason
+from .conformity import check_production, deciding_limit
 from .findings import MIGRATION_TEST, NO_W_B, REVISE, Finding, Verdict
 from .other_results import cross_check, softened
 
 #: A prediction fails a mix only where its chance of passing is below this.
 HOPELESS = 0.05
 _STRENGTH_TEST = Reason("strength_test")
+_CUBE_GRADE = "Table F.1's cube grade"
 
 
 def no_prediction(dnssm: Estimate, mix: int) -> Finding:
@@ -26,14 +29,30 @@ def no_prediction(dnssm: Estimate, mix: int) -> Finding:
     return Finding(Verdict.CANNOT_TELL, Reason("outside_the_data"), MIGRATION_TEST)
 
 
+def required_resistance(project: Project) -> Reason:
+    """Return the stricter of the project's class and its greatest Dnssm."""
+    if project.dnssm_limit == project.max_dnssm:
+        return Reason("dnssm_at_most", limit=project.max_dnssm)
+    return Reason("resistance", name=project.resistance_class)
+
+
+def production_limit(name: str, production: Production, project: Project) -> float:
+    """Return the limit on a characteristic "dnssm" or "strength", or NaN if there is none."""
+    if name == "dnssm":
+        return project.dnssm_limit or np.nan
+    if isinstance(required := project.least_strength, StrengthClass):
+        return deciding_limit(production, *_grades(required, production.shape))
+    return np.nan
+
+
 def class_chances(dnssm: Estimate, project: Project) -> Floats:
-    """Return the chance that a new 28-day test of each mix is in the required class or better."""
-    return ndtr(np.log(_class_limit(project) / dnssm.value) / dnssm.ln_sd)
+    """Return the chance that a new 28-day test of each mix is within the project's limit."""
+    return ndtr(np.log(_dnssm_limit(project) / dnssm.value) / dnssm.ln_sd)
 
 
 def check_class(dnssm: Estimate, rivals: pd.DataFrame, project: Project) -> list[Finding]:
     """Check the class at 28 days. Dnssm falls with age, so other ages can decide too."""
-    limit, name = _class_limit(project), project.resistance_class
+    limit, name = _dnssm_limit(project), required_resistance(project)
     needed, scatter = project.value("probability"), scale("dnssm").scatter
     wanted, outside = Reason("class_at_28_days", name=name), dnssm.outside
     chances, ages = class_chances(dnssm, project), age_at_test(dnssm.test.age_days)
@@ -44,6 +63,8 @@ def check_class(dnssm: Estimate, rivals: pd.DataFrame, project: Project) -> list
         notes = (Reason("borderline", dnssm=measured, name=name),) if near else ()
         if value <= limit and age <= CLASS_AGE_DAYS[1]:
             reason = Reason("gives_class", dnssm=measured, name=name)
+            if name.code == "dnssm_at_most":
+                reason = Reason("within_limit", dnssm=measured, limit=limit)
             finding = Finding(Verdict.MEETS, reason, notes=notes)
         elif value > limit and age >= CLASS_AGE_DAYS[0]:
             reason = Reason("over_class", dnssm=measured, limit=limit)
@@ -56,7 +77,22 @@ def check_class(dnssm: Estimate, rivals: pd.DataFrame, project: Project) -> list
         findings.append(softened(finding, foreign_method(dnssm.test.method[mix])))
     within, ages = floats(rivals, "value") <= limit, floats(rivals, "age_days")
     passes, fails = within & (ages <= CLASS_AGE_DAYS[1]), ~within & (ages >= CLASS_AGE_DAYS[0])
-    return cross_check(findings, rivals, passes, fails)
+    findings = cross_check(findings, rivals, passes, fails)
+    for mix, production in dnssm.production.items():
+        findings[mix] = _dnssm_production(findings[mix], production, limit)
+    return findings
+
+
+def _dnssm_production(on_mean: Finding, production: Production, limit: float) -> Finding:
+    """Results from before 28 days cannot fail a mix, and later ones cannot pass it."""
+    finding = check_production(on_mean, production, "Dnssm", limit, limit)
+    if finding is on_mean:
+        return finding
+    if finding.verdict == Verdict.FAILS and production.age_days < CLASS_AGE_DAYS[0]:
+        finding = softened(finding, Reason("too_young", age_days=production.age_days))
+    else:
+        finding = softened(finding, foreign_method(production.method))
+    return max(finding, on_mean, key=lambda each: each.verdict)
 
 
 def strength_chances(strength: Estimate, project: Project, margin: bool = True) -> Floats:
@@ -87,6 +123,8 @@ def check_strength(strength: Estimate, late: pd.DataFrame, project: Project) -> 
             shape = strength.test.shape[mix]
             shape = shape if shape in ("cube", "cylinder") else None
             finding = _check_measured(mean, shape, wanted, recalled, project)
+            if mix in strength.production and isinstance(required, StrengthClass):
+                finding = _strength_production(finding, strength.production[mix], required)
         elif not (named or hopeless[mix]):
             finding = Finding(Verdict.MEETS, notes=(Reason("strength_unproven", required=wanted),))
         elif strength.predicted.no_w_b[mix]:
@@ -109,10 +147,29 @@ def check_strength(strength: Estimate, late: pd.DataFrame, project: Project) -> 
     return findings
 
 
+def _grades(required: StrengthClass, shape: str | None) -> tuple[int, int]:
+    """Return the strength that passes, and that under which a mix fails.
+
+    An unstated shape has to clear the cube grade, and fails only under the cylinder grade.
+    """
+    to_pass = required.cylinder if shape == "cylinder" else required.cube
+    return to_pass, required.cube if shape == "cube" else required.cylinder
+
+
+def _strength_production(
+    on_mean: Finding, production: Production, required: StrengthClass
+) -> Finding:
+    finding = check_production(
+        on_mean, production, "strength", *_grades(required, production.shape)
+    )
+    if finding is on_mean or _CUBE_GRADE not in on_mean.unconfirmed:
+        return finding
+    return finding._replace(unconfirmed=(_CUBE_GRADE,))
+
+
 def _check_measured(
     mean: float, shape: str | None, wanted: Reason, recalled: tuple[str, ...], project: Project
 ) -> Finding:
-    """An unstated shape has to clear the cube grade, and fails only under the cylinder grade."""
     required, margin = wanted.figures["required"], project.value("strength_margin_mpa")
     figures = {"mean": Reason("mean_strength", mean=mean, shape=shape), "required": wanted}
     failed = Finding(Verdict.FAILS, Reason("strength_under", **figures), REVISE)
@@ -120,8 +177,7 @@ def _check_measured(
         passed = Finding(Verdict.MEETS, notes=(Reason("strength_reaches", **figures),))
         return passed if mean >= required else failed
 
-    to_pass = required.cylinder if shape == "cylinder" else required.cube
-    to_fail = required.cube if shape == "cube" else required.cylinder
+    to_pass, to_fail = _grades(required, shape)
     if mean < to_fail:
         finding = failed
     elif mean >= to_pass + margin:
@@ -136,7 +192,7 @@ def _check_measured(
     if mean >= required.cube + 1.5 * margin:  # no usual margin would change it
         return finding
     if project.strength is None and shape != "cylinder":
-        recalled += ("Table F.1's cube grade",)
+        recalled += (_CUBE_GRADE,)
     return finding._replace(unconfirmed=recalled)
 
 
@@ -152,6 +208,5 @@ def _by_chance(
     return Finding(Verdict.CANNOT_TELL, reason, test)
 
 
-def _class_limit(project: Project) -> float:
-    classes = scale("dnssm")
-    return classes.limits[classes.names.index(str(project.resistance_class))]
+def _dnssm_limit(project: Project) -> float:
+    return project.dnssm_limit or np.inf

@@ -75,6 +75,7 @@ def assessed(rows):
         estimate("strength", "strength_outside", strength_measured, shape=specimen_shapes(rows)),
         estimate("carbonation_depth", "", unknown > 0, **depth),
         untested,
+        untested,
     )
 
 
@@ -169,6 +170,25 @@ def test_each_class_counts_silica_fume_by_its_own_k_value():
     assert one(row, replace(PIER, exposure="XS3/XC4"))["verdict"] == "meets"
     found = one(row, replace(PIER, exposure="XS3/XF4"))
     assert (found["verdict"], found["unconfirmed"]) == ("fails", "k-value of silica fume")
+
+
+@pytest.mark.parametrize(
+    ("masses", "settings", "verdict"),
+    [
+        ({"cement": 280}, {}, "fails"),
+        ({"cement": 309}, {}, "fails"),
+        ({"cement": 310}, {}, "meets"),
+        ({"cement": 280, "fly_ash": 80}, {}, "meets"),
+        ({"cement": 280, "metakaolin": 40}, {}, "cannot tell"),
+        ({"cement": 280}, {"min_cement_kg_m3": 310}, "meets"),
+    ],
+)
+def test_silica_fume_makes_up_at_most_30_kg_of_the_least_cement(masses, settings, verdict):
+    row = mix(silica_fume=30.5, water=125, tested=2, **masses)
+    found = one(row, Project("XS3", resistance_class="very high"), **settings)
+    assert found["verdict"] == verdict
+    assert ("under the 310 that XS3 needs" in found["reason"]) == (verdict == "fails")
+    assert ("least cement beside silica fume" in found["unconfirmed"]) == (verdict != "meets")
 
 
 def test_project_limits_override_en_206():

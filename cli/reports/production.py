@@ -1,0 +1,112 @@
+"""The mixes that have many results: their block of the report, and their charts in the HTML."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...models.screening.production import Run
+from .. import output
+from .blocks import Block
+
+#: Each property's name, and its unit.
+LABELS = {"dnssm": ("Dnssm", "10⁻¹² m²/s"), "strength": ("Strength", "MPa")}
+#: One figure holds this many control charts.
+CHARTS_IN_A_FIGURE = 4
+
+
+def production_blocks(runs: list[Run], limit: int) -> list[Block]:
+    """Return the block on the first `limit` runs, if there is any."""
+    if not runs:
+        return []
+    table = pd.DataFrame(map(_row, runs[:limit]))
+    table = table.loc[:, (table != "–").any()]
+    lines = [
+        f"{run.mix}: {LABELS[run.property_name][0]} {drift.direction} since {drift.since}, from a "
+        f"mean of {drift.before:.3g} to {drift.after:.3g}."
+        for run in runs[:limit]
+        if (drift := run.production.drift)
+    ]
+    note = (
+        "5 % of results are expected to be worse than the characteristic value (EN 1990, Annex D). "
+        "The specimens of one day are one result. Dnssm in 10⁻¹² m²/s, strength in MPa."
+    )
+    if "Drift" in table:
+        note += " The test of drift gives a false alarm for 1 steady mix in 100."
+    if not all(run.production.dated.any() for run in runs[:limit]):
+        note += " Drift can be told only from dates of casting or testing."
+    right = [name for name in table if name not in ("Mix", "Test", "Drift")]
+    return [Block("Production · characteristic values", table, right, [note], lines)]
+
+
+def _row(run: Run) -> dict[str, str]:
+    own, beyond = run.production, "–"
+    if not np.isnan(run.limit):
+        side = "over" if own.worse > 0 else "under"
+        beyond = f"{100 * run.share_beyond:.0f} % {side} {run.limit:g}"
+    steady = "none" if own.dated.any() else "–"
+    return {
+        "Mix": run.mix,
+        "Test": f"{LABELS[run.property_name][0]}, {own.age_days:g} d",
+        "n": f"{len(own):,}",
+        "Mean": f"{own.mean:.3g}",
+        "sd": output.number(own.sd, 2),
+        "Characteristic": f"{own.characteristic:.3g}",
+        "Results": beyond,
+        "Drift": own.drift.direction if own.drift else steady,
+    }
+
+
+def charted(runs: list[Run]) -> list[Run]:
+    """Return the runs that have dates, those that drift first."""
+    dated = [run for run in runs if run.production.dated.any()]
+    return sorted(dated, key=lambda run: not run.production.drift)
+
+
+def chart_title(run: Run) -> str:
+    """Return what a control chart shows, and what it finds."""
+    own = run.production
+    drift = f"{own.drift.direction} since {own.drift.since}" if own.drift else "no drift"
+    mix = run.mix if len(run.mix) <= 40 else f"{run.mix[:39]}…"
+    return f"{mix} · {LABELS[run.property_name][0]} at {own.age_days:g} d · {drift}"
+
+
+def control_charts(runs: list[Run]) -> dict[str, Any] | None:
+    """Place the first control charts on axes that run from 0 to 1."""
+    dated = charted(runs)
+    panels = [_panel(run) for run in dated[:CHARTS_IN_A_FIGURE]]
+    return {"panels": panels, "count": len(dated)} if panels else None
+
+
+def _panel(run: Run) -> dict[str, Any]:
+    chart = run.control_chart()
+    levels = chart.select_dtypes(float).stack()
+    margin = max(0.06 * (levels.max() - levels.min()), 0.01 * levels.max())
+    low, high = levels.min() - margin, levels.max() + margin
+    first, last = chart["cast_date"].iloc[[0, -1]]
+
+    def y(value: Any) -> Any:
+        return np.round((value - low) / (high - low), 4)
+
+    x = ((chart["cast_date"] - first) / (last - first)).round(4)
+    step = 10 ** np.floor(np.log10((high - low) / 4))
+    step *= next(n for n in (1, 2, 5, 10) if (high - low) / (n * step) <= 7)
+    days = pd.date_range(first, last, periods=5).normalize().unique()
+    return {
+        "title": chart_title(run),
+        "unit": LABELS[run.property_name][1],
+        "points": list(zip(x, y(chart["value"]), chart["beyond_limit"], strict=True)),
+        "means": [
+            (x[own.index].min(), x[own.index].max(), y(mean)) for mean, own in chart.groupby("mean")
+        ],
+        "band": (y(chart["lower_control_limit"][0]), y(chart["upper_control_limit"][0])),
+        "characteristic": (
+            f"{run.production.characteristic:.3g}",
+            y(run.production.characteristic),
+        ),
+        "limit": None if np.isnan(run.limit) else (f"{run.limit:g}", y(run.limit)),
+        "ticks": [(f"{at:g}", y(at)) for at in step * np.arange(np.ceil(low / step), high / step)],
+        "dates": [
+            (day.date().isoformat(), round((day - first) / (last - first), 4)) for day in days
+        ],
+    }
