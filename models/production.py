@@ -156,7 +156,8 @@ def productions(results: pd.DataFrame, age_days: Floats, worse: int) -> dict[int
     kept = (ages == nominal_age(age_days)[numbers]) & (np.bincount(numbers)[numbers] >= SEVERAL)
     if not kept.any():
         return {}
-    results, numbers, ages = results[kept], numbers[kept], ages[kept]
+    used = ["value", "age_days", "method", "specimen", "cast_date", "test_date"]
+    results, numbers, ages = results.loc[kept, used], numbers[kept], ages[kept]
     methods, shapes = texts(results, "method"), conditions.specimen_shapes(results)
     runs, dates = group_numbers(numbers, methods, shapes), _cast_dates(results)
     days = group_numbers(runs, dates.astype(np.int64))

@@ -56,6 +56,11 @@ def beta_text(beta: float, target: float) -> str:
     return f"{min(beta, target - 0.01) if beta < target else beta:.2f}".replace("-", "−")
 
 
+def apart_from(value: float, limit: float) -> str:
+    """Format a value to three figures, or as many as show that it is not the limit."""
+    return next((t for n in (3, 4, 5) if float(t := f"{value:.{n}g}") != limit), f"{limit:g}")
+
+
 def years_text(years: float) -> str:
     """Format a life, which is not known to a year nor beyond `HORIZON_YEARS`."""
     if math.isnan(years):
@@ -127,9 +132,8 @@ def _mean_strength(mean: float, shape: str | None) -> str:
 
 
 def _characteristic(name: str, value: float, limit: float) -> str:
-    # A value that is not the limit gets the digits that show it.
-    text = next((t for n in (3, 4, 5) if float(t := f"{value:.{n}g}") != limit), f"{limit:g}")
-    return f"characteristic {name} {text}{' MPa' if name == 'strength' else ''}"
+    unit = " MPa" if name == "strength" else ""
+    return f"characteristic {name} {apart_from(value, limit)}{unit}"
 
 
 def _give_site() -> str:

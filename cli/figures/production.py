@@ -8,6 +8,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from ...kb.messages import notify
 from ...models.production import MANY
 from ...models.screening.production import Run
+from ...models.wording import apart_from
 from ..reports.production import CHARTS_IN_A_FIGURE, LABELS, chart_title, charted
 from .canvas import COLOURS, Plot, new_figure, styled
 
@@ -42,7 +43,7 @@ def _draw(ax: Axes, run: Run) -> pd.DataFrame:
         ax.plot(dates[beyond], chart["value"][beyond], "D", color=red, markersize=3.5, label=label)
     if not np.isnan(run.limit):
         ax.axhline(run.limit, color=red, linewidth=1.2, label=f"limit {run.limit:g}")
-    label = f"characteristic {characteristic:.3g}"
+    label = f"characteristic {apart_from(characteristic, run.limit)}"
     ax.axhline(characteristic, color="black", linewidth=1, linestyle="--", label=label)
     ax.step(dates, chart["mean"], where="post", color=grey, linewidth=1.2, label="mean")
     band = chart["lower_control_limit"][0], chart["upper_control_limit"][0]

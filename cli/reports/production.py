@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...models.screening.production import Run
+from ...models.wording import apart_from
 from .. import output
 from .blocks import Block
 
@@ -51,7 +52,7 @@ def _row(run: Run) -> dict[str, str]:
         "n": f"{len(own):,}",
         "Mean": f"{own.mean:.3g}",
         "sd": output.number(own.sd, 2),
-        "Characteristic": f"{own.characteristic:.3g}",
+        "Characteristic": apart_from(own.characteristic, run.limit),
         "Results": beyond,
         "Drift": own.drift.direction if own.drift else steady,
     }
@@ -101,7 +102,7 @@ def _panel(run: Run) -> dict[str, Any]:
         ],
         "band": (y(chart["lower_control_limit"][0]), y(chart["upper_control_limit"][0])),
         "characteristic": (
-            f"{run.production.characteristic:.3g}",
+            apart_from(run.production.characteristic, run.limit),
             y(run.production.characteristic),
         ),
         "limit": None if np.isnan(run.limit) else (f"{run.limit:g}", y(run.limit)),

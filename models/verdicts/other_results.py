@@ -22,6 +22,7 @@ def rival_tests(found: Assessment) -> pd.DataFrame:
     """
     results, test = found.results, found.dnssm.test
     own = results[_untreated(results, "dnssm") & (results["qualifier"] != "<")]
+    own = own[["number", "value", "qualifier", "age_days", "method"]]
     numbers = own["number"].to_numpy(int)
     pooled = np.isin(numbers, list(found.dnssm.many)) & (own["qualifier"] == "=").to_numpy()
     pooled &= nominal_age(floats(own, "age_days")) == nominal_age(test.age_days)[numbers]
