@@ -185,6 +185,10 @@ def nominal_age(age_days: Floats) -> Floats:
 
 
 def _cast_dates(results: pd.DataFrame) -> Dates:
-    cast, tested = (texts(results, n).astype("datetime64[D]") for n in ("cast_date", "test_date"))
+    def days(name: str) -> Dates:
+        codes, distinct = pd.factorize(texts(results, name))  # a gap is −1
+        return np.array([*distinct, "NaT"], dtype="datetime64[D]")[codes]
+
+    cast, tested = days("cast_date"), days("test_date")
     ages = conditions.age_at_test(floats(results, "age_days")).round().astype("timedelta64[D]")
     return np.where(np.isnat(cast), tested - ages, cast)

@@ -31,7 +31,7 @@ def no_prediction(dnssm: Estimate, mix: int) -> Finding:
 
 def required_resistance(project: Project) -> Reason:
     """Return the stricter of the project's class and its greatest Dnssm."""
-    if project.dnssm_limit == project.max_dnssm:
+    if project.max_dnssm and project.max_dnssm == project.dnssm_limit:
         return Reason("dnssm_at_most", limit=project.max_dnssm)
     return Reason("resistance", name=project.resistance_class)
 
