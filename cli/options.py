@@ -89,8 +89,12 @@ figure_options = together(
 #: The library's arguments whose option is more than their name with dashes.
 _FLAGS = {
     "age_days": "--age",
+    "age_years": "--age",
+    "binder_kg_m3": "--binder",
     "co2_pct": "--co2",
     "cover_mm": "--cover",
+    "cover_sd_mm": "--cover-sd",
+    "density_kg_m3": "--density",
     "depth_mm": "--depth",
     "diameter_mm": "--diameter",
     "life_years": "--life",

@@ -36,6 +36,7 @@ _OPTIONS = REQUIREMENT | {
     "curing_days": ("--curing", "DAYS", "Length of curing. Default: 7."),
     "driving_rain": ("--driving-rain", "P", "Probability of driving rain. Default: 0, sheltered."),
     "wet_days": ("--wet-days", "SHARE", "Share of days with 2.5 mm of rain. Default: 0."),
+    "future_ageing": ("--future-ageing", "A", "Ageing exponent from today on. Default: 0, the safe side."),
     "cement_type": ("--cement", "TYPE", 'The only cement to use. Default: CEM I 42.5 N or a blend.'),
     "min_water_kg_m3": ("--water", "KG/M³", "The least water that is workable. Default: 150."),
 }

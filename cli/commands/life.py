@@ -11,6 +11,7 @@ from .. import output, reports
 from ..options import format_and_db_options, format_option, one_of, seed_option
 from ..project_options import options_for, project_of, take_requirement
 from ..reports.blocks import Block, print_blocks
+from .remaining import remaining
 
 _COVER = ("cover_mm", "cover_sd_mm", "life_years", "target_beta")
 
@@ -78,6 +79,9 @@ def carbonation(fmt: str, **options: Any) -> None:
     project = project_of(take_requirement(options))
     result = service_life.carbonation_life(project, **options)
     _show(result, reports.life.carbonation_blocks(result, project), fmt)
+
+
+life.add_command(remaining)
 
 
 @life.command()

@@ -5,6 +5,7 @@ from . import life as life
 from . import micp as micp
 from . import predictions as predictions
 from . import records as records
+from . import remaining as remaining
 from . import scores as scores
 from . import screening as screening
 from . import simulation as simulation

@@ -8,6 +8,8 @@ screen, predict, design
     Judge mixes against a requirement, predict one property, or propose trial mixes.
 Project, chloride_life, carbonation_life
     A requirement with its site, and the service life of one concrete there.
+remaining_life
+    The years that a standing structure has left, from its cores.
 query, add, cite, training_table
     Look up the records, add your own, cite them, or build a table to train on.
 train, evaluate, explain

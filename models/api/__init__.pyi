@@ -10,6 +10,7 @@ from .models.evaluation import evaluate as evaluate
 from .models.life import Project as Project
 from .models.life import carbonation_life as carbonation_life
 from .models.life import chloride_life as chloride_life
+from .models.life import remaining_life as remaining_life
 from .models.predict import predict as predict
 from .models.research import explain as explain
 from .models.saved import train as train

@@ -7,3 +7,5 @@ from .life365 import life365_diffusion as life365_diffusion
 from .project import Project as Project
 from .project import project_template as project_template
 from .reliability import ServiceLife as ServiceLife
+from .remaining import RemainingLife as RemainingLife
+from .remaining import remaining_life as remaining_life

@@ -1,0 +1,332 @@
+"""The remaining life of a standing structure, from its cores or its carbonation depths."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from ...kb.arrays import Floats, floats
+from ...kb.checks import checked_number
+from ...kb.messages import MixlifeError, argument, counted
+from ...kb.paths import PathLike
+from ...kb.reading import MappingLike
+from ...kb.reading.tables import first_few
+from ...kb.text import plain
+from ..wording import HORIZON_YEARS, years_text
+from .forecast import RANGE, Forecast
+from .inspection import (
+    PARTS,
+    Inspection,
+    bound_notes,
+    carbonation_depths,
+    chloride_cores,
+    measured_at,
+    within,
+)
+from .project import Project
+from .reliability import beta_of, qualifiers
+from .surveys import CARBONATION, COVER, depth_columns, holds_chloride, read_survey, tables_of
+
+#: The curve runs this many years beyond today.
+YEARS_AHEAD = 100
+_AHEAD = np.append(0, np.geomspace(0.1, HORIZON_YEARS, 120))
+#: Surface contents, or carbonation depths, that differ by more than this factor suggest zones.
+_APART = 3
+_MOST_PARTS, _FEW_READINGS = 20, 10
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RemainingLife:
+    """How near the steel of a standing structure is to depassivation.
+
+    A probability holds for a spot that is picked at random.
+
+    Attributes
+    ----------
+    pf_now, beta_now : float
+        The probability that corrosion has begun by today, and its reliability index.
+    remaining_years : float
+        Years from today until the index falls to `target_beta`; 0 if it has done so.
+    remaining_low, remaining_median, remaining_high : float
+        Years from today until the probability is 5, 50 and 95 %.
+    remaining_years_qualifier, remaining_low_qualifier, … : str or None
+        ">" where that figure is only a bound, since none is given beyond 500 years.
+    mechanism : str
+        "chloride" or "carbonation".
+    age_years, cover_mm, cover_sd_mm : float
+        The structure's age today, and the cover that was used.
+    critical_chloride_pct : float or None
+        The mean critical content, % of binder; None for carbonation.
+    curve : DataFrame
+        For each year: ``age_years``, ``pf``, ``beta``, and the chloride at the mean cover in % of
+        binder. ``chloride_pct`` is the mean of the cores and ``chloride_highest_pct`` the highest;
+        ``chloride_low_pct`` and ``chloride_high_pct`` bound 90 % of the structure. For carbonation
+        they are ``depth_mm``, ``depth_highest_mm``, ``depth_low_mm`` and ``depth_high_mm``.
+    cores : DataFrame
+        Each core with its fit, or each carbonation depth.
+    parts : DataFrame
+        Where zones or elements are pooled, the answer for each of them alone, the worst first.
+    assumptions : DataFrame
+        Each assumption with its value, its source and whether it is confirmed.
+    notes : list of str
+        What is doubtful or unconfirmed.
+    """
+
+    pf_now: float
+    remaining_years: float
+    remaining_low: float
+    remaining_median: float
+    remaining_high: float
+    remaining_years_qualifier: str | None
+    remaining_low_qualifier: str | None
+    remaining_median_qualifier: str | None
+    remaining_high_qualifier: str | None
+    beta_now: float
+    target_beta: float
+    mechanism: str
+    age_years: float
+    cover_mm: float
+    cover_sd_mm: float
+    critical_chloride_pct: float | None
+    notes: list[str]
+    cores: pd.DataFrame
+    parts: pd.DataFrame
+    curve: pd.DataFrame
+    assumptions: pd.DataFrame
+
+    def __repr__(self) -> str:
+        low, high = years_text(self.remaining_low), years_text(self.remaining_high)
+        lines = [
+            f"RemainingLife: pf {self.pf_now:.3g} at {self.age_years:g} years, {self.mechanism}",
+            f"Years left at β {self.target_beta:g}: {years_text(self.remaining_years)}; "
+            f"90 % range {low} to {high}",
+        ]
+        return "\n  ".join(lines + self.notes)
+
+
+def remaining_life(
+    source: Any,
+    project: Project | PathLike | None = None,
+    *,
+    binder_kg_m3: float | None = None,
+    age_years: float | None = None,
+    cover_survey: Any = None,
+    zone: str | None = None,
+    element: str | None = None,
+    carbonation: bool = False,
+    initial_chloride: float | None = None,
+    density_kg_m3: float | None = None,
+    mapping: MappingLike | None = None,
+    encoding: str | None = None,
+    **settings: Any,
+) -> RemainingLife:
+    """Return the chance that corrosion has begun in a structure, and the years that it has left.
+
+    Parameters
+    ----------
+    source : path, DataFrame, dict or list of dicts
+        Chloride profiles from cores, as `read_profiles` takes them, or carbonation depths.
+    project : Project or path, optional
+        The cover and the assumptions.
+    binder_kg_m3 : float, optional
+        The binder content. It is needed unless the contents are in % of binder.
+    age_years : float, optional
+        The structure's age today; by default that at its last measurement. A measurement that
+        states no age is from today.
+    cover_survey : path, DataFrame or dict, optional
+        Readings of the cover, whose mean and sd replace the project's.
+    zone, element : str, optional
+        Use only the measurements of this part of the structure.
+    carbonation : bool
+        Use the carbonation depths of a file that also holds profiles.
+    initial_chloride, density_kg_m3, mapping, encoding : optional
+        As for `read_profiles`.
+    **settings
+        For the project, such as ``cover_mm``, ``cover_sd_mm`` and ``future_ageing``.
+    """
+    project = Project.read(project, **settings)
+    typed = [name for name in ("cover_mm", "cover_sd_mm") if settings.get(name) is not None]
+    if (cover_survey is None and project.cover_mm is None) or (cover_survey is not None and typed):
+        raise MixlifeError(
+            f"Give the cover in one way: its mean as {argument('cover_mm')} with "
+            f"{argument('cover_sd_mm')}, or a file of readings as {argument('cover_survey')}."
+        )
+    if age_years is not None:
+        age_years = checked_number("The structure's age", age_years, 1, 300, "years")
+    part = {key: name for key, name in zip(PARTS, (zone, element), strict=True) if name}
+    tables = tables_of(source, encoding)
+    has_depths = any(depth_columns(table, CARBONATION) for table in tables)
+    if carbonation or (has_depths and not holds_chloride(tables)):
+        found = carbonation_depths(tables, age_years, part)
+    else:
+        reading = {"initial_chloride": initial_chloride, "density_kg_m3": density_kg_m3}
+        found = chloride_cores(
+            source, age_years, part, binder_kg_m3, mapping=mapping, encoding=encoding, **reading
+        )
+        if has_depths:
+            found.notes.append(f"For the file's carbonation depths, give {argument('carbonation')}")
+    survey = None if cover_survey is None else read_survey(tables_of(cover_survey, encoding), COVER)
+    return _assess(found, project, _today(found.cores, age_years), survey, part)
+
+
+def _today(cores: pd.DataFrame, age_years: float | None) -> float:
+    latest = float(cores["age_years"].max())
+    if age_years is not None and age_years < 0.99 * latest:
+        raise MixlifeError(
+            f"{argument('age_years')} is the structure's age today, so it cannot be {age_years:g} "
+            f"years: the table has a measurement at {latest:g} years."
+        )
+    return max(latest, age_years or 0)
+
+
+def _assess(
+    found: Inspection, given: Project, age: float, survey: pd.DataFrame | None, part: dict[str, str]
+) -> RemainingLife:
+    cores, usable = found.cores, found.cores.dropna(subset="spread_mm2")
+    left_out = [f"{c.name} ({c.left_out})" for c in cores.drop(usable.index).itertuples()]
+    if usable.empty:
+        raise MixlifeError(f"No core gives a curve to go on from: {first_few(left_out, 5, '; ')}.")
+    project, cover_notes = _with_cover(given, survey, part)
+    forecast = Forecast(usable, project, age)
+    years = age + np.arange(YEARS_AHEAD + 1.0)
+    pf, each = forecast.pf(years), pd.DataFrame(forecast.of_each(years), columns=usable.index)
+    parts, notes = _parts(usable, given, age, survey, part)
+    if left_out:
+        notes.append(f"The chance may be higher, as it leaves out {first_few(left_out, 5, '; ')}")
+    if chloride := found.mechanism == "chloride":
+        measured = measured_at(found, project.site("cover_mm"))
+        cores = cores.assign(measured_at_steel_pct=measured, fitted_at_steel_pct=each.iloc[0])
+        notes += _steel_notes(cores, project)
+        # Chloride does not leave, so what was measured stands wherever a curve lies under it.
+        each = np.fmax(each.reindex(columns=cores.index), measured.to_numpy())
+    name, unit = ("chloride", "pct") if chloride else ("depth", "mm")
+    low, high = forecast.range(years).T
+    levels = {"": each.mean(axis=1), "_highest": each.max(axis=1), "_low": low, "_high": high}
+    curve = {"age_years": years, "pf": pf, "beta": beta_of(pf)}
+    curve |= {f"{name}{level}_{unit}": values for level, values in levels.items()}
+    assumptions = _assumptions(project, found.mechanism, surveyed=survey is not None)
+    if len(usable) - 1 < project.value("prior_weight"):
+        notes.append(
+            f"With only {counted(len(usable), 'core' if chloride else 'depth')}, the range rests "
+            "mostly on an assumed scatter. More of them would show this structure's own"
+        )
+    notes += [*cover_notes, *found.notes]
+    if doubtful := [*assumptions["assumption"][~assumptions["confirmed"]]]:
+        notes.append(f"Unconfirmed: {'; '.join(doubtful)}")
+    answer = _answer(forecast)
+    answer |= {f"{key}_qualifier": _bound(answer[key]) for key in answer if key != "pf_now"}
+    return RemainingLife(
+        **answer,
+        beta_now=float(beta_of(pf[0])),
+        target_beta=project.value("target_beta"),
+        mechanism=found.mechanism,
+        age_years=age,
+        cover_mm=project.site("cover_mm"),
+        cover_sd_mm=project.value("cover_sd_mm"),
+        critical_chloride_pct=project.value("critical_chloride_pct") if chloride else None,
+        notes=notes,
+        cores=cores.drop(columns="spread_mm2").reset_index(drop=True),
+        parts=parts,
+        curve=pd.DataFrame(curve),
+        assumptions=assumptions,
+    )
+
+
+def _answer(forecast: Forecast) -> dict[str, Any]:
+    """Return today's probability, and the years until it reaches each level."""
+    pf: Floats = forecast.pf(forecast.age_years + _AHEAD)
+    allowed = ndtr(-forecast.project.value("target_beta"))
+    levels = {"years": allowed, "low": RANGE[0], "median": 0.5, "high": RANGE[1]}
+    years = {f"remaining_{name}": float(np.interp(p, pf, _AHEAD)) for name, p in levels.items()}
+    return {"pf_now": float(pf[0]), **years}
+
+
+def _bound(years: float) -> str | None:
+    return qualifiers("life", np.array(years)).item() if years else None
+
+
+def _with_cover(
+    project: Project, survey: pd.DataFrame | None, part: dict[str, str]
+) -> tuple[Project, list[str]]:
+    """Return the project with the cover of a part, or of the whole if that was not surveyed."""
+    if survey is None:
+        return project, []
+    notes = []
+    for column, name in part.items():
+        if (survey[column].dropna().map(plain) == plain(name)).sum() > 1:
+            survey = within(survey, {column: name}, "readings")
+        else:
+            notes.append(f"The cover is not that of {name} alone, which has no survey of its own")
+    depths = floats(survey, "depth_mm")
+    if len(depths) < 2:
+        raise MixlifeError(f"One reading shows no scatter. Give it as {argument('cover_mm')}.")
+    if len(depths) < _FEW_READINGS:
+        notes.append(f"Only {len(depths)} readings give the cover, so its scatter may be larger")
+    surveyed = Project.read(project, cover_mm=depths.mean(), cover_sd_mm=depths.std(ddof=1))
+    return surveyed, notes + bound_notes(survey, "cover reading")
+
+
+def _parts(
+    cores: pd.DataFrame,
+    project: Project,
+    age: float,
+    survey: pd.DataFrame | None,
+    part: dict[str, str],
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the answer for each zone, or else each element, and a note if they are pooled."""
+    for column in PARTS:
+        groups = cores.groupby(cores[column].dropna().map(plain), sort=False)
+        # Elements that have one core each are only the places of the cores.
+        if groups.ngroups < 2 or (column == "element" and groups.ngroups == len(cores) > 3):
+            continue
+        rows = []
+        for _, own in groups if groups.ngroups <= _MOST_PARTS else ():
+            name = own[column].iloc[0]
+            covered, _ = _with_cover(project, survey, part | {column: name})
+            rows.append({column: name, "count": len(own)} | _answer(Forecast(own, covered, age)))
+        note = (
+            f"{counted(groups.ngroups, column)} are pooled, which can hide the worst of them. "
+            f"Judge each with {argument(column)}"
+        )
+        return pd.DataFrame(sorted(rows, key=lambda row: -row["pf_now"])), [note]
+    chloride = "diffusion" in cores
+    values = cores["surface_chloride_pct" if chloride else "depth_mm"]
+    if values.max() <= _APART * values.min():
+        return pd.DataFrame(), []
+    note = (
+        f"The {'surface contents' if chloride else 'depths'} run from {values.min():.3g} to "
+        f"{values.max():.3g} {'% of binder' if chloride else 'mm'}, so different zones may be "
+        f"pooled. Name them in a column Zone, and judge each with {argument('zone')}"
+    )
+    return pd.DataFrame(), [note]
+
+
+def _steel_notes(cores: pd.DataFrame, project: Project) -> list[str]:
+    """Say what the slices themselves show at the mean cover."""
+    measured, critical = cores["measured_at_steel_pct"], project.value("critical_chloride_pct")
+    rules = {
+        "The chloride measured at the mean cover is over the mean critical content in": (
+            measured > critical
+        ),
+        "The chance may be higher, as the chloride at the mean cover is well above the curve in": (
+            measured > 1.25 * cores["fitted_at_steel_pct"] + 0.1 * critical
+        ),
+        "The mean cover lies outside the slices of": measured.isna(),
+    }
+    return [
+        f"{text} {first_few([*cores['name'][holds]], 5, ', ')}"
+        for text, holds in rules.items()
+        if holds.any()
+    ]
+
+
+def _assumptions(project: Project, mechanism: str, surveyed: bool) -> pd.DataFrame:
+    used = ["target_beta", "future_ageing", "prior_weight", *["cover_sd_mm"] * (not surveyed)]
+    if mechanism == "chloride":
+        used += ["critical_chloride_pct", "diffusion_ln_sd", "surface_ln_sd"]
+    else:
+        used.append("carbonation_ln_sd")
+    listed = project.listed(["reliability", "chloride", "standing"])
+    return listed[listed["name"].isin(used)].reset_index(drop=True)
