@@ -9,10 +9,15 @@ from mixlife import kb
 from mixlife.kb.cements import parse_cement
 from mixlife.kb.vocabulary import CONDITIONS, MIX_QUANTITIES, PROPERTIES
 from mixlife.models.evaluation import folds, metrics, strictest_split
-from mixlife.models.predictor.regressor import DefaultRegressor
+from mixlife.models.predictor.model import fit_model
+
+from ._unseen import RANGE, learned_without
 
 SEEDS = range(5)
 USUAL = {"n_estimators": 200, "learning_rate": 0.08, "max_depth": 4}
+#: The best of fourteen settings on the Dnssm folds.
+GPBOOST = {"learning_rate": 0.02, "max_depth": 3, "min_data_in_leaf": 20}
+GPBOOST |= {"num_threads": 1, "verbose": -1}
 
 
 def records_of(property_name, source=None, least=20):
@@ -77,34 +82,50 @@ def tuned_xgboost(train, test, candidates=12):
     return xgboost(train, test, min(options, key=error))
 
 
+def gpboost(train, test):
+    """Boosted trees with a random effect for each study, which a known study's rows get too."""
+    import gpboost as gpb
+
+    x, new = matrices(train, test)
+    studies = gpb.GPModel(group_data=train["study"].to_numpy(str), num_parallel_threads=1)
+    booster = gpb.train(GPBOOST, gpb.Dataset(x, train["value"].to_numpy()), 200, studies)
+    return booster.predict(new, group_data_pred=test["study"].to_numpy(str))["response_mean"]
+
+
 def on_logarithms(rival):
     return lambda train, test: np.exp(rival(train.assign(value=np.log(train["value"])), test))
 
 
-def default(train, test):
-    fitted = DefaultRegressor(train["property"].iloc[0]).fit(train, train["value"])
-    return fitted.answers(test)[["value", "low", "high"]].to_numpy()
+def default(train, test, everything=None):
+    """For rows of a public set, give `everything`, to learn the priors without them."""
+    learned = None if everything is None else learned_without(test, everything)
+    model = fit_model(train["property"].iloc[0], train.assign(source=train["study"]), learned)
+    return model.predict(test.assign(source=test["study"]))[RANGE].to_numpy()
 
 
-def held_out(model, records, split, k, seed, extra=None):
-    """Predict every record from the other folds, and from `extra` records if given."""
+def held_out(model, records, split, k, seed):
+    """Predict every record from the other folds."""
     found = np.full((len(records), 3), np.nan)
     for train, test in folds(records, split, k, seed):
-        known = pd.concat([records.iloc[train], extra], ignore_index=True)
-        predicted = model(known, records.iloc[test]).reshape(len(test), -1)
+        predicted = model(records.iloc[train], records.iloc[test]).reshape(len(test), -1)
         found[test, : predicted.shape[1]] = predicted
     return found
 
 
-def scored(measured, found):
-    scores = metrics(measured, *np.asarray(found).reshape(len(measured), -1).T)
-    errors = np.abs(np.asarray(found).reshape(len(measured), -1)[:, 0] / measured - 1)
-    return scores | {"median_error_pct": 100 * np.nanmedian(errors)}
+def scored(measured, found, studies=None):
+    """With `studies`, ``mse_ln_equal`` weighs each of them equally."""
+    columns = np.asarray(found).reshape(len(measured), -1).T
+    ratios = columns[0] / np.asarray(measured)
+    scores = metrics(measured, *columns) | {"median_error_pct": 100 * np.nanmedian(abs(ratios - 1))}
+    if studies is not None:
+        squares = pd.Series(np.log(np.maximum(ratios, 0.01)) ** 2)
+        scores["mse_ln_equal"] = squares.groupby(np.asarray(studies)).mean().mean()
+    return scores
 
 
-def cross_validated(model, records, split, k=5, extra=None, seeds=SEEDS):
+def cross_validated(model, records, split, k=5, seeds=SEEDS):
     """The scores of pooled held-out predictions, averaged over the fold seeds."""
-    runs = [scored(records["value"], held_out(model, records, split, k, s, extra)) for s in seeds]
+    runs = [scored(records["value"], held_out(model, records, split, k, s)) for s in seeds]
     return pd.DataFrame(runs).mean().to_dict()
 
 

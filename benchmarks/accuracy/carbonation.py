@@ -16,7 +16,7 @@ def on_rate(train, test):
 
 if __name__ == "__main__":
     with scratch():
-        records = records_of("carbonation_depth")
+        records = records_of("carbonation_depth", "hule2024")
     rivals = {"default": default, "tuned XGBoost": tuned_xgboost}
     rivals |= {"tuned XGBoost on depth/√t": on_rate, "forest": forest}
     print(f"Unseen mixes: {len(records)} records, five folds. RMSE in mm.\n")

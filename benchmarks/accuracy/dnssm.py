@@ -6,42 +6,68 @@ import pandas as pd
 from mixlife.models.evaluation import folds
 from mixlife.models.predict import default_model
 from mixlife.models.predictor.model import fit_model
+from mixlife.models.predictor.priors import priors_of
 
 from ..common import print_markdown, scratch
 from ._public import add_public
-from ._rivals import (
-    SEEDS,
-    comparison,
-    cross_validated,
-    default,
-    forest,
-    on_logarithms,
-    records_of,
-    scored,
-    xgboost,
-)
+from ._rivals import SEEDS, default, forest, gpboost, on_logarithms, records_of, scored, xgboost
+from ._unseen import RANGE
 
-RANGE = ["value", "low", "high"]
+RIVALS = {"forest": forest, "XGBoost": xgboost}
+RIVALS |= {f"{name} on ln": on_logarithms(rival) for name, rival in RIVALS.items()}
+RIVALS["GPBoost on ln"] = on_logarithms(gpboost)
 
 
-def one_result_known(records, seed):
-    """Reveal one random result of each held-out study, and score that study's others."""
-    found = {name: [] for name in ("default", "forest", "forest, retrained", "forest, scaled")}
-    measured = []
-    for train, test in folds(records, "study", 10, seed):
-        train, test = records.iloc[train], records.iloc[test].sample(frac=1, random_state=seed)
-        test = test[test.duplicated("study", keep=False)].assign(source=lambda t: t["study"])
-        first = ~test["study"].duplicated().to_numpy()
-        known, rest = test[first], test[~first]
-        model = fit_model("dnssm", train.assign(source=None))
-        plain = forest(train, test)
-        factors = pd.Series(known["value"].to_numpy() / plain[first], known["study"])
-        found["default"].append(model.predict(rest, known)[RANGE].to_numpy())
-        found["forest"].append(plain[~first])
-        found["forest, retrained"].append(forest(pd.concat([train, known]), rest))
-        found["forest, scaled"].append(plain[~first] * factors[rest["study"]].to_numpy())
-        measured.append(rest["value"])
-    return {name: scored(np.concatenate(measured), np.concatenate(p)) for name, p in found.items()}
+def nothing_known(train, test, seed):
+    return test, {
+        name: model(train, test) for name, model in {"default": default, **RIVALS}.items()
+    }
+
+
+def one_result_known(train, test, seed):
+    """Reveal one random result of each held-out study, and predict that study's others."""
+    test = test.sample(frac=1, random_state=seed)
+    test = test[test.duplicated("study", keep=False)].assign(source=lambda t: t["study"])
+    first = ~test["study"].duplicated().to_numpy()
+    known, rest = test[first], test[~first]
+    plain, both = forest(train, test), pd.concat([train, known])
+    factors = pd.Series(known["value"].to_numpy() / plain[first], known["study"])
+    return rest, {
+        "default": fit_model("dnssm", train.assign(source=None)).predict(rest, known)[RANGE],
+        "forest": plain[~first],
+        "forest, scaled": plain[~first] * factors[rest["study"]].to_numpy(),
+        **{f"{n}, retrained": RIVALS[n](both, rest) for n in ("forest", "GPBoost on ln")},
+    }
+
+
+def compared(records, predict):
+    """Typical values are in every training part, and are never scored."""
+    typical = records["study"].isin(priors_of("dnssm")["typical"])
+    tests, runs = records[~typical], []
+    for seed in SEEDS:
+        rows, found = zip(
+            *(
+                predict(pd.concat([tests.iloc[train], records[typical]]), tests.iloc[test], seed)
+                for train, test in folds(tests, "study", 10, seed)
+            ),
+            strict=True,
+        )
+        rows = pd.concat(rows)
+        for name in found[0]:
+            predicted = np.concatenate([fold[name] for fold in found])
+            runs.append({"model": name} | scored(rows["value"], predicted, rows["study"]))
+    means = pd.DataFrame(runs).groupby("model", sort=False).mean()
+    equal = np.sqrt(means["mse_ln_equal"])
+    columns = {
+        "RMSE": means["rmse"],
+        "RMSE of ln": means["rmse_ln"],
+        "Default ÷ this": means["rmse_ln"]["default"] / means["rmse_ln"],
+        "Studies weighed equally": equal,
+        "Default ÷ this, equally": equal["default"] / equal,
+        "The same, squared": (equal["default"] / equal) ** 2,
+        "In range, %": 100 * means["coverage"],
+    }
+    return pd.DataFrame(columns).reset_index()
 
 
 def kaist(model):
@@ -65,16 +91,9 @@ def kaist(model):
 if __name__ == "__main__":
     with scratch():
         records = records_of("dnssm")
-        print(f"Unseen studies: {len(records)} records, ten folds. The ratio is of RMSE of ln.\n")
-        rivals = {"default": default, "forest": forest, "XGBoost": xgboost}
-        rivals |= {"forest on ln": on_logarithms(forest), "XGBoost on ln": on_logarithms(xgboost)}
-        scores = {name: cross_validated(m, records, "study", 10) for name, m in rivals.items()}
-        print_markdown(comparison(scores, "rmse_ln"))
-
-        print("One result of the unseen study known. The ratio is of mean squared error.\n")
-        runs = [one_result_known(records, seed) for seed in SEEDS]
-        means = {name: pd.DataFrame([run[name] for run in runs]).mean() for name in runs[0]}
-        print_markdown(comparison(means, "mse"))
-
+        print("Unseen studies, ten folds.\n")
+        print_markdown(compared(records, nothing_known))
+        print("One result of the unseen study known.\n")
+        print_markdown(compared(records, one_result_known))
         print("KAIST's concretes, cement type unstated, from the bundled records alone.\n")
         print_markdown(kaist(default_model("dnssm")))

@@ -1,16 +1,10 @@
 """Strength on the unseen mixes of Yeh's set and of BOxCrete."""
 
-from ..common import print_markdown, scratch
-from ._public import add_public
-from ._rivals import (
-    comparison,
-    cross_validated,
-    default,
-    forest,
-    records_of,
-    tuned_xgboost,
-    xgboost,
-)
+from functools import partial
+
+from ..common import print_markdown
+from ..priors.evidence import all_records
+from ._rivals import comparison, cross_validated, default, forest, tuned_xgboost, xgboost
 
 
 def report(title, records, rivals):
@@ -19,8 +13,9 @@ def report(title, records, rivals):
 
 
 if __name__ == "__main__":
-    with scratch():
-        rivals = {"default": default, "XGBoost": xgboost, "forest": forest}
-        report("Yeh", records_of("strength", "yeh1998"), rivals | {"tuned XGBoost": tuned_xgboost})
-        add_public("boxcrete")
-        report("BOxCrete", records_of("strength", "boxcrete"), rivals)
+    everything = all_records()
+    strengths = everything[everything["property"] == "strength"]
+    yeh, box = (strengths[strengths["collection"] == name] for name in ("yeh1998", "boxcrete"))
+    rivals = {"default": default, "XGBoost": xgboost, "forest": forest}
+    report("Yeh", yeh, rivals | {"tuned XGBoost": tuned_xgboost})
+    report("BOxCrete's concretes", box, rivals | {"default": partial(default, everything=everything)})

@@ -1,0 +1,51 @@
+"""Strength in a laboratory never seen, from the bundled records and the learned priors alone."""
+
+import numpy as np
+import pandas as pd
+
+from ..common import print_markdown
+from ..priors.evidence import all_records
+from ._rivals import SEEDS, forest, gpboost, on_logarithms, scored, xgboost
+from ._unseen import RANGE, installed, unseen_folds
+
+CUBES, CLASS = "en-cube-strength", r" ?\d2\.5 ?[RN]?"
+
+
+def cases(train, test, learned):
+    """Yield a name, the test rows and their predictions."""
+    model, cubes = installed(train, learned), test[test["collection"] == CUBES]
+    unclassed = cubes.assign(cement_type=cubes["cement_type"].str.replace(CLASS, "", regex=True))
+    others = test[(test["collection"] == "phoeuk2023") & (test["age_days"] == 28)]
+    yield "EN cubes", cubes, model.predict(cubes)[RANGE]
+    yield "EN cubes, class withheld", cubes, model.predict(unclassed)[RANGE]
+    yield "phoeuk2023 at 28 d, with no cement type", others, model.predict(others)[RANGE]
+    own = train[train["collection"] == CUBES]
+    rivals = {"GPBoost": gpboost, "XGBoost": xgboost, "forest": forest}
+    for name, rival in rivals.items():
+        found = pd.DataFrame({"value": on_logarithms(rival)(own, cubes)}, cubes.index)
+        yield f"EN cubes, {name} on ln of the other cubes", cubes, found
+
+
+def scores(everything, seed):
+    parts = {}
+    for fold in unseen_folds("strength", everything, seed):
+        for name, rows, found in cases(*fold):
+            parts.setdefault(name, []).append(found.assign(y=rows["value"], study=rows["study"]))
+    for name, found in parts.items():
+        found = pd.concat(found).reindex(columns=[*RANGE, "y", "study"])
+        score = scored(found["y"], found[RANGE].dropna(axis=1, how="all"))
+        squares = np.log(found["value"] / found["y"]) ** 2
+        yield {
+            "Rows": name,
+            "Records": len(found),
+            "RMSE of ln": score["rmse_ln"],
+            "Studies weighed equally": np.sqrt(squares.groupby(found["study"]).mean().mean()),
+            "Median factor of the range": (found["high"] / found["low"]).median(),
+            "In range, %": 100 * score["coverage"],
+        }
+
+
+if __name__ == "__main__":
+    everything = all_records()
+    runs = pd.DataFrame([row for seed in SEEDS for row in scores(everything, seed)])
+    print_markdown(runs.groupby("Rows", sort=False, as_index=False).mean())
