@@ -22,6 +22,8 @@ from ..kb.vocabulary import PROPERTIES, find_property
 from .predictions import Predictions
 from .predictor.model import Model, fit_model
 
+_CONSTANTS = ("priors", "predictor", "learned", "fib34", "assumptions")
+
 
 def predict(
     property_name: str,
@@ -127,7 +129,8 @@ def _path(name: str, db: PathLike | None) -> Path:
     code = package_digest(
         "models/predict.py",
         "models/predictor/*.py",
-        *(f"seeds/constants/{name}.toml" for name in ("priors", "predictor", "learned")),
+        "models/ageing.py",
+        *(f"seeds/constants/{name}.toml" for name in _CONSTANTS),
     )
     state = hashlib.sha256((code + kb.fingerprint(name, db)).encode()).hexdigest()[:16]
     return default_folder(db) / f"{name}-{state}.npz"

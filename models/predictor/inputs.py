@@ -13,6 +13,7 @@ from ...kb.mix.composition import Columns
 from ...kb.mix.inputs import numeric_inputs
 from ...kb.text import folded
 from ...kb.vocabulary import ADDITIONS, AIR_CO2_PCT, QUANTITIES
+from .. import ageing
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ INPUTS = (
             ("portland_to_water", Input("cement to water", "", 1.7, 0.3, ())),
             ("fly_ash_level", Input("fly ash", "", 0, 1, ())),
             ("slag_level", Input("slag", "", 0, 1, ())),
+            ("ageing", Input("additions", "", 0.3, 0.1, ())),
+            ("ageing_doubt", Input("additions", "", 0, 0.1, ())),
             ("cement_class", Input("the Portland cement's class", "", 42.5, 8, _CEMENT)),
             ("grade", Input("the cement's class", "", 42.5, 8, _CEMENT, default=42.5)),
             ("early_strength", Input("cement type", "", 0, 1, _CEMENT)),
@@ -131,6 +134,7 @@ INPUTS = (
 )
 #: The air content, in %, of a mix that is only said to be air-entrained.
 _ENTRAINED_AIR = 5.0
+_PORTLAND_AGEING_SD = 0.12
 #: A cement of which nothing is said, or only its class.
 _NO_TYPE = re.compile(r"([3-6]2[.,]5[nrl]?)?")
 #: Water in kg/m³: of a usual mix, and below which one may be too dry to compact.
@@ -239,11 +243,14 @@ def _to_clinker(cement: Cement) -> float:
 def _mix_inputs(raw: Columns) -> Columns:
     portland, w_b, water = raw["portland_pct"], raw["w_b"], raw["water_kg_m3"]
     binder = first_of(raw["binder_kg_m3"], _TYPICAL_WATER / w_b)
-    # How near each addition is to the share that has its own ageing exponent in fib 34.
+    # These two level off where more of the addition changes little beside silica fume.
     fly_ash_level = np.minimum(np.nan_to_num(raw["fly_ash_pct"]) / 20, 1)
     slag_level = np.minimum(np.nan_to_num(raw["slag_pct"]) / 66, 1) * (1 - fly_ash_level)
     entrained, air = raw["air_entrained"], raw["air_pct"]
+    exponent, sd = ageing.exponent(raw)
     return {
+        "ageing": exponent,
+        "ageing_doubt": np.sqrt(np.maximum(sd**2 - _PORTLAND_AGEING_SD**2, 0)),
         "fly_ash_level": fly_ash_level,
         "slag_level": slag_level,
         "dryness": np.nan_to_num(np.maximum(np.log(_DRY_WATER / water), 0)),

@@ -1,0 +1,61 @@
+"""The ageing exponent that a binder's shares suggest. The predictor and the life share this rule.
+
+It gives fib Bulletin 34's exponent to each of the bulletin's three binders, goes in straight lines
+between them, and grows less certain with the distance from the nearest.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..kb.arrays import Floats
+from ..kb.paths import constants
+
+#: The binders that have a published exponent.
+BINDERS = ("portland", "fly_ash", "slag")
+#: Shares of the binder in %, by names such as ``fly_ash_pct``, as `binder_shares` gives them.
+Shares = Mapping[str, ArrayLike]
+
+
+def weights(shares: Shares) -> Floats:
+    """Return how much each of `BINDERS`' exponents counts in each mix: binders × mixes.
+
+    Fly ash comes first and then slag. No other addition takes away what these give.
+    """
+    binders = constants("fib34")["binders"]
+    fly_ash, slag = (
+        np.minimum(_share(shares, name) / binders[name]["range"][0], 1) for name in BINDERS[1:]
+    )
+    return np.array([(1 - fly_ash) * (1 - slag), fly_ash, (1 - fly_ash) * slag])
+
+
+def distance(shares: Shares) -> Floats:
+    """Return how many steps each mix lies from the nearest of `BINDERS`; 0 if it is one."""
+    fib = constants("fib34")
+    distances = []
+    for binder in fib["binders"].values():
+        squares = 0.0
+        for name, step in fib["ageing"]["steps_pct"].items():
+            share = _share(shares, name)
+            low, high = binder["range"] if name == binder["addition"] else (0, 0)
+            squares = squares + ((share - np.clip(share, low, high)) / step) ** 2
+        distances.append(np.sqrt(squares))
+    return np.min(distances, axis=0)
+
+
+def widened(sd: ArrayLike, steps: ArrayLike) -> Floats:
+    """Return an exponent's sd, so many steps from where it was published."""
+    rule = constants("fib34")["ageing"]
+    return np.hypot(sd, rule["sd_per_step"] * np.minimum(steps, rule["most_steps"]))
+
+
+def exponent(shares: Shares) -> tuple[Floats, Floats]:
+    """Return the mean and the sd of each mix's exponent, from the bulletin's own values."""
+    published = [constants("assumptions")["chloride"][f"ageing_{name}"] for name in BINDERS]
+    mean, sd = np.array([[each[key] for each in published] for key in ("mean", "sd")]) @ weights(shares)
+    return mean, widened(sd, distance(shares))
+
+
+def _share(shares: Shares, name: str) -> Floats:
+    return np.nan_to_num(np.asarray(shares[f"{name}_pct"], dtype=float))
