@@ -19,6 +19,7 @@ REQUIREMENT = {
     "life_years": ("--life --years", "YEARS", "Required service life."),
     "temperature_c": ("--temperature", "°C", "The site's yearly mean temperature."),
     "surface_chloride_pct": ("--surface-chloride", "%", "Mean surface chloride, % of binder."),
+    "temperature_sd_c": ("--temperature-sd", "°C", "Standard deviation of that temperature. Default: 0."),
     "resistance_class": ("--class", "NAME", 'Required resistance at 28 days, as "very high".'),
     "max_dnssm": ("--max-dnssm", "D", "Greatest Dnssm at 28 days, in 10⁻¹² m²/s."),
     "strength": ("--strength", "CLASS", "Required strength: C40/50, or a mean in MPa."),
@@ -33,6 +34,7 @@ REQUIREMENT = {
 _OPTIONS = REQUIREMENT | {
     "zone": ("--zone", "NAME", "submerged, tidal, splash or spray; or give --exposure."),
     "humidity_pct": ("--humidity", "%", "The site's relative humidity. Default: 65."),
+    "humidity_sd_pct": ("--humidity-sd", "%", "Its standard deviation. Default: 0."),
     "curing_days": ("--curing", "DAYS", "Length of curing. Default: 7."),
     "driving_rain": ("--driving-rain", "P", "Probability of driving rain. Default: 0, sheltered."),
     "wet_days": ("--wet-days", "SHARE", "Share of days with 2.5 mm of rain. Default: 0."),

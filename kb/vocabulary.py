@@ -99,6 +99,7 @@ MIX_QUANTITIES = _table(
     ("spread_mm", "spread", "mm", (100, 1000), (200, 900)),
     ("fresh_density_kg_m3", "fresh density", _KG, (500, 4500), (1500, 2800)),
     ("dry_density_kg_m3", "dry density", _KG, (400, 4500), (1300, 2800)),
+    ("ageing_exponent", "ageing exponent", "", (0, 1), (0, 1)),
 )
 
 #: What describes one test. ``age_days`` is the age at the test, or when an exposure began.
@@ -141,6 +142,7 @@ METHODS = {
     "RCM, constant voltage": "dnssm",
     "RCM, variable voltage": "dnssm",
     "RCM, variant not stated": "dnssm",
+    "RCM, published typical value": "dnssm",
     "EN 12390-18": "dnssm",
     "NT Build 443": "bulk_diffusion",
     "ASTM C1556": "bulk_diffusion",
@@ -154,6 +156,7 @@ METHODS = {
     "EN 13295": "carbonation_depth",
     "GB/T 50082 carbonation": "carbonation_depth",
     "accelerated carbonation, standard not stated": "carbonation_depth",
+    "ACC, published typical value": "carbonation_depth",
     "ASTM C39": "strength",
     "EN 12390-3": "strength",
     "ASTM C642": "water_absorption",

@@ -53,7 +53,9 @@ def widened(sd: ArrayLike, steps: ArrayLike) -> Floats:
 def exponent(shares: Shares) -> tuple[Floats, Floats]:
     """Return the mean and the sd of each mix's exponent, from the bulletin's own values."""
     published = [constants("assumptions")["chloride"][f"ageing_{name}"] for name in BINDERS]
-    mean, sd = np.array([[each[key] for each in published] for key in ("mean", "sd")]) @ weights(shares)
+    mean, sd = np.array([[each[key] for each in published] for key in ("mean", "sd")]) @ weights(
+        shares
+    )
     return mean, widened(sd, distance(shares))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ..kb import training_records
 from ..kb.cements import parse_cement
 from ..kb.checks import check_choice
-from ..kb.messages import MixlifeError, argument
+from ..kb.messages import MixlifeError, argument, notify
 from ..kb.mix.composition import binder_shares
 from ..kb.paths import PathLike
 from ..kb.vocabulary import ADDITIONS, BINDERS
@@ -18,11 +18,11 @@ from .life import Project
 from .predictor.evidence import ENOUGH, covered_range
 from .screening import Screening, screen
 from .screening.table import in_words
-from .verdicts.findings import Verdict, material_name
+from .verdicts.findings import Decision, Verdict, material_name
 from .verdicts.judging import Verdicts, assumptions
 from .verdicts.limits import has_limits, least_beside_fume
 from .verdicts.requirements import class_chances, strength_chances
-from .wording import word
+from .wording import sentence, word
 
 _MOST_MIXES = 6
 _WATER_STEPS = (0, 10, 20, 30)
@@ -124,6 +124,8 @@ def design(
         raise MixlifeError("No mix with that much water and binder lies inside the records.")
     screening = screen(recipes, project=project, db=db)
     verdicts = cast(Verdicts, screening.verdicts)
+    for doubt in project.doubts():  # a CSV of recipes has no room for it
+        notify(f"{sentence(word(doubt))}.")
     found = _inside_the_records(screening, verdicts)
     calibrated = {"dnssm": screening.assessment.dnssm, "strength": screening.assessment.strength}
     used = {name: estimate.predicted.calibrated_on for name, estimate in calibrated.items()}
@@ -139,9 +141,9 @@ def design(
     trade_offs = _trade_offs(good, mixes.loc[good.index], project)
     chosen = trade_offs.index
     recipes = recipes.loc[chosen].assign(mix=[f"T{n + 1}" for n in range(len(chosen))])
-    said = pd.DataFrame([in_words(verdicts.decisions[mix]) for mix in chosen], chosen)
+    said = pd.DataFrame([in_words(_for_a_trial(verdicts.decisions[m])) for m in chosen], chosen)
     predicted, judged = good.loc[chosen, :"strength_chance"], good.loc[chosen, "co2_kg_m3":]
-    mixes = recipes.join([trade_offs, predicted, said.drop(columns="notes"), judged])
+    mixes = recipes.join([trade_offs, predicted, said, judged])
     unused = [f"density_{name}" for name in ADDITIONS if f"{name}_kg_m3" not in recipes]
     unused.append("cement_type")  # each recipe names its own
     limits = [
@@ -157,6 +159,12 @@ def design(
         {name: word(results[chosen[0]]) for name, results in used.items()},
         pd.concat([assumptions(project), project.listed(["design"], unused)], ignore_index=True),
     )
+
+
+def _for_a_trial(decision: Decision) -> Decision:
+    """Keep the notes on the site and the ageing exponent. The others ask a supplier for data."""
+    kept = ("surface_", "temperature_", "exponents_range", "interpolated_exponent")
+    return decision._replace(notes=tuple(n for n in decision.notes if n.code.startswith(kept)))
 
 
 def _held(source: str, records: list[pd.DataFrame]) -> str:

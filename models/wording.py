@@ -80,6 +80,12 @@ def _at(days: float | None) -> str:
     return "" if days is None else f" at {days:g} d"
 
 
+def _own_exponent(tests: tuple[tuple[float, float], ...], fit: Reason) -> str:
+    shown = tests if len(tests) <= 4 else (tests[0], tests[-1])
+    results = (", " if shown is tests else " to ").join(f"{x:.3g} at {age:g} d" for age, x in shown)
+    return f"its results ({results}) give an ageing exponent of {word(fit)}"
+
+
 def _records_span(label: str, low: float, high: float, unit: str, most: bool) -> str:
     ends = (f"{x:,.0f}" if abs(x) >= 10 else f"{round(x, 2) + 0.0:g}" for x in (low, high))
     span = f"{' to '.join(dict.fromkeys(ends))} {unit}".strip()
@@ -110,10 +116,6 @@ def _conflict(
         f"the measured {measured}{_at(days)} is {'higher' if higher else 'lower'} than the model "
         f"{'and the other results allow' if others else 'expects'}"
     )
-
-
-def _betas(betas: tuple[float, ...], target: float) -> str:
-    return f"β {' to '.join(dict.fromkeys(beta_text(beta, target) for beta in betas))}"
 
 
 def _dnssm_results(results: tuple[tuple[bool, float, float], ...]) -> str:
@@ -241,7 +243,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "unnamed_addition": "an unnamed addition",
     "with_this_cement": "{addition} with this cement",
     # The reliability.
-    "beta": _betas,
+    "beta": lambda beta, target: f"β {beta_text(beta, target)}",
     "carbonation": "carbonation {beta}",
     "on_prediction": "{beta} on a predicted Dnssm",
     "on_dnssm": "{beta} on {dnssm}",
@@ -251,9 +253,25 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "test_could_pass": "{reason}, but a test could pass",
     "needs_cover": "{reason}; it needs {cover_mm:.0f} mm of cover",
     "no_cover_suffices": "{reason}, even with {cover_mm:g} mm of cover",
-    "no_exponent": "fib has no ageing exponent for this binder",
-    "exponents_disagree": "fib has no ageing exponent for this binder: {beta}",
-    "exponents_range": "fib's ageing exponents are for w/b {low:.2f} to {high:.2f} only",
+    "exponent": "{mean:.2f} ± {sd:.2f}",
+    "interpolated_exponent": "fib has no ageing exponent for this binder: {used} is assumed",
+    "stated_exponent": "the stated ageing exponent is used, as {used}",
+    "own_exponent": _own_exponent,
+    "updated_exponent": "weighed with its binder's {expected:.2f}, {used} is used",
+    "exponents_range": "its equivalent w/c of {w_c:.2f} is outside the {low:.2f} to {high:.2f} "
+    "of fib's ageing exponents",
+    "slow_ageing": "{reason}, as its own results age slowly (exponent {fitted:.2f})",
+    "ageing_could_pass": "{reason} on an assumed ageing exponent; its own could pass",
+    "stated_above_own": "its own results give an ageing exponent of only {fitted:.2f}",
+    "bulk_diffusion": "bulk diffusion {value:.3g} at {age_days:g} d",
+    "from_bulk": "bulk diffusion stands in for Dnssm, at the age when its exposure ended; an "
+    "exposure that is not stated counts as 35 d",
+    "bulk_gives": "its {result} gives {beta}",
+    "surface_low": "a surface chloride of {value:g} % of binder is low, and lengthens the life. "
+    "If it is in % of concrete, multiply it by about six",
+    "surface_high": "a surface chloride of {value:g} % of binder is high. If it is in kg/m³, "
+    "divide it by about four",
+    "temperature_high": "a yearly mean of {value:g} °C is hotter than any coast. Is it in °F?",
     "too_young": "a test at {age_days:g} d is too young",
     "foreign_method": "{method} is not known to match NT Build 492",
     "co2_refused": "A test at {co2_pct:g} % CO₂ gives no service life",
@@ -322,7 +340,9 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "migration_test": "NT Build 492 at 28 d",
     "migration_test_limit": "NT Build 492 at 28 d: {limit:g} or less would do",
     "migration_new_batch": "NT Build 492 at 28 d, on a new batch",
-    "ageing_test": "NT Build 492 at 28 d, 91 d and 1 year, for its own ageing exponent",
+    "ageing_test": lambda ages: (
+        f"NT Build 492 at {' and '.join(f'{age} d' for age in ages)}, for its own ageing exponent"
+    ),
     "carbonation_test": "EN 12390-12 carbonation test",
     "strength_test": "Strength at 28 d",
     "repeat_test": "Repeat the test",

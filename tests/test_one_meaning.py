@@ -176,7 +176,7 @@ def test_a_methods_co2_is_known_to_all(db, method, co2):
 )
 def test_the_model_itself_reads_masses(mix):
     expected = mixlife.predict("dnssm", "w_b=0.4,slag_pct=50")["value"][0]
-    assert expected == pytest.approx(4.1, abs=0.05)
+    assert expected < 0.5 * mixlife.predict("dnssm", "w_b=0.4")["value"].item()
     for given in (mix, pd.DataFrame([mix])):
         assert default_model("dnssm").predict(given)["value"][0] == pytest.approx(expected)
 

@@ -18,4 +18,6 @@ if __name__ == "__main__":
     yeh, box = (strengths[strengths["collection"] == name] for name in ("yeh1998", "boxcrete"))
     rivals = {"default": default, "XGBoost": xgboost, "forest": forest}
     report("Yeh", yeh, rivals | {"tuned XGBoost": tuned_xgboost})
-    report("BOxCrete's concretes", box, rivals | {"default": partial(default, everything=everything)})
+    report(
+        "BOxCrete's concretes", box, rivals | {"default": partial(default, everything=everything)}
+    )

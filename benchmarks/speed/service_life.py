@@ -61,7 +61,7 @@ def curves(folder):
 
 
 def made_up_mixes(count):
-    """Random mixes, a third of them with a Dnssm at one of three ages."""
+    """Random mixes with an exponent each, a third of them with a Dnssm at one of three ages."""
     generator = np.random.default_rng(count)
     tested = np.where(generator.random(count) < 1 / 3, 1, np.nan)
     return pd.DataFrame(
@@ -73,6 +73,7 @@ def made_up_mixes(count):
             "slag_pct": generator.choice([0, 0, 20, 40], count),
             "dnssm": tested * generator.uniform(2, 12, count).round(1),
             "age_days": generator.choice([28, 56, 91], count),
+            "ageing_exponent": generator.uniform(0.2, 0.7, count).round(4),
         }
     )
 

@@ -34,7 +34,7 @@ def life() -> None:
     "--mix", metavar="TEXT", help='In their place, a mix to predict: "w_b=0.4,fly_ash_pct=25".'
 )
 @options_for(
-    *("zone", "exposure", *_COVER, "temperature_c"),
+    *("zone", "exposure", *_COVER, "temperature_c", "temperature_sd_c"),
     *("surface_chloride_pct", "surface_chloride_sd_pct", "initial_chloride_pct"),
 )
 @click.option("--samples", type=int, metavar="N", help="Check the integration by Monte Carlo.")
@@ -67,7 +67,7 @@ def chloride(fmt: str, **options: Any) -> None:
     type=one_of("site", "specimen"),
     help="Where a depth in air is from: the site itself, or a sheltered specimen.",
 )
-@options_for(*_COVER, "humidity_pct", "curing_days", "driving_rain", "wet_days")
+@options_for(*_COVER, "humidity_pct", "humidity_sd_pct", "curing_days", "driving_rain", "wet_days")
 @format_option
 def carbonation(fmt: str, **options: Any) -> None:
     """Reliability against carbonation, from a measured result.

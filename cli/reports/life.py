@@ -10,7 +10,6 @@ import pandas as pd
 from ...kb.cements import parse_cement
 from ...kb.vocabulary import MIX_QUANTITIES
 from ...models.life import Project
-from ...models.life.chloride import range_note
 from ...models.life.project import MAX_COVER_MM
 from ...models.reasons import Reason
 from ...models.verdicts.requirements import required_resistance
@@ -25,6 +24,11 @@ if TYPE_CHECKING:
     from ...models.life import CarbonationLife, ChlorideLife, ServiceLife
 
 _YEARS_SHOWN = [1, 5, 10, 25, 50, 75, 100, 150, 200, 300, 400]
+_EXPONENT_BASES = {
+    "portland": "Portland",
+    "fly_ash": "fly ash",
+    "own results": "with its own results",
+}
 
 
 def chloride_blocks(life: ChlorideLife, project: Project) -> list[Block]:
@@ -37,15 +41,14 @@ def chloride_blocks(life: ChlorideLife, project: Project) -> list[Block]:
         needed = "any"
     elif not life.dnssm_needed > 0.05:
         needed = "none does"
-    exponents = []
-    for name, beta in life.candidates.items():
-        binder = "Portland" if name == "portland" else name.replace("_", " ")
-        several = f" (β {beta_text(beta, life.target_beta)})" if len(life.candidates) > 1 else ""
-        exponents.append(binder + several)
+    name = "Bulk diffusion" if life.test == "bulk_diffusion" else "Dnssm"
+    exponent = f"{life.ageing_mean:.2f} ± {life.ageing_sd:.2f}"
     lines = {
-        "Dnssm needed": needed,
-        "Dnssm used": f"{output.number(life.dnssm)} × 10⁻¹² m²/s {age}, {basis}",
-        "Ageing exponent": ", ".join(exponents),
+        f"{name} needed": needed,
+        f"{name} used": f"{output.number(life.dnssm)} × 10⁻¹² m²/s {age}, {basis}",
+        "Ageing exponent": f"{exponent}, {_EXPONENT_BASES.get(life.ageing, life.ageing)}",
+        "Apparent diffusion": f"{output.number(life.apparent_diffusion)} × 10⁻¹² m²/s after "
+        f"{life.years:g} years, the median",
         "Chloride at the steel": f"{life.mean_chloride_pct:.3f} % of binder, on mean values alone",
     }
     notes = []
@@ -112,9 +115,7 @@ def design_blocks(design: Design, project: Project) -> list[Block]:
     if "carbonation" in project.mechanisms:
         notes.append("Carbonation is checked by its limits only.")
     lines = [f"{row.mix}: {row.trade_off} ({row.cement_type})." for row in mixes.itertuples()]
-    if mixes["beta"].notna().any():
-        stretched = map(range_note, mixes["w_b"])
-        lines += remarks(names, ([word(note)] if note else [] for note in stretched))
+    lines += remarks(names, ([note] if note else [] for note in mixes["notes"]))
     title = f"Trial mixes · {project.describe()}"
     trials = Block(title, table, names, notes, lines)
     return [trials, _limits_block(design, project, wanted), assumption_block(design.assumptions)]

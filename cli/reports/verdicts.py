@@ -53,10 +53,9 @@ def _row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
         "CO₂e, kg/m³": "–" if np.isnan(carbon) else f"{carbon:.0f}",
     }
     if not np.isnan(lives.beta[mix]):
-        target = verdicts.project.value("target_beta")
-        betas = (beta_text(beta[mix], target) for beta in (lives.beta, lives.beta_best))
         years = (years_text(life[mix]) for life in (lives.life_low, lives.life_high))
-        row["β"], row["Life, years"] = (" to ".join(dict.fromkeys(x)) for x in (betas, years))
+        row["β"] = beta_text(lives.beta[mix], verdicts.project.value("target_beta"))
+        row["Life, years"] = " to ".join(dict.fromkeys(years))
         row["Cover needed"] = f"{cover:.0f} mm" if cover > 0 else f"> {MAX_COVER_MM:g} mm"
     return row
 

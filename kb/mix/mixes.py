@@ -68,7 +68,10 @@ class Mixes:
     @cached_property
     def distinct(self) -> pd.DataFrame:
         """Each mix once, though it may fill a row for each age or test."""
-        return self.rows.iloc[self.first_rows][[*DESCRIPTION, "named"]].reset_index(drop=True)
+        mixes = self.rows.iloc[self.first_rows][[*DESCRIPTION, "named"]].reset_index(drop=True)
+        if len(mixes) < len(self.rows):  # any of its rows may state it; the least is the safest
+            mixes["ageing_exponent"] = self.rows["ageing_exponent"].groupby(self.numbers).min()
+        return mixes
 
     @cached_property
     def results(self) -> pd.DataFrame:
@@ -111,7 +114,7 @@ def mix_numbers(*frames: pd.DataFrame) -> Integers:
     for name in ("source", "supplier", *MIX_TEXT):
         identity[name] = each_distinct(stacked(texts, name), folded)
     for name in MIX_QUANTITIES:
-        if name not in BATCH_TESTS:
+        if name not in (*BATCH_TESTS, "ageing_exponent"):
             identity[name] = stacked(floats, name).round(4)
     return group_numbers(*identity.values())
 

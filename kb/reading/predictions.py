@@ -30,7 +30,8 @@ _REPORTED = frozenset((
     *_ABOUT, *(f"{name}_{word}" for name in PROPERTIES for word in _ABOUT), "basis", "support",
     "assumed", "class", "class_chance", "borderline", "penetrability", "penetrability_borderline",
     "strength_measured", "measured", "verdict", "reason", "next_test", "notes", "unconfirmed", "pf",
-    "beta", "beta_best", "beta_qualifier", "cover_needed_mm", "mechanism", "ageing", "w_c_eq",
+    "ageing_mean", "ageing_sd", "ageing_fitted", "beta",
+    "beta_best", "beta_qualifier", "cover_needed_mm", "mechanism", "ageing", "w_c_eq",
     "counted_cement_kg_m3", "co2_kg_m3", "co2_note", "rank", "tied_with", "trade_off",
     "dnssm_results", *_PRODUCTION,
     *(f"life_{end}{tail}" for end in ("at_target", "low", "median", "high")

@@ -122,7 +122,8 @@ class Mix(_MixColumns, table=True):  # type: ignore[misc, valid-type, call-arg]
     batch: int = Field(foreign_key="batch.id")
 
     __table_args__ = (
-        *_limits(words.MIX_QUANTITIES),
+        # SQLite adds a check to a table only by making it again.
+        *_limits({n: q for n, q in words.MIX_QUANTITIES.items() if n != "ageing_exponent"}),
         CheckConstraint("w_b > 0 AND water_kg_m3 > 0 AND binder_kg_m3 > 0", "not_empty"),
         _one_of("material", words.MATERIALS),
     )

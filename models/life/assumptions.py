@@ -83,6 +83,25 @@ def joint(*variables: RandomVariable) -> tuple[list[Floats], Floats]:
     return [grid.ravel() for grid in np.meshgrid(*points)], joint_weights.ravel()
 
 
+def beta_points(mean: Floats, sd: Floats, low: Floats, high: Floats, count: int) -> Distribution:
+    """Return a row of quadrature points for each of many beta variables. An sd of 0 fixes one.
+
+    The points are evenly spaced in the logit, which needs no quantiles.
+    """
+    share, relative = (mean - low) / (high - low), np.maximum(sd / (high - low), 1e-5)
+    share = share.clip(1e-6, 1 - 1e-6)[:, None]
+    size = np.maximum(share * (1 - share) / relative[:, None] ** 2 - 1, 0.02)
+    a, b = share * size, (1 - share) * size
+    width = np.sqrt(1 / a + 1 / b + 0.5 / a**2 + 0.5 / b**2)
+    logits = np.log(a / b) + width * np.linspace(-7, 7, count)
+    ln_below, ln_above = -np.logaddexp(0, -logits), -np.logaddexp(0, logits)
+    ln_weights = a * ln_below + b * ln_above
+    weights = np.exp(ln_weights - ln_weights.max(axis=1, keepdims=True))
+    values = low[:, None] + (high - low)[:, None] * np.exp(ln_below)
+    values = np.where(sd[:, None] > 0, values, mean[:, None])
+    return Distribution(values, weights / weights.sum(axis=1, keepdims=True))
+
+
 Setting = float | str | RandomVariable
 
 

@@ -139,7 +139,9 @@ def carbonation_life(
         )
     years, (group,) = project.site("life_years"), groups
     weather = (group.limit_state.age_years / years) ** _weather_exponent(project)
-    unused = ["humidity_pct", "curing_days", "curing_exponent"] if on_site else []
+    unused = (
+        ["humidity_pct", "humidity_sd_pct", "curing_days", "curing_exponent"] if on_site else []
+    )
     return CarbonationLife(
         **life_fields(groups, project),
         assumptions=project.listed(["reliability", "carbonation"], without=unused),
@@ -189,7 +191,7 @@ def _specimen_share(project: Project, days: ArrayLike, co2_pct: ArrayLike) -> Fl
 
 def _at_reference(project: Project) -> Project:
     """Return the project in the model's reference air, humidity and curing."""
-    names = ("humidity_pct", "curing_days", "air_co2_kg_m3")
+    names = ("humidity_pct", "humidity_sd_pct", "curing_days", "air_co2_kg_m3")
     return Project.read(project, **{name: default(name) for name in names})
 
 
@@ -255,9 +257,13 @@ def _groups(
     names = ("curing_exponent", "air_co2_kg_m3", "test_factor", "test_offset", "rain_exponent")
     curing, air, factor, offset, rain = map(project.variable, names)
     # Each factor of the scatter is relative to its value at the means.
-    (bc, co2), weights = joint(curing, air)
+    humidity = RandomVariable(
+        mean=project.value("humidity_pct"), sd=project.value("humidity_sd_pct")
+    )
+    (bc, co2, moisture), weights = joint(curing, air, humidity)
+    ke = fib34.humidity_factor(moisture.clip(0, 100)) / fib34.humidity_factor(humidity.mean)
     kc = fib34.curing_factor(project.value("curing_days"), bc - curing.mean)
-    climate = Distribution(kc * co2 / air.mean, weights)
+    climate = Distribution(ke * kc * co2 / air.mean, weights)
     bw, weights = rain.distribution()
     wetting = project.value("driving_rain"), project.value("wet_days")
     w = fib34.weather_exponent(*wetting, bw.clip(1e-15))

@@ -13,6 +13,7 @@ from ...kb.messages import MixlifeError, argument
 from ...kb.paths import PathLike, constants
 from ...kb.reading.files import VERSION, read_toml
 from ...kb.scales import scale
+from ..reasons import Reason
 from ..wording import HORIZON_YEARS
 from .assumptions import RandomVariable, Setting, assumption_table, checked_setting, default
 
@@ -29,8 +30,10 @@ _ALWAYS_NEEDED = {"cover_mm": "the mean cover in mm", "life_years": "in years (u
 _NEEDED_IN_CHLORIDE = {
     "temperature_c": "the yearly mean in °C (about 10 by the North Sea, 18 by the Mediterranean, "
     "27 in the tropics)",
-    "surface_chloride_pct": "in % of binder (about 2 to 5 in marine splash; unconfirmed)",
+    "surface_chloride_pct": "in % of binder",
 }
+#: These are listed only where a project sets them.
+_NO_SCATTER = ("temperature_sd_c", "humidity_sd_pct")
 _SEE_TEMPLATE = "`mixlife life template` prints a file with every setting."
 
 
@@ -136,7 +139,10 @@ class Project:
         if name == "surface_chloride_sd_pct" and self.surface_chloride_pct:
             return self.surface_chloride_pct / 3
         if name in ("life365_surface_pct", "life365_build_up_years") and self.get("zone"):
-            surface_pct, build_up_years = constants("life365")["surface"][self.get("zone")]
+            cases = constants("life365")["surface"]
+            own = {"": self.get("zone")} if "zone" in self.settings else self.table_f1("zone")
+            found = [cases.get(exposure) or cases[zone] for exposure, zone in own.items()]
+            surface_pct, build_up_years = max(found, key=lambda case: (case[0], -case[1]))
             return surface_pct if name == "life365_surface_pct" else build_up_years
         if name == "max_w_c" and self.get("limits") != "own":
             return min(self.table_f1(name).values(), default=None)
@@ -193,7 +199,9 @@ class Project:
         """Refuse, with typical values, unless the site is known well enough for a service life."""
         needed = _ALWAYS_NEEDED | _NEEDED_IN_CHLORIDE if mechanism == "chloride" else _ALWAYS_NEEDED
         missing = [
-            f"{argument(k)}, {hint}" for k, hint in needed.items() if getattr(self, k) is None
+            f"{argument(k)}, {hint}{self._published_surfaces() if 'surface' in k else ''}"
+            for k, hint in needed.items()
+            if getattr(self, k) is None
         ]
         if mechanism == "chloride" and not self.get("zone"):
             missing.append(
@@ -202,6 +210,33 @@ class Project:
         if missing:
             lines = "".join(f"\n  {line}" for line in missing)
             raise MixlifeError(f"A {mechanism} life has no default for these. Give:{lines}")
+
+    def _published_surfaces(self) -> str:
+        """Quote the surface chloride that others found in the project's zone, or in each."""
+        table, zone = constants("surface_chloride"), self.get("zone")
+        lines = [". Published for sea water, as mean ± sd:"]
+        for name in [str(zone)] if zone else table["duracrete"]["zones"]:
+            slope, slope_sd, error_sd = table["duracrete"]["zones"][name]
+            at = [(w * slope, math.hypot(w * slope_sd, error_sd), w) for w in (0.4, 0.5)]
+            texts = [f"{mean:.1f} ± {sd:.1f} at w/c {w:.2f}" for mean, sd, w in at]
+            lines.append(f"{name}, DuraCrete: {', and '.join(texts)}")
+            for height, mean, sd in table["florida"]["zones"].get(name, ()):
+                factor = table["florida"]["concrete_over_binder"]
+                lines.append(
+                    f"{name}, Florida's bridges, {height}: {mean * factor:.1f} ± {sd * factor:.1f} "
+                    f"({mean:g} % of concrete)"
+                )
+        return "\n    ".join(lines)
+
+    def doubts(self) -> list[Reason]:
+        """Point out the figures of a site in chloride that look like another unit's."""
+        surface, temperature = self.surface_chloride_pct or math.nan, self.temperature_c or 0
+        found = {
+            Reason("surface_low", value=surface): surface <= 1,
+            Reason("surface_high", value=surface): surface > 8,
+            Reason("temperature_high", value=temperature): temperature > 32,
+        }
+        return [reason for reason, applies in found.items() if applies]
 
     def unconfirmed(self, *groups: str) -> list[str]:
         """Name the recalled or assumed figures of some groups that the project has not set."""
@@ -229,6 +264,7 @@ class Project:
     def listed(self, groups: Iterable[str], without: Iterable[str] = ()) -> pd.DataFrame:
         """Return the assumptions of some groups, each with its value and its source."""
         wanted, skipped, rows = set(groups), set(without), []
+        skipped |= {name for name in _NO_SCATTER if not self.get(name)}
         if self.get("zone") not in ("splash", "tidal"):
             skipped.add("convection_mm")
         for name, entry in assumption_table().items():

@@ -4,13 +4,13 @@ Both of fib Bulletin 34's models put the front, after t years, at a depth x with
 
     x² = coefficient · scatter · t0 · (t / t0)^(1 − a)
 
-Only the coefficient and its age t0 belong to the mix. The coefficient, in mm²/year, is Dnssm or
-the square of the carbonation rate. In logarithms this is a sum of independent terms, so its
-distribution is a convolution, done here on a grid by FFT. One table then serves every mix, and no
-answer has a sampling error.
+The coefficient, its age t0 and the exponent a belong to the mix. The coefficient, in mm²/year, is
+Dnssm or the square of the carbonation rate. In logarithms, what belongs to the site is a sum of
+independent terms, so its distribution is a convolution, done here on a grid by FFT. Each mix reads
+that one table at the quadrature points of its exponent, and no answer has a sampling error.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -31,7 +31,10 @@ _SIZE, _STEP, _LN_LIMIT = 2560, 1 / 32, 13.0
 _GRID = (np.arange(_SIZE) - _SIZE // 2) * _STEP
 _YEARS = np.geomspace(0.1, HORIZON_YEARS, 56)
 _COVERS = np.geomspace(5, MAX_COVER_MM, 48)
-_MIXES_AT_ONCE = 2000
+_COEFFICIENTS = np.geomspace(0.1, 50_000, 129)
+#: The sd of a coefficient's logarithm is rounded to this, so that mixes share their tables.
+_SD_STEP = 0.02
+_POINTS_AT_ONCE = 50_000
 #: The integration resolves no reliability index beyond this.
 MAX_BETA = 6.0
 
@@ -60,6 +63,13 @@ class Site:
         """The same over the range in which a cover is looked for."""
         return self._at_covers(tuple(_COVERS))
 
+    @cached_property
+    def points_needed(self) -> int:
+        """How many quadrature points an exponent needs: more, the less the site scatters."""
+        table = _cumulative(self.at_cover)[0]
+        low, high = _GRID[table.searchsorted(table[-1] * ndtr([-1, 1]))]
+        return int(np.clip(44 / max(high - low, _STEP), 41, 401))
+
     def _at_covers(self, covers_mm: tuple[float | None, ...]) -> Spectra:
         sd = self.project.value("cover_sd_mm")
         return _depth_spectra(covers_mm, sd, self.convection_mm) * self._scatter
@@ -74,63 +84,106 @@ class Site:
 class LimitState:
     """Depassivation on a site, with the exponents a and the age t0 of the mixes' coefficients.
 
+    `ageing` has a row of points for each mix and `age_years` an entry, or one that all share.
     The methods take a coefficient for each mix, and `ln_sd`, the sd of its logarithm.
     """
 
     site: Site
     ageing: Distribution
-    age_years: float
+    age_years: Floats | float
 
-    def curves(self, coefficients: ArrayLike, ln_sd: ArrayLike, years: ArrayLike) -> Floats:
+    def __getitem__(self, mixes: Any) -> "LimitState":
+        if np.ndim(self.age_years) == 0:
+            return self
+        ageing = Distribution(*(part[mixes] for part in self.ageing))
+        return LimitState(self.site, ageing, np.asarray(self.age_years)[mixes])
+
+    def curves(self, coefficients: ArrayLike, ln_sd: ArrayLike, years: Floats) -> Floats:
         """Return the failure probability of each mix (rows) in each of the rising years."""
-        table = _cumulative(self.site.at_cover * self._growth(years))
-        # The accumulation only removes rounding noise, near 1e-16.
-        return np.maximum.accumulate(_average(table, coefficients, ln_sd), axis=1)
+        tables = _Tables(self.site.at_cover, ln_sd)
+        pf = np.column_stack([self._pf(tables, coefficients, year) for year in years])
+        return np.maximum.accumulate(pf, axis=1)  # this only removes rounding noise
 
     def beta(self, coefficients: ArrayLike, ln_sd: ArrayLike = 0.0) -> Floats:
         """Return each mix's reliability index at the end of the required life."""
-        return beta_of(_average(self._at_life, coefficients, ln_sd)[:, 0])
+        return beta_of(self._pf(_Tables(self.site.at_cover, ln_sd), coefficients))
 
-    def outcomes(self, coefficients: ArrayLike, ln_sd: ArrayLike) -> dict[str, Floats]:
+    def outcomes(self, coefficients: Floats, ln_sd: ArrayLike) -> dict[str, Floats]:
         """Return each mix's reliability, its life as a range, and the cover for the target.
 
         Lives stop at `HORIZON_YEARS`. The cover is inf where even `MAX_COVER_MM` is too little.
         """
-        target = self.site.project.value("target_beta")
-        by_year = _cumulative(self.site.at_cover * self._growth(_YEARS))
-        by_cover = _cumulative(self.site.at_all_covers * self._growth_at_life)
-        betas = beta_of(
-            _average(np.vstack([self._at_life, by_year, by_cover]), coefficients, ln_sd)
+        target, count = self.site.project.value("target_beta"), len(coefficients)
+        tables, by_cover = (
+            _Tables(s, ln_sd) for s in (self.site.at_cover, self.site.at_all_covers)
         )
-        beta, by_year, by_cover = np.split(betas, [1, 1 + len(_YEARS)], axis=1)
+
+        def falling_by_year(i: Integers) -> Floats:
+            return -beta_of(self._pf(tables, coefficients, _YEARS[i]))
+
+        def at_cover(i: Integers) -> Floats:
+            return beta_of(self._pf(by_cover, coefficients, cover=i))
+
         levels = {"at_target": target, "low": Z_90, "median": 0.0, "high": -Z_90}
         lives = {
-            f"life_{name}": np.minimum(_crossing(-by_year, -level, _YEARS), HORIZON_YEARS)
+            f"life_{name}": _crossing(falling_by_year, -level, _YEARS, count).clip(0, HORIZON_YEARS)
             for name, level in levels.items()
         }
-        cover = np.ceil(_crossing(by_cover, target, _COVERS) + 0.05)  # clear of interpolation
-        return {"beta": beta[:, 0], **lives, "cover_needed_mm": cover}
+        cover = np.ceil(
+            _crossing(at_cover, target, _COVERS, count) + 0.05
+        )  # clear of interpolation
+        return {"beta": beta_of(self._pf(tables, coefficients)), **lives, "cover_needed_mm": cover}
 
-    @cached_property
-    def coefficient_needed(self) -> float:
+    def coefficients_needed(self, count: int) -> Floats:
         """The greatest known coefficient that reaches the target: 0 if none does, inf if all do."""
-        allowed = ndtr(-self.site.project.value("target_beta"))
-        table = self._at_life[0]
-        return float(np.exp(np.interp(allowed, table, _GRID, left=-np.inf, right=np.inf)))
+        tables, target = _Tables(self.site.at_cover, 0.0), self.site.project.value("target_beta")
+        found = _crossing(
+            lambda i: -beta_of(self._pf(tables, _COEFFICIENTS[i])), -target, _COEFFICIENTS, count
+        )
+        return np.where(found > _COEFFICIENTS[0], found, 0)
+
+    def _pf(
+        self,
+        tables: "_Tables",
+        coefficients: ArrayLike,
+        years: ArrayLike | None = None,
+        cover: Integers | int = 0,
+    ) -> Floats:
+        """Average each mix's table over its exponent. `years` are the life, unless given."""
+        years = self.site.project.site("life_years") if years is None else years
+        start, elapsed, first = np.broadcast_arrays(
+            np.log(np.atleast_1d(coefficients) * self.age_years) / _STEP + _SIZE // 2,
+            np.log(np.divide(years, self.age_years)) / _STEP,
+            tables.first + cover * _SIZE,
+        )
+        shape = len(start), self._powers.shape[-1]
+        powers, weights = (np.broadcast_to(x, shape) for x in (self._powers, self.ageing.weights))
+        pf, step = np.empty(len(start)), _POINTS_AT_ONCE // shape[1]
+        for rows in (slice(i, i + step) for i in range(0, len(pf), step)):
+            position = (start[rows, None] + powers[rows] * elapsed[rows, None]).clip(0, _SIZE - 2)
+            lower = position.astype(np.intp)
+            cell = lower + first[rows, None]
+            below, above = tables.pf.take(cell), tables.pf.take(cell + 1)
+            pf[rows] = np.vecdot(below + (position - lower) * (above - below), weights[rows])
+        return pf
 
     @cached_property
-    def _growth_at_life(self) -> Spectra:
-        return self._growth(np.array([self.site.project.life_years]))
+    def _powers(self) -> Floats:
+        return 1 - np.clip(self.ageing.values, 0, 1)  # above 1 the front would go back
 
-    @cached_property
-    def _at_life(self) -> Floats:
-        return _cumulative(self.site.at_cover * self._growth_at_life)
 
-    def _growth(self, years: ArrayLike) -> Spectra:
-        """Return the transform of −ln(t0 · (t / t0)^(1 − a)) for each year."""
-        elapsed = np.log(np.asarray(years, dtype=float) / self.age_years)[:, None]
-        exponents = np.clip(self.ageing.values, 0, 1)  # above 1 the front would go back
-        return _spectrum(-np.log(self.age_years) - (1 - exponents) * elapsed, self.ageing.weights)
+class _Tables:
+    """The failure probability at each ln(x² / scatter) of the grid, for each cover and `ln_sd`.
+
+    `pf` has them all, end to end, and `first` the place where each mix's first cover begins.
+    """
+
+    def __init__(self, spectra: Spectra, ln_sd: ArrayLike) -> None:
+        steps, own = np.unique(np.round(np.divide(ln_sd, _SD_STEP)), return_inverse=True)
+        frequency = 2 * np.pi * np.fft.rfftfreq(_SIZE, _STEP)
+        bells = np.exp(-((steps[:, None] * _SD_STEP * frequency) ** 2) / 2)
+        self.pf = np.concatenate([_cumulative(spectra * bell).ravel() for bell in bells])
+        self.first = own * len(spectra) * _SIZE
 
 
 def beta_of(pf: ArrayLike) -> Floats:
@@ -166,35 +219,28 @@ def _cumulative(spectra: Spectra) -> Floats:
     return np.minimum(np.cumsum(mass, axis=1) - mass / 2, 1)
 
 
-def _average(table: Floats, coefficients: ArrayLike, ln_sd: ArrayLike) -> Floats:
-    """Average the table's rows over each mix's lognormal coefficient. Returns mixes × rows."""
-    centres, spreads = np.broadcast_arrays(np.log(np.atleast_1d(coefficients)), ln_sd)
-    spreads = np.maximum(spreads, 0.7 * _STEP)  # a narrow bell interpolates a known value
-    result = np.empty((len(centres), len(table)))
-    for start in range(0, len(centres), _MIXES_AT_ONCE):
-        part = slice(start, start + _MIXES_AT_ONCE)
-        centre, spread = centres[part, None], spreads[part, None]
-        near = slice(
-            *_GRID.searchsorted([(centre - 7 * spread).min(), (centre + 7 * spread).max()])
-        )
-        weights = np.exp(-np.minimum(((_GRID[near] - centre) / spread) ** 2 / 2, 100))
-        result[part] = weights @ table[:, near].T / weights.sum(axis=1, keepdims=True)
-    return result
+def _crossing(
+    rising: Callable[[Integers], Floats], level: float, axis: Floats, count: int
+) -> Floats:
+    """Find where on a logarithmic axis each mix first reaches the level; inf if it never does.
 
-
-def _crossing(rising: Floats, level: float, axis: Floats) -> Floats:
-    """Return where on a logarithmic axis each row first reaches the level; inf if it never does."""
-    reached = rising >= level
-    after = np.maximum(reached.argmax(axis=1), 1)
-    rows = np.arange(len(rising))
-    low, high = rising[rows, after - 1], rising[rows, after]
-    share = np.clip((level - low) / np.maximum(high - low, 1e-12), 0, 1)
-    found = axis[after - 1] * (axis[after] / axis[after - 1]) ** share
-    return np.where(reached.any(axis=1), found, np.inf)
+    `rising` takes a position on the axis for each of `count` mixes.
+    """
+    low, high = np.zeros(count, np.intp), np.full(count, len(axis) - 1)
+    at_low, at_high = rising(low), rising(high)
+    reached = at_high >= level
+    while (high - low > 1).any():
+        middle = np.maximum((low + high) // 2, low + 1)
+        found = rising(middle)
+        down = (found >= level) | (middle == high)
+        low, at_low = np.where(down, low, middle), np.where(down, at_low, found)
+        high, at_high = np.where(down, middle, high), np.where(down, found, at_high)
+    share = np.clip((level - at_low) / np.maximum(at_high - at_low, 1e-12), 0, 1)
+    return np.where(reached, axis[low] * (axis[high] / axis[low]) ** share, np.inf)
 
 
 class MixGroup(NamedTuple):
-    """Mixes, by position, that share a limit state. A mix has a group for each candidate binder."""
+    """Mixes, by position, that share a limit state."""
 
     name: str
     limit_state: LimitState
@@ -265,25 +311,13 @@ def qualifiers(name: str, values: Floats) -> Objects:
     return np.select([values >= high, values <= low], [">", "<"], NO_TEXT)
 
 
-def least_favourable(groups: Sequence[MixGroup], count: int) -> pd.DataFrame:
-    """Return the outcome of each of `count` mixes, at the worst of its groups; NaN if it has none.
-
-    ``group`` names the worst, and ``beta_best`` is the index at the best.
-    """
-    found = {name: np.full(count, np.nan) for name in ["beta", "beta_best", *LIVES]}
-    cover, names = np.full(count, np.nan), np.full(count, None, dtype=object)
-    for name, limit_state, rows, coefficients, ln_sd in groups:
-        outcome = limit_state.outcomes(coefficients, ln_sd)
-        worst_so_far = np.isnan(found["beta"][rows]) | (outcome["beta"] < found["beta"][rows])
-        names[rows[worst_so_far]] = name
-        for column in ("beta", *LIVES):
-            np.fmin.at(found[column], rows, outcome[column])
-        np.fmax.at(found["beta_best"], rows, outcome["beta"])
-        np.fmax.at(cover, rows, outcome["cover_needed_mm"])
-    cover[np.isinf(cover)] = np.nan
-    return pd.DataFrame(
-        {"pf": ndtr(-found["beta"]), **found, "cover_needed_mm": cover, "group": names}
-    )
+def outcomes_of(groups: Sequence[MixGroup], count: int) -> pd.DataFrame:
+    """Return the outcome of each of `count` mixes under one mechanism; NaN if it has no group."""
+    found = {name: np.full(count, np.nan) for name in ["beta", *LIVES, "cover_needed_mm"]}
+    for _, limit_state, rows, coefficients, ln_sd in groups:
+        for name, values in limit_state.outcomes(coefficients, ln_sd).items():
+            found[name][rows] = np.where(np.isinf(values), np.nan, values)
+    return pd.DataFrame({"pf": ndtr(-found["beta"]), **found})
 
 
 def worst_curves(groups: Sequence[MixGroup], count: int, project: Project) -> pd.DataFrame:
@@ -301,7 +335,7 @@ def worst_curves(groups: Sequence[MixGroup], count: int, project: Project) -> pd
 
 def life_fields(groups: Sequence[MixGroup], project: Project) -> dict[str, Any]:
     """Return the fields of a `ServiceLife` that follow from one mix's groups."""
-    outcome = least_favourable(groups, 1).iloc[0]
+    outcome = outcomes_of(groups, 1).iloc[0]
     target = project.value("target_beta")
     return {
         **{name: float(outcome[name]) for name in ("pf", "beta", *LIVES, "cover_needed_mm")},

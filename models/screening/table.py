@@ -86,10 +86,11 @@ def _verdicts(verdicts: Verdicts, names: np.ndarray) -> dict[str, Any]:
     from ..life.reliability import LIVES, qualifiers
 
     lives = vars(verdicts.lives)
-    shown = ["pf", "beta", "beta_best", *LIVES, "cover_needed_mm", "dnssm_needed"]
+    shown = ["pf", "beta", *LIVES, "cover_needed_mm", "dnssm_needed"]
     return {
         **pd.DataFrame(map(in_words, verdicts.decisions)),
         **{name: lives[name] for name in (*shown, "mechanism", "ageing")},
+        **{name: lives[name] for name in ("ageing_mean", "ageing_sd", "ageing_fitted")},
         "w_c_eq": verdicts.counted.w_c,
         "counted_cement_kg_m3": verdicts.counted.cement_kg_m3,
         "co2_kg_m3": verdicts.co2_kg_m3,

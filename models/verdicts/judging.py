@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Floats, Integers, Objects, floats, texts
-from ...kb.messages import MixlifeError, argument, notify
+from ...kb.messages import MixlifeError, argument
 from ...kb.mix.composition import w_b_differs
 from ..assessment import Assessment, Estimate
-from ..life.chloride import surface_note, unknown_cements
+from ..life.evidence import unknown_cements
 from ..life.project import Project, StrengthClass
 from ..life.reliability import MixGroup, worst_curves
 from ..reasons import Reason
@@ -22,6 +22,8 @@ from .lifetime import (
     carbonation_unchecked,
     check_carbonation,
     check_chloride,
+    chloride_evidence,
+    chloride_lives,
     governing,
     groups_of,
     lives_of,
@@ -76,13 +78,15 @@ def judge(found: Assessment, project: Project) -> Verdicts:
         checks.append(check_limits(found.mixes, counted, project))
         breaks_limits[:] = [finding.verdict == Verdict.FAILS for finding in checks[-1]]
 
-    lives = {name: lives_of(groups_of(found, project, name), count, name) for name in asked}
-    if "chloride" in lives:
-        checks.append(check_chloride(found, lives["chloride"], rivals, project))
-        checks[-1] = against_indicators(checks[-1], found)
-        if note := surface_note(project):
-            notify(f"{note}.")
-    if "carbonation" in lives:
+    lives = {}
+    if "chloride" in asked:
+        evidence = chloride_evidence(found, project)
+        lives["chloride"] = chloride_lives(evidence, project)
+        findings = check_chloride(found, evidence, lives["chloride"], rivals, project)
+        checks.append(against_indicators(findings, found))
+    if "carbonation" in asked:
+        groups = groups_of(found, project, "carbonation")
+        lives["carbonation"] = lives_of(groups, count, "carbonation")
         checks.append(check_carbonation(found.carbonation.test, lives["carbonation"], project))
     none = lives_of([], count, None)
     life = governing(*lives.values()) if len(lives) == 2 else next(iter(lives.values()), none)
@@ -106,7 +110,8 @@ def judge(found: Assessment, project: Project) -> Verdicts:
     score, low, high = _scores(found, life, project)
     unranked = np.isnan(score) & np.isnan(floats(found.mixes, "w_b"))
     verdicts = np.where(unranked, len(Verdict), [decision.verdict for decision in decisions])
-    peers = Peers(found, verdicts, ~unranked & ("chloride" in lives or bool(project.dnssm_limit)))
+    by_dnssm = np.isnan(evidence.bulk.value) if "chloride" in asked else bool(project.dnssm_limit)
+    peers = Peers(found, verdicts, ~unranked & by_dnssm)
     low = np.where(breaks_limits, np.nan, low)
     rank, ties = _ranking(verdicts, peers.reordered(score), low, high)
     ranks = np.where(unranked, np.nan, rank)
@@ -124,7 +129,7 @@ def reliability_curves(found: Assessment, project: Project, mixes: Integers) -> 
             kept = position[rows] >= 0
             if kept.any():
                 places = position[rows[kept]]
-                groups.append(MixGroup(name, state, places, coefficients[kept], ln_sd[kept]))
+                groups.append(MixGroup(name, state[kept], places, coefficients[kept], ln_sd[kept]))
     curves = worst_curves(groups, len(mixes), project)
     curves.insert(0, "mix", found.names[mixes][curves.pop("row")])
     return curves

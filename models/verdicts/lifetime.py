@@ -10,20 +10,14 @@ from scipy.special import ndtri
 
 from ...kb.arrays import NO_TEXT, Floats, Mask, Objects, floats, is_filled
 from ...kb.cements import cements_of
-from ...kb.mix.conditions import age_at_test
 from ...kb.scales import CLASS_AGE_DAYS, Z_90, scale
 from ..assessment import Assessment, Test
 from ..life.carbonation import LEAST_DEPTH_MM, carbonation_groups, co2_doubt, from_the_site
-from ..life.chloride import (
-    ageing_candidates,
-    chloride_groups,
-    dnssm_inputs,
-    foreign_method,
-    range_note,
-)
+from ..life.chloride import chloride_groups
+from ..life.evidence import Coefficients, Evidence, Exponents, dnssm_of, evidence_of, foreign_method
 from ..life.fib34 import MM2_PER_YEAR
 from ..life.project import MAX_COVER_MM, Project
-from ..life.reliability import MixGroup, least_favourable
+from ..life.reliability import MixGroup, outcomes_of
 from ..reasons import Reason
 from .findings import MIGRATION_TEST, REVISE, Finding, Verdict
 from .other_results import cross_check, softened
@@ -32,6 +26,9 @@ from .requirements import HOPELESS, no_prediction
 #: Two ranges of ± this many standard deviations overlap unless they differ at the 90 % level.
 OVERLAP = Z_90 / 2**0.5
 _CARBONATION_TEST = Reason("carbonation_test")
+_OF_CHLORIDE = ("dnssm_needed", "ageing", "ageing_mean", "ageing_sd", "ageing_fitted")
+#: The ages, in days, at which tests give a mix its own exponent.
+_AGEING_TESTS = (28, 91, 365)
 
 
 @dataclass(frozen=True)
@@ -41,20 +38,15 @@ class Lives:
     Attributes
     ----------
     pf, beta, life_at_target, life_low, life_median, life_high, cover_needed_mm
-        As in `ServiceLife`, for the worst `mechanism` and `ageing` exponent.
-    beta_best
-        The index under the best exponent that may apply.
-    beta_hope
-        The index if a test came out at the good end of the prediction.
+        As in `ServiceLife`, for the worse `mechanism`.
     beta_low, beta_high
-        The span of the index over the exponents and the uncertainty of the Dnssm, for ties.
-    dnssm_needed
-        The result that would do under every exponent.
+        The span of the index over the uncertainty of the Dnssm, for ties.
+    dnssm_needed, ageing, ageing_mean, ageing_sd, ageing_fitted
+        As in `ChlorideLife`.
     """
 
     pf: Floats
     beta: Floats
-    beta_best: Floats
     life_at_target: Floats
     life_low: Floats
     life_median: Floats
@@ -63,7 +55,9 @@ class Lives:
     dnssm_needed: Floats
     mechanism: Objects
     ageing: Objects
-    beta_hope: Floats
+    ageing_mean: Floats
+    ageing_sd: Floats
+    ageing_fitted: Floats
     beta_low: Floats
     beta_high: Floats
 
@@ -77,31 +71,45 @@ def groups_of(found: Assessment, project: Project, mechanism: str) -> list[MixGr
     if mechanism == "carbonation":
         test = found.carbonation.test
         return carbonation_groups(project, test.value, test.exposure_days, test.co2_pct)
-    candidates = ageing_candidates(found.mixes, project)
-    return chloride_groups(project, *dnssm_inputs(found.dnssm), candidates)
+    evidence = chloride_evidence(found, project)
+    return chloride_groups(project, evidence.start, evidence.exponents)
+
+
+def chloride_evidence(found: Assessment, project: Project) -> Evidence:
+    """Return what each mix's life in chloride starts from."""
+    return evidence_of(found.mixes, found.results, dnssm_of(found.dnssm, project), project)
 
 
 def lives_of(groups: Sequence[MixGroup], count: int, mechanism: str | None) -> Lives:
     """Return the lives of `count` mixes under one mechanism."""
-    hope, high, low, needed = np.full((4, count), np.nan)
+    high, low = np.full((2, count), np.nan)
     for _, state, rows, coefficients, ln_sd in groups:
         doubt = np.exp(OVERLAP * np.maximum(ln_sd, scale("dnssm").reproducibility))
-        np.fmax.at(hope, rows, state.beta(coefficients * np.exp(ndtri(HOPELESS) * ln_sd)))
-        np.fmax.at(high, rows, state.beta(coefficients / doubt, ln_sd))
-        np.fmin.at(low, rows, state.beta(coefficients * doubt, ln_sd))
-        if mechanism == "chloride":
-            np.fmin.at(needed, rows, state.coefficient_needed / MM2_PER_YEAR)
-    worst = least_favourable(groups, count)
-    binders = worst.pop("group").to_numpy(object, na_value=None)
+        high[rows], low[rows] = (state.beta(coefficients * doubt**sign, ln_sd) for sign in (-1, 1))
+    found = outcomes_of(groups, count)
     return Lives(
-        **{name: floats(worst, name) for name in worst},
-        dnssm_needed=needed,
-        mechanism=np.where(worst["beta"].notna(), np.array(mechanism, object), NO_TEXT),
-        ageing=binders if mechanism == "chloride" else np.full(count, None),
-        beta_hope=hope,
+        **{name: floats(found, name) for name in found},
+        **{name: np.full(count, np.nan) for name in _OF_CHLORIDE if name != "ageing"},
+        ageing=np.full(count, None),
+        mechanism=np.where(found["beta"].notna(), np.array(mechanism, object), NO_TEXT),
         beta_low=low,
         beta_high=high,
     )
+
+
+def chloride_lives(evidence: Evidence, project: Project) -> Lives:
+    """Return each mix's life in chloride, with its exponent and the Dnssm that would do."""
+    exponents, count = evidence.exponents, len(evidence.start.value)
+    groups = chloride_groups(project, evidence.start, exponents)
+    lives = lives_of(groups, count, "chloride")
+    for _, state, rows, _, _ in groups:
+        lives.dnssm_needed[rows] = state.coefficients_needed(len(rows)) / MM2_PER_YEAR
+        lives.ageing[rows], lives.ageing_fitted[rows] = (
+            exponents.basis[rows],
+            exponents.fitted[rows],
+        )
+        lives.ageing_mean[rows], lives.ageing_sd[rows] = exponents.mean[rows], exponents.sd[rows]
+    return lives
 
 
 def governing(chloride: Lives, carbonation: Lives) -> Lives:
@@ -113,71 +121,120 @@ def governing(chloride: Lives, carbonation: Lives) -> Lives:
     return replace(
         carbonation.where(carbonation.beta < chloride.beta, chloride),
         cover_needed_mm=np.where(is_filled(carbonation.beta), both, chloride.cover_needed_mm),
-        dnssm_needed=chloride.dnssm_needed,
-        ageing=chloride.ageing,
+        **{name: getattr(chloride, name) for name in _OF_CHLORIDE},
     )
 
 
 def check_chloride(
-    found: Assessment, lives: Lives, rivals: pd.DataFrame, project: Project
+    found: Assessment, evidence: Evidence, lives: Lives, rivals: pd.DataFrame, project: Project
 ) -> list[Finding]:
-    """Check the reliability. A binder with no published exponent needs its candidates to agree."""
-    target, cover = project.value("target_beta"), project.site("cover_mm")
-    recalled = tuple(project.unconfirmed("reliability", "chloride"))
-    candidates = ageing_candidates(found.mixes, project)
-    borrowed = ~(candidates["published"] | candidates["other"]).to_numpy()
+    """Check the reliability. A prediction or an assumption fails a mix if no test could help."""
+    target, recalled = project.value("target_beta"), project.unconfirmed("reliability", "chloride")
+    start, exponents, doubts = evidence.start, evidence.exponents, project.doubts()
+    lucky = start.value * np.exp(ndtri(HOPELESS) * np.where(is_filled(start.test), 0, start.ln_sd))
+    hope = _betas(project, replace(start, value=lucky, ln_sd=0 * lucky), exponents.hopeful())
+    by_bulk = _betas(project, evidence.bulk, exponents)
     codes, cements = cements_of(found.mixes)
     ranged = [any(low < high for low, high in cement.additions.values()) for cement in cements]
-    test, ages = found.dnssm.test, age_at_test(found.dnssm.test.age_days)
     findings = []
-    for mix, w_b in enumerate(floats(found.mixes, "w_b").tolist()):
-        if isnan(lives.beta[mix]):
+    for mix, beta in enumerate(lives.beta.tolist()):
+        if isnan(beta):
             findings.append(no_prediction(found.dnssm, mix))
             continue
-        measured = Reason("dnssm", value=test.value[mix], age_days=ages[mix])
-        verdict, reason, action = _chloride_verdict(
-            lives, mix, None if isnan(test.value[mix]) else measured, target, cover
-        )
-        notes = [range_note(w_b)]
-        if borrowed[mix] and reason.code != "exponents_disagree":
-            notes.insert(0, Reason("no_exponent"))
-        unconfirmed = recalled
+        verdict, reason, action = _chloride_verdict(evidence, lives, mix, hope[mix], project)
+        notes, test = [*doubts, *exponents.notes(mix)], start.test[mix]
+        if test == "bulk_diffusion":
+            notes.append(Reason("from_bulk"))
+        elif not isnan(by_bulk[mix]):
+            index = Reason("beta", beta=by_bulk[mix], target=target)
+            other = Reason("bulk_gives", result=evidence.bulk.result(mix), beta=index)
+            if (by_bulk[mix] < target) == (beta < target):
+                notes.append(other)
+            else:
+                verdict, action = Verdict.CANNOT_TELL, Reason("migration_new_batch")
+                reason = Reason("but", reason=reason, doubt=other)
+        unconfirmed = list(recalled)
+        if exponents.doubt[mix] > 0.002:
+            unconfirmed.append("ageing exponent of this mix")
         if ranged[codes[mix]]:
-            unconfirmed += ("share of additions in the cement",)
-        doubt = foreign_method(test.method[mix])
-        if not doubt and ages[mix] < CLASS_AGE_DAYS[0]:  # the exponents hold from 28 days on
-            doubt = Reason("too_young", age_days=ages[mix])
-        finding = Finding(verdict, reason, action, tuple(filter(None, notes)), unconfirmed)
-        findings.append(softened(finding, doubt))
-    if rivals.empty:
-        return findings
+            unconfirmed.append("share of additions in the cement")
+        finding = Finding(verdict, reason, action, tuple(notes), tuple(unconfirmed))
+        if test == "dnssm" and not exponents.tests[mix]:
+            doubt = foreign_method(found.dnssm.test.method[mix])
+            if not doubt and start.age_days[mix] < CLASS_AGE_DAYS[0]:  # the exponents start there
+                doubt = Reason("too_young", age_days=start.age_days[mix])
+            finding = softened(finding, doubt)
+        findings.append(_if_overstated(finding, exponents, mix))
+    return _against_rivals(findings, rivals, evidence, project)
 
-    values, ages = floats(rivals, "value"), floats(rivals, "age_days")
-    groups = chloride_groups(project, values, 0 * values, ages, candidates.iloc[rivals["number"]])
-    each, counts = least_favourable(groups, len(rivals)), ages >= CLASS_AGE_DAYS[0]
-    beta, best = floats(each, "beta"), floats(each, "beta_best")
-    short = np.where(rivals["exact"], beta, best) < target
-    return cross_check(findings, rivals, counts & (beta >= target), counts & short)
+
+def _betas(project: Project, start: Coefficients, exponents: Exponents) -> Floats:
+    betas = np.full(len(start.value), np.nan)
+    for _, state, rows, coefficients, ln_sd in chloride_groups(project, start, exponents):
+        betas[rows] = state.beta(coefficients, ln_sd)
+    return betas
 
 
 def _chloride_verdict(
-    lives: Lives, mix: int, measured: Reason | None, target: float, cover_mm: float
+    evidence: Evidence, lives: Lives, mix: int, hope: float, project: Project
 ) -> tuple[Verdict, Reason, Reason | None]:
-    worst, best, needed = lives.beta[mix], lives.beta_best[mix], lives.dnssm_needed[mix]
-    beta, test = Reason("beta", betas=(worst, best), target=target), MIGRATION_TEST
+    """`hope` is the index if what is predicted or assumed were tested, and came out well."""
+    target, needed = project.value("target_beta"), lives.dnssm_needed[mix]
+    beta, test = Reason("beta", beta=lives.beta[mix], target=target), MIGRATION_TEST
+    measured, exponents = evidence.start.result(mix), evidence.exponents
     if not measured and 0.1 < needed < 100:
         test = Reason("migration_test_limit", limit=floor(10 * needed) / 10)
-    if worst >= target:
+    if lives.beta[mix] >= target:
         if measured:
             return Verdict.MEETS, Reason("on_dnssm", beta=beta, dnssm=measured), None
         return Verdict.PROMISING, Reason("on_prediction", beta=beta), test
     short = Reason("under_target", beta=beta, target=target)
-    short = short if measured else Reason("predicted", reason=short)
-    if max(lives.beta_hope[mix], best) < target:
-        return Verdict.FAILS, *_with_cover(short, lives.cover_needed_mm[mix], cover_mm)
-    if best >= target:
-        return Verdict.CANNOT_TELL, Reason("exponents_disagree", beta=beta), Reason("ageing_test")
-    return Verdict.CANNOT_TELL, Reason("test_could_pass", reason=short), test
+    if not measured:
+        short = Reason("predicted", reason=short)
+    elif (
+        exponents.basis[mix] == "own results"
+        and exponents.mean[mix] < exponents.expected[mix] - 0.05
+    ):
+        short = Reason("slow_ageing", reason=short, fitted=exponents.fitted[mix])
+    if hope < target or (measured and not exponents.doubt[mix]):
+        return Verdict.FAILS, *_with_cover(
+            short, lives.cover_needed_mm[mix], project.site("cover_mm")
+        )
+    if not measured:
+        return Verdict.CANNOT_TELL, Reason("test_could_pass", reason=short), test
+    held = evidence.start.age_days[mix] if evidence.start.test[mix] == "dnssm" else 1
+    ages = tuple(age for age in _AGEING_TESTS if not 0.8 < age / held < 1.25)
+    reason = Reason("ageing_could_pass", reason=short)
+    return Verdict.CANNOT_TELL, reason, Reason("ageing_test", ages=ages)
+
+
+def _if_overstated(finding: Finding, exponents: Exponents, mix: int) -> Finding:
+    """A mix does not meet on a stated exponent that its own results contradict."""
+    most = exponents.fitted[mix] + Z_90 * np.hypot(exponents.fitted_sd[mix], exponents.sd[mix])
+    if finding.verdict > Verdict.PROMISING or exponents.basis[mix] != "stated":
+        return finding
+    if not exponents.mean[mix] > most:
+        return finding
+    doubt = Reason("stated_above_own", fitted=exponents.fitted[mix])
+    reason = Reason("but", reason=finding.reason, doubt=doubt)
+    action = Reason("ask_for", missing=("evidence for the stated exponent",))
+    return finding._replace(verdict=Verdict.CANNOT_TELL, reason=reason, next_test=action)
+
+
+def _against_rivals(
+    findings: list[Finding], rivals: pd.DataFrame, evidence: Evidence, project: Project
+) -> list[Finding]:
+    """Results that gave a mix its exponent have had their say, but for those of the last age."""
+    numbers = rivals["number"].to_numpy(int)
+    earlier = floats(rivals, "age_days") < 0.9 * evidence.start.age_days[numbers]
+    rivals = rivals[~(rivals["exact"] & earlier & is_filled(evidence.exponents.fitted[numbers]))]
+    if rivals.empty:
+        return findings
+    values, ages = floats(rivals, "value"), floats(rivals, "age_days")
+    each = Coefficients(values, 0 * values, ages, np.full(len(values), None))
+    beta = _betas(project, each, evidence.exponents[rivals["number"].to_numpy(int)])
+    counts, target = ages >= CLASS_AGE_DAYS[0], project.value("target_beta")
+    return cross_check(findings, rivals, counts & (beta >= target), counts & (beta < target))
 
 
 def check_carbonation(test: Test, lives: Lives, project: Project) -> list[Finding]:
@@ -193,7 +250,7 @@ def check_carbonation(test: Test, lives: Lives, project: Project) -> list[Findin
         co2, worst = test.co2_pct[mix], lives.beta[mix]
         doubt = Reason("co2_unknown") if isnan(co2) else co2_doubt(co2)
         notes = (doubt,) if doubt else (Reason("taken_from_site"),) if guessed[mix] else ()
-        beta = Reason("carbonation", beta=Reason("beta", betas=(worst,), target=target))
+        beta = Reason("carbonation", beta=Reason("beta", beta=worst, target=target))
         if isnan(worst):
             finding = carbonation_unchecked(project, doubt)
         elif worst < target and depth < LEAST_DEPTH_MM:

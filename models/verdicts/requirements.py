@@ -8,7 +8,7 @@ from ...kb.arrays import Floats, floats
 from ...kb.mix.conditions import age_at_test
 from ...kb.scales import CLASS_AGE_DAYS, scale
 from ..assessment import Estimate
-from ..life.chloride import foreign_method
+from ..life.evidence import foreign_method
 from ..life.project import Project, StrengthClass
 from ..production import Production
 from ..reasons import Reason

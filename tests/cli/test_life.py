@@ -41,7 +41,7 @@ def test_carbonation_curve_as_csv(run):
 
 def test_a_missing_site_gets_typical_values(run):
     result = run("life", "chloride", "--dnssm", 6, "--binder", "slag")
-    assert result.exit_code == 1 and "about 2 to 5" in result.stderr
+    assert result.exit_code == 1 and "splash, DuraCrete: 3.1 ± 1.2 at w/c 0.40" in result.stderr
 
 
 OLD_WALL = shlex.split(

@@ -111,7 +111,7 @@ def test_cite_takes_the_records_of_a_saved_model(run, db):
 
 
 def test_export_spares_the_database(run, db):
-    assert run("export", db).exit_code == 1 and len(kb.query("dnssm", effects=False)) == 898
+    assert run("export", db).exit_code == 1 and len(kb.query("dnssm", effects=False)) == 916
 
 
 def test_an_empty_export_replaces_no_file(run, tmp_path):

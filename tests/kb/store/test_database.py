@@ -55,7 +55,7 @@ def test_a_database_of_the_first_revision_opens_whole(first_revision):
     assert mine["value"].tolist() == [7.77, 13.21, 9.9]
     assert mine["slag_pct"].tolist() == [40, 0, 25]
     assert mine["excluded"].fillna("").tolist() == ["", "", "made-up leaking cell"]
-    assert len(kb.query("dnssm", effects=False, db=first_revision)) == 898 + 3
+    assert len(kb.query("dnssm", effects=False, db=first_revision)) == 916 + 3
     assert kb.show("paper4-fc", db=first_revision).record["value"] == 57
     assert kb.history(first_revision)["action"].tolist() == ["add", "correct", "exclude", "correct"]
     kb.undo(2, db=first_revision)
@@ -253,7 +253,7 @@ def test_a_full_or_read_only_disk_loses_nothing(db, monkeypatch, pragma, message
     with pytest.raises(MixlifeError, match=message):
         kb.add(many, source_key="Lab")
     assert db.read_bytes() == before
-    assert len(kb.query("dnssm", effects=False)) == 898
+    assert len(kb.query("dnssm", effects=False)) == 916
 
 
 @pytest.mark.skipif(
@@ -262,7 +262,7 @@ def test_a_full_or_read_only_disk_loses_nothing(db, monkeypatch, pragma, message
 def test_a_read_only_folder_can_be_read_and_not_written(db):
     db.parent.chmod(0o555)
     try:
-        assert len(kb.query("dnssm", effects=False)) == 898
+        assert len(kb.query("dnssm", effects=False)) == 916
         assert len(kb.add(ROWS, source_key="Lab", dry_run=True).records) == len(ROWS)
         for path in (db, db.with_name("new.sqlite")):
             with pytest.raises(MixlifeError, match="read-only"):
@@ -287,7 +287,7 @@ def test_two_first_runs_that_add_at_once_both_succeed(tmp_path):
     children = [subprocess.Popen([sys.executable, "-c", code, key, path]) for key in "AB"]
     assert [child.wait() for child in children] == [0, 0]
     assert kb.history(path)["records"].tolist() == [300, 300]
-    assert len(kb.query("dnssm", effects=False, db=path)) == 898
+    assert len(kb.query("dnssm", effects=False, db=path)) == 916
 
 
 def test_a_writer_that_dies_halfway_leaves_nothing(db):
@@ -299,7 +299,7 @@ def test_a_writer_that_dies_halfway_leaves_nothing(db):
     before = db.read_bytes()
     assert subprocess.run([sys.executable, "-c", code]).returncode == 9
     assert db.read_bytes() != before
-    assert len(kb.query("dnssm", effects=False)) == 898
+    assert len(kb.query("dnssm", effects=False)) == 916
     assert kb.sql("PRAGMA integrity_check").iloc[0, 0] == "ok"
 
 

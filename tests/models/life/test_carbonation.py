@@ -140,3 +140,14 @@ def test_screen_does_not_shrink_a_depth_that_may_be_from_the_site():
     assert found["beta"] == pytest.approx(carbonation_life(wall, **OLD, measured_on="site").beta)
     stated = Project.read(wall, measured_on="specimen")
     assert screen(old | {"co2_pct": 0.04}, project=stated).mixes["verdict"].iloc[0] == "meets"
+
+
+def test_a_humidity_with_a_scatter_is_the_average_over_it():
+    def pf(**site):
+        project = Project.read(cover_mm=25, life_years=50, **site)
+        return carbonation_life(project, inverse_resistance=6.8).pf
+
+    scores, weights = np.polynomial.hermite_e.hermegauss(5)
+    expected = [pf(humidity_pct=80 + 5 * score) for score in scores] @ weights / weights.sum()
+    assert pf(humidity_pct=80, humidity_sd_pct=5) == pytest.approx(expected, abs=0.0007)
+    assert abs(expected - pf(humidity_pct=80)) > 0.002

@@ -120,11 +120,21 @@ def test_a_prediction_brings_its_uncertainty():
     assert sampled == pytest.approx(predicted.pf, abs=four_errors(predicted.pf, 1e5))
 
 
-def test_a_binder_without_an_exponent_takes_the_worst_candidate():
-    life = chloride_life(PIER, 7, mix="w_b=0.4,fly_ash_pct=25,silica_fume_pct=5")
-    assert life.candidates == pytest.approx({"portland": -0.19, "fly_ash": 1.61}, abs=0.01)
-    assert (life.ageing, life.beta) == ("portland", pytest.approx(-0.19, abs=0.01))
-    assert "no ageing exponent" in life.notes[0]
+def test_a_temperature_with_a_scatter_agrees_with_sampling():
+    project = replace(PIER, settings={"temperature_sd_c": 6})
+    life = chloride_life(project, 7, "fly-ash", samples=200_000)
+    assert life.pf > 1.1 * chloride_life(PIER, 7, "fly-ash").pf
+    sampled = life.curve["pf_sampled"].iloc[-1]
+    assert sampled == pytest.approx(life.pf, abs=four_errors(life.pf, 2e5))
+
+
+def test_the_apparent_diffusion_is_the_median_of_fibs_equation():
+    random, count = np.random.default_rng(0), 200_000
+    exponent = random.beta(4.075, 9.508, count)  # 0.30 ± 0.12
+    ke = np.exp(random.normal(4800, 700, count) * (1 / 293 - 1 / 283))
+    drawn = ke * 10 * random.normal(1, 0.2, count) * (0.0767 / 100) ** exponent
+    found = chloride_life(PIER, 10, "portland").apparent_diffusion
+    assert found == pytest.approx(np.median(drawn), rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +147,7 @@ def test_a_binder_without_an_exponent_takes_the_worst_candidate():
         (PIER, {"dnssm": float("nan"), "binder": "slag"}, "is nan"),
         (PIER, {"dnssm": 5, "binder": "silica fume"}, "No ageing exponent"),
         (PIER, {"dnssm": 5, "binder": "other"}, "ageing_other"),
-        (PIER, {"mix": "w_b=0.4,metakaolin_pct=30"}, "no usable prediction"),
+        (PIER, {"mix": "w_b=0.4,metakaolin_pct=45"}, "no usable prediction"),
         (replace(PIER, surface_chloride_pct=0.08), {"dnssm": 5, "binder": "slag"}, "of concrete"),
     ],
 )

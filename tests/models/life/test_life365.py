@@ -24,7 +24,9 @@ def test_the_exponent_stops_at_its_limit():
     assert life365_diffusion(0.4, 40, 50)[1] == pytest.approx(0.6)
 
 
-@pytest.mark.parametrize(("zone", "surface", "build_up"), [("XS3", 0.8, 1e-9), ("XS1", 1.0, 10)])
+@pytest.mark.parametrize(
+    ("zone", "surface", "build_up"), [("XS3", 0.8, 1e-9), ("XS1", 0.6, 15), ("XD3", 0.8, 8)]
+)
 def test_initiation_against_finite_differences(zone, surface, build_up):
     found = life365_life(Project(zone, 60, 100, 10, 3), mix(0.4, fly_ash=30))
     rate = 10 ** (-0.06 + 2.4 * 0.4) * 31.536 * np.exp(35000 / 8.314 * (1 / 293 - 1 / 283))

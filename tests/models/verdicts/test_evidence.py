@@ -25,11 +25,14 @@ def depth(value, days, **more):
 @pytest.mark.parametrize(
     ("project", "results", "verdict", "words"),
     [
-        (PIER, [d(7), d(3.5, 91)], "meets", "on Dnssm 7 at 28 d"),
+        (PIER, [d(7), d(3.5, 91)], "meets", "on Dnssm 3.5 at 91 d"),
         (PIER, [d(9), d(9.5), d(10.6)], "meets", "on Dnssm 9.7 at 28 d"),
         (PIER, [d(2), d(16)], "cannot tell", "pass and fail: 2 at 28 d, 16 at 28 d"),
-        (PIER, [d(5), d(9, 91)], "cannot tell", "pass and fail: 5 at 28 d, 9 at 91 d"),
-        (PIER, [d(12), d(2, 91)], "cannot tell", "pass and fail"),
+        (PIER, [d(5), d(9, 91)], "fails", "its own results age slowly"),
+        (PIER, [d(12), d(2, 91)], "meets", "on Dnssm 2 at 91 d"),
+        (PIER, [d(7), d(1, 91), d(8, 91)], "cannot tell", "pass and fail: 1 at 91 d, 8 at 91 d"),
+        (PIER, [{"bulk_diffusion": 3}], "meets", "on bulk diffusion 3 at 63 d"),
+        (PIER, [d(7), {"bulk_diffusion": 20}], "cannot tell", "bulk diffusion 20 at 63 d gives"),
         (PIER, [d(14), d(9, 91)], "fails", "mm of cover"),
         (PIER, [d(30, 7), d(7)], "meets", "on Dnssm 7 at 28 d"),
         (PIER, [d(7), d(">25")], "cannot tell", "over 25 at 28 d"),

@@ -112,10 +112,10 @@ def one(row, project=PIER, **settings):
         (fly_ash(tested=25, material="mortar"), "cannot tell", "mortar"),
         (fly_ash(tested=3, binder_kg_m3=np.nan), "cannot tell", "binder content"),
         (fly_ash(tested=3, cement_pct=np.nan), "cannot tell", "share of each addition"),
-        # With no published exponent, the candidates have to agree.
-        (fly_ash(silica_fume=20, tested=1), "meets", " to "),
-        (fly_ash(silica_fume=20, tested=7), "cannot tell", " to 1.61"),
-        (fly_ash(silica_fume=20, tested=12), "fails", " to "),
+        # With no published exponent, a mix fails only if its own could hardly save it.
+        (fly_ash(silica_fume=20, tested=7), "meets", "β 1.55"),
+        (fly_ash(silica_fume=20, tested=12), "cannot tell", "its own could pass"),
+        (fly_ash(silica_fume=20, tested=25), "fails", "mm of cover"),
         (mix(cement=400, water=190, tested=1), "fails", "w/c 0.475 is over XS3's 0.45"),
         (mix(cement=330, water=140, tested=1), "fails", "330 kg/m³ is under XS3's 340"),
         (mix(cement=300, limestone=60, tested=1), "fails", "w/c 0.500 by k-value"),

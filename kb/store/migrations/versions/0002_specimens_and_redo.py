@@ -1,4 +1,4 @@
-"""Specimen names and dates, fuller reported effects, and batches that outlast their undo.
+"""Specimen names and dates, ageing exponents, fuller effects, and batches that outlast their undo.
 
 No key changes.
 """
@@ -18,6 +18,7 @@ def upgrade() -> None:
     for name in ("specimen_name", "cast_date", "test_date"):
         op.add_column("measurement", sa.Column(name, sa.String()))
     op.add_column("measurement", sa.Column("best_case", sa.Float()))
+    op.add_column("mix", sa.Column("ageing_exponent", sa.Float()))
     _remake_effects()
 
 
