@@ -41,6 +41,7 @@ if __name__ == "__main__":
     }
     mixes["7 % silica fume, 25 % fly ash"] = {"silica_fume_pct": 7, "fly_ash_pct": 25}
     mixes["7 % silica fume, 50 % slag"] = {"silica_fume_pct": 7, "slag_pct": 50}
-    rows = [{"mix": name, "w_b": 0.4} | mix for name, mix in mixes.items()]
+    plain = {"w_b": 0.4, "silica_fume_pct": 0, "fly_ash_pct": 0, "slag_pct": 0}
+    rows = [{"mix": name} | plain | mix for name, mix in mixes.items()]
     found = fit_model("dnssm", bundled).predict(rows)
     print_markdown(found[["mix", "value"]].assign(factor=found["high"] / found["low"]))

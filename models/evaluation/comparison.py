@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.messages import MixlifeError, notify
-from ...kb.paths import PathLike
+from ...kb.paths import PathLike, constants
 from ...kb.scales import Scale, scale_of
 from ...kb.training.table import model_records
 from ...kb.vocabulary import find_property
@@ -145,6 +145,13 @@ def evaluate(
         if holdout and len(test) < _LEAST_TESTED:
             raise MixlifeError(f"Too few records: {len(test)} would be tested. Hold out more.")
     wanted = _feasible(fitter, wanted, skip=group)
+    taught = constants("learned").get(name, {}).get("sources", {}).keys()
+    seen = sorted(taught & set(records.get("collection", ())))
+    if seen and any(settings.model == DEFAULT for settings in wanted):
+        notify(
+            f"The default model's priors were learned from {', '.join(seen)}, so its score on "
+            "those records is slightly too good."
+        )
     runs = [
         FoldRun(settings, kind, parts, fold)
         for kind, parts in splits.items()

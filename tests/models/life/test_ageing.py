@@ -140,7 +140,8 @@ def test_an_assumed_exponent_asks_only_for_the_ages_that_are_missing():
     assert found["verdict"] == "cannot tell" and "at 28 d and 365 d" in found["next_test"]
 
 
-def test_the_florida_bridges_from_their_mixes_alone(reference):
+def test_the_florida_bridges_from_their_mixes_alone(reference, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3])
     from benchmarks.accuracy.bridges import bridges, errors
 
     ours, theirs = errors(bridges())["RMSE of ln"]
