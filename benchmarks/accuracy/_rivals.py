@@ -1,5 +1,7 @@
 """The default predictor and its rivals on the same folds, everything fitted inside the fold."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
@@ -101,6 +103,12 @@ def default(train, test, everything=None):
     learned = None if everything is None else learned_without(test, everything)
     model = fit_model(train["property"].iloc[0], train.assign(source=train["study"]), learned)
     return model.predict(test.assign(source=test["study"]))[RANGE].to_numpy()
+
+
+def pooled_only(train, test):
+    """The default, if a large source were not also fitted alone."""
+    with patch("mixlife.models.predictor.model._OWN_RECORDS", np.inf):
+        return default(train, test)
 
 
 def held_out(model, records, split, k, seed):

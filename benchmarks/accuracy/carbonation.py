@@ -3,7 +3,16 @@
 import numpy as np
 
 from ..common import print_markdown, scratch
-from ._rivals import comparison, cross_validated, default, forest, records_of, scored, tuned_xgboost
+from ._rivals import (
+    comparison,
+    cross_validated,
+    default,
+    forest,
+    pooled_only,
+    records_of,
+    scored,
+    tuned_xgboost,
+)
 
 LATE_DAYS = 5.5 * 365
 
@@ -18,7 +27,7 @@ if __name__ == "__main__":
     with scratch():
         records = records_of("carbonation_depth", "hule2024")
     rivals = {"default": default, "tuned XGBoost": tuned_xgboost}
-    rivals |= {"tuned XGBoost on depth/√t": on_rate, "forest": forest}
+    rivals |= {"tuned XGBoost on depth/√t": on_rate, "forest": forest, "pooled only": pooled_only}
     print(f"Unseen mixes: {len(records)} records, five folds. RMSE in mm.\n")
     print_markdown(comparison({n: cross_validated(m, records, "mix") for n, m in rivals.items()}))
 

@@ -4,7 +4,15 @@ from functools import partial
 
 from ..common import print_markdown
 from ..priors.evidence import all_records
-from ._rivals import comparison, cross_validated, default, forest, tuned_xgboost, xgboost
+from ._rivals import (
+    comparison,
+    cross_validated,
+    default,
+    forest,
+    pooled_only,
+    tuned_xgboost,
+    xgboost,
+)
 
 
 def report(title, records, rivals):
@@ -17,7 +25,7 @@ if __name__ == "__main__":
     strengths = everything[everything["property"] == "strength"]
     yeh, box = (strengths[strengths["collection"] == name] for name in ("yeh1998", "boxcrete"))
     rivals = {"default": default, "XGBoost": xgboost, "forest": forest}
-    report("Yeh", yeh, rivals | {"tuned XGBoost": tuned_xgboost})
+    report("Yeh", yeh, rivals | {"tuned XGBoost": tuned_xgboost, "pooled only": pooled_only})
     report(
         "BOxCrete's concretes", box, rivals | {"default": partial(default, everything=everything)}
     )
