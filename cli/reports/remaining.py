@@ -66,6 +66,8 @@ def _answer(life: RemainingLife) -> list[str]:
         lines.append(
             f"This pools the {kind}s. In the worst, {name}, the chance is {output.percent(pf)}."
         )
+    if life.mechanism == "chloride" and (count := int(life.cores["left_out"].count())):
+        lines.append(f"This leaves out {counted(count, 'core')} with no curve, so it may be worse.")
     return [
         *lines,
         "Each chance is that of one spot on the steel, in uncracked concrete. Cracking and "
@@ -88,6 +90,7 @@ def _parts_block(parts: pd.DataFrame) -> Block:
         {
             kind.capitalize(): row[kind],
             "n": str(row["count"]),
+            "Age": f"{row['age_years']:.3g}",
             "Chance now": output.percent(row["pf_now"]),
             "Years left": _left(row["remaining_years"]),
             "Typical spot": _left(row["remaining_median"]),

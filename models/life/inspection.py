@@ -1,6 +1,6 @@
 """What an inspection found: cores or carbonation depths, as one table for a forecast."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -56,6 +56,9 @@ def chloride_cores(
     fits = fit_profiles(dated)
     found = fits.results.rename(columns={"profile": "name", "location": "element"})
     found = within(found.assign(age_years=ages), part, "cores")
+    # To go on without the worst core, because of a slip in one cell, would lengthen the life.
+    if slips := [*profiles["cause"][found.index].dropna()]:
+        raise MixlifeError(f"Correct the table first: {first_few(slips, 5, '; ')}.")
     factor, notes = _to_binder(found["basis"], binder_kg_m3, fits.density_kg_m3, reading)
     cores = found[["name", *PARTS, "age_years", "diffusion"]].assign(
         surface_chloride_pct=found["surface_chloride"] * factor,
@@ -73,9 +76,9 @@ def chloride_cores(
             "The concrete is taken to have held no chloride when it was cast (unconfirmed). "
             f"{argument('initial_chloride')} gives its content"
         )
-    for warning, names in found.groupby("warnings")["name"]:
-        if warning:
-            notes.append(f"{first_few([*names], 5, ', ')}: {warning}")
+    warned = found.assign(warning=found["warnings"].str.split("; ")).explode("warning")
+    for warning, names in warned[warned["warning"] != ""].groupby("warning")["name"]:
+        notes.append(f"In {some(names)}, {warning}")
     return Inspection("chloride", cores, points.dropna(subset="chloride_pct"), notes)
 
 
@@ -108,6 +111,12 @@ def within(rows: pd.DataFrame, part: dict[str, str], what: str) -> pd.DataFrame:
             advice = advice if known else f"They need a column headed {column.capitalize()}."
             raise MixlifeError(f"None of the {what} is of the {column} '{name}'. {advice}")
     return rows
+
+
+def some(names: Iterable[str]) -> str:
+    """List the first five names, and count the others."""
+    names = [*names]
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
 def bound_notes(survey: pd.DataFrame, noun: str) -> list[str]:

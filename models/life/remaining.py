@@ -12,7 +12,6 @@ from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError, argument, counted
 from ...kb.paths import PathLike
 from ...kb.reading import MappingLike
-from ...kb.reading.tables import first_few
 from ...kb.text import plain
 from ..wording import HORIZON_YEARS, years_text
 from .forecast import RANGE, Forecast
@@ -23,11 +22,12 @@ from .inspection import (
     carbonation_depths,
     chloride_cores,
     measured_at,
+    some,
     within,
 )
 from .project import Project
 from .reliability import beta_of, qualifiers
-from .surveys import CARBONATION, COVER, depth_columns, holds_chloride, read_survey, tables_of
+from .surveys import CARBONATION, COVER, depth_columns, names, read_survey, tables_of
 
 #: The curve runs this many years beyond today.
 YEARS_AHEAD = 100
@@ -157,18 +157,17 @@ def remaining_life(
         age_years = checked_number("The structure's age", age_years, 1, 300, "years")
     part = {key: name for key, name in zip(PARTS, (zone, element), strict=True) if name}
     tables = tables_of(source, encoding)
-    has_depths = any(depth_columns(table, CARBONATION) for table in tables)
-    if carbonation or (has_depths and not holds_chloride(tables)):
+    if carbonation or (names(tables, CARBONATION) and not names(tables, "chloride")):
         found = carbonation_depths(tables, age_years, part)
     else:
         reading = {"initial_chloride": initial_chloride, "density_kg_m3": density_kg_m3}
         found = chloride_cores(
             source, age_years, part, binder_kg_m3, mapping=mapping, encoding=encoding, **reading
         )
-        if has_depths:
+        if any(depth_columns(table, CARBONATION) for table in tables):
             found.notes.append(f"For the file's carbonation depths, give {argument('carbonation')}")
     survey = None if cover_survey is None else read_survey(tables_of(cover_survey, encoding), COVER)
-    return _assess(found, project, _today(found.cores, age_years), survey, part)
+    return _assess(found, project, age_years, survey, part)
 
 
 def _today(cores: pd.DataFrame, age_years: float | None) -> float:
@@ -182,19 +181,31 @@ def _today(cores: pd.DataFrame, age_years: float | None) -> float:
 
 
 def _assess(
-    found: Inspection, given: Project, age: float, survey: pd.DataFrame | None, part: dict[str, str]
+    found: Inspection,
+    given: Project,
+    age_years: float | None,
+    survey: pd.DataFrame | None,
+    part: dict[str, str],
 ) -> RemainingLife:
     cores, usable = found.cores, found.cores.dropna(subset="spread_mm2")
     left_out = [f"{c.name} ({c.left_out})" for c in cores.drop(usable.index).itertuples()]
     if usable.empty:
-        raise MixlifeError(f"No core gives a curve to go on from: {first_few(left_out, 5, '; ')}.")
+        raise MixlifeError(f"No core gives a curve to go on from: {some(left_out)}.")
+    if survey is not None:  # of a survey of several parts, that of the cores counts
+        shared = (c for c in PARTS if cores[c].nunique() == 1 and survey[c].nunique() > 1)
+        part = {column: cores[column].dropna().iloc[0] for column in shared} | part
     project, cover_notes = _with_cover(given, survey, part)
+    age = _today(cores, age_years)
     forecast = Forecast(usable, project, age)
     years = age + np.arange(YEARS_AHEAD + 1.0)
     pf, each = forecast.pf(years), pd.DataFrame(forecast.of_each(years), columns=usable.index)
-    parts, notes = _parts(usable, given, age, survey, part)
+    parts, notes = _parts(usable, given, age_years, survey, part)
+    if (earliest := cores["age_years"].min()) < 0.99 * age:
+        notes.append(
+            f"Measurements from the age of {earliest:.3g} on are carried to {age:.3g} years"
+        )
     if left_out:
-        notes.append(f"The chance may be higher, as it leaves out {first_few(left_out, 5, '; ')}")
+        notes.append(f"The chance may be higher, as it leaves out {some(left_out)}")
     if chloride := found.mechanism == "chloride":
         measured = measured_at(found, project.site("cover_mm"))
         cores = cores.assign(measured_at_steel_pct=measured, fitted_at_steel_pct=each.iloc[0])
@@ -271,7 +282,7 @@ def _with_cover(
 def _parts(
     cores: pd.DataFrame,
     project: Project,
-    age: float,
+    age_years: float | None,
     survey: pd.DataFrame | None,
     part: dict[str, str],
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -285,7 +296,9 @@ def _parts(
         for _, own in groups if groups.ngroups <= _MOST_PARTS else ():
             name = own[column].iloc[0]
             covered, _ = _with_cover(project, survey, part | {column: name})
-            rows.append({column: name, "count": len(own)} | _answer(Forecast(own, covered, age)))
+            age = _today(own, age_years)
+            answer = _answer(Forecast(own, covered, age))
+            rows.append({column: name, "count": len(own), **answer, "age_years": age})
         note = (
             f"{counted(groups.ngroups, column)} are pooled, which can hide the worst of them. "
             f"Judge each with {argument(column)}"
@@ -315,11 +328,7 @@ def _steel_notes(cores: pd.DataFrame, project: Project) -> list[str]:
         ),
         "The mean cover lies outside the slices of": measured.isna(),
     }
-    return [
-        f"{text} {first_few([*cores['name'][holds]], 5, ', ')}"
-        for text, holds in rules.items()
-        if holds.any()
-    ]
+    return [f"{text} {some(cores['name'][holds])}" for text, holds in rules.items() if holds.any()]
 
 
 def _assumptions(project: Project, mechanism: str, surveyed: bool) -> pd.DataFrame:

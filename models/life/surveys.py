@@ -44,10 +44,10 @@ def tables_of(source: Any, encoding: str | None) -> list[Table]:
     return [table for table in found if table is not None and len(table)]
 
 
-def holds_chloride(tables: list[Table]) -> bool:
-    """Say whether a header or a title speaks of chloride."""
+def names(tables: list[Table], quantity: str) -> bool:
+    """Say whether a header or a title speaks of a quantity, such as "chloride"."""
     texts = (text for t in tables for text in (t.titles, *(c.text for c in t.columns)))
-    return any("chloride" in profile_header(text).names for text in texts)
+    return any(quantity in _header(text).names for text in texts)
 
 
 def depth_columns(table: Table, quantity: str) -> list[Column]:
@@ -55,7 +55,7 @@ def depth_columns(table: Table, quantity: str) -> list[Column]:
     allowed = {quantity, "depth", "mean", "concrete", "value"}
     headers = [(c, _header(f"{c.above} {c.own}")) for c in table.columns]
     headers = [(c, h) for c, h in headers if not _SPECIFIED.search(plain(c.text))]
-    headers = [(c, h) for c, h in headers if h.names <= allowed and (h.length or not h.unit)]
+    headers = [(c, h) for c, h in headers if h.names <= allowed and h.unit in (None, h.length)]
     named = [(c, h) for c, h in headers if quantity in h.names]
     if not named and _header(table.titles).names & {*_NOUNS, "chloride"} == {quantity}:
         named = [(c, h) for c, h in headers if h.length]

@@ -124,6 +124,7 @@ def test_pooled_zones_are_pointed_out_and_each_has_its_own_cover():
     assert "2 zones are pooled" in pooled.notes[0] and pooled.cover_mm == 50
     assert (alone.cover_mm, alone.cover_sd_mm, len(alone.parts)) == (60, 10, 0)
     assert pooled.parts.iloc[0][["zone", "pf_now"]].tolist() == ["Splash", alone.pf_now]
+    assert remaining_life(table[table["Core"] == "B"], cover_survey=survey).pf_now == alone.pf_now
     assert "zones may be pooled" in remaining_life(table.drop(columns="Zone"), cover_mm=50).notes[0]
 
 
@@ -144,6 +145,7 @@ def test_a_core_that_gives_no_curve_is_named_and_its_chloride_counts():
         (core("A", Method="NT Build 443"), {}, "laboratory test"),
         (core("A").drop(columns="Age (years)"), {}, "age is not stated"),
         (core("A").rename(columns={CONTENT: "Cl (% of concrete)"}), {}, "binder content"),
+        (pd.concat([core("A"), core("B").replace({"Depth (mm)": {40: "4O"}})]), {}, "'4O'"),
         (core("A").head(2), {}, "No core gives a curve"),
     ],
 )

@@ -40,6 +40,7 @@ def test_a_cover_survey(read, text):
         ("Point,Cover (mm)\n1,45\n2,4O\n", "row 3, column B: '4O'"),
         ("Point,Cover (mm)\n1,45\n2,-3\n", "no depth from 0"),
         ("Core,Depth (mm),Chloride (%)\nA,5,0.3\nA,15,0.2\n", "no readings"),
+        ("Point,Cover at 10 years (mm)\n1,45\n2,50\n", "no readings"),
         ("45\n50\n", "no readings"),
     ],
 )
