@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from ...models import life as service_life
-from .. import output, reports
+from .. import reports
 from ..options import format_and_db_options, format_option, one_of, seed_option
 from ..project_options import options_for, project_of, take_requirement
-from ..reports.blocks import Block, print_blocks
+from ..reports.blocks import show_life
 from .remaining import remaining
 
 _COVER = ("cover_mm", "cover_sd_mm", "life_years", "target_beta")
@@ -49,7 +49,7 @@ def chloride(fmt: str, **options: Any) -> None:
     """
     project = project_of(take_requirement(options))
     result = service_life.chloride_life(project, **options)
-    _show(result, reports.life.chloride_blocks(result, project), fmt)
+    show_life(result, reports.life.chloride_blocks(result, project), fmt)
 
 
 @life.command()
@@ -78,7 +78,7 @@ def carbonation(fmt: str, **options: Any) -> None:
     """
     project = project_of(take_requirement(options))
     result = service_life.carbonation_life(project, **options)
-    _show(result, reports.life.carbonation_blocks(result, project), fmt)
+    show_life(result, reports.life.carbonation_blocks(result, project), fmt)
 
 
 life.add_command(remaining)
@@ -91,14 +91,3 @@ def template() -> None:
     Example: mixlife life template > project.toml
     """
     click.echo(service_life.project_template(), nl=False)
-
-
-def _show(result: service_life.ServiceLife, blocks: list[Block], fmt: str) -> None:
-    if fmt == "table":
-        print_blocks(blocks)
-    elif fmt == "json":
-        output.print_json(result)
-    else:
-        output.print_frame(result.curve, fmt)
-        for note in result.notes:
-            output.notice(f"{note}.")

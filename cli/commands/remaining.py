@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from ...models import life
-from .. import output, reports
+from .. import reports
 from ..inputs import reading_options
 from ..options import INPUT_FILE, figure_options, format_option
 from ..project_options import options_for
-from ..reports.blocks import print_blocks
+from ..reports.blocks import show_life
 
 
 def _content(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
@@ -79,11 +79,4 @@ def remaining(
         from ..figures.remaining import remaining_plots
 
         save_all(remaining_plots(result), figures, figure_format, replace)
-    if fmt == "table":
-        print_blocks(reports.remaining.remaining_blocks(result))
-    elif fmt == "json":
-        output.print_json(result)
-    else:
-        output.print_frame(result.curve, fmt)
-        for note in result.notes:
-            output.notice(f"{note}.")
+    show_life(result, reports.remaining.remaining_blocks(result), fmt)

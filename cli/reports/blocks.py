@@ -11,6 +11,8 @@ from .. import output
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ...models.life import RemainingLife, ServiceLife
+
 
 @dataclass(frozen=True)
 class Block:
@@ -39,3 +41,15 @@ def print_blocks(blocks: Iterable[Block]) -> None:
             output.note_omitted(len(block.table))
         output.paragraphs(*block.remarks[: output.MAX_TABLE_ROWS], bullet="· ")
         output.paragraphs(*block.notes)
+
+
+def show_life(life: ServiceLife | RemainingLife, blocks: list[Block], fmt: str) -> None:
+    """Print a life as its report, as JSON, or as its curve in CSV with the notes on stderr."""
+    if fmt == "table":
+        print_blocks(blocks)
+    elif fmt == "json":
+        output.print_json(life)
+    else:
+        output.print_frame(life.curve, fmt)
+        for note in life.notes:
+            output.notice(f"{note}.")
