@@ -102,6 +102,7 @@ _FLAGS = {
     "surface_chloride_pct": "--surface-chloride",
     "resistance_class": "--class",
     "min_cement_kg_m3": "--min-cement",
+    "skin_mm": "--skin",
     "source_key": "--source",
 }
 

@@ -1,6 +1,7 @@
 from .datasets import add_all_datasets as add_all_datasets
 from .datasets import add_dataset as add_dataset
 from .datasets import list_datasets as list_datasets
+from .datasets import profile_table as profile_table
 from .datasets import read_dataset as read_dataset
 from .editing.adding import Addition as Addition
 from .editing.adding import add as add

@@ -27,9 +27,8 @@ HOST = "https://raw.githubusercontent.com"
 Files = PathLike | Sequence[PathLike] | None
 
 
-def _catalogue(folder: str = "") -> dict[str, dict[str, Any]]:
-    """Return the sets of records, or those in a folder of sets that are never stored."""
-    paths = sorted((SEEDS / "datasets" / folder).glob("*.toml"))
+def _catalogue() -> dict[str, dict[str, Any]]:
+    paths = sorted((SEEDS / "datasets").glob("*.toml"))
     return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
 
 
@@ -73,7 +72,7 @@ def add_dataset(
         Count everything, and store nothing.
     """
     name, entry = _find(name)
-    notify(f"{name}: {entry['summary']}.\nCredit: {entry['credit']}\nLicence: {entry['licence']}")
+    _credit(name, entry)
     if entry["licence"] == "none stated":
         notify("Ask its compilers before you pass these records on.")
     notify(entry["notes"])
@@ -134,7 +133,10 @@ def read_dataset(name: str, file: Files = None, mapping: dict[str, Any] | None =
         else:
             copies = [(_download(entry, known, Path(folder)), known) for known in entry["files"]]
         readings = [
-            read_table(path, mapping=[entry["mapping"], known.get("mapping", {}), mapping or {}])
+            read_table(
+                _cores(path, entry["layout"]) if "layout" in entry else path,
+                mapping=[entry["mapping"], known.get("mapping", {}), mapping or {}],
+            )
             for path, known in copies
         ]
     return _curated(name, entry, _stacked(readings))
@@ -145,12 +147,15 @@ def profile_table(name: str, file: PathLike | None = None) -> pd.DataFrame:
 
     `mixlife.models.lab.fit_profiles` takes the table as it is. `file` is a copy that you hold.
     """
-    name, entry = _find(name, "profiles")
-    layout = entry["layout"]
+    name, entry = _find(name)
+    if not (layout := entry.get("layout")):
+        others = ", ".join(key for key, other in _catalogue().items() if "layout" in other)
+        raise MixlifeError(f"{name} holds no chloride profiles. Choose from: {others}.")
+    _credit(name, entry)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(file) if file else _download(entry, entry["files"][0], Path(folder))
         _recognise(path, entry)
-        cores = pd.read_csv(path, dtype=dict.fromkeys([layout["key"], *layout["columns"]], str))
+        cores = _cores(path, layout)
     last = layout["deepest"]
     depths = np.c_[[layout["depths"][key] for key in cores[layout["key"]]], cores[last["depth"]]]
     contents = cores[[*layout["slices"], last["content"]]].to_numpy(float)
@@ -158,13 +163,33 @@ def profile_table(name: str, file: PathLike | None = None) -> pd.DataFrame:
     table = cores[[*layout["columns"]]].replace(layout["values"]).rename(columns=layout["columns"])
     table = table.iloc[core].reset_index(drop=True)
     table["Depth (in)"] = depths[core, at]
-    table["Chloride (% of concrete)"] = tidy(contents[core, at] * layout["to_percent"])
+    table["Chloride (% of concrete)"] = contents[core, at]
     table.attrs["name"] = name
     return table
 
 
-def _find(name: str, folder: str = "") -> tuple[str, dict[str, Any]]:
-    catalogue = _catalogue(folder)
+def dataset_of(path: PathLike) -> str | None:
+    """Return the name of the public set of profiles that a file is a copy of, if any."""
+    digest = _digest(Path(path)) if os.path.isfile(path) else None  # a pipe is read only once
+    sets = ((name, entry) for name, entry in _catalogue().items() if "layout" in entry)
+    return next((name for name, entry in sets if entry["files"][0]["sha256"] == digest), None)
+
+
+def _cores(path: Path, layout: dict[str, Any]) -> pd.DataFrame:
+    """Read a file that has a row for each core, with its contents in % of concrete."""
+    texts = dict.fromkeys([layout["key"], *layout["columns"]], str)
+    cores = pd.read_csv(path, dtype=texts, na_values=layout["missing"])
+    cores[layout["contents"]] = tidy(cores[layout["contents"]].to_numpy() * layout["to_percent"])
+    cores.attrs["name"] = path.name
+    return cores
+
+
+def _credit(name: str, entry: dict[str, Any]) -> None:
+    notify(f"{name}: {entry['summary']}.\nCredit: {entry['credit']}\nLicence: {entry['licence']}")
+
+
+def _find(name: str) -> tuple[str, dict[str, Any]]:
+    catalogue = _catalogue()
     for key, entry in catalogue.items():
         if name.lower() in (key, *(Path(file["name"]).stem for file in entry["files"])):
             return key, entry
@@ -277,7 +302,8 @@ def _curated(name: str, entry: dict[str, Any], reading: Reading) -> Reading:
         return pd.Series(prefixed, dtype=object)
 
     rows = rows.assign(source=keys(labels), study=keys(labels.map(first)))
-    flags = [entry.get("flags", {}).get(label) for label in labels.to_numpy()[results["row"]]]
+    own, common = entry.get("flags", {}), entry.get("flag")
+    flags = [own.get(label, common) for label in labels.to_numpy()[results["row"]]]
     used, positions = np.unique(results["row"], return_inverse=True)
     return replace(
         reading,

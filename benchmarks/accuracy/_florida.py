@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mixlife.kb.datasets import profile_table
+from mixlife.kb.messages import listening
 from mixlife.kb.reading.units import known_unit
 
 from ..common import REFERENCE
@@ -57,7 +58,8 @@ def florida():
     if not FILE.is_file():
         print(f"Skipped: this needs {FILE}.")
         sys.exit()
-    points = profile_table("florida", FILE)
+    with listening(lambda _: None):
+        points = profile_table("florida", FILE)
     table = pd.read_csv(FILE, na_values="b", dtype={"GNumber": str}).set_index("GNumber")
     cores = pd.DataFrame(
         {

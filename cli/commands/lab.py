@@ -1,7 +1,8 @@
-"""Laboratory results: lab migration, lab rcpt and micp."""
+"""Laboratory results: lab migration, lab rcpt, lab profile and micp."""
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import re
 from collections.abc import Callable
@@ -13,9 +14,11 @@ import click
 from ... import kb
 from ...models import lab as laboratory
 from .. import output, reports
-from ..inputs import encoding_option, reading_of, reading_options
-from ..options import INPUT_FILE, format_and_db_options, one_of, together
+from ..inputs import encoding_option, mapping_options, reading_of, reading_options
+from ..options import INPUT_FILE, figure_options, format_and_db_options, one_of, together
 from ..reports.blocks import Block, print_blocks
+
+_SEVERAL_MIXES = "--name is for one mix, and this file names several."
 
 
 def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[float | None]:
@@ -66,7 +69,7 @@ _test_options = together(
 
 @click.group()
 def lab() -> None:
-    """Turn raw migration or RCPT readings into results.
+    """Turn migration, RCPT or chloride readings into results.
 
     Example: mixlife lab migration worksheet.csv
     """
@@ -141,6 +144,93 @@ def rcpt(file: Path | None, age: float | None, encoding: str | None, **options: 
     _finish(test, lambda: reports.laboratory.print_charge(test), from_file=bool(file), **options)
 
 
+_PROFILE_METHODS = {
+    "nt-build-443": "NT Build 443",
+    "astm-c1556": "ASTM C1556",
+    "field": "field exposure",
+}
+
+
+@lab.command()
+@click.argument("file", type=INPUT_FILE, required=False)
+@click.option("--dataset", metavar="NAME", help="Fetch a public set of profiles, such as florida.")
+@click.option("--days", type=float, metavar="N", help="Time of exposure, if the file has none.")
+@click.option(
+    "--initial-chloride",
+    type=float,
+    metavar="X",
+    help="Content before the exposure, in the file's unit. Default: the file's, else 0.",
+)
+@click.option("--fit-initial", is_flag=True, help="Fit the initial chloride too.")
+@click.option(
+    "--method",
+    type=one_of(*_PROFILE_METHODS),
+    help="A test leaves out the outermost layer. Default: field after two years, else a test.",
+)
+@click.option(
+    "--skin", type=float, metavar="MM", help="Leave out the points above this depth, and no others."
+)
+@click.option(
+    "--density", type=float, metavar="KG/M3", help="Of the concrete, for kg/m³ and lb/yd³."
+)
+@figure_options
+@mapping_options
+@_test_options
+def profile(
+    file: Path | None,
+    dataset: str | None,
+    fit_initial: bool,
+    skin: float | None,
+    fmt: str,
+    **options: Any,
+) -> None:
+    """Diffusion and surface chloride from chloride profiles.
+
+    Fits tests by NT Build 443 or ASTM C1556, and cores from the field. FILE has columns such as
+    Core, Depth (mm) and Chloride (% of concrete); or a column, or a row, for each profile. --age
+    is the age at which the exposure began.
+
+    \b
+    Examples:
+      mixlife lab profile profiles.csv --days 35 --initial-chloride 0.01
+      mixlife lab profile cores.xlsx --figures out
+      mixlife lab profile --dataset florida --skin 2.5 --fit-initial
+    """
+    if not file and not dataset:
+        raise click.UsageError("Give a file, or a public set with --dataset.")
+    if fit_initial and options["initial_chloride"] is not None:
+        raise click.UsageError("Give either --initial-chloride or --fit-initial.")
+    read = laboratory.read_profiles(
+        kb.profile_table(dataset, file) if dataset else file,
+        density_kg_m3=options.pop("density"),
+        **{name: options.pop(name) for name in ("days", "initial_chloride", "mapping", "encoding")},
+    )
+    method = _PROFILE_METHODS.get(options.pop("method"))
+    stated = {"mix": options.pop("name"), "age_days": options.pop("age"), "method": method}
+    if stated["mix"] and read.profiles["mix"].nunique() > 1:
+        raise click.UsageError(_SEVERAL_MIXES)
+    profiles = read.profiles.assign(**{name: value for name, value in stated.items() if value})
+    read = dataclasses.replace(read, profiles=profiles)
+    fits = laboratory.fit_profiles(read, skin_mm=skin, fit_initial=fit_initial)
+    folder, kind, replace = map(options.pop, ("figures", "figure_format", "replace"))
+    if folder:
+        from ..figures.canvas import save_all
+        from ..figures.profiles import profile_plots
+
+        save_all(profile_plots(fits), folder, kind, replace)
+
+    def show() -> None:
+        if fmt != "table":
+            output.print_frame(fits.results, fmt)
+        elif len(fits.fitted):
+            print_blocks(reports.profiles.profile_blocks(fits, fit_initial))
+        for name, place, cause in fits.failed.itertuples(index=False):
+            where = "" if cause.startswith(place.partition(",")[0]) else f" ({place})"
+            output.notice(f"Not fitted: {name}{where}: {cause}.")
+
+    _save_and_show(fits.records, show, len(fits.failed), **options)
+
+
 @click.command()
 @click.argument("file", type=INPUT_FILE, required=False)
 @click.option("--summary", is_flag=True, help="Only the summary by property and application.")
@@ -209,7 +299,7 @@ def _check_one_input(file: Path | None, typed: bool, options: str) -> None:
 
 def _named(specimens: list[Any], name: str | None) -> list[Any]:
     if name and len({item.mix for item in specimens if item.mix != item.specimen}) > 1:
-        raise click.UsageError("--name is for one mix, and this file names several.")
+        raise click.UsageError(_SEVERAL_MIXES)
     for item in specimens:
         item.mix = name or item.mix
     return specimens

@@ -4,6 +4,7 @@ from . import laboratory as laboratory
 from . import life as life
 from . import micp as micp
 from . import predictions as predictions
+from . import profiles as profiles
 from . import records as records
 from . import remaining as remaining
 from . import scores as scores

@@ -2,26 +2,38 @@
 
 import math
 import re
+from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from ..arrays import Objects
 from ..paths import constants
 from ..text import plain
 from .cells import Cell, Says, parse_value
 from .units import Unit, find_unit, parse_unit
 from .words import FILLERS, PHRASES, tokens, with_spaces
 
+_WORDS = constants("words")["profiles"]
 #: What a chloride content may be a percentage of.
 BASES = ("concrete", "binder", "cement")
 #: The roles that a header has when its words say one of these things and no more.
-_PLAIN_ROLES = ("age_days", "exposure_days", "mix", "zone", "method", "treatment", "note")
+_PLAIN_ROLES = ("age_days", "exposure_days", "mix", "zone", "method", "treatment", "note", "unit")
 _OF_CONTENT = {*BASES, "chloride", "total", "mean", "specimen", "mortar", "powder", "value"}
 _OF_DEPTH = {"depth", "layer", "from", "to", "middle", "mean", "specimen", "concrete"}
+_OTHER = {
+    *("other", "sd", "cov", "mean", "n", "w_b", "w_c", "cast_date", "test_date"),
+    *("surface_chloride", "bulk_diffusion"),
+}
 _NUMBER = r"\d+ \d/\d+|\d/\d+|\d*[.,]?\d+"
 _LENGTH = r'mm|cm|inch(?:es)?|in\b\.?|"|m\b'
 _LAYER = re.compile(
-    rf"({_NUMBER}) ?(?:{_LENGTH})? ?(?:(?:-+|~|\.{{2,3}}|to|bis|a) ?({_NUMBER}))?"
-    rf" ?\(?({_LENGTH})?\)?"
+    rf"({_NUMBER})(?: ?(?:{_LENGTH})? ?(?:-+|~|\.{{2,3}}|to|bis|a) ?({_NUMBER}))?"
+    rf"(?: ?\(?({_LENGTH})\)?)?"
+)
+_PLAIN = re.compile(r"[0-9]{1,4}(\.[0-9]+)?")
+_CHLORIDE = re.compile(
+    "(?<![a-z])cl(?![a-z])|"
+    + "|".join(w.strip() for w in plain(_WORDS["chloride"]).split(",") if w.strip() != "cl")
 )
 _BY_MASS = {"mg/kg": "ppm", "ug/g": "ppm", "g/100 g": "%", "g/100g": "%"}
 
@@ -45,8 +57,9 @@ class ProfileHeader(NamedTuple):
 @cache
 def _phrases() -> dict[str, str]:
     known = {phrase: names[0] for phrase, names in PHRASES.items() if len(phrase) > 1}
-    known |= dict.fromkeys(FILLERS - {"test", "standard"}, "filler")
-    for name, listed in constants("words")["profiles"].items():
+    known |= dict.fromkeys(FILLERS - {"test", "standard", "unit"}, "filler")
+    known = {phrase: name for phrase, name in known.items() if name != "chloride_mg_l"}
+    for name, listed in _WORDS.items():
         known |= {"".join(tokens(words)): name for words in plain(listed).split(",")}
     return known | {"t": "exposure_days", "/": "filler"}
 
@@ -83,9 +96,9 @@ def profile_header(text: str) -> ProfileHeader:
     unit, rest = find_unit(words) if len(words) > 1 else (None, words)
     second, shorter = find_unit(rest) if unit else (None, rest)
     length = next((u for u in (unit, second) if u and u.kind == "length"), None)
-    if second and length:
+    if second and (length or second.kind == (unit and unit.kind)):
         unit, rest = (second if unit is length else unit), shorter
-    names = _meanings(rest)
+    names = _meanings(re.sub(r"^c\b(?=[ (]*(x\)|$|\)))", "", rest) if is_content(unit) else rest)
     stated = [basis for basis in BASES if basis in names or (unit and unit.text.endswith(basis))]
     if not stated and "chloride" in names and "specimen" in names and "unknown" not in names:
         stated = ["concrete"]
@@ -106,8 +119,8 @@ def _role(names: set[str], unit: Unit | None, words: str) -> str | None:
     if "initial" in names and names <= {*_OF_CONTENT, "initial"} and kind != "time":
         return "initial_chloride"
     if names <= _OF_CONTENT and (is_content(unit) or not unit):
-        content = re.match(r"c\b|conc\b|concentration|content", words) or unit
-        if "chloride" in names or (content and names <= {*BASES} and kind != "mass"):
+        content = re.match(r"conc\b|concentration|content", words) and names <= {*BASES}
+        if "chloride" in names or ((content or (unit and not names)) and kind != "mass"):
             return "chloride"
     if names <= _OF_DEPTH and kind in (None, "length"):
         ends = names & {"from", "to"}
@@ -132,16 +145,42 @@ def _role(names: set[str], unit: Unit | None, words: str) -> str | None:
         return "exposure_days"
     if len(subjects) == 1 and (role := min(subjects)) in _PLAIN_ROLES:
         return role
-    other = names & {"other", "sd", "cov", "mean", "w_b", "w_c", "n", "cast_date", "test_date"}
+    other = names & _OTHER
     foreign = unit and not is_content(unit) and kind != "time"
     return "other" if (other and "unknown" not in names) or foreign or "sd" in names else None
 
 
+def holds_profiles(rows: Objects, mapped: Collection[str]) -> bool:
+    """Whether the first rows of a table head chloride by depth. `mapped` headers do not count."""
+    lines = [
+        [cell for cell in row if isinstance(cell, str) and plain(cell[:200]) not in mapped]
+        for row in rows
+    ]
+    if not _CHLORIDE.search(plain(" ".join(cell[:200] for line in lines for cell in line))):
+        return False
+    headers = [[*map(profile_header, line)] for line in lines]
+    of_contents = any(
+        "chloride" in h.names and (h.role in ("chloride", "free") or is_content(h.unit))
+        for line in headers
+        for h in line
+    )
+    return of_contents and any(
+        any(h.role in ("depth", "to") for h in line)
+        or sum(bool(h.depth and re.search(_LENGTH, h.depth)) for h in line) > 2
+        or any({"chloride", "depth"} <= h.names and is_content(h.unit) for h in line)
+        for line in headers
+    )
+
+
 def parse_layer(cell: Cell, decimal: str | None) -> tuple[float, float, Unit | None]:
     """Return where a layer begins and ends, and its unit. Both are NaN if the cell is no depth."""
-    found = _LAYER.fullmatch(plain(cell.replace("″", '"'))) if isinstance(cell, str) else None
+    if isinstance(cell, str) and decimal == "." and _PLAIN.fullmatch(cell):
+        return float(cell), float(cell), None
+    found = _LAYER.fullmatch(plain(cell[:80].replace("″", '"'))) if isinstance(cell, str) else None
     if not found:
-        number = cell if isinstance(cell, float | int) and cell >= 0 else math.nan
+        value = parse_value(cell, decimal)
+        exact = value.number >= 0 and value.qualifier == "=" and math.isnan(value.other)
+        number = value.number if exact and not value.unit else math.nan
         return number, number, None
     start, end = (_length(text, decimal) for text in (found[1], found[2] or found[1]))
     unit = parse_unit(found[3].replace('"', "in")) if found[3] else None

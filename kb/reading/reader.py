@@ -1,17 +1,20 @@
 """The ways into the reader, for files, DataFrames and typed mixes, and its rounds of questions."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias, cast
 
+import numpy as np
 import pandas as pd
 
+from ..arrays import Objects
 from ..checks import check_choice
 from ..messages import MixlifeError
 from ..paths import PathLike
 from ..questions import OpenQuestions, Question, as_mapping, ask
-from ..text import readable
+from ..text import plain, readable
 from ..vocabulary import (
     ADDITIONS,
     BINDERS,
@@ -22,13 +25,16 @@ from ..vocabulary import (
 from .assembly import Reading, assemble
 from .grids import Grid, read_grids
 from .headers import suggest_column
-from .layout import find_tables
+from .layout import SEARCH_CELLS, find_tables
 from .mappings import IGNORE, MappingLike, TableMapping, load_mapping
 from .meanings import identify
+from .profile_headers import holds_profiles
 from .tables import Sheet, as_frame, frame_table, is_typed, typed_table
 from .unread import unknown_numbers, unread_fields
 from .words import DERIVED, LABELS
 
+#: The headers of profiles are looked for this far down.
+_PROFILE_ROWS = 20
 #: Columns that only a stored record has.
 _CARRIED = {*DERIVED, *LABELS, *PROPERTIES} - {*MIX_COLUMNS, *CONDITION_COLUMNS}
 
@@ -74,9 +80,14 @@ def read_table(
     if is_typed(source):
         return read_mixes(cast(str | list[str], source), mapping=mapping)
     if (frame := as_frame(source)) is not None:
-        return _settled(
-            lambda given: assemble([identify(frame_table(frame), given)], given), mapping
-        )
+
+        def read_frame(given: TableMapping) -> Reading:
+            table = frame_table(frame)
+            if _holds_profiles(np.array([[c.own for c in table.columns]], dtype=object), given):
+                raise MixlifeError(_about_profiles(table.name, "FILE"))
+            return assemble([identify(table, given)], given)
+
+        return _settled(read_frame, mapping)
     paths = source if isinstance(source, list | tuple) else [source]
     if not paths:
         raise MixlifeError("Give at least one mix or file.")
@@ -217,9 +228,15 @@ def _sheets(path: Any, grids: list[Grid], mapping: TableMapping, notes: list[str
     if mapping.sheet and grids[0].sheet:
         check_choice("sheet", mapping.sheet, [str(grid.sheet) for grid in grids])
         grids = [grid for grid in grids if grid.sheet == mapping.sheet]
+    profiles = [grid for grid in grids if _holds_profiles(grid.cells, mapping)]
+    pointers = [_about_profiles(grid.title, shlex.quote(readable(str(path)))) for grid in profiles]
+    grids = [grid for grid in grids if all(grid is not other for other in profiles)]
+    notes += pointers
     tables = [table for grid in grids for table in find_tables(grid, mapping)]
     found = [identify(replace(table, file=readable(os.fspath(path))), mapping) for table in tables]
     useful = [sheet for sheet in found if _has_content(sheet, len(grids) == len(found) == 1)]
+    if pointers and not useful:
+        raise MixlifeError(pointers[0])
     # A table of numbers under unknown headers leads to questions.
     if not (useful := useful or [sheet for sheet in found if unknown_numbers(sheet)]):
         raise MixlifeError(
@@ -235,6 +252,20 @@ def _sheets(path: Any, grids: list[Grid], mapping: TableMapping, notes: list[str
         if sheet.table.name in read and sheet not in useful
     ]
     return useful
+
+
+def _holds_profiles(cells: Objects, mapping: TableMapping) -> bool:
+    if mapping.other_columns == IGNORE:
+        return False
+    return holds_profiles(cells[:_PROFILE_ROWS, :SEARCH_CELLS], {*map(plain, mapping.columns)})
+
+
+def _about_profiles(title: str, file: str) -> str:
+    return (
+        f"{title} holds chloride by depth, which is not read as mixes or results.\n"
+        f"To fit the profiles, run: mixlife lab profile {file}\n"
+        f"For the years that a structure has left, run: mixlife life remaining {file}"
+    )
 
 
 def _has_content(sheet: Sheet, alone: bool) -> bool:

@@ -12,9 +12,11 @@ import pandas as pd
 
 from ...kb.arrays import Integers, Objects, each_distinct, is_filled
 from ...kb.checks import check_choice, suggestion
+from ...kb.datasets import dataset_of, profile_table
 from ...kb.messages import MixlifeError
 from ...kb.reading import Cell, Grid, read_grids
 from ...kb.reading.cells import text_of
+from ...kb.reading.grids import column_letters
 from ...kb.reading.layout import SEARCH_CELLS, Score, find_table, is_number, label_of
 from ...kb.reading.mappings import IGNORE, TableMapping
 from ...kb.reading.profile_headers import ProfileHeader, is_content, parse_layer, profile_header
@@ -61,6 +63,11 @@ class Layout:
     series: list[Series]
     heading: ProfileHeader
 
+    @property
+    def by_row(self) -> bool:
+        """Whether each profile has a line, and each depth a column."""
+        return self.series[0].depths[0] not in self.fields
+
     def with_role(self, *roles: str | None) -> list[Field]:
         """Return the fields that have any of these roles, and hold no contents."""
         contents = [series.contents for series in self.series]
@@ -73,6 +80,8 @@ def source_grids(source: Any, encoding: str | None) -> list[Grid] | Table:
         return frame_table(frame)
     if not isinstance(source, str | os.PathLike):
         raise MixlifeError(f"Profiles are a path or a DataFrame, not a {type(source).__name__}.")
+    if name := dataset_of(source):
+        return frame_table(profile_table(name, source))
     return read_grids(source, encoding=encoding)
 
 
@@ -261,6 +270,8 @@ def _field(column: Column, mapping: TableMapping) -> Field:
     if column.above and plain(column.text) not in map(plain, mapping.columns):
         own, whole = profile_header(column.own), profile_header(f"{column.above} {column.own}")
         header = whole if whole.role not in (None, "other") and not own.depth else own
+        if header.role is None and "chloride" in whole.names:
+            header = whole._replace(role=None, depth=own.depth)
     for name, cells in mapping.values.items():
         if plain(name) == plain(column.text):
             changed = each_distinct(column.cells, lambda c, new=cells: new.get(text_of(c), c))  # type: ignore[misc]
@@ -284,29 +295,31 @@ def _by_column(fields: list[Field]) -> list[Series]:
     if not depths:
         return []
     contents = [f for f in fields if f.header.role == "chloride"]
+    contents = [f for f in contents if "chloride" in f.header.names] or contents
     if total := [f for f in contents if "total" in f.header.names]:
         contents = total if len({f.column.own for f in contents}) > 1 else contents
     unnamed = [f for f in fields if f.header.role is None and _holds(f, is_number)]
     # "Cl, core 2", or just "K2" where no column is headed as chloride alone.
-    labelled = [f for f in unnamed if "chloride" in f.header.names]
-    if not contents or (len(contents) == 1 and contents[0].header != _own(contents[0])):
+    headed = any("chloride" in profile_header(f.column.own).names for f in contents)
+    named = any(f.header.role in ("profile", "specimen") for f in fields)
+    if not contents or not (headed or named):
+        labelled = [f for f in unnamed if "chloride" in f.header.names]
         beside = [f for f in unnamed if _position(f) > _position(depths[0])]
         contents = sorted([*contents, *(labelled or beside)], key=_position)
-    if len(contents) == 1 and contents[0].header.role:
+    # The same contents may stand in several units. That of the concrete is the measured one.
+    units = {(f.header.unit, f.header.basis) for f in contents}
+    if len(units) == len(contents) > 1 and not any(_name(f.column) for f in contents):
+        contents = [min(contents, key=lambda field: field.header.basis != "concrete")]
+    if len(contents) == 1 and (contents[0].header.role or named):
         return [Series(contents[0], depths)]
     paired = sum(f.header.role == depths[0].header.role for f in depths) == len(contents) > 1
     series, left = [], -1
     for field in contents:
         own = [f for f in depths if left < _position(f) < _position(field)] if paired else depths
-        series.append(Series(field, own or depths, _name(field.column)))
+        name = _name(field.column) or f"column {column_letters(_position(field))}"
+        series.append(Series(field, own or depths, name))
         left = _position(field)
     return series
-
-
-def _own(field: Field) -> ProfileHeader:
-    """Return what a header says without the mapping, if that leaves it without a role."""
-    own = profile_header(field.column.own)
-    return own if own.role is None and not field.column.above else field.header
 
 
 def _position(field: Field) -> int:

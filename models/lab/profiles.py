@@ -6,28 +6,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import erfc, stdtrit
+from scipy.special import erfc, erfinv, stdtrit
 
-from ...kb.arrays import Floats, Integers, Mask, Objects, floats, is_filled, texts
+from ...kb.arrays import Floats, Integers, Mask, Objects, first_of, floats, is_filled, texts
 from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError, argument
 from ...kb.paths import constants
+from ...kb.reading.units import YEAR_DAYS
 from ...kb.vocabulary import PROPERTIES
-from .error_function import fit_error_function
+from .error_function import Fit, fit_error_function
 from .profile_reading import FIELD, Profiles, read_profiles
 
 __all__ = ["FIELD", "ProfileFits", "Profiles", "chloride_at", "fit_profiles", "read_profiles"]
 
 _TEST = constants("laboratory")["profile"]["test"]
+_SOME_TEST = "bulk diffusion, standard not confirmed"
 #: mm² a day in 10⁻¹² m²/s.
 _MM2_A_DAY = 0.0864
 #: The most chloride that a profile can show, and the most that is usual, in % of its basis.
-_MOST = {"concrete": (10, 3), "binder": (50, 20), "cement": (50, 20)}
-_FITTED = (
-    *("diffusion", "diffusion_low", "diffusion_high"),
-    *("surface_chloride", "surface_chloride_low", "surface_chloride_high"),
-    *("r2", "ln_diffusion_variance", "covariance", "surface_chloride_variance"),
-)
+_OF_CONCRETE, _OF_BINDER = (10, 3), (50, 20)
+#: The columns of the results that `chloride_at` takes after the depth.
+CURVE = ("days", "diffusion", "surface_chloride", "initial_chloride")
+#: The profiles of which something is true, and the words for it.
+Rule = tuple[Mask, str]
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ class ProfileFits:
         10⁻¹² m²/s, and ``surface_chloride`` and ``initial_chloride`` in % of the ``basis``. Those
         ending in ``_low`` and ``_high`` give 90 % ranges. ``ln_diffusion_variance``,
         ``covariance`` and ``surface_chloride_variance`` are the covariance matrix of ln D and Cs.
-        There are also ``r2``, ``points_used``, ``points_left_out`` and ``warnings``. A profile
-        that could not be fitted has a ``cause`` and no numbers.
+        There are also ``r2``, ``points_used``, ``points_left_out``, ``warnings`` and NT Build 443's
+        ``penetration_mm_sqrt_year``. One that could not be fitted has a ``cause`` and no numbers.
     points : DataFrame
         Those of `Profiles.points`, with the ``fitted`` content. ``left_out`` gives the reason for
         each that was not used.
@@ -63,6 +64,41 @@ class ProfileFits:
     def failed(self) -> pd.DataFrame:
         """The ``profile``, ``place`` and ``cause`` of the others."""
         return self.results.loc[self.results["cause"].notna(), ["profile", "place", "cause"]]
+
+    def records(self) -> pd.DataFrame:
+        """Return the results as a table that `mixlife.kb.add` stores.
+
+        The models predict the coefficient of a test, and the surface chloride in the field. So a
+        core's coefficient and a test's surface chloride are flagged, and train nothing. Surface
+        chloride is kept only in % of concrete.
+        """
+        fits = self.fitted
+        if fits.empty:
+            raise MixlifeError("There is no result to store.")
+        in_field = fits["method"] == FIELD
+        shared = fits[["treatment", "zone", "age_days", "place"]].assign(
+            mix=first_of(*(texts(fits, name) for name in ("mix", "location", "profile"))),
+            specimen_name=fits["profile"],
+            exposure_days=fits["days"],
+            note=fits["warnings"],
+        )
+        diffusion = shared.assign(
+            property="bulk_diffusion",
+            value=fits["diffusion"],
+            method=fits["method"].replace(FIELD, "field core").fillna(_SOME_TEST),
+            flags=np.where(in_field, "fitted to a core from the field, and not to a test", ""),
+        )
+        surface = shared.assign(
+            property="surface_chloride",
+            value=fits["surface_chloride"],
+            method=np.where(in_field, FIELD, "immersion in the laboratory"),
+            flags=np.where(in_field, "", "from a test's bath, and not from the field"),
+        )
+        table = pd.concat([diffusion, surface[fits["basis"] == "concrete"]], ignore_index=True)
+        return table.assign(
+            value=[float(f"{value:.4g}") for value in table["value"]],
+            unit=[PROPERTIES[name].unit for name in table["property"]],
+        )
 
 
 def chloride_at(
@@ -105,97 +141,56 @@ def fit_profiles(
     read = source if isinstance(source, Profiles) else read_profiles(source, **reading)
     profiles, points = read.profiles, read.points
     days, causes = floats(profiles, "days"), texts(profiles, "cause").copy()
-    if np.isnan(days).all():
+    if np.isnan(days).all() and not is_filled(causes).all():
+        aged = profiles["age_days"].notna().any()
         raise MixlifeError(
             f"The time of exposure is not stated. Give {argument('days')}, or a column such as "
             "'Exposure (days)' or 'Age (years)'."
+            + (" An age under a year is taken as that at which the exposure began." if aged else "")
         )
-    row, depths, contents = points["row"].to_numpy(), *(floats(points, n) for n in _MEASURED)
-    size, in_test = len(profiles), texts(profiles, "method") != FIELD
-    left_out = _left_out(row, depths, contents, in_test, skin_mm, texts(points, "left_out"))
-    used = ~is_filled(left_out)
+    row, size = points["row"].to_numpy(), len(profiles)
+    depths, contents = floats(points, "depth_mm"), floats(points, "chloride")
+    known = is_filled(contents)
+    measured = _Shape(row[known], depths[known], contents[known], size)
+    left_out = _left_out(points, measured, texts(profiles, "method") != FIELD, skin_mm)
+    kept = ~is_filled(left_out)
+    used = _Shape(row[kept], depths[kept], contents[kept], size)
     stated = floats(profiles, "initial_chloride")
     initial = np.full(size, np.nan) if fit_initial else np.nan_to_num(stated)
-    shape = _Shape(row[used], depths[used], contents[used], size)
-    limits = np.array([_MOST[basis] for basis in profiles["basis"]]).reshape(size, 2)
     fewest = 3 + fit_initial
-    for bad, cause in (
+    _refuse(
+        causes,
         (~(days > 0), "it has no time of exposure"),
-        (shape.peak > limits[:, 0], "its contents are impossibly high; check their unit"),
-        (shape.depths < fewest, f"fewer than {fewest} depths are left to fit"),
-        (shape.peak <= initial, "no content lies above the initial chloride"),
-        (shape.last >= shape.peak, "the content does not fall with depth"),
-    ):
-        causes[bad & ~is_filled(causes)] = cause
-    chosen = ~is_filled(causes)
-    numbers = {name: np.full(size, np.nan) for name in _FITTED}
-    if chosen.any():
-        taken = used & chosen[row]
-        fit = fit_error_function(
-            shape.count[chosen], depths[taken], contents[taken], initial[chosen]
-        )
-        diffusion = fit.length**2 / (4 * _MM2_A_DAY * days[chosen])
-        with np.errstate(invalid="ignore", over="ignore"):
-            reach = stdtrit(np.arange(shape.count.max() + 1), 0.95)[
-                shape.count[chosen] - fewest + 1
-            ]
-            factor, margin = (
-                np.exp(reach * fit.covariance[0] ** 0.5),
-                reach * fit.covariance[2] ** 0.5,
-            )
-        values = (
-            *(diffusion, diffusion / factor, diffusion * factor),
-            *(fit.surface, np.maximum(fit.surface - margin, 0), fit.surface + margin),
-            *(1 - fit.squares / shape.squares[chosen], *fit.covariance),
-        )
-        for name, value in zip(_FITTED, values, strict=True):
-            numbers[name][chosen] = value
-        initial[chosen] = fit.initial
-        edge = np.zeros(size)
-        edge[chosen] = fit.edge
-        _refuse_fits(causes, numbers, edge, shape, initial)
-    good = ~is_filled(causes)
-    numbers = {name: np.where(good, values, np.nan) for name, values in numbers.items()}
-    curve = (days, numbers["diffusion"], numbers["surface_chloride"], initial)
-    fitted = chloride_at(depths, *(values[row] for values in curve))
-    ends = chloride_at(shape.deepest, *curve) - initial
-    height = numbers["surface_chloride"] - initial
-    assumed = np.isnan(stated) & (not fit_initial)
-    warnings = _sentences(
-        good,
-        (numbers["r2"] < 0.9, "the curve fits poorly"),
-        (numbers["diffusion_high"] > 3 * numbers["diffusion"], "the points hardly fix the curve"),
-        (ends > 0.3 * height, "the profile ends before the front does"),
-        (numbers["surface_chloride"] > 2 * shape.peak, "Cs is over twice the highest content"),
-        (shape.peak > limits[:, 1], "the contents are unusually high for their basis"),
-        (
-            assumed & (shape.last - ends > 0.03 * height) & (shape.last > 3 * ends),
-            "the deepest content lies well above the curve, so the initial chloride may not be 0",
-        ),
-        (
-            in_test & (days < _TEST["fewest_days"]),
-            f"the standards ask for {_TEST['fewest_days']} days or more (unconfirmed)",
-        ),
-        (
-            in_test & (shape.depths < _TEST["fewest_points"]),
-            f"the standards ask for {_TEST['fewest_points']} points or more (unconfirmed)",
-        ),
+        (measured.peak > _most(profiles, 0), "its contents are impossibly high; check their unit"),
+        (measured.peak <= initial, "no content lies above the initial chloride"),
+        (measured.last >= measured.peak, "the content does not fall with depth"),
+        (used.depths < fewest, f"fewer than {fewest} depths are left to fit"),
     )
+
+    chosen = ~is_filled(causes)
+    taken = kept & chosen[row]
+    fit = fit_error_function(used.count[chosen], depths[taken], contents[taken], initial[chosen])
+    numbers = _numbers(fit, days[chosen], used.count[chosen] - fewest + 1, used.squares[chosen])
+    found = pd.DataFrame(numbers, np.flatnonzero(chosen)).reindex(profiles.index)
+    _refuse(causes, *_meaningless(found, measured, used))
+    found = found.drop(columns="edge")
+    found.loc[is_filled(causes)] = np.nan
+
     results = profiles.assign(
-        **numbers,
-        initial_chloride=initial,
-        points_used=shape.count,
-        points_left_out=np.bincount(row, minlength=size) - shape.count,
-        warnings=pd.Series(warnings, dtype=object),
+        **found,
+        points_used=np.where(is_filled(causes), 0, used.count),
+        points_left_out=np.bincount(row, minlength=size) - used.count,
         cause=pd.Series(causes, dtype=object),
     )
+    results["penetration_mm_sqrt_year"] = _penetration(results)
+    results["warnings"] = _warnings(results, measured, used, np.isnan(stated) & (not fit_initial))
     first = ["profile", "diffusion", "surface_chloride", "basis", "initial_chloride", "days"]
-    results = results[[*dict.fromkeys([*first, *_FITTED, *results.columns])]]
-    points = points.assign(left_out=pd.Series(left_out, dtype=object), fitted=fitted)
+    results = results[[*dict.fromkeys([*first, *found, *results])]]
+    points = points.assign(
+        left_out=pd.Series(left_out, dtype=object),
+        fitted=chloride_at(depths, *(floats(results, name)[row] for name in CURVE)),
+    )
     return ProfileFits(results, points, read.density_kg_m3)
-
-
-_MEASURED = ("depth_mm", "chloride")
 
 
 class _Shape:
@@ -205,13 +200,12 @@ class _Shape:
         self.count = np.bincount(row, minlength=size)
         new = (np.diff(row, prepend=-1) != 0) | (np.diff(depths, prepend=-1) != 0)
         self.depths = np.bincount(row[new], minlength=size)
-        self.peak, self.last, self.deepest, self.shallowest = np.full((4, size), np.nan)
+        self.peak, self.last, self.deepest = np.full((3, size), np.nan)
         present = self.count > 0
         ends = np.cumsum(self.count)[present]
         starts = ends - self.count[present]
         self.peak[present] = np.maximum.reduceat(contents, starts)
         self.last[present], self.deepest[present] = contents[ends - 1], depths[ends - 1]
-        self.shallowest[present] = depths[starts]
         #: The depth of the outermost point that holds the peak.
         self.peak_depth = np.full(size, np.inf)
         at_peak = contents == self.peak[row]
@@ -220,58 +214,112 @@ class _Shape:
         self.second = np.zeros(size)
         np.maximum.at(self.second, row, np.where(depths == self.peak_depth[row], 0, contents))
         mean = np.bincount(row, contents, size) / np.maximum(self.count, 1)
-        self.squares = np.bincount(row, (contents - mean[row]) ** 2, size)
+        self.squares = np.bincount(row, (contents - mean[row]) ** 2, size).astype(float)
 
 
 def _left_out(
-    row: Integers,
-    depths: Floats,
-    contents: Floats,
-    in_test: Mask,
-    skin_mm: float | None,
-    unread: Objects,
+    points: pd.DataFrame, measured: _Shape, in_test: Mask, skin_mm: float | None
 ) -> Objects:
     """Return why each point is not fitted, or None."""
-    reasons, measured = unread.copy(), is_filled(contents)
-    reasons[~measured & ~is_filled(reasons)] = "no value"
+    row, depths = points["row"].to_numpy(), floats(points, "depth_mm")
+    reasons, known = texts(points, "left_out").copy(), is_filled(floats(points, "chloride"))
     if skin_mm is not None:
-        reasons[measured & (depths < skin_mm)] = "in the skin"
+        reasons[known & (depths < skin_mm)] = "in the skin"
         return reasons
-    shape = _Shape(row[measured], depths[measured], contents[measured], len(in_test))
-    reasons[measured & (depths < shape.peak_depth[row])] = "outside the peak"
+    reasons[known & (depths < measured.peak_depth[row])] = "outside the peak"
     # An outermost layer that is listed without a value has been left out already.
     outermost = np.full(len(in_test), np.inf)
     np.minimum.at(outermost, row, depths)
-    reasons[measured & in_test[row] & (depths == outermost[row])] = "outermost layer"
+    reasons[known & in_test[row] & (depths == outermost[row])] = "outermost layer"
     return reasons
 
 
-def _refuse_fits(
-    causes: Objects, numbers: dict[str, Floats], edge: Floats, shape: _Shape, initial: Floats
-) -> None:
-    """Give a cause to each fit whose numbers would mean nothing."""
-    surface = numbers["surface_chloride"]
-    steep = (edge < 0) | (shape.second - initial < 0.01 * (shape.peak - initial))
-    for bad, cause in (
+def _most(profiles: pd.DataFrame, which: int) -> Floats:
+    return np.where(texts(profiles, "basis") == "concrete", _OF_CONCRETE[which], _OF_BINDER[which])
+
+
+def _refuse(causes: Objects, *rules: Rule) -> None:
+    """Give each profile that has no cause yet that of the first rule that holds."""
+    for holds, cause in rules:
+        causes[holds & ~is_filled(causes)] = cause
+
+
+def _numbers(fit: Fit, days: Floats, freedom: Integers, squares: Floats) -> dict[str, Any]:
+    """Return the columns of the results. The ranges are Student's, of ln D and of Cs."""
+    diffusion = fit.length**2 / (4 * _MM2_A_DAY * days)
+    reach = stdtrit(np.arange(freedom.max(initial=0) + 1), 0.95)[freedom]
+    with np.errstate(all="ignore"):
+        factor, margin = np.exp(reach * fit.covariance[0] ** 0.5), reach * fit.covariance[2] ** 0.5
+        return {
+            "diffusion": diffusion,
+            "diffusion_low": diffusion / factor,
+            "diffusion_high": diffusion * factor,
+            "surface_chloride": fit.surface,
+            "surface_chloride_low": np.maximum(fit.surface - margin, 0),
+            "surface_chloride_high": fit.surface + margin,
+            "initial_chloride": fit.initial,
+            "r2": 1 - fit.squares / squares,
+            "ln_diffusion_variance": fit.covariance[0],
+            "covariance": fit.covariance[1],
+            "surface_chloride_variance": fit.covariance[2],
+            "edge": fit.edge,
+        }
+
+
+def _meaningless(found: pd.DataFrame, measured: _Shape, used: _Shape) -> list[Rule]:
+    """Return the fits whose numbers would mean nothing, by cause."""
+    diffusion, surface, initial = (floats(found, name) for name in CURVE[1:])
+    edge = floats(found, "edge")
+    steep = (edge < 0) | (used.second - initial < 0.01 * (used.peak - initial))
+    return [
         ((edge > 0) | (surface <= initial), "the content hardly falls with depth"),
+        (steep | (surface > 5 * measured.peak), "too few of its points lie on the front"),
+        (~(floats(found, "r2") >= 0.5), "the points do not follow a diffusion curve"),
+        (~(floats(found, "ln_diffusion_variance") < 4), "the points do not fix a curve"),
         (
-            steep | (surface > 10 * shape.peak),
-            "the front lies within one layer; grind thinner ones",
-        ),
-        (~(numbers["r2"] >= 0.5), "the points do not follow a diffusion curve"),
-        (~(numbers["ln_diffusion_variance"] < 4), "the points do not fix a curve"),
-        (
-            PROPERTIES["bulk_diffusion"].impossible(numbers["diffusion"]),
+            PROPERTIES["bulk_diffusion"].impossible(diffusion),
             "its coefficient would be impossible; check the units of depth and time",
         ),
-    ):
-        causes[bad & ~is_filled(causes)] = cause
+    ]
 
 
-def _sentences(among: Mask, *rules: tuple[Mask, str]) -> Objects:
-    """Return, for each profile, the texts of the rules that hold."""
-    found: Objects = np.full(len(among), "", dtype=object)
+def _penetration(results: pd.DataFrame) -> Floats:
+    """Return NT Build 443's K = 2 √D erf⁻¹((Cs − Cr) / (Cs − Ci)), where it has a value."""
+    diffusion, surface, initial = (floats(results, name) for name in CURVE[1:])
+    reference = _TEST["reference_pct_of_concrete"]
+    applies = (texts(results, "basis") == "concrete") & (texts(results, "method") != FIELD)
+    valid = applies & (initial < reference) & (reference < surface)
+    share = np.where(valid, (surface - reference) / (surface - initial), np.nan)
+    return 2 * np.sqrt(diffusion * _MM2_A_DAY * YEAR_DAYS) * erfinv(share)
+
+
+def _warnings(results: pd.DataFrame, measured: _Shape, used: _Shape, assumed: Mask) -> Objects:
+    """Return what is doubtful about each fit. `assumed` is where nothing gave Ci."""
+    days, diffusion, surface, initial = curve = [floats(results, name) for name in CURVE]
+    at_end, height = chloride_at(used.deepest, *curve) - initial, surface - initial
+    in_test = texts(results, "method") != FIELD
+    least = {name: _TEST[f"fewest_{name}"] for name in ("days", "points")}
+    rules: list[Rule] = [
+        (floats(results, "r2") < 0.9, "the curve fits poorly"),
+        (floats(results, "diffusion_high") > 3 * diffusion, "the points hardly fix the curve"),
+        (at_end > 0.3 * height, "the profile ends before the front does"),
+        (surface > 2 * measured.peak, "Cs is over twice the highest content"),
+        (measured.peak > _most(results, 1), "the contents are unusually high for their basis"),
+        (
+            assumed & (used.last - at_end > 0.03 * height) & (used.last > 3 * at_end),
+            "the deepest content lies well above the curve, so the initial chloride may not be 0",
+        ),
+        *(
+            (
+                in_test & (count < least[name]),
+                f"the standards ask for {least[name]} {name} or more (unconfirmed)",
+            )
+            for name, count in (("days", days), ("points", used.depths))
+        ),
+    ]
+    found: Objects = np.full(len(results), "", dtype=object)
     for holds, text in rules:
-        found[holds & among & (found != "")] += "; "
-        found[holds & among] += text
+        holds = holds & is_filled(diffusion)
+        found[holds & (found != "")] += "; "
+        found[holds] += text
     return found

@@ -3,7 +3,7 @@ from .calibration import apparent_diffusion as apparent_diffusion
 from .calibration import bulk_diffusion as bulk_diffusion
 from .calibration import calibrate_to_coefficient as calibrate_to_coefficient
 from .calibration import calibrate_to_profile as calibrate_to_profile
-from .calibration import read_profile as read_profile
+from .calibration import measured_profile as measured_profile
 from .exposure import Ingress as Ingress
 from .exposure import ingress as ingress
 from .hydration import hydrate as hydrate

@@ -1,8 +1,7 @@
 """The simulated bulk diffusion test, measured profiles, and fitting the diffusivity to either."""
 
 import math
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,11 +12,8 @@ from scipy.special import erfc
 from ...kb.arrays import Floats
 from ...kb.messages import MixlifeError, notify
 from ...kb.paths import PathLike
-from ...kb.reading import Cell, Grid, parse_number, read_grids
-from ...kb.reading.cells import Says, parse_value
-from ...kb.reading.layout import find_table
-from ...kb.reading.units import find_unit
-from ...kb.text import plain
+from ...kb.questions import Answers, Question, as_mapping, asking
+from ..lab.profile_reading import read_profiles
 from .exposure import TOTAL, Ingress, ingress
 from .specimens import Specimen, check_range
 
@@ -26,10 +22,6 @@ TEST_NACL = 165.0
 _LAYERS = 10
 #: A fit may stretch or shrink the depths by this much.
 _MOST_STRETCH = 20
-_DEPTH = re.compile(r"depth|tiefe|profond|distance|^(?:x|from|to)\b")
-_CHLORIDE = re.compile(r"chlor|\bcl\b")
-_DEPTH_RANGE = re.compile(r"([\d.,]+) ?(?:-|to) ?([\d.,]+)")
-_MOST_POINTS = 5000
 
 
 @dataclass(frozen=True)
@@ -103,7 +95,7 @@ def calibrate_to_profile(
     ----------
     specimen : Specimen
     profile : DataFrame
-        ``depth_mm`` and ``total_chloride_pct`` of binder, as from `read_profile`.
+        ``depth_mm`` and ``total_chloride_pct`` of binder, as from `measured_profile`.
     days, nacl_g_l : float
         The exposure that gave the profile.
     """
@@ -154,104 +146,41 @@ def _fit_stretch(
     return math.exp(found.x), fit(found.x)[1]
 
 
-def read_profile(
+def measured_profile(
     path: PathLike, specimen: Specimen, *, encoding: str | None = None
-) -> pd.DataFrame:
-    """Read one profile from a CSV file or a workbook, as ``depth_mm`` and ``total_chloride_pct``.
+) -> tuple[pd.DataFrame, float]:
+    """Return a file's one profile as `calibrate_to_profile` takes it, and its days or NaN.
 
-    It needs a depth column, of points or of layers such as "2-4" (or two columns, from and to),
-    and a chloride column. That may be in % of binder, % of cement, % or ppm of concrete, or kg/m³,
-    which `specimen` serves to convert to % of binder.
+    `specimen` serves to convert the contents to % of binder. Any initial chloride is subtracted.
     """
-    grids = read_grids(path, encoding=encoding)
-    found = [(grid, *header) for grid in grids if (header := _header(grid))]
-    if len(found) != 1:
-        raise MixlifeError(
-            f"{path} must hold one table, with headings such as 'depth (mm)' and "
-            f"'chloride (% of binder)'. Found: {len(found)}."
-        )
-    grid, rows, headings, depths, contents = found[0]
-    if len(contents) > 1:
-        contents = [c for c in contents if "total" in headings[c]] or contents
-    if len(contents) > 1 or len(depths) > 2:
-        names = ", ".join(f"'{headings[c]}'" for c in (contents if len(contents) > 1 else depths))
-        raise MixlifeError(f"{grid.title} has several columns to choose from: {names}. Keep one.")
-    if len(grid.rows) > _MOST_POINTS:
-        raise MixlifeError(f"{grid.title} has over {_MOST_POINTS:,} rows. Give one profile.")
-    to_pct = _content_factor(headings[contents[0]], specimen)
-    to_mm = _depth_factor(" ".join(headings[c] for c in depths))
-
-    points: dict[float, float] = {}
-    for r in rows:
-        row = grid.rows[r]
-        value = parse_value(row[contents[0]], grid.decimal)
-        if value.says in (Says.BLANK, Says.NOTHING, Says.UNKNOWN) or value.qualifier != "=":
-            if any(row[c] is not None for c in (*depths, *contents)):
-                notify(f"{grid.place(r)} has no chloride content to fit, and is left out.")
-            continue
-        depth = to_mm * sum(_number(grid, r, c, layers=True) for c in depths) / len(depths)
-        if depth in points:
-            raise MixlifeError(f"{grid.place(r)} repeats the depth {depth:g} mm. Give one profile.")
-        points[depth] = to_pct * _number(grid, r, contents[0])
-    return pd.DataFrame({"depth_mm": list(points), TOTAL: list(points.values())}, dtype=float)
+    binder = 1000 * (1 - specimen.aggregate_share) / specimen.paste_litres
+    density = binder / specimen.binder_mass_share
+    with asking(_usual_units):
+        read = read_profiles(path, density_kg_m3=density, encoding=encoding)
+    if len(read.profiles) > 1:
+        raise MixlifeError(f"{path} holds {len(read.profiles):,} profiles. Give one.")
+    profile, points = read.profiles.iloc[0], read.points.dropna(subset="chloride")
+    if profile["cause"]:
+        raise MixlifeError(f"{profile['cause']}.")
+    for depth in read.points["depth_mm"].drop(points.index):
+        notify(f"The point at {depth:g} mm has no chloride content to fit, and is left out.")
+    shares = {"concrete": 1 / specimen.binder_mass_share, "cement": specimen.cement_share}
+    excess = (points["chloride"] - np.nan_to_num(profile["initial_chloride"])).clip(lower=0)
+    contents = excess * shares.get(profile["basis"], 1)
+    return pd.DataFrame({"depth_mm": points["depth_mm"], TOTAL: contents}), profile["days"]
 
 
-def _header(grid: Grid) -> tuple[list[int], list[str], list[int], list[int]] | None:
-    """Return the rows of data, the headings, and the depth and the chloride columns."""
-
-    def sort(cells: Iterable[Cell]) -> tuple[list[str], list[int], list[int]]:
-        headings = [plain(cell[:200]) if isinstance(cell, str) else "" for cell in cells]
-        contents = [c for c, text in enumerate(headings) if _CHLORIDE.search(text)]
-        depths = [c for c, text in enumerate(headings) if _DEPTH.search(text) and c not in contents]
-        return headings, depths, contents
-
-    table = find_table(grid, lambda cells: all(sort(cells)))
-    if table is None or table.rows is None:
-        return None
-    return table.rows.tolist(), *sort(column.own for column in table.columns)
-
-
-def _number(grid: Grid, row: int, column: int, layers: bool = False) -> float:
-    cell = grid.rows[row][column]
-    texts = [cell]
-    if isinstance(cell, str):
-        text = plain(cell).removesuffix("mm" if layers else "%").strip()
-        layer = _DEPTH_RANGE.fullmatch(text) if layers else None
-        texts = list(layer.groups()) if layer else [text]
-    try:
-        numbers = [parse_number(text, grid.decimal) for text in texts]
-    except MixlifeError as error:
-        raise MixlifeError(f"{grid.place(row, column)}: {error}") from None
-    if any(number is None or number < 0 for number in numbers):
-        raise MixlifeError(f"{grid.place(row, column)}: '{cell or ''}' is no number of 0 or more.")
-    return sum(filter(None, numbers)) / len(numbers)
-
-
-def _depth_factor(heading: str) -> float:
-    if re.search(r"\b(?:u?m|ft)\b", heading):
-        raise MixlifeError(f"Give the depths under '{heading}' in mm, cm or inches.")
-    unit, _ = find_unit(heading)
-    if unit and unit.kind == "length":
-        return unit.factor
-    notify(f"'{heading}' has no unit, and is read as mm.")
-    return 1.0
-
-
-def _content_factor(heading: str, specimen: Specimen) -> float:
-    if re.search(r"free|soluble", heading) and "acid" not in heading:
-        raise MixlifeError(f"'{heading}' is not total (acid-soluble) chloride, which a fit needs.")
-    unit, _ = find_unit(heading)
-    if unit and unit.kind == "mass":
-        binder = 1000 * (1 - specimen.aggregate_share) / specimen.paste_litres
-        return 100 * unit.factor / binder
-    if unit and unit.kind == "ppm":
-        return 1e-4 / specimen.binder_mass_share
-    if re.search(r"concrete|sample|mortar|beton", heading):
-        return 1 / specimen.binder_mass_share
-    if re.search(r"cement\b", heading):
-        return specimen.cement_share
-    if not re.search(r"binder|cementitious", heading) and heading != plain(TOTAL):
-        notify(
-            f"'{heading}' is read as % of binder. The fitted diffusivity is the same either way."
-        )
-    return 1.0
+def _usual_units(questions: list[Question]) -> Answers:
+    """Take the simulator's own units where a table states none. A fit leaves the height free."""
+    usual = (
+        "chloride, % of binder",
+        "depth, mm",
+        "from, mm",
+        "to, mm",
+        "exposure, days",
+        "profile",
+    )
+    answers = {q: next((c for c in q.choices if c in usual), "ignore") for q in questions}
+    for question, answer in answers.items():
+        notify(f"{question.text} It is read as: {answer}.")
+    return as_mapping(answers.items())

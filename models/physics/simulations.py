@@ -18,7 +18,7 @@ from .calibration import (
     Calibration,
     calibrate_to_coefficient,
     calibrate_to_profile,
-    read_profile,
+    measured_profile,
 )
 from .species import grams_per_mole
 from .specimens import Specimen, check_range
@@ -73,10 +73,12 @@ class Simulation:
             raise MixlifeError(f"{argument('profile_days')} needs {argument('profile')}.")
         coefficient = self.bulk_diffusion if bulk_diffusion is None else bulk_diffusion
         if profile:
-            if profile_days is None:
+            points, stated = measured_profile(profile, self.specimen, encoding=encoding)
+            if profile_days is None and stated > 0:
+                profile_days = stated
+            elif profile_days is None:
                 profile_days, name = self.days, argument("profile_days")
                 notify(f"The profile is taken to be from {self.days:g} days. Else: {name}")
-            points = read_profile(profile, self.specimen, encoding=encoding)
             bath = self.nacl_g_l if test_nacl_g_l is None else test_nacl_g_l
             fit = calibrate_to_profile(self.specimen, points, profile_days, bath)
         elif coefficient is not None:

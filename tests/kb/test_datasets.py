@@ -142,7 +142,7 @@ def test_a_sign_in_page_is_not_called_a_changed_file(served):
 
 def test_the_list_gives_credits_licences_and_pinned_addresses(run):
     frame = kb.list_datasets()
-    assert len(frame) == 8 and frame[["credit", "licence"]].map(bool).all(axis=None)
+    assert len(frame) == 9 and frame[["credit", "licence"]].map(bool).all(axis=None)
     assert frame["url"].str.contains("/[0-9a-f]{40}/").all()
     assert "CC BY 4.0" in run("datasets", "list").stdout
     assert "Choose from: boxcrete" in run("datasets", "add", "other").stderr

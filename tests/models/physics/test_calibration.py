@@ -15,7 +15,7 @@ from mixlife.models.physics import (
     calibrate_to_coefficient,
     calibrate_to_profile,
     exposure,
-    read_profile,
+    measured_profile,
 )
 
 PC = EXAMPLES["PC"]
@@ -69,6 +69,8 @@ def test_a_profile_that_cannot_be_fitted_is_refused(depths, contents, message):
         "Core 4\n\nDepth [mm];Cl (% of binder)\n0-2;2,0\n2–4;1,0\n4-6;n.d.\nGround in May\n",
         "Depth,Chloride\ncm,% of cement\n0.1,2\n0.3,1\n",
         "From (mm),To (mm),Free Cl,Total chloride (% binder)\n0,2,1,2\n2,4,0.5,1\n",
+        "depth,chloride\n1,2\n3,1\n",
+        "depth (m),chloride (%),initial chloride\n0.001,2.1,0.1\n0.003,1.1,0.1\n",
         "depth (mm),chloride (kg/m³)\n1,8.8\n3,4.4\n",
         # The concrete weighs 640 kg of paste and 1,749 kg of aggregate a cubic metre.
         "depth (mm),chloride (% of concrete)\n1,0.3683\n3,0.1842\n",
@@ -76,23 +78,22 @@ def test_a_profile_that_cannot_be_fitted_is_refused(depths, contents, message):
 )
 def test_a_profile_reads_the_same_however_it_is_written(tmp_path, text):
     (tmp_path / "p.csv").write_text(text, encoding="utf-8")
-    found = read_profile(tmp_path / "p.csv", PC).to_numpy()
+    found = measured_profile(tmp_path / "p.csv", PC)[0].to_numpy()
     assert found == pytest.approx(np.array([[1, 2], [3, 1]]), rel=1e-3)
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,b\n1,2\n", "must hold one table"),
-        ("depth,Cl core 1,Cl core 2\n1,2,3\n", "several columns"),
-        ("depth,chloride\n1,2\n1,3\n", "row 3 repeats"),
+        ("a,b\n1,2\n", "no table of chloride"),
+        ("depth,Cl core 1,Cl core 2\n1,2,3\n", "holds 2 profiles"),
+        ("depth,chloride\n1,2\n3,1\n1,3\n", "row 4 repeats"),
         ("depth,chloride\n1,2\n3,high\n", "row 3, column B"),
         ("depth,chloride\n1,2\n,1\n", "row 3, column A"),
-        ("depth (m),chloride\n0.001,2\n", "in mm, cm or inches"),
         ("depth,water-soluble chloride\n1,2\n", "not total"),
     ],
 )
 def test_an_unclear_profile_is_refused(tmp_path, text, message):
     (tmp_path / "p.csv").write_text(text)
     with pytest.raises(MixlifeError, match=message):
-        read_profile(tmp_path / "p.csv", PC)
+        measured_profile(tmp_path / "p.csv", PC)
