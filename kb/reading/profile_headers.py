@@ -58,6 +58,7 @@ class ProfileHeader(NamedTuple):
 def _phrases() -> dict[str, str]:
     known = {phrase: names[0] for phrase, names in PHRASES.items() if len(phrase) > 1}
     known |= dict.fromkeys(FILLERS - {"test", "standard", "unit"}, "filler")
+    known |= dict.fromkeys(("a", "e", "f", "i", "ii", "iii"), "unknown")  # they may name a core
     known = {phrase: name for phrase, name in known.items() if name != "chloride_mg_l"}
     for name, listed in _WORDS.items():
         known |= {"".join(tokens(words)): name for words in plain(listed).split(",")}

@@ -300,12 +300,13 @@ def _by_column(fields: list[Field]) -> list[Series]:
         contents = total if len({f.column.own for f in contents}) > 1 else contents
     unnamed = [f for f in fields if f.header.role is None and _holds(f, is_number)]
     # "Cl, core 2", or just "K2" where no column is headed as chloride alone.
-    headed = any("chloride" in profile_header(f.column.own).names for f in contents)
+    headers = (profile_header(f.column.own) for f in contents)
     named = any(f.header.role in ("profile", "specimen") for f in fields)
-    if not contents or not (headed or named):
+    if not any(header.role and "chloride" in header.names for header in headers):
         labelled = [f for f in unnamed if "chloride" in f.header.names]
         beside = [f for f in unnamed if _position(f) > _position(depths[0])]
-        contents = sorted([*contents, *(labelled or beside)], key=_position)
+        others = labelled or ([] if contents and named else beside)
+        contents = sorted([*contents, *others], key=_position)
     # The same contents may stand in several units. That of the concrete is the measured one.
     units = {(f.header.unit, f.header.basis) for f in contents}
     if len(units) == len(contents) > 1 and not any(_name(f.column) for f in contents):

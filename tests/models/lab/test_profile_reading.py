@@ -157,6 +157,12 @@ def test_profiles_with_no_name_or_one_name_are_never_pooled(read):
         read(f"Pile,Depth (mm),{CL}\nA,1,.5\nA,5,.3\nA,9,.1\nB,2,.6\nB,6,.2\nB,10,.1")
 
 
+@pytest.mark.parametrize("header", ["Cl A (%),Cl B (%)", "A (%),B (%)", "A,B"])
+def test_one_answer_serves_every_column_of_a_wide_table(read, header):
+    answer = {"columns": {header.split(",")[0]: "chloride, % of concrete"}}
+    assert_as_made(read(columns(f"Depth (mm),{header}"), mapping=answer), "AB")
+
+
 def test_the_initial_chloride_is_in_the_unit_of_the_contents(read):
     text = long("Core,Depth (mm),Chloride (ppm)", "{core},{x},{c}", 1e4)
     assert read(text, initial_chloride=200).profiles["initial_chloride"].tolist() == [0.02] * 2
