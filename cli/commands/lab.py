@@ -12,6 +12,8 @@ from typing import Any
 import click
 
 from ... import kb
+from ...kb.checks import checked_number
+from ...kb.vocabulary import CONDITIONS
 from ...models import lab as laboratory
 from .. import output, reports
 from ..inputs import encoding_option, mapping_options, reading_of, reading_options
@@ -154,7 +156,7 @@ _PROFILE_METHODS = {
 @lab.command()
 @click.argument("file", type=INPUT_FILE, required=False)
 @click.option("--dataset", metavar="NAME", help="Fetch a public set of profiles, such as florida.")
-@click.option("--days", type=float, metavar="N", help="Time of exposure, if the file has none.")
+@click.option("--days", type=float, metavar="N", help="Time of exposure, in place of the file's.")
 @click.option(
     "--initial-chloride",
     type=float,
@@ -206,6 +208,8 @@ def profile(
         **{name: options.pop(name) for name in ("days", "initial_chloride", "mapping", "encoding")},
     )
     method = _PROFILE_METHODS.get(options.pop("method"))
+    if options["age"] is not None:
+        checked_number("--age", options["age"], *CONDITIONS["age_days"].possible, "days")
     stated = {"mix": options.pop("name"), "age_days": options.pop("age"), "method": method}
     if stated["mix"] and read.profiles["mix"].nunique() > 1:
         raise click.UsageError(_SEVERAL_MIXES)

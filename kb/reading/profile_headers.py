@@ -87,6 +87,7 @@ def profile_header(text: str) -> ProfileHeader:
     words = plain(text[:200].replace("″", '"')).replace("%", " % ")
     for spelling, usual in _BY_MASS.items():
         words = words.replace(spelling, usual)
+    words, per_mille = re.subn(r"\b(?:mg/g|g/kg)\b|‰", " ppm ", words)
     words = " ".join(words.split())
     if _LAYER.fullmatch(words):
         return ProfileHeader(depth=words)
@@ -99,6 +100,8 @@ def profile_header(text: str) -> ProfileHeader:
     length = next((u for u in (unit, second) if u and u.kind == "length"), None)
     if second and (length or second.kind == (unit and unit.kind)):
         unit, rest = (second if unit is length else unit), shorter
+    if per_mille and unit and unit.kind == "ppm":
+        unit = Unit("ppm", 1000, "g/kg")
     names = _meanings(re.sub(r"^c\b(?=[ (]*(x\)|$|\)))", "", rest) if is_content(unit) else rest)
     stated = [basis for basis in BASES if basis in names or (unit and unit.text.endswith(basis))]
     if not stated and "chloride" in names and "specimen" in names and "unknown" not in names:

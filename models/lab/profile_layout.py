@@ -14,6 +14,7 @@ from ...kb.arrays import Integers, Objects, each_distinct, is_filled
 from ...kb.checks import check_choice, suggestion
 from ...kb.datasets import dataset_of, profile_table
 from ...kb.messages import MixlifeError
+from ...kb.questions import OpenQuestions, Question
 from ...kb.reading import Cell, Grid, read_grids
 from ...kb.reading.cells import text_of
 from ...kb.reading.grids import column_letters
@@ -160,7 +161,8 @@ def _tables(grid: Grid, mapping: TableMapping) -> Iterator[Table]:
         depths = [parse_layer(header.depth, grid.decimal)[1] for header in headers if header.depth]
         across = len(depths) > 2 and all(a < b for a, b in pairwise(depths))
         down = bool({*roles} & {*DEPTHS}) and (len(headers) - len(depths) > 1 or across)
-        return (len(roles) + 1) * (20 * down + 4 * across * (1 + 2 * bool(roles)))
+        perhaps = "chloride" in roles and any("depth" in header.names for header in headers)
+        return (len(roles) + 1) * (20 * down + 4 * across * (1 + 2 * bool(roles)) + perhaps)
 
     if mapping.header_row:
         grid = replace(grid, cells=grid.cells.copy())
@@ -226,6 +228,7 @@ def _layout(table: Table, mapping: TableMapping) -> Layout | None:
                 f"{table.name}: '{free.text}' is not total (acid-soluble) chloride, which a fit "
                 "needs."
             )
+        _name_unknown_header(fields, table)
         return None
     lines = [] if table.above is None else table.above.tolist()
     stated = [(role, *fact) for role, fact in facts_in(lines, profile_header) if role in _FACTS]
@@ -241,6 +244,21 @@ def _layout(table: Table, mapping: TableMapping) -> Layout | None:
     texts = [*(label_of(cell) for line in lines for cell in line), *table.remarks]
     texts += [column.above for column in table.columns]
     return Layout(table, fields, series, _heading(texts))
+
+
+def _name_unknown_header(fields: list[Field], table: Table) -> None:
+    """Stop at a table that would hold profiles, if only one more header were understood."""
+    numeric = [field for field in fields if _holds(field, _is_depth)]
+    roles = {field.header.role for field in numeric}
+    for field in (field for field in numeric if field.header.role in (None, "other")):
+        if "depth" in field.header.names and "chloride" in roles:
+            text = f"'{field.text}' is not understood, and it may be the depth."
+            raise OpenQuestions([Question(table.name, field.text, text, (), ("depth", IGNORE))], [])
+        if "chloride" in field.header.names and roles & {*DEPTHS}:
+            raise MixlifeError(
+                f"{table.name}: '{field.text}' is not understood. Give total chloride in % of "
+                "concrete or of binder, ppm, kg/m³ or lb/yd³."
+            )
 
 
 def _constant(

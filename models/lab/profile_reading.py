@@ -90,10 +90,15 @@ def read_profiles(
         checked_number(argument("density_kg_m3"), density_kg_m3, 1000, 4500, "kg/m³")
     grids, given = source_grids(source, encoding), load_mapping(mapping)
     while True:
-        layouts, notes = find_layouts(grids, given)
-        readers = [_Reader(one, days, initial_chloride, density_kg_m3, notes) for one in layouts]
-        tables = [reader.read() for reader in readers]
-        questions = [*{q.header: q for reader in readers for q in reader.cells.questions}.values()]
+        try:
+            layouts, notes = find_layouts(grids, given)
+            readers = [
+                _Reader(one, days, initial_chloride, density_kg_m3, notes) for one in layouts
+            ]
+            tables = [reader.read() for reader in readers]
+            questions = [*{q.header: q for one in readers for q in one.cells.questions}.values()]
+        except OpenQuestions as error:
+            questions = error.questions
         if not questions:
             break
         if not (answers := ask(questions)):
@@ -159,6 +164,8 @@ class _Reader:
         profiles = self._profiles(cells, labels, numbers)
         points = cells[cells["depth_mm"].notna()]
         self._check_order(points, profiles)
+        if len(layout.series) == 1 and (only := layout.series[0].contents).header.role is None:
+            self.notes.append(f"{self.table.name}: '{only.text}' is read as total chloride.")
         if unread := [f"'{f.text}'" for f in layout.with_role(None, "other", "free", "chloride")]:
             self.notes.append(f"{self.table.name}: not used: {first_few(unread, 8, ', ')}.")
         if remarks := [f"'{text[:60]}'" for text in self.table.remarks]:

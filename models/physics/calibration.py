@@ -172,14 +172,8 @@ def measured_profile(
 
 def _usual_units(questions: list[Question]) -> Answers:
     """Take the simulator's own units where a table states none. A fit leaves the height free."""
-    usual = (
-        "chloride, % of binder",
-        "depth, mm",
-        "from, mm",
-        "to, mm",
-        "exposure, days",
-        "profile",
-    )
+    usual = {"chloride, % of binder", "exposure, days", "profile", "depth"}
+    usual |= {f"{role}, mm" for role in ("depth", "from", "to")}
     answers = {q: next((c for c in q.choices if c in usual), "ignore") for q in questions}
     for question, answer in answers.items():
         notify(f"{question.text} It is read as: {answer}.")

@@ -79,6 +79,8 @@ def assert_as_made(found, names=("K1", "K2")):
         long(f"Core,Depth (mm),{CL}\n,mm,%", "{core},{x:E},{c}").replace("K1,7", "k1.,7"),
         long(f"Core,Depth (mm),Cl (% of binder),{CL}", "{core},{x},2,{c}"),
         long("Core,Depth (mm),Chloride,Unit", "{core},{x},{c},% of concrete"),
+        long("Core,Distance from surface (mm),Cl (g/kg)", "{core},{x},{c}", 10),
+        long(f"Core,Depth from the exposed surface (mm),{CL}", "{core},{x},{c}"),
         long(f"Core,Depth from (mm),Depth to (mm),{CL}", "{core},{start},{end},{c}"),
         long(f"Core,Depth (mm),,{CL}\n,from,to,", "{core},{start},{end},{c}"),
         long(f"Core,Depth range (mm),Mid-depth (mm),{CL}", "{core},{layer},{x},{c}"),
@@ -180,6 +182,7 @@ def test_the_initial_chloride_is_in_the_unit_of_the_contents(read):
         (long(f"Core,Depth,{CL}", "{core},{inch},{c}"), "Depth", "depth, inches"),
         (long(f"Core,Age,Depth (mm),{CL}", "{core},30,{x},{c}"), "Age", "age, years"),
         (long(f"Pile,Depth (mm),{CL}", "{core},{x},{c}"), "Pile", "profile"),
+        (long(f"Core,Milled depth (in),{CL}", "{core},{inch},{c}"), "Milled depth (in)", "depth"),
         (columns("Depth (mm),K1,K2"), "K1", "chloride, % of concrete"),
     ],
 )
@@ -226,6 +229,7 @@ def test_an_assumed_density_is_told_and_can_be_replaced(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("Depth (mm),Chloride (mg/L)\n1,2\n3,1", r"'Chloride \(mg/L\)' is not understood"),
         ("mix,w_b\nA,0.4", "no table of chloride by depth"),
         (f"Depth (mm),{CL}\n", "no table of chloride by depth"),
         ("Depth (mm),Water-soluble chloride (% of cement)\n1,2\n3,1", "not total"),

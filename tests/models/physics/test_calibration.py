@@ -70,6 +70,7 @@ def test_a_profile_that_cannot_be_fitted_is_refused(depths, contents, message):
         "Depth,Chloride\ncm,% of cement\n0.1,2\n0.3,1\n",
         "From (mm),To (mm),Free Cl,Total chloride (% binder)\n0,2,1,2\n2,4,0.5,1\n",
         "depth,chloride\n1,2\n3,1\n",
+        "milled depth,chloride\n1,2\n3,1\n",
         "depth (m),chloride (%),initial chloride\n0.001,2.1,0.1\n0.003,1.1,0.1\n",
         "depth (mm),chloride (kg/m³)\n1,8.8\n3,4.4\n",
         # The concrete weighs 640 kg of paste and 1,749 kg of aggregate a cubic metre.
