@@ -11,7 +11,7 @@ from ..kb.mix import conditions
 from ..kb.mix.mixes import Mixes, distinct_names
 from ..kb.paths import constants
 from ..kb.scales import Z_90, scale
-from ..kb.vocabulary import NATURAL_CO2_PCT
+from ..kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
 from .predictions import Predictions
 from .predictor.model import Model
 from .production import MANY, Production, productions
@@ -111,6 +111,7 @@ class Assessment:
     carbonation: Estimate
     charge: Test
     resistivity: Test
+    carbonation_in_rain: Test
 
     def __len__(self) -> int:
         return len(self.mixes)
@@ -158,6 +159,7 @@ def assess(mixes: Mixes, models: dict[str, Model]) -> Assessment:
         _estimate_carbonation(mixes, models["carbonation_depth"]),
         _nearest_28_days(mixes, _results(mixes, "charge_passed"), worse=1),
         _nearest_28_days(mixes, _results(mixes, "resistivity"), worse=-1),
+        _carbonation_test(mixes, in_rain=True),
     )
 
 
@@ -188,17 +190,23 @@ def _estimate_strength(mixes: Mixes, model: Model) -> Estimate:
 
 
 def _estimate_carbonation(mixes: Mixes, model: Model) -> Estimate:
-    """The test is the longest natural one, or else the longest mild one."""
     never, period = np.zeros(len(mixes.distinct), dtype=bool), 365 * CARBONATION_YEARS
     found = _predicted(mixes, model, never, worse=1, exposure_days=period, sheltered=1)
-    results = _results(mixes, "carbonation_depth")
-    # Rain slows carbonation, so such a depth understates the rate.
-    results = results[(results["exposure_days"] > 0) & (results["sheltered"] != 0)]
-    co2, days = conditions.co2_pct(results), floats(results, "exposure_days")
-    mild = co2 <= constants("fib34")["co2_pct"]["doubtful_above"]
-    kind = np.select([co2 <= NATURAL_CO2_PCT, mild], [0, 1], 2)
-    test = _preferred(mixes, results, (days, co2), (kind, -days, -floats(results, "value")))
+    test = _carbonation_test(mixes, in_rain=False)
     return Estimate(found, test, never, found.value, found.low, found.high, found.ln_sd)
+
+
+def _carbonation_test(mixes: Mixes, in_rain: bool) -> Test:
+    """The deepest natural test speaks, or else the longest mild one."""
+    results = _results(mixes, "carbonation_depth")
+    results = results[(results["exposure_days"] > 0) & ((results["sheltered"] == 0) == in_rain)]
+    co2, days = conditions.co2_pct(results), floats(results, "exposure_days")
+    if in_rain:  # which no accelerated test is
+        co2 = np.nan_to_num(co2, nan=AIR_CO2_PCT)
+        results = results.assign(co2_pct=co2)
+    mild, depths = co2 <= constants("fib34")["co2_pct"]["doubtful_above"], floats(results, "value")
+    kind = np.select([co2 <= NATURAL_CO2_PCT, mild], [0, 1], 2)
+    return _preferred(mixes, results, (days, co2), (kind, -depths * (kind == 0), -days, -depths))
 
 
 def _predicted(

@@ -225,7 +225,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "dnssm_undated": "Its Dnssm has no age and is taken as 28 d",
     "treated_unused": "Results of treated specimens are not used",
     "bound_unused": "A result that is only a bound cannot pass it",
-    "rain_unused": "Its carbonation depth in the rain is not used",
+    "rain_unused": "Its carbonation depth in the rain can fail it, but not pass it",
     # The limits.
     "w_c": lambda w_c, by_k: f"w/c {w_c:.3f}{' by k-value' if by_k else ''}",
     "cement": lambda mass, digits, by_k: (

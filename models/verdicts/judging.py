@@ -24,6 +24,8 @@ from .lifetime import (
     check_chloride,
     chloride_evidence,
     chloride_lives,
+    deciding_depths,
+    depth_groups,
     governing,
     groups_of,
     lives_of,
@@ -85,9 +87,9 @@ def judge(found: Assessment, project: Project) -> Verdicts:
         findings = check_chloride(found, evidence, lives["chloride"], rivals, project)
         checks.append(against_indicators(findings, found))
     if "carbonation" in asked:
-        groups = groups_of(found, project, "carbonation")
-        lives["carbonation"] = lives_of(groups, count, "carbonation")
-        checks.append(check_carbonation(found.carbonation.test, lives["carbonation"], project))
+        depths = deciding_depths(found, project)
+        lives["carbonation"] = lives_of(depth_groups(depths, project), count, "carbonation")
+        checks.append(check_carbonation(depths, lives["carbonation"], project))
     none = lives_of([], count, None)
     life = governing(*lives.values()) if len(lives) == 2 else next(iter(lives.values()), none)
     life = life.where(texts(found.mixes, "material") == "concrete", none)

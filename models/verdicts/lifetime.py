@@ -69,10 +69,24 @@ class Lives:
 def groups_of(found: Assessment, project: Project, mechanism: str) -> list[MixGroup]:
     """Return the limit states of the mixes that have a result, or a prediction inside the data."""
     if mechanism == "carbonation":
-        test = found.carbonation.test
-        return carbonation_groups(project, test.value, test.exposure_days, test.co2_pct)
+        return depth_groups(deciding_depths(found, project), project)
     evidence = chloride_evidence(found, project)
     return chloride_groups(project, evidence.start, evidence.exponents)
+
+
+def depth_groups(test: Test, project: Project) -> list[MixGroup]:
+    """Return the limit states of the mixes whose depth gives a life."""
+    return carbonation_groups(project, test.value, test.exposure_days, test.co2_pct)
+
+
+def deciding_depths(found: Assessment, project: Project) -> Test:
+    """Rain slows carbonation, so a depth in the rain decides only where it is the worse news."""
+    dry, wet = found.carbonation.test, found.carbonation_in_rain
+    if not wet.done.any():
+        return dry
+    by_dry, by_wet = (outcomes_of(depth_groups(t, project), len(found))["beta"] for t in (dry, wet))
+    worse = (by_wet < by_dry.fillna(project.value("target_beta"))).to_numpy()
+    return Test(*(np.where(worse, vars(wet)[name], own) for name, own in vars(dry).items()))
 
 
 def chloride_evidence(found: Assessment, project: Project) -> Evidence:

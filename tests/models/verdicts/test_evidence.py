@@ -45,6 +45,13 @@ def depth(value, days, **more):
         (CLASS, [d(8), d(12, 91)], "cannot tell", "pass and fail"),
         (CLASS, [d(12), d(6, 91)], "fails", "is over 10"),
         (CARBONATION, [depth(0, 7, co2_pct=0.04)], "cannot tell", "too short"),
+        (CARBONATION, [depth(2, 70, co2_pct=3), depth(40, 7300, sheltered="no")], "fails", "cover"),
+        (
+            CARBONATION,
+            [depth(x, t, co2_pct=0.04) for x, t in ((36, 7300), (5, 9999))],
+            "fails",
+            "cover",
+        ),
         (CARBONATION, [depth(3, 365)], "promising", "no co2_pct"),
         (CARBONATION, [depth(1, 365, co2_pct=0.04, sheltered="no")], "promising", "in the rain"),
     ],
