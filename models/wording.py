@@ -191,6 +191,8 @@ _PREDICTIONS: dict[str, str | Callable[..., str]] = {
     "one_study": "the records are of one study",
     "one_climate": "the outdoor records are of one climate",
     "indoors": "taken as in a climate room; for outdoors, give sheltered as 0 or 1",
+    "ungraded": "range widened, as no class such as 42.5 is given (other grades are not used)",
+    "curing_ignored": "short curing deepens carbonation, which the outdoor records do not show",
     "air_ignored": "the high air content is ignored: the records do not show it",
     "other_region": "range widened, as the cement is not of the records' Chinese types",
     "undated_records": "most records state no age, and are taken as 28 d",

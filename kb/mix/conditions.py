@@ -39,9 +39,9 @@ _SHAPES = {
 _SIZES = re.compile(r"(\d+(?:\.\d+)?)x(\d+(?:\.\d+)?)(?:x(\d+(?:\.\d+)?))?")
 #: The CO₂, in %, that a method prescribes. An accelerated test of no standard has none.
 _METHOD_CO2_PCT = {
-    "en 12390-12": 3.0,
-    "en 13295": 1.0,
-    "gb/t 50082 carbonation": 20.0,
+    r"12390-12|1920-12": 3.0,
+    r"13295": 1.0,
+    r"50082(?!.*(rcm|migrat|charge|flux|frost|freez))": 20.0,  # it holds other tests too
 }
 
 
@@ -90,7 +90,8 @@ def co2_pct(tests: pd.DataFrame) -> Floats:
 
     def prescribed(method: str) -> float | None:
         in_air = AIR_CO2_PCT if carbonation_kind(method) == "natural" else None
-        return next((x for name, x in _METHOD_CO2_PCT.items() if name in plain(method)), in_air)
+        found = (x for pattern, x in _METHOD_CO2_PCT.items() if re.search(pattern, plain(method)))
+        return in_air or next(found, None)
 
     by_method = each_distinct(texts(tests, "method"), prescribed, float)
     return first_of(floats(tests, "co2_pct"), by_method)

@@ -59,6 +59,7 @@ def read_profiles(
     density_kg_m3: float | None = None,
     mapping: MappingLike | None = None,
     encoding: str | None = None,
+    needs_basis: bool = True,
 ) -> Profiles:
     """Read the chloride profiles in a file or a DataFrame.
 
@@ -76,6 +77,8 @@ def read_profiles(
         Of the concrete, for contents in kg/m³ or lb/yd³. 2,350 is assumed.
     mapping, encoding : optional
         As for `mixlife.kb.read_table`.
+    needs_basis : bool
+        Whether to ask what a bare % is of. A fit alone does not need to know.
 
     Raises
     ------
@@ -96,7 +99,9 @@ def read_profiles(
                 _Reader(one, days, initial_chloride, density_kg_m3, notes) for one in layouts
             ]
             tables = [reader.read() for reader in readers]
-            questions = [*{q.header: q for one in readers for q in one.cells.questions}.values()]
+            asked = [q for one in readers for q in one.cells.questions]
+            asked = [q for q in asked if needs_basis or q.choices != BASIS_CHOICES]
+            questions = [*{q.header: q for q in asked}.values()]
         except OpenQuestions as error:
             questions = error.questions
         if not questions:
@@ -233,7 +238,10 @@ class _Reader:
                     f"Give {argument('initial_chloride')} in ppm, as the table has it."
                 )
             initial = self.initial * first["factor"].to_numpy()
-        texts = labels | {"method": methods, "basis": np.array(BASES)[first["basis"]]}
+        texts = labels | {
+            "method": methods,
+            "basis": np.array([*BASES, "an unstated basis"])[first["basis"]],
+        }
         texts |= {"cause": first["cause"], "place": self.table.places(line, None)}
         return pd.DataFrame(
             {name: pd.Series([*values], dtype=object) for name, values in texts.items()}

@@ -235,7 +235,11 @@ def _by_binder(mixes: pd.DataFrame, project: Project, binder: str | None) -> Exp
     fly_ash = floats(shares, "fly_ash_pct") / 100
     w_c = floats(mixes, "w_b") / (1 - (1 - scope["k_fly_ash"]) * fly_ash)
     least, most = np.where(fly_ash[:, None] > 0, scope["w_c_with_fly_ash"], scope["w_c"]).T
-    weights, steps = ageing.weights(shares), ageing.distance(shares)
+    steps = ageing.distance(shares)
+    for name in ageing.BINDERS[1:]:  # a cement that states only a bound may hold none
+        least = shares[f"{name}_pct"] - 3**0.5 * shares[f"{name}_sd"]
+        shares[f"{name}_pct"] *= least > 1e-6
+    weights = ageing.weights(shares)
     # A share that is not known could be anything.
     steps = np.maximum(steps, np.isnan(floats(mixes, "cement_pct")) | unknown_cements(mixes))
     nearest = np.array(ageing.BINDERS, object)[weights.argmax(axis=0)]

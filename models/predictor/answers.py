@@ -207,6 +207,11 @@ class Answers:
         if "other_region" in names:
             other = self.points.values[:, names.index("other_region")] > 0
             remarks["other_region"] = other & ~calibrated
+        if "ungraded" in names:
+            remarks["ungraded"] = (self.points.values[:, names.index("ungraded")] > 0) & ~calibrated
+        if "outdoors" in names:
+            outdoors = self.points.values[:, names.index("outdoors")] > 0
+            remarks["curing_ignored"] = outdoors & (floats(self.rows, "age_days") < 7)
         if "exposure_days" not in names and self.about["undated"]:
             remarks["undated_records"] = np.ones(len(self.rows), dtype=bool)
         return {Reason(code): rows for code, rows in remarks.items()}

@@ -21,7 +21,7 @@ _SIMILAR = [*_SHARES, "sheltered", "splash", "submerged"]
 _DERIVED = ("binder", "dryness", "portland_kg", "portland_to_water", "fly_ash_level", "slag_level")
 _OF_CEMENT = ("rapid", "type_p_o", "type_p_i", "early_strength", "ungraded", "blended_pct")
 _OF_PLACE = ("other_region", "european", "accelerated", "indoors", "outdoors")
-_SILENT = (*_DERIVED, "ageing", "ageing_doubt", *_OF_CEMENT, *_OF_PLACE, *DESIGNATIONS)
+_SILENT = (*_DERIVED, "ageing", "ageing_doubt", "cold", *_OF_CEMENT, *_OF_PLACE, *DESIGNATIONS)
 _SETTLED_BY_A_TEST = ("cube", "cement_class", "grade")
 #: An input that is not given is named if it adds at least this standard deviation.
 _WORTH_NAMING = 0.015

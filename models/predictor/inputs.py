@@ -12,7 +12,7 @@ from ...kb.cements import Cement, cements_of
 from ...kb.mix.composition import Columns
 from ...kb.mix.inputs import numeric_inputs
 from ...kb.text import folded
-from ...kb.vocabulary import ADDITIONS, AIR_CO2_PCT, QUANTITIES
+from ...kb.vocabulary import ADDITIONS, AIR_CO2_PCT, METHODS, QUANTITIES
 from .. import ageing
 
 
@@ -120,6 +120,7 @@ INPUTS = (
             _column("humidity_pct", 65, 10),
             _column("temperature_c", 20, 6),
             ("curing_c", Input("curing temperature", "°C", 20, 6, ("temperature_c",), default=20)),
+            ("cold", Input("curing temperature", "°C", 0, 6, ("temperature_c",), default=0)),
             _column("freeze_thaw_cycles", 0, 50, default=0),
             _column("wet_dry_cycles", 0, 30, default=0),
             _column("chloride_mg_l", 19_000, 3000),
@@ -171,6 +172,11 @@ def encode(rows: pd.DataFrame, names: list[str]) -> Encoded:
     """Take the named inputs from checked rows."""
     codes, cements = cements_of(rows)
     raw = numeric_inputs(rows)
+    if "co2_pct" in names:
+        unknown_test = each_distinct(texts(rows, "method"), _is_unknown_method, bool)
+        raw["accelerated"] = np.where(
+            unknown_test & np.isnan(raw["co2_pct"]), 1, raw["accelerated"]
+        )
     raw |= _mix_inputs(raw) | _test_inputs(raw)
     for name, facts in _cement_inputs(cements, names).items():
         raw[name] = np.array(facts, dtype=float)[codes]
@@ -199,6 +205,11 @@ def encode(rows: pd.DataFrame, names: list[str]) -> Encoded:
     return Encoded(values.T, spread.T, cement, recipe, np.array(unknown, dtype=bool)[codes])
 
 
+def _is_unknown_method(method: str) -> bool:
+    """A standard that is not known may be of an accelerated test, so its CO₂ has to be stated."""
+    return method not in METHODS and bool(re.search(r"\d{3}", method))
+
+
 def _recipe_numbers(cement: Floats, values: Floats, names: list[str]) -> Floats:
     """Give equal recipes equal numbers, in this call and in any other.
 
@@ -219,10 +230,10 @@ def _cement_inputs(cements: list[Cement], names: list[str]) -> dict[str, list[fl
     inputs: dict[str, list[float | None]] = {
         # A blend's strength class says little about the Portland cement in it.
         "cement_class": [None if c.additions else c.strength_class for c in cements],
-        "grade": [c.strength_class for c in cements],
+        "grade": [c.strength_class or _usual_class(c) for c in cements],
         "early_strength": [c.rapid for c in cements],
         "ungraded": [not c.strength_class for c in cements],
-        "blended_pct": [_to_clinker(c) if c.strength_class else 0 for c in cements],
+        "blended_pct": [_added_pct(c) / (100 - _added_pct(c)) for c in cements],
         "rapid": [c.rapid if c else None for c in graded],
         "type_p_o": [c.family == "P·O" if c else None for c in chinese],
         "type_p_i": [c.family == "P·I" if c else None for c in chinese],
@@ -234,10 +245,13 @@ def _cement_inputs(cements: list[Cement], names: list[str]) -> dict[str, list[fl
     return inputs
 
 
-def _to_clinker(cement: Cement) -> float:
-    """Return the mass of a cement's additions over that of the rest."""
-    added = sum(map(sum, cement.additions.values())) / 2
-    return added / (100 - added)
+def _added_pct(cement: Cement) -> float:
+    return sum(map(sum, cement.additions.values())) / 2
+
+
+def _usual_class(cement: Cement) -> float:
+    """The more additions a cement holds, the more often it is of class 32.5."""
+    return 42.5 - _added_pct(cement) / 10
 
 
 def _mix_inputs(raw: Columns) -> Columns:
@@ -274,8 +288,10 @@ def _test_inputs(raw: Columns) -> Columns:
         (raw["accelerated"] == 0) & is_filled(raw["humidity_pct"]) & np.isnan(raw["sheltered"])
     )
     frost = is_filled(raw["freeze_thaw_cycles"]) & (raw["temperature_c"] < 0)
+    curing = np.where(frost, np.nan, raw["temperature_c"])
     return {
-        "curing_c": np.where(frost, np.nan, raw["temperature_c"]),
+        "curing_c": curing,
+        "cold": np.maximum(20 - curing, 0),
         "co2_pct": np.where(np.isnan(raw["accelerated"]), AIR_CO2_PCT, raw["co2_pct"]),
         "accelerated": accelerated.astype(float),
         "indoors": indoors.astype(float),

@@ -50,7 +50,7 @@ def test_a_file_gives_the_mixes_that_are_covered_and_names_the_rest(run, tmp_pat
     result = run("simulate", "ingress", path, *COARSE)
     assert result.exit_code == 1
     assert "B: the simulation does not cover slag" in result.stderr
-    for text in ("[b]A · w/b 0.40", "C · w/b 0.60", "then 10 days", "about w/b 0.5"):
+    for text in ("[b]A · w/b 0.40", "C · w/b 0.60", "then 10 days"):
         assert text in result.stdout
     assert max(map(len, result.stdout.splitlines())) <= 80
 

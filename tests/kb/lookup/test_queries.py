@@ -27,7 +27,7 @@ def records():
         ("dnssm<1.5", "property == 'dnssm' and value < 1.5"),
         ("method=rcm, constant voltage", "method == 'RCM, constant voltage'"),
         ("source=='li2024'", "source == 'li2024'"),
-        ("cement_type~CEM", "cement_type == 'CEM I 52.5N'"),
+        ("cement_type~52.5N", "cement_type == 'CEM I 52.5N'"),
         ("sheltered=yes", "sheltered == 1"),
         ("w_b=none", "w_b != w_b"),
         ("flags!=none", "flags != ''"),

@@ -39,6 +39,7 @@ def quick(name, **options):
 
 
 def test_predictions_equal_a_plain_scikit_learn_loop(records):
+    records = records[records["collection"] == "yang2025"]  # its cements hold no additions
     result = scored(records, "ridge", inputs=INPUTS, filter="none", seed=2)
     plain = cross_val_predict(
         make_pipeline(StandardScaler(), Ridge()),
@@ -161,7 +162,7 @@ def test_records_without_studies_are_never_scored_by_study():
     scores = evaluate("strength", "ridge", split="study", source="yeh1998", jobs=1).scores
     assert set(scores["split"]) == {"mix"}
     assert list(evaluate("carbonation_depth", "ridge").scores["split"].unique()) == ["mix", "row"]
-    with pytest.raises(MixlifeError, match="needs 5 studies, and they hold 1"):
+    with pytest.raises(MixlifeError, match="needs 5 studies, and they hold 2"):
         evaluate("carbonation_depth", "ridge", split="study")
 
 

@@ -23,7 +23,7 @@ def test_each_learned_prior_is_of_a_term_and_names_its_evidence(name):
     learned = constants("learned")[name]
     assert set(learned["terms"]) <= set(Trend(priors_of(name)).terms)
     assert all(3 <= t[3] <= sum(learned["sources"].values()) for t in learned["terms"].values())
-    bundled = kb.query(name)["collection"]
+    bundled = kb.query(name, effects=False)["collection"]
     assert not set(learned["sources"]) & set(bundled)  # those would count twice
 
 
@@ -95,3 +95,29 @@ def test_a_fresh_install_predicts_the_en_cubes(db, reference):
     assert len(cubes) == 1405
     assert np.sqrt(np.mean(np.log(found["value"] / cubes["value"]) ** 2)) < 0.175
     assert 0.87 < cubes["value"].between(found["low"], found["high"]).mean() < 0.93
+
+
+@pytest.mark.parametrize(("method", "co2"), [("GB/T 50082-2009", 20), ("ISO 1920-12", 3)])
+def test_a_carbonation_standard_gives_its_co2(method, co2):
+    mix = {"w_b": 0.5, "exposure_days": 28}
+    named, stated, unknown = (
+        predict("carbonation_depth", mix | test).iloc[0]
+        for test in ({"method": method}, {"co2_pct": co2}, {"method": "JIS A 1153"})
+    )
+    assert named["value"] == stated["value"]
+    assert np.isnan(unknown["value"]) and "give co2_pct" in unknown["reasons"]
+
+
+def test_records_of_cold_curing_give_warm_curing_no_strength():
+    """The added records are made up: they lose 2 % of their strength for each degree of cold."""
+    cold = pd.DataFrame({"w_b": 0.45, "temperature_c": np.resize([5, 10, 22], 60), "study": "cold"})
+    cold["value"] = 45 * np.exp(0.02 * (cold["temperature_c"] - 22))
+    model = fit_model("strength", pd.concat([kb.training_records("strength"), cold]))
+    chilled, usual, warm = model.values(pd.DataFrame({"w_b": 0.45, "temperature_c": [5, 20, 30]}))
+    assert chilled < 0.87 * usual and warm < 1.02 * usual
+
+
+def test_a_blend_of_no_class_lies_between_its_classes(ask):
+    names = ("CEM III/B 32.5 N", "CEM III/B", "CEM III/B 42.5 N")
+    found = ask("strength", *({"w_b": 0.45, "cement_type": name} for name in names))
+    assert found["value"].is_monotonic_increasing and "no class" in found["reasons"][1]

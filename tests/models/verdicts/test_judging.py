@@ -74,8 +74,7 @@ def assessed(rows):
         estimate("dnssm", "outside", at_28, value=dnssm, age_days=age, method=method),
         estimate("strength", "strength_outside", strength_measured, shape=specimen_shapes(rows)),
         estimate("carbonation_depth", "", unknown > 0, **depth),
-        untested,
-        untested,
+        *[untested] * 3,
     )
 
 
