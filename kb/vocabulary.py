@@ -134,6 +134,11 @@ CONDITION_COLUMNS = (*CONDITION_TEXT, *CONDITIONS)
 
 NOT_REPORTED = "not reported"
 
+#: These mark a value that a guide gives as typical, and that is no one test's result.
+TYPICAL_METHODS = {
+    "RCM, published typical value": "dnssm",
+    "ACC, published typical value": "carbonation_depth",
+}
 #: Each test method, with the property that it measures.
 METHODS = {
     "NT Build 492": "dnssm",
@@ -142,7 +147,6 @@ METHODS = {
     "RCM, constant voltage": "dnssm",
     "RCM, variable voltage": "dnssm",
     "RCM, variant not stated": "dnssm",
-    "RCM, published typical value": "dnssm",
     "EN 12390-18": "dnssm",
     "NT Build 443": "bulk_diffusion",
     "ASTM C1556": "bulk_diffusion",
@@ -156,11 +160,11 @@ METHODS = {
     "EN 13295": "carbonation_depth",
     "GB/T 50082 carbonation": "carbonation_depth",
     "accelerated carbonation, standard not stated": "carbonation_depth",
-    "ACC, published typical value": "carbonation_depth",
     "ASTM C39": "strength",
     "EN 12390-3": "strength",
     "ASTM C642": "water_absorption",
     "ASTM C1585": "sorptivity",
+    **TYPICAL_METHODS,
 }
 
 

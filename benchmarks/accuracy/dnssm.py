@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from mixlife.kb.mix.conditions import typical
 from mixlife.models.evaluation import folds
 from mixlife.models.predict import default_model
 from mixlife.models.predictor.model import fit_model
-from mixlife.models.predictor.priors import priors_of
 
 from ..common import print_markdown, scratch
 from ._public import add_public
@@ -42,12 +42,11 @@ def one_result_known(train, test, seed):
 
 def compared(records, predict):
     """Typical values are in every training part, and are never scored."""
-    typical = records["study"].isin(priors_of("dnssm")["typical"])
-    tests, runs = records[~typical], []
+    guide, tests, runs = records[typical(records)], records[~typical(records)], []
     for seed in SEEDS:
         rows, found = zip(
             *(
-                predict(pd.concat([tests.iloc[train], records[typical]]), tests.iloc[test], seed)
+                predict(pd.concat([tests.iloc[train], guide]), tests.iloc[test], seed)
                 for train, test in folds(tests, "study", 10, seed)
             ),
             strict=True,

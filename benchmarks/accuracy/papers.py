@@ -17,7 +17,7 @@ from ..common import REFERENCE, print_markdown, scratch
 
 PUBLIC = {"liu2025": "liu2025-carbonation.xls", "freeze-thaw": "freeze-thaw-strength.csv"}
 CATALOGUE = {
-    "Dnssm": ("dnssm", None),
+    "Dnssm": ("dnssm", "yang2025"),
     "Liu": ("carbonation_depth", "liu2025"),
     "Yeh": ("strength", "yeh1998"),
 }

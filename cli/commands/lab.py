@@ -205,6 +205,7 @@ def profile(
     read = laboratory.read_profiles(
         kb.profile_table(dataset, file) if dataset else file,
         density_kg_m3=options.pop("density"),
+        needs_basis=bool(options["save"]),
         **{name: options.pop(name) for name in ("days", "initial_chloride", "mapping", "encoding")},
     )
     method = _PROFILE_METHODS.get(options.pop("method"))

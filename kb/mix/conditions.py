@@ -11,7 +11,7 @@ import pandas as pd
 from ..arrays import Floats, Mask, Objects, each_distinct, first_of, floats, is_filled, texts
 from ..scales import CLASS_AGE_DAYS
 from ..text import plain
-from ..vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
+from ..vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT, TYPICAL_METHODS
 
 #: The age, in days, of a test that states none.
 USUAL_AGE_DAYS = 28.0
@@ -113,6 +113,11 @@ def treated(tests: pd.DataFrame) -> Mask:
     """Say which specimens were treated. A control was not."""
     names = texts(tests, "treatment")
     return is_filled(names) & (names != "")
+
+
+def typical(tests: pd.DataFrame) -> Mask:
+    """Say which values are published as typical ones."""
+    return each_distinct(texts(tests, "method"), TYPICAL_METHODS.__contains__, bool)
 
 
 def plain_values(results: pd.DataFrame) -> Mask:

@@ -20,6 +20,8 @@ NUMBERS = ("exposure_days", "age_days", "initial_chloride")
 _SURELY_MM = 20
 _DEEPEST_MM = 2000
 _CONTENTS = (*(f"% of {basis}" for basis in BASES[:2]), "ppm", "kg/m3", "lb/yd3")
+#: The answers to the question of what a bare % is of.
+BASIS_CHOICES = tuple(f"chloride, {choice}" for choice in _CONTENTS[:2])
 
 
 class CellReader:
@@ -127,7 +129,7 @@ class CellReader:
             basis = None
         if not basis and not any("chloride," in q.choices[0] for q in self.questions):
             text = "does not say what its % is of" if unit else "has no unit"
-            choices = (f"chloride, {choice}" for choice in _CONTENTS[: 2 if unit else None])
+            choices = BASIS_CHOICES if unit else (f"chloride, {choice}" for choice in _CONTENTS)
             self.ask(field, f"'{field.text}' {text}.", choices)
         return unit or known_unit("%"), basis
 
@@ -217,7 +219,7 @@ class CellReader:
                 "position": field.column.position,
                 **facts,
             }
-        ).assign(basis=BASES.index(basis or "concrete"))
+        ).assign(basis=BASES.index(basis) if basis else len(BASES))
         # In a wide table, a blank only shows that this profile has no such layer.
         blank = values.says == Says.BLANK
         return cells[~blank if len(self.layout.series) > 1 else ~blank | placed]

@@ -20,7 +20,7 @@ from ...kb.reading.units import YEAR_DAYS
 from ...kb.reading.words import DITTO, find_standard
 from ...kb.text import folded, plain
 from ...kb.vocabulary import CONDITIONS, METHODS
-from .profile_cells import NUMBERS, CellReader, filled_down
+from .profile_cells import BASIS_CHOICES, NUMBERS, CellReader, filled_down
 from .profile_layout import Field, Layout, find_layouts, source_grids
 
 FIELD = "field exposure"
@@ -38,7 +38,7 @@ class Profiles:
         A row for each: its unique name ``profile``, its ``mix``, ``location``, ``zone``,
         ``treatment`` and ``method``, the ``days`` of exposure, the ``age_days`` at which that
         began, its ``initial_chloride`` and its ``place``. Contents are in % of its ``basis``, which
-        is concrete, binder or cement. ``cause`` says why it cannot be fitted, and is else missing.
+        is concrete, binder, cement or unstated. ``cause`` says why it cannot be fitted, if so.
     points : DataFrame
         Sorted by the ``row`` of their profile, then by ``depth_mm``, which is a layer's middle.
         ``left_out`` says why a point has no ``chloride``, and is else missing.

@@ -138,6 +138,7 @@ def fit_profiles(
         raise MixlifeError(
             f"These profiles are read already: give {min(reading)} to read_profiles."
         )
+    reading = {"needs_basis": False} | reading
     read = source if isinstance(source, Profiles) else read_profiles(source, **reading)
     profiles, points = read.profiles, read.points
     days, causes = floats(profiles, "days"), texts(profiles, "cause").copy()

@@ -237,8 +237,8 @@ def _by_binder(mixes: pd.DataFrame, project: Project, binder: str | None) -> Exp
     least, most = np.where(fly_ash[:, None] > 0, scope["w_c_with_fly_ash"], scope["w_c"]).T
     steps = ageing.distance(shares)
     for name in ageing.BINDERS[1:]:  # a cement that states only a bound may hold none
-        least = shares[f"{name}_pct"] - 3**0.5 * shares[f"{name}_sd"]
-        shares[f"{name}_pct"] *= least > 1e-6
+        lowest = shares[f"{name}_pct"] - 3**0.5 * shares[f"{name}_sd"]
+        shares[f"{name}_pct"] *= lowest > 1e-6
     weights = ageing.weights(shares)
     # A share that is not known could be anything.
     steps = np.maximum(steps, np.isnan(floats(mixes, "cement_pct")) | unknown_cements(mixes))

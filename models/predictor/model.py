@@ -13,7 +13,7 @@ import pandas as pd
 
 from ...kb.arrays import NO_TEXT, Floats, Integers, Mask, Objects, floats, is_filled, texts
 from ...kb.messages import MixlifeError
-from ...kb.mix.conditions import age_at_test, treated
+from ...kb.mix.conditions import age_at_test, treated, typical
 from ...kb.paths import constants
 from ...kb.reading import TableLike, checked_rows
 from ...kb.text import folded
@@ -290,8 +290,7 @@ def fit_model(property_name: str, records: pd.DataFrame, learned: Priors | None 
     records = records[np.isin(material_of(records), materials)]
     study, studies = pd.factorize(texts(records, "study"), use_na_sentinel=False)
     source, sources = pd.factorize(source_of(records), use_na_sentinel=False)
-    typical = records["study"].isin(trend.priors["typical"]) if "study" in records else False
-    study = np.where(typical, TYPICAL, study + TYPICAL + 1)
+    study = np.where(typical(records) & trend.priors["pinned"], TYPICAL, study + TYPICAL + 1)
     measured, parts = records["value"].to_numpy(dtype=float), {}
     digest = hashlib.sha256(json.dumps(trend.priors).encode())
     for name, own in _parts(material_of(records), np.where(pd.isna(sources)[source], -1, source)):

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ...kb.messages import MixlifeError
+from ...kb.mix.conditions import typical
 from ...kb.paths import PathLike, constants
 from ...kb.scales import scale_of
 from ...kb.training import choose_inputs, model_records, numeric_columns
@@ -123,6 +124,8 @@ def paper_preset(
     own = name == paper["property"]
     wanted = [column for column in paper["inputs"] if COMPANIONS.get(column) != name]
     records = model_records(name, wanted, where=where, source=source, db=db)
+    if not source:  # the papers learn from tests
+        records = records[~typical(records)].reset_index(drop=True)
     if own and "stated" in paper and not (where or source):
         alike = records[paper["stated"]].notna().any(axis=1)
         if alike.sum() >= MIN_RECORDS:

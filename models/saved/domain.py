@@ -11,11 +11,10 @@ import pandas as pd
 
 from ...kb.arrays import Floats, Integers, Mask
 from ...kb.cements import parse_cement
-from ...kb.mix.conditions import EXPOSURES
+from ...kb.mix.conditions import EXPOSURES, typical
 from ...kb.training.inputs import ENCODED, SHARES, TRANSFORMED
 from ...kb.vocabulary import NATURAL_CO2_PCT, QUANTITIES
 from ..estimators.pipeline import Pipeline
-from ..predictor.priors import priors_of
 from ..reasons import Reason, ReasonRows, reasons_by_row
 
 #: What changes a result, whether or not the model takes it as an input.
@@ -212,8 +211,7 @@ def _check_origin(
     new = ~given["source"].isin(records["source"].dropna())
     if pipeline.split != "study" or records["has_study"].mean() < 0.5:
         doubts.widen(new, "new_source")
-    typical = records["study"].isin(priors_of(pipeline.link.property)["typical"])
-    chinese = seen["chinese_cement"][~typical.to_numpy()]
+    chinese = seen["chinese_cement"][~typical(records)]
     if (chinese == 0).sum() < _FEW <= (chinese == 1).sum():
         doubts.widen(new & (given["chinese_cement"] != 1), "new_region")
 

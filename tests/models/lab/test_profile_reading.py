@@ -268,3 +268,14 @@ def test_mixes_beside_profiles_are_still_read(tmp_path):
     assert len(reading.rows) == 1 and any("sheet K1 holds chloride" in n for n in reading.notes)
     with pytest.raises(MixlifeError, match="lab profile"):
         read_table(profile)
+
+
+def test_a_bare_percent_is_fitted_and_is_asked_about_only_to_be_stored(run, db, tmp_path):
+    depths = [2, 3, 4, 5, 6, 7, 8, 9, 10, 15, 20, 25]  # of ASTM C1556's example
+    contents = [0.45, 0.41, 0.326, 0.266, 0.231, 0.175, 0.183, 0.132, 0.124, 0.117, 0.08, 0.078]
+    path = tmp_path / "profile.csv"
+    table = pd.DataFrame({"Depth (mm)": [1, *depths], "Chloride (%)": [0.368, *contents]})
+    table.to_csv(path, index=False)
+    command = ("lab", "profile", path, "--days", 365, "--initial-chloride", 0.085)
+    assert "0.605" in run(*command).stdout
+    assert "what its % is of" in run(*command, "--save", "made-up").stderr

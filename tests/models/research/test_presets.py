@@ -154,7 +154,7 @@ def test_the_published_settings():
 
 def test_shares_stand_in_for_masses_and_gaps_are_named():
     preset = paper_preset(2)
-    assert preset.inputs == ["w_b", "slag_pct", "fly_ash_pct", "silica_fume_pct"]
+    assert preset.inputs == ["w_b", "slag_pct", "fly_ash_pct"]
     assert "fresh_density_kg_m3" in preset.missing
     assert "datasets add freeze-thaw" in paper_preset(4).notes[-1]
 
@@ -188,7 +188,7 @@ def test_the_command_names_its_records_and_both_splits(run):
     result = run("paper", 3, "--model", "kelm-sparrow", "--budget", 5, "--jobs", 1)
     assert result.exit_code == 0
     text = " ".join(result.stdout.split())
-    assert "hule2024" in text.partition("Records: ")[2][:40]
+    assert "Records: hule2024" in text
     assert "5 folds by mix, and 20 % held out by row" in text
     assert "The paper reports R² 0.94" in text
     assert max(map(len, result.stdout.splitlines())) <= 80
