@@ -1,7 +1,9 @@
-"""Class scales: NT Build resistance for Dnssm, ASTM C1202 penetrability for charge passed."""
+"""Class scales: NT Build resistance for Dnssm, penetrability for charge and resistivity."""
 
 import math
+import re
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +16,11 @@ CLASS_AGE_DAYS = (26, 32)
 #: A normal variable lies within this many standard deviations of its mean 90 % of the time.
 Z_90 = 1.6448536269514722
 
+_RESISTIVITY = {
+    "surface": r"surface(?![ -]dr)|wenner|(four|4)[ -]?(pin|point|probe)|t ?358|tp ?95|fm ?5-578",
+    "bulk": r"bulk|uniaxial|(two|2)[ -]?(electrode|plate)|c ?1876|t ?402|tp ?119",
+}
+_LARGE_CYLINDER = r"(?<![\d.])(15[02]\D{1,8}30[05]|6\D{1,8}12|15\D{1,8}30)(?!\d)"
 _Z = np.linspace(-6, 6, 1201)
 _NORMAL = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in _Z])
 
@@ -32,10 +39,12 @@ class Scale:
     scatter: float
     scatter_source: str
     reproducibility: float
+    #: A value on a limit takes the band to this side of it.
+    side: Literal["left", "right"] = "left"
 
     def band(self, values: ArrayLike) -> NDArray[np.intp]:
-        """Return each value's position in `names`. A value on a limit takes the lower band."""
-        return np.searchsorted(self.limits, np.asarray(values, dtype=float), side="left")
+        """Return each value's position in `names`."""
+        return np.searchsorted(self.limits, np.asarray(values, dtype=float), side=self.side)
 
     def classify(self, values: ArrayLike) -> NDArray[np.object_]:
         """Return each value's class name, and None where the value is missing."""
@@ -67,10 +76,27 @@ class Scale:
 
 
 def scale(property_name: str) -> Scale:
-    """Return the class scale of "dnssm" or "charge_passed"."""
+    """Return the class scale of "dnssm", "charge_passed" or a `resistivity_scale`."""
     return Scale(**constants("classes")[property_name])
 
 
 def scale_of(property_name: str) -> Scale | None:
     """Return the class scale of any property, or None if it has none."""
     return scale(property_name) if property_name in constants("classes") else None
+
+
+def resistivity_kind(method: object) -> str | None:
+    """Return "surface" or "bulk", if a method's name or words say which."""
+    found = [kind for kind, words in _RESISTIVITY.items() if re.search(words, str(method).lower())]
+    return found[0] if len(found) == 1 else None
+
+
+def resistivity_scale(method: object, specimen: object = None) -> Scale | None:
+    """Return the scale of a resistivity test, or None if its method does not say which it is.
+
+    A surface reading depends on the cylinder, which is 100 × 200 mm unless `specimen` says not.
+    """
+    kind = resistivity_kind(method)
+    if kind == "surface" and re.search(_LARGE_CYLINDER, str(specimen).lower()):
+        return scale("surface_resistivity_150")
+    return scale(f"{kind}_resistivity") if kind else None

@@ -10,7 +10,7 @@ from ..kb.arrays import Floats, Mask, Objects, floats, group_numbers, is_filled,
 from ..kb.mix import conditions
 from ..kb.mix.mixes import Mixes, distinct_names
 from ..kb.paths import constants
-from ..kb.scales import Z_90, scale
+from ..kb.scales import Z_90, resistivity_scale, scale
 from ..kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
 from .predictions import Predictions
 from .predictor.model import Model
@@ -147,6 +147,15 @@ class Assessment:
     def penetrability_borderline(self) -> Objects:
         """The class that its scatter also spans, or None."""
         return scale("charge_passed").borderline(self.charge.value, self.charge.spread)
+
+    @cached_property
+    def resistivity_class(self) -> Objects:
+        """The penetrability that each resistivity shows; None unless it is surface or bulk."""
+        test, classes = self.resistivity, np.full(len(self), None)
+        for mix in np.flatnonzero(test.done):
+            if own := resistivity_scale(test.method[mix], test.specimen[mix]):
+                classes[mix] = own.classify([test.value[mix]])[0]
+        return classes
 
 
 def assess(mixes: Mixes, models: dict[str, Model]) -> Assessment:

@@ -180,6 +180,28 @@ class Project:
         return max(map(_strength, classes), default=None)
 
     @property
+    def least_cover_mm(self) -> float | None:
+        """The code's minimum cover for durability: EN 1992-1-1:2004 Table 4.4N, for EN 206.
+
+        It is None where no class has one. The bars' own size may ask for more.
+        """
+        rule, strength, covers = constants("en206")["cover"], self.least_strength, []
+        for row in (rule["classes"][name] for name in self.exposure if name in rule["classes"]):
+            grade = rule["structural_class"] - int(self.value("structural_classes_off"))
+            if (self.life_years or 0) > rule["years"]:
+                grade += rule["longer_life_adds"]
+            if isinstance(strength, StrengthClass) and strength >= _strength(row["less_from"]):
+                grade -= 1
+            covers.append(float(row["min_mm"][min(max(grade, 1), len(row["min_mm"])) - 1]))
+        return max(covers, default=None)
+
+    @property
+    def nominal_cover_mm(self) -> float | None:
+        """`least_cover_mm` plus the allowance for deviation. A mean cover compares with this."""
+        least = self.least_cover_mm
+        return None if least is None else least + self.value("cover_allowance_mm")
+
+    @property
     def dnssm_limit(self) -> float | None:
         """The greatest Dnssm that the resistance class and `max_dnssm` allow, if either is set."""
         classes = scale("dnssm")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ...kb.arrays import each_distinct
+from ...kb.scales import resistivity_kind
 from ..assessment import Assessment, Estimate
 from ..wording import joined, sentence, word, worded
 from .production import production_columns, runs_of
@@ -44,6 +46,8 @@ def screening_table(found: Assessment, verdicts: Verdicts | None) -> pd.DataFram
         "measured_resistivity": found.resistivity.value,
         "resistivity_age_days": found.resistivity.age_days,
         "resistivity_method": found.resistivity.method,
+        "resistivity_kind": each_distinct(found.resistivity.method, resistivity_kind),
+        "resistivity_class": found.resistivity_class,
         **_value("strength", strength),
         "strength_ln_sd": strength.ln_sd,
         **_doubts("strength", strength),
@@ -91,6 +95,8 @@ def _verdicts(verdicts: Verdicts, names: np.ndarray) -> dict[str, Any]:
         **pd.DataFrame(map(in_words, verdicts.decisions)),
         **{name: lives[name] for name in (*shown, "mechanism", "ageing")},
         **{name: lives[name] for name in ("ageing_mean", "ageing_sd", "ageing_fitted")},
+        "least_cover_mm": verdicts.project.least_cover_mm or np.nan,
+        "nominal_cover_mm": verdicts.project.nominal_cover_mm or np.nan,
         "w_c_eq": verdicts.counted.w_c,
         "counted_cement_kg_m3": verdicts.counted.cement_kg_m3,
         "co2_kg_m3": verdicts.co2_kg_m3,
