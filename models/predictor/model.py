@@ -127,13 +127,15 @@ class Model:
     def next_test(self, rows: TableLike, known: TableLike | None = None) -> NextTest | None:
         """Choose the mix whose test would most narrow the others of its source.
 
-        Returns None if no source has both an untested mix and another one.
+        Returns None if no source has both an untested mix and another one, or if the gain is
+        under 2 %.
         """
         frame = checked_rows(rows)
         if not is_filled(source_of(frame)).any():
             return None
         parts = self._answers(frame, checked_results(known, self.property_name))
         options = [option for _, answers in parts for option in answers.next_tests()]
+        options = [option for option in options if option[1].narrowing >= 0.02]
         return max(options, key=lambda option: option[0])[1] if options else None
 
     def nearest(self, rows: TableLike, k: int = 3) -> pd.DataFrame:

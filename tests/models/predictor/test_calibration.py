@@ -213,6 +213,12 @@ def test_the_next_test_is_the_one_that_tells_most():
     assert model.next_test(rows, rows.assign(value=5.0)) is None
 
 
+def test_no_test_is_advised_for_a_negligible_gain():
+    rows = pd.DataFrame({"mix": range(21), "source": "lab"}).astype(str)
+    rows["w_b"] = np.linspace(0.4, 0.42, 21)
+    assert default_model("dnssm").next_test(rows, rows[1:].assign(value=9.0)) is None
+
+
 def test_one_kaist_result_predicts_the_other_seven(db, reference):
     model = default_model("dnssm")
     kb.add_dataset("kaist", reference / "kaist-concrete.csv")
