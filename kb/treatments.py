@@ -67,7 +67,8 @@ _WORDS = {
     "control": rf"{_NOT} ?{_TREATED}|[ck]ontr?ol\w*|ctrl?|ctl|ref|referen\w+|blank|plain|baseline"
                r"|as cast|temoins?|testigo|patron|riferimento|nullprobe"
                r"|контрол\w*|未处理|无处理|对照组?|空白组?",
-    "agent": r"dead|killed|autoclaved|inactivated|enzym\w*|eicp|sil(?:ox)?an[eo]?s?|silicate|epoxy",
+    "agent": r"dead|killed|autoclaved|inactivated|uv (?:treated|irradiated)|non ?viable|enzym\w*"
+             r"|eicp|sil(?:ox)?an[eo]?s?|silicate|epoxy",
     "bacteria": rf"{_CELLS}|mi[ck]ro ?organism\w*|mikrob\w*|mi[ck]c?p|\w*bacillus|sporosarcina"
                 r"|pasteurii|subtilis|sphaericus|megaterium|cohnii|cereus|\w*(?:微生物|细菌|菌液)\w*"
                 r"|^bio$|bio ?(?:treat|depos|cement|mineral|calci|consolid|grout)\w*",

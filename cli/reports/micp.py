@@ -79,7 +79,7 @@ def report_blocks(evidence: pd.DataFrame) -> list[Block]:
 
 
 def brief_blocks(evidence: pd.DataFrame) -> list[Block]:
-    """Return the medians in about a line a property, and the user's newest results."""
+    """Return the medians in about a line a property, and the user's weightiest results."""
     results = against_controls(evidence)
     if results.empty:
         return []
@@ -92,7 +92,7 @@ def brief_blocks(evidence: pd.DataFrame) -> list[Block]:
                 text = f"{lines.pop()} {text}"
             lines.append(text)
     if own := [row for row in rows if not row["bundled"]]:
-        lines.append(_own(own[::-1]))
+        lines.append(_own(sorted(own, key=_weight)[::-1]))
     lines.append("Abstracts favour the best case, and have no replicates. In full: mixlife micp")
     return [Block(f"{_TITLE} · median change (studies)", notes=lines)]
 
@@ -126,8 +126,17 @@ def _brief(row: dict[Any, Any], results: list[dict[Any, Any]]) -> str:
     if not others and pd.notna(first["control"]) and pd.notna(first["unit"]):
         values = " → ".join(output.number(first[side]) for side in ("control", "treated"))
         details.insert(0, f"{values} {first['unit']}")
-    studies = ": ".join(filter(None, (str(row["studies"]), ", ".join(details))))
+    count = str(row["studies"])
+    if 0 < row["with_figure"] < row["studies"]:
+        count = f"{row['with_figure']} of {count}"
+    studies = ": ".join(filter(None, (count, ", ".join(details))))
     return f"{_applied(row)} {_median(row)} ({studies})"
+
+
+def _weight(row: dict[Any, Any]) -> tuple[int, bool, bool]:
+    """Measured trials and adverse results come first, and a result that is both before all."""
+    measured, adverse = row["basis"] in (Bounds.INTERVAL, Bounds.NONE), row["outcome"] == "adverse"
+    return measured + adverse, adverse, row["outcome"] == "no effect"
 
 
 def _own(rows: list[dict[Any, Any]]) -> str:

@@ -231,22 +231,28 @@ def _what_if(found: Screening, limit: int) -> list[Block]:
     rows, lines = [], []
     for name, group in found.what_if.groupby("property", sort=False):
         label, noun = PROPERTIES[str(name)].label, scale(str(name)).noun
-        best, evidence = group[["best_reduction_pct", "evidence"]].iloc[0]
+        best, worst, evidence = group[
+            ["best_reduction_pct", "worst_reduction_pct", "evidence"]
+        ].iloc[0]
         if pd.isna(best):
-            lines.append(f"No {found.application} result of {label} is on record, so no what-if.")
+            lines.append(f"No {found.application} figure for {label}, so no what-if: {evidence}.")
             continue
-        lines.append(f"Best change of {label}: {change(best)} %. Thin evidence: {evidence}.")
+        adverse = f"; worst: {change(worst)} %" if worst else ""
+        lines.append(
+            f"Best change of {label}: {change(best)} %{adverse}. Thin evidence: {evidence}."
+        )
         for row in group.head(limit).to_dict("records"):
-            ends = dict.fromkeys([row["class_untreated"], row["class_best_case"]])
+            ends = dict.fromkeys([row["class_worst_case"], row["class_best_case"]])
             reach = f"{' to '.join(ends)} {noun}" if row["classes"] else "cannot tell"
             test = "Dnssm" if name == "dnssm" else "charge, C"
-            untreated, best_case = rounded(row["untreated"]), rounded(row["best_case"])
-            rows.append((row["mix"], test, untreated, best_case, reach))
-    headers = ["Mix", "Test", "No effect", "Best case", "Could reach"]
-    table = pd.DataFrame(rows, columns=headers) if rows else None
+            values = (rounded(row[end]) for end in ("worst_case", "untreated", "best_case"))
+            rows.append((row["mix"], test, *values, reach))
+    headers = ["Mix", "Test", "Worst case", "No effect", "Best case", "Could reach"]
+    shown = [h for h in headers if h != "Worst case" or found.what_if["worst_reduction_pct"].any()]
+    table = pd.DataFrame(rows, columns=headers)[shown] if rows else None
     note = "A what-if, not a prediction: it changes no class and no verdict. Run a trial."
     title = f"What if · {found.application} MICP treatment"
-    return [Block(title, table, headers[2:4], [note], lines)]
+    return [Block(title, table, shown[2:-1], [note], lines)]
 
 
 def _foundation(found: Screening) -> Block:

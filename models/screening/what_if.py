@@ -1,6 +1,6 @@
-"""What an MICP treatment could do for a mix, from no effect to the best one on record."""
+"""What an MICP treatment could do for a mix, from the worst result on record to the best."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
@@ -8,14 +8,15 @@ import pandas as pd
 from ...kb.checks import check_choice
 from ...kb.messages import counted
 from ...kb.scales import scale
-from ...kb.treatments import Treatment
 from ...kb.vocabulary import APPLICATIONS
 from ..assessment import Assessment
+from ..lab.micp import against_controls
 from ..lab.trials import Bounds
 
 _COLUMNS = [
     *("mix", "property", "application", "untreated", "best_reduction_pct", "best_case"),
     *("class_untreated", "class_best_case", "classes", "evidence"),
+    *("worst_reduction_pct", "worst_case", "class_worst_case"),
 ]
 
 
@@ -31,29 +32,44 @@ def what_if(found: Assessment, evidence: pd.DataFrame, application: str) -> pd.D
         "charge_passed": (found.charge.value, found.penetrability),
     }
     for name, (values, untreated) in tests.items():
-        like = evidence[
-            (evidence["property"] == name)
-            & (evidence["application"] == application)
-            & (evidence["treatment"] == Treatment.MICP)
-            & (evidence["against"] == Treatment.CONTROL)
-        ]
-        reductions = like["reduction_pct"].fillna(like["reduction_high_pct"]).astype(float)
-        best, classes = reductions.clip(lower=0).max(), scale(name)
-        words = _evidence(like, like.loc[reductions.idxmax()]) if len(like) else "none on record"
+        like = evidence[(evidence["property"] == name) & (evidence["application"] == application)]
+        like = against_controls(like).reset_index(drop=True)
+        highs = like["reduction_pct"].fillna(like["reduction_high_pct"]).astype(float)
+        lows = like["reduction_pct"].fillna(like["reduction_low_pct"]).astype(float)
+        best, worst = highs.clip(lower=0).max(), lows.clip(upper=0).min()
+        words, classes = _evidence(like, highs, lows), scale(name)
         for mix in np.flatnonzero(~np.isnan(values)):
-            value, lowest, reach = values[mix], values[mix] * (1 - best / 100), []
-            if len(like) and untreated[mix]:
-                reach = classes.names[classes.band(lowest) : classes.band(value) + 1][::-1]
-            ends = (untreated[mix], reach[-1] if reach else None, ", ".join(reach))
-            rows.append((found.names[mix], name, application, value, best, lowest, *ends, words))
+            value, reach = values[mix], []
+            lowest, highest = value * (1 - best / 100), value * (1 - worst / 100)
+            if not np.isnan(best) and untreated[mix]:
+                reach = classes.names[classes.band(lowest) : classes.band(highest) + 1][::-1]
+            ends = (untreated[mix], reach[-1] if reach else None, ", ".join(reach), words)
+            adverse = (worst, highest, reach[0] if reach else None)
+            rows.append((found.names[mix], name, application, value, best, lowest, *ends, *adverse))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _evidence(like: pd.DataFrame, best: Any) -> str:
+def _evidence(like: pd.DataFrame, highs: pd.Series, lows: pd.Series) -> str:
+    """Count the results, and say of each end what it alone rests on."""
+    if like.empty:
+        return "none on record"
+
+    def whose(position: Hashable) -> str:
+        result = like.loc[position]
+        basis = result["basis"]
+        if basis == Bounds.INTERVAL:
+            basis = f"with replicates, {result['verdict']}"
+        elif basis != Bounds.NONE:
+            basis = f"{basis}, {Bounds.NONE}"
+        return f"{result['source']}'s, on {result['material']} ({basis})"
+
     results, sources = counted(len(like), "result"), counted(like["source"].nunique(), "source")
-    replicated = (like["basis"] == Bounds.INTERVAL).sum()
-    basis = best["verdict"] if best["basis"] == Bounds.INTERVAL else best["basis"]
-    return (
-        f"{results} from {sources}, {replicated or 'none'} with replicates; the best is "
-        f"{best['source']}'s, on {best['material']} ({basis})"
-    )
+    parts = [f"{results} from {sources}"]
+    if (highs > 0).any():
+        parts.append(f"the best is {whose(highs.idxmax())}")
+    if (lows < 0).any():
+        parts.append(f"the worst is {whose(lows.idxmin())}")
+    if highs.isna().any():
+        adverse = (like["outcome"][highs.isna()] == "adverse").sum()
+        parts.append(f"{highs.isna().sum()} with no figure, {adverse or 'none'} of them adverse")
+    return "; ".join(parts)

@@ -19,6 +19,7 @@ SPELLINGS = {
     "|Sporosarcina pasteurii|bacteria + nutrients|bacteria in medium|with bacteria|Bakterien"
     "|bactéries|microbial|bio-treated|spores|微生物",
     Treatment.OTHER: "Silane|epoxy coating|silane, medium dose|antibacterial paint|dead bacteria"
+    "|UV-treated cells|UV irradiated bacteria|non-viable spores"
     "|EICP|bacteria + silane|bio-based wax|yes|other: water|Other: reference coating",
     None: "water|Water only|distilled water spray|sham|standard|C|no bacteria|Without bacteria"
     "|MICP-free"

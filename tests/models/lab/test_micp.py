@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from mixlife import kb
 from mixlife.models.lab import micp_evidence, micp_summary
+from mixlife.models.screening import screen
+from mixlife.models.screening.what_if import what_if
 
 # Worked out from the transcribed abstracts with Python's csv and statistics modules alone, and for
 # surface charge from Li et al.'s 13,000 and 9,200 C. Papers, studies, studies with a figure;
@@ -22,7 +24,7 @@ SUMMARY = {
     ("charge_passed", "mixed-in"): (2, 2, 2, -33.5, -57, -1, 1, 0, 0),
     ("carbonation_depth", "surface"): (1, 1, 1, -27.5, -30, -25, 0, 0, 0),
     ("strength", "mixed-in"): (14, 13, 10, 18.75, -10.56, 33, 4, 3, 2),
-    ("strength", ""): (4, 4, 4, 25.37, 15.84, 30, 3, 0, 0),
+    ("strength", ""): (4, 4, 4, 26.92, 22.44, 30, 3, 0, 0),
     ("water_absorption", "surface"): (1, 1, 1, -77.5, -90, -65, 0, 0, 0),
     ("water_absorption", "mixed-in"): (2, 2, 2, -37.1, -48, -29.2, 0, 0, 0),
     ("water_absorption", ""): (1, 1, 1, -16.62, -16.62, -16.62, 1, 0, 0),
@@ -149,3 +151,39 @@ def test_a_new_result_is_found_everywhere_until_it_is_undone(run, db, tmp_path, 
     assert "NewLab" not in run("micp").stdout and kb.query(where="bundled=no").empty
     assert run("add", export).exit_code == 0
     pd.testing.assert_frame_equal(micp_evidence(), before)
+
+
+def test_dead_cells_are_listed_and_not_summarised(evidence):
+    own = evidence[evidence["source"] == "anon-synechocystis"]
+    assert own["treatment"].tolist() == ["micp", "UV-treated cells"]
+    assert micp_summary(own)["min_change_pct"].tolist() == [25.54]
+
+
+def test_an_adverse_trial_leads_the_report_and_bounds_the_what_if(run, db):
+    trial = {"trial": "T", "treatment": ["control"] * 3 + ["MICP"] * 3, "age_days": 28}
+    trial |= {"application": [None] * 3 + ["mixed-in"] * 3}
+    kb.add(pd.DataFrame(trial | {"dnssm": [9.9, 10, 10.1, 12.4, 12.5, 12.6]}), source_key="Lab")
+    effects = {"property": ["sorptivity", "water_absorption", "carbonation_depth"]}
+    effects |= {"change_low_pct": [-30, -20, None], "reported_change": [None, None, "no change"]}
+    effects |= {"treatment": "MICP", "application": "surface"}
+    kb.add(pd.DataFrame(effects), source_key="Paper")
+    mix = "w_b=0.4,dnssm=14,age_days=28"
+    text = " ".join(run("screen", "--mix", mix, "--micp", "mixed-in").stdout.split())
+    for part in (
+        "Yours, counted above: Lab T, Dnssm +25 %",
+        "Carbonation: surface −28 % (1 of 2: 1 null)",
+        "17.5 14.0 12.0 low to moderate resistance",
+        "(reported figure, no replicates); the worst is Lab's",
+        "(with replicates, increase shown)",
+    ):
+        assert part in text
+
+
+def test_results_with_no_figure_give_no_what_if(db):
+    effect = {"property": "charge_passed", "treatment": "MICP", "application": "surface"}
+    kb.add(effect | {"reported_change": "higher"}, source_key="Lab")
+    mix = "w_b=0.4,charge_passed=2400,age_days=28"
+    evidence = micp_evidence().query("source != 'li2024'")
+    row = what_if(screen(mix).assessment, evidence, "surface").iloc[-1]
+    assert pd.isna(row["best_case"]) and not row["classes"]
+    assert row["evidence"] == "1 result from 1 source; 1 with no figure, 1 of them adverse"
