@@ -159,7 +159,7 @@ def productions(results: pd.DataFrame, age_days: Floats, worse: int) -> dict[int
     used = ["value", "age_days", "method", "specimen", "cast_date", "test_date"]
     results, numbers, ages = results.loc[kept, used], numbers[kept], ages[kept]
     methods, shapes = texts(results, "method"), conditions.specimen_shapes(results)
-    runs, dates = group_numbers(numbers, methods, shapes), _cast_dates(results)
+    runs, dates = group_numbers(numbers, methods, shapes), cast_dates(results)
     days = group_numbers(runs, dates.astype(np.int64))
     alone = np.isnat(dates) | (np.bincount(days)[days] > _SPECIMENS_OF_A_TEST)
     tests = group_numbers(days, np.where(alone, np.arange(len(days)), -1))
@@ -184,7 +184,9 @@ def nominal_age(age_days: Floats) -> Floats:
     return np.where(conditions.at_28_days(age_days), conditions.USUAL_AGE_DAYS, age_days)
 
 
-def _cast_dates(results: pd.DataFrame) -> Dates:
+def cast_dates(results: pd.DataFrame) -> Dates:
+    """Return the day on which each result's specimen was cast, or NaT."""
+
     def days(name: str) -> Dates:
         codes, distinct = pd.factorize(texts(results, name))  # a gap is −1
         return np.array([*distinct, "NaT"], dtype="datetime64[D]")[codes]

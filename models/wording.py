@@ -326,6 +326,8 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "drift": "{direction} since {since}",
     "drifting": "{reason}; {drift}",
     "more_results": "Ask for more results",
+    "not_as_a_whole": "with the other batches of this name, {reason}",
+    "name_apart": "If it is a different mix, give it a name of its own",
     "find_the_change": "Find what changed in production",
     # A mix's own charge passed and resistivity.
     "charge": "charge of {value:,.0f} C",

@@ -19,6 +19,7 @@ from ..predict import default_models
 from ..predictions import Predictions
 from ..predictor.answers import NextTest
 from ..predictor.model import Model
+from .batches import gather_batches
 from .production import Run, runs_of
 from .table import screening_table
 from .what_if import what_if
@@ -164,11 +165,16 @@ def screen(
     reading = checked(mixes, mapping=mapping)
     if reading.rows.empty:
         raise MixlifeError("There is no mix to screen.")
+    reading, namesakes = gather_batches(reading)
     models = default_models(["dnssm", "strength", "carbonation_depth"], db)
     assessment, verdicts = assess(reading, models), None
     if project or any(value is not None for value in requirement.values()):
         from ..life import Project  # these load SciPy
-        from ..verdicts.judging import judge
+        from ..verdicts.judging import doubts_of_batches, judge
 
-        verdicts = judge(assessment, Project.read(project, **requirement))
+        required, doubts = Project.read(project, **requirement), {}
+        if namesakes:
+            wholes = judge(assess(namesakes.whole, models), required)
+            doubts = doubts_of_batches(assessment, namesakes.of_mix, wholes)
+        verdicts = judge(assessment, required, doubts)
     return Screening(assessment, verdicts, models, reading, micp, db)

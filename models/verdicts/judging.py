@@ -67,10 +67,13 @@ class Verdicts:
         return np.argsort(self.rank, kind="stable")
 
 
-def judge(found: Assessment, project: Project) -> Verdicts:
+def judge(
+    found: Assessment, project: Project, doubts: dict[int, Finding] | None = None
+) -> Verdicts:
     """Judge mixes against a project: "meets" needs a measurement, "promising" a prediction.
 
     Where a mix's results fall on both sides of a requirement, the verdict is "cannot tell".
+    `doubts` holds, by position, a finding than which a mix's verdict can be no better.
     """
     count, asked = len(found), _lives_asked(project)
     counted, rivals = counted_cement(found.mixes, project), rival_tests(found)
@@ -109,6 +112,9 @@ def judge(found: Assessment, project: Project) -> Verdicts:
         decide(findings if findings[0].verdict == Verdict.MEETS else findings[:1])
         for findings in zip(*checks, strict=True)
     ]
+    for mix, doubt in (doubts or {}).items():
+        if decisions[mix].verdict < doubt.verdict:
+            decisions[mix] = decide([*(check[mix] for check in checks), doubt])
     score, low, high = _scores(found, life, project)
     unranked = np.isnan(score) & np.isnan(floats(found.mixes, "w_b"))
     verdicts = np.where(unranked, len(Verdict), [decision.verdict for decision in decisions])
@@ -119,6 +125,23 @@ def judge(found: Assessment, project: Project) -> Verdicts:
     ranks = np.where(unranked, np.nan, rank)
     carbon = embodied_carbon(found.mixes, project)
     return Verdicts(project, decisions, life, counted, *carbon, ranks, peers.still_tied(ties))
+
+
+def doubts_of_batches(found: Assessment, whole: Integers, wholes: Verdicts) -> dict[int, Finding]:
+    """Keep a part of a production log from passing where the log as a whole does not.
+
+    `whole` is the position of each mix's log in `wholes`, or -1. Where several parts of a log have
+    many results, as after a change of recipe, each of those stands on its own.
+    """
+    long = np.isin(np.arange(len(found)), [*found.dnssm.many, *found.strength.many])
+    alone = long & (np.bincount(whole + 1, long)[whole + 1] > 1)
+    doubts = {}
+    for mix in np.flatnonzero((whole >= 0) & ~alone).tolist():
+        decision = wholes.decisions[whole[mix]]
+        reason = Reason("not_as_a_whole", reason=decision.reasons[0])
+        verdict = min(decision.verdict, Verdict.CANNOT_TELL)
+        doubts[mix] = Finding(verdict, reason, Reason("name_apart"))
+    return doubts
 
 
 def reliability_curves(found: Assessment, project: Project, mixes: Integers) -> pd.DataFrame:
