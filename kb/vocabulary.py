@@ -129,6 +129,9 @@ CONDITION_TEXT = ("method", "specimen", "zone", "treatment", "application", "org
 #: What tells one specimen's result from its replicates. The dates are text, as 2026-01-31.
 SPECIMEN_COLUMNS = ("specimen_name", "cast_date", "test_date")
 
+#: What a mix is offered at and built with. These are read for a screening, and never stored.
+SUPPLY_COLUMNS = ("price_per_m3", "currency", "bar", "inhibitor", "inhibitor_l_m3")
+
 MIX_COLUMNS = (*MIX_TEXT, *MIX_QUANTITIES)
 CONDITION_COLUMNS = (*CONDITION_TEXT, *CONDITIONS)
 

@@ -228,7 +228,8 @@ def _additions(project: Project, without: tuple[str, ...]) -> list[str]:
     refused = [name.strip().lower().replace("-", "_").replace(" ", "_") for name in without]
     for name in refused:
         check_choice("addition", name, ADDITIONS)
-    return [n for n in ADDITIONS if n not in refused and project.get(f"co2_{n}") is not None]
+    known = [n for n in ADDITIONS if project.confirmed(f"co2_{n}")]
+    return [n for n in known if n not in refused and project.get(f"co2_{n}") is not None]
 
 
 def _span(records: list[pd.DataFrame], column: str) -> tuple[float, float]:

@@ -337,7 +337,20 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     # Embodied carbon.
     "carbon_without": "Without {material}, which is not stated",
     "carbon_at_least": "At least {least:.0f} kg/m³: {material} has no factor (set {setting})",
+    "carbon_unconfirmed": "With an unconfirmed factor for {materials}",
+    "two_notes": "{first}. {second}",
     "carbon_no_binder": "The binder content is not stated",
+    # Cost.
+    "cost_of_materials": "From the materials' prices, where others are quoted",
+    "cost_without": "Without {material}, whose amount or price is not stated",
+    "cost_no_price": "No cost: {material} has no price (set {setting})",
+    "cost_no_masses": "No cost: the masses of the binder's parts or the aggregate are not stated",
+    "cost_currencies": "No cost: the prices are in {currencies}, which are not compared",
+    "cost_other_currency": "No cost: the price is not stated to be in {currency}",
+    "cost_in_dollars": "No life-cycle cost: the default prices of bars and repairs are in US "
+    "dollars (set exchange_rate, in {currency} to the dollar)",
+    "cost_taken_as_dollars": "The life-cycle cost takes the price to be in US dollars, since no "
+    "currency is stated",
     # What to do next.
     "revise": "Ask for a revised mix",
     "more_cover": "Raise the cover, or ask for a revised mix",

@@ -18,12 +18,12 @@ from ..arrays import (
     texts,
 )
 from ..text import folded
-from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, MIX_QUANTITIES, MIX_TEXT
+from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, MIX_QUANTITIES, MIX_TEXT, SUPPLY_COLUMNS
 
 #: These are measured on each batch, and differ between batches of one mix.
 BATCH_TESTS = ("slump_mm", "spread_mm", "fresh_density_kg_m3", "dry_density_kg_m3")
 #: The columns that describe a mix, whatever test is run on it.
-DESCRIPTION = ("mix", "source", "supplier", *MIX_COLUMNS, "declared_w_b", "place")
+DESCRIPTION = ("mix", "source", "supplier", *MIX_COLUMNS, *SUPPLY_COLUMNS, "declared_w_b", "place")
 
 
 @dataclass

@@ -15,6 +15,7 @@ from .cells import Cell, Says, decimal_of, text_of
 from .headers import COMPANIONS, USUAL_AGES, Header, accepts, parse_header, suggest_column
 from .mappings import IGNORE, TableMapping
 from .predictions import without_predictions
+from .supply import claim_supply, mapped_supply, supply_header
 from .tables import Column, Field, Sheet, Table
 from .units import parse_unit
 from .words import COLUMNS, DERIVED, LABELS
@@ -60,6 +61,8 @@ def _add_fields(sheet: Sheet, given: dict[str, str], mapping: TableMapping) -> N
         field = Field(column, _header_of(column, table.titles), table.decimal, bool(meaning))
         if meaning:
             field.header = Header() if meaning == IGNORE else _mapped(field, meaning)
+        elif not field.header.names:
+            claim_supply(field)
         if column.text:
             sheet.fields.append(field)
         elif not meaning and is_filled(column.cells).any():
@@ -115,12 +118,14 @@ def _header_of(column: Column, titles: str) -> Header:
 
 def is_a_meaning(text: str) -> bool:
     """Whether a mapping can give this text as what a column means."""
-    return text == IGNORE or bool(parse_header(text).names)
+    return text == IGNORE or bool(parse_header(text).names or supply_header(text))
 
 
 def _mapped(field: Field, meaning: str) -> Header:
     """Return the header that a mapping gives, with the details that only the table's own has."""
     header, own = parse_header(meaning), field.header
+    if not header.names and (supply := supply_header(meaning)):
+        return mapped_supply(field, supply)
     names = own.names or own.hint
     if names and (unit := parse_unit(meaning)):
         header = Header(tuple(name for name in names if accepts(name, unit)), unit)
@@ -155,7 +160,7 @@ def _replaced(cells: Objects, replacements: dict[str, str | float]) -> Objects:
 
 def _add_constant(sheet: Sheet, text: str, value: str | float, meaning: str | None) -> None:
     """Add a column of one value. It fills the blanks of a column that the table has."""
-    header = parse_header(text)
+    header = supply_header(text) or parse_header(text)
     if not header.name:
         raise MixlifeError(f"The constant '{text}' is not a known column.{suggest_column(text)}")
     cells = np.full(sheet.size, _as_cell(value), dtype=object)

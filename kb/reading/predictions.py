@@ -33,6 +33,7 @@ _REPORTED = frozenset((
     "ageing_mean", "ageing_sd", "ageing_fitted", "beta",
     "beta_best", "beta_qualifier", "cover_needed_mm", "mechanism", "ageing", "w_c_eq",
     "counted_cement_kg_m3", "co2_kg_m3", "co2_note", "rank", "tied_with", "trade_off",
+    "cost_per_m3", "life_cycle_cost", "cost_currency", "cost_note",
     "dnssm_results", *_PRODUCTION,
     "resistivity_kind", "resistivity_class", "least_cover_mm", "nominal_cover_mm",
     *(f"life_{end}{tail}" for end in ("at_target", "low", "median", "high")

@@ -21,6 +21,7 @@ from ..vocabulary import (
     CONDITION_COLUMNS,
     MIX_COLUMNS,
     PROPERTIES,
+    SUPPLY_COLUMNS,
 )
 from .assembly import Reading, assemble
 from .grids import Grid, read_grids
@@ -271,5 +272,6 @@ def _about_profiles(title: str, file: str) -> str:
 def _has_content(sheet: Sheet, alone: bool) -> bool:
     """Whether a table has a quantity. Among others, one known header may be chance."""
     names = [f.header.names[0] for f in sheet.fields if f.header.names and not f.constant]
+    names = [name for name in names if name not in SUPPLY_COLUMNS]
     telling = any(name not in LABELS or name in ("value", "cement_type") for name in names)
     return telling and (alone or len(names) > 1)

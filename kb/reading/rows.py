@@ -12,12 +12,20 @@ from ..messages import argument
 from ..mix.composition import CONSTITUENTS, OTHER, w_b_differs
 from ..questions import as_mapping
 from ..text import folded
-from ..vocabulary import CONDITION_COLUMNS, CONDITIONS, MIX_COLUMNS, MIX_QUANTITIES, MIX_TEXT
+from ..vocabulary import (
+    CONDITION_COLUMNS,
+    CONDITIONS,
+    MIX_COLUMNS,
+    MIX_QUANTITIES,
+    MIX_TEXT,
+    SUPPLY_COLUMNS,
+)
 from .columns import read_text_column
 from .effects import read_effects
 from .missing_units import supply_units
 from .mixes import read_mix_columns
 from .results import Results
+from .supply import read_supply
 from .tables import Arrays, Field, Sheet
 from .words import DITTO, INCIDENTAL
 
@@ -27,7 +35,7 @@ _RATIOS = {"w_b", "w_c", "declared_w_b"}
 _COMPOSITION = (*CONSTITUENTS, *_RATIOS)
 #: What a table of results may add to the description of a mix.
 _ADDED = (
-    *("source", "supplier", "study", "cement_type", "air_entrained"),
+    *("source", "supplier", "study", "cement_type", "air_entrained", *SUPPLY_COLUMNS),
     *(name for name in INCIDENTAL if name in MIX_COLUMNS),
 )
 #: What holds for a mix's specimens in any test, even if its own table has results too.
@@ -63,6 +71,7 @@ def read_rows(sheet: Sheet, first_number: int) -> None:
         "study": read_text_column(sheet, *sheet.named("study")),
         **{name: mix[name] for name in (*MIX_TEXT, *MIX_QUANTITIES)},
         f"{OTHER}_pct": mix[f"{OTHER}_pct"],
+        **read_supply(sheet),
         **results.conditions.of_rows,
         "declared_w_b": mix["declared_w_b"],
         "place": results.places(np.arange(sheet.size)),

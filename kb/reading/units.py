@@ -27,6 +27,8 @@ _POUND, _YARD3, _OUNCE_L = 0.45359237, 0.9144**3, 0.0295735295625
 _PER = r" ?(?:/|per|\.)? ?"
 _M3 = rf"(?:{_PER}| in a )(?:m ?\^?-?3|cu\.? ?m|cbm|mc|cubic met(?:er|re))"
 _YD3 = rf"{_PER}(?:yd\.? ?\^?3|cu\.? ?yd|cy|cubic yard)"
+#: The volumes that a price is for, each with its spelling and its size in m³.
+PER_VOLUME = {"m³": (_M3, 1.0), "yd³": (rf"{_YD3}|{_PER}(?:yard|yd)", _YARD3)}
 _PERCENT = r"(?:(?:wt|mass|m)[. -]*)?(?:%|pct|per ?cent(?:age)?)"
 _OF = rf"[ .-]*(?:(?:{_WORDS['of']})\b[ .]*){{0,4}}"
 _OF_BINDER = r"(?: ?(?:(?:by|of|on|wt\.?|weight|mass|total) )*(?:binder|cement|cm))?"

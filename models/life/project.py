@@ -260,12 +260,16 @@ class Project:
         }
         return [reason for reason, applies in found.items() if applies]
 
+    def confirmed(self, name: str) -> bool:
+        """Say whether an assumption was checked against a source, or set by the project."""
+        return name in self.settings or assumption_table()[name]["confirmed"]
+
     def unconfirmed(self, *groups: str) -> list[str]:
         """Name the recalled or assumed figures of some groups that the project has not set."""
         return [
             entry["label"]
             for name, entry in assumption_table().items()
-            if entry["group"] in groups and not entry["confirmed"] and name not in self.settings
+            if entry["group"] in groups and not self.confirmed(name)
         ]
 
     def describe(self) -> str:

@@ -13,7 +13,7 @@ from .findings import material_name
 
 
 def embodied_carbon(mixes: pd.DataFrame, project: Project) -> tuple[Floats, Objects]:
-    """Return each mix's CO₂e in kg/m³, and a `Reason` or None for what is missing from it.
+    """Return each mix's CO₂e in kg/m³, and a `Reason` or None for what is missing or unconfirmed.
 
     A blended cement is split at the middle of its range, and an addition of unstated kind counts
     as Portland cement. A binder without a factor gives no total; other materials whose amount is
@@ -33,6 +33,11 @@ def embodied_carbon(mixes: pd.DataFrame, project: Project) -> tuple[Floats, Obje
     notes = np.full(len(mixes), None)
     for name in ("superplasticizer", "aggregate"):
         notes[np.isnan(masses[name])] = Reason("carbon_without", material=name)
+    recalled = [name for name in BINDERS if not project.confirmed(f"co2_{name}")]
+    for mix in np.flatnonzero(np.any([masses[name] > 0 for name in recalled], axis=0)):
+        used = " and ".join(material_name(name) for name in recalled if masses[name][mix] > 0)
+        note = Reason("carbon_unconfirmed", materials=used)
+        notes[mix] = Reason("two_notes", first=note, second=notes[mix]) if notes[mix] else note
     lacking = np.isnan(binder)
     for name in BINDERS:
         if project.get(f"co2_{name}") is None:

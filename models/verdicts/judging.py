@@ -14,6 +14,7 @@ from ..life.project import Project, StrengthClass
 from ..life.reliability import MixGroup, worst_curves
 from ..reasons import Reason
 from .carbon import embodied_carbon
+from .cost import Costs, costs_of, over_the_life
 from .findings import Decision, Finding, Verdict, decide
 from .indicators import Peers, against_indicators
 from .lifetime import (
@@ -46,6 +47,8 @@ class Verdicts:
     ----------
     co2_kg_m3, co2_notes : ndarray
         The embodied carbon, and a `Reason` or None for what is missing from it.
+    costs : Costs
+        The cost of a m³, and that of a m² over the life.
     rank : ndarray
         From 1. NaN for a mix that has no w/b, and no result to be ranked by.
     ties : list of list of int
@@ -58,6 +61,7 @@ class Verdicts:
     counted: CountedCement
     co2_kg_m3: Floats
     co2_notes: Objects
+    costs: Costs
     rank: Floats
     ties: list[list[int]]
 
@@ -124,7 +128,13 @@ def judge(
     rank, ties = _ranking(verdicts, peers.reordered(score), low, high)
     ranks = np.where(unranked, np.nan, rank)
     carbon = embodied_carbon(found.mixes, project)
-    return Verdicts(project, decisions, life, counted, *carbon, ranks, peers.still_tied(ties))
+    costs = costs_of(found.mixes, project)
+    if "chloride" in asked and not np.isnan(costs.per_m3).all():
+        groups = [group for mechanism in asked for group in groups_of(found, project, mechanism)]
+        costs = over_the_life(costs, groups, ~np.isnan(life.beta), project)
+    return Verdicts(
+        project, decisions, life, counted, *carbon, costs, ranks, peers.still_tied(ties)
+    )
 
 
 def doubts_of_batches(found: Assessment, whole: Integers, wholes: Verdicts) -> dict[int, Finding]:

@@ -27,9 +27,7 @@ def test_supplier_submittals(samples, results):
         ("F", "charge_passed", 820, 56),
     ]
     assert ("C", "strength", 58, 28, "cube") in found
-    assert all(
-        text in notes for text in ("'Price EUR/m³'", "0.451", "0.473 without", "sheet Notes")
-    )
+    assert all(text in notes for text in ("0.451", "0.473 without", "sheet Notes"))
 
 
 def test_mixes_and_results_in_two_files(samples, results):

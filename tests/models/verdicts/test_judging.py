@@ -289,7 +289,10 @@ def test_embodied_carbon():
     blended = one(mix(cement=400, cement_type="CEM III/B", **rest))
     assert blended["co2_kg_m3"] == pytest.approx(108 * 0.84 + 292 * 0.155 + other)
     fume = mix(cement=400, silica_fume=20, **rest)
-    assert np.isnan(one(fume)["co2_kg_m3"]) and "co2_silica_fume" in one(fume)["co2_note"]
+    assert one(fume)["co2_kg_m3"] == pytest.approx(400 * 0.84 + 20 * 0.028 + other)
+    assert one(fume)["co2_note"] == "With an unconfirmed factor for silica fume"
+    trass = one(mix(cement=400, natural_pozzolan=40, **rest))
+    assert np.isnan(trass["co2_kg_m3"]) and "co2_natural_pozzolan" in trass["co2_note"]
     assert one(fume, co2_silica_fume=0.1)["co2_kg_m3"] == pytest.approx(338 + other)
 
 
