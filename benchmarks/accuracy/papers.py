@@ -49,7 +49,7 @@ def catalogue():
 
 
 def closest_rival():
-    """One deal of Liu's studies puts an ensemble ahead of the default, so deal them again."""
+    """An ensemble is close to the default on Liu's studies, so deal them five times."""
     models, options = ["default", "inverse-mse"], {"split": "study", "source": "liu2025"}
     runs = [evaluate("carbonation_depth", models, seed=seed, **options) for seed in range(5)]
     means = pd.concat(run.scores for run in runs).groupby("model")[["rmse", "mae"]].mean()
