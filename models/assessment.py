@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..kb.arrays import Floats, Mask, Objects, floats, group_numbers, is_filled, texts
+from ..kb.arrays import Floats, Mask, Objects, first_of, floats, group_numbers, is_filled, texts
 from ..kb.mix import conditions
 from ..kb.mix.mixes import Mixes, distinct_names
 from ..kb.paths import constants
@@ -111,7 +111,7 @@ class Assessment:
     carbonation: Estimate
     charge: Test
     resistivity: Test
-    carbonation_in_rain: Test
+    least_carbonation: Test
 
     def __len__(self) -> int:
         return len(self.mixes)
@@ -168,7 +168,7 @@ def assess(mixes: Mixes, models: dict[str, Model]) -> Assessment:
         _estimate_carbonation(mixes, models["carbonation_depth"]),
         _nearest_28_days(mixes, _results(mixes, "charge_passed"), worse=1),
         _nearest_28_days(mixes, _results(mixes, "resistivity"), worse=-1),
-        _carbonation_test(mixes, in_rain=True),
+        _least_carbonation(mixes),
     )
 
 
@@ -199,23 +199,47 @@ def _estimate_strength(mixes: Mixes, model: Model) -> Estimate:
 
 
 def _estimate_carbonation(mixes: Mixes, model: Model) -> Estimate:
+    """The test is the longest natural one, or else the longest mild one."""
     never, period = np.zeros(len(mixes.distinct), dtype=bool), 365 * CARBONATION_YEARS
     found = _predicted(mixes, model, never, worse=1, exposure_days=period, sheltered=1)
-    test = _carbonation_test(mixes, in_rain=False)
-    return Estimate(found, test, never, found.value, found.low, found.high, found.ln_sd)
+    results = _depths(mixes)
+    # A forecast never lies under a depth that was measured in air by then.
+    reached = results[results["natural"] & (results["exposure_days"] <= 1.01 * period)]
+    least = reached.groupby("number")["value"].max().reindex(range(len(never))).to_numpy(float)
+    value, low = (np.maximum(x, np.nan_to_num(least)) for x in (found.value, found.low))
+
+    results = results[results["speaks"]]
+    co2, days = floats(results, "co2_pct"), floats(results, "exposure_days")
+    mild = co2 <= constants("fib34")["co2_pct"]["doubtful_above"]
+    kind = np.select([results["natural"], mild], [0, 1], 2)
+    test = _preferred(mixes, results, (days, co2), (kind, -days, -floats(results, "value")))
+    return Estimate(found, test, never, value, low, found.high * value / found.value, found.ln_sd)
 
 
-def _carbonation_test(mixes: Mixes, in_rain: bool) -> Test:
-    """The deepest natural test speaks, or else the longest mild one."""
-    results = _results(mixes, "carbonation_depth")
-    results = results[(results["exposure_days"] > 0) & ((results["sheltered"] == 0) == in_rain)]
-    co2, days = conditions.co2_pct(results), floats(results, "exposure_days")
-    if in_rain:  # which no accelerated test is
-        co2 = np.nan_to_num(co2, nan=AIR_CO2_PCT)
-        results = results.assign(co2_pct=co2)
-    mild, depths = co2 <= constants("fib34")["co2_pct"]["doubtful_above"], floats(results, "value")
-    kind = np.select([co2 <= NATURAL_CO2_PCT, mild], [0, 1], 2)
-    return _preferred(mixes, results, (days, co2), (kind, -depths * (kind == 0), -days, -depths))
+def _least_carbonation(mixes: Mixes) -> Test:
+    """Return the fastest natural carbonation that the speaking test may understate.
+
+    That is a depth in the rain, a lower bound, or an earlier depth, which stands at the last age.
+    """
+    results = _depths(mixes)
+    results = results[results["natural"]]
+    days = floats(results, "exposure_days")
+    last = results["exposure_days"].where(results["speaks"]).groupby(results["number"])
+    stands_at = np.where(results["speaks"], last.transform("max"), days)
+    rates, alike = floats(results, "value") / np.sqrt(stands_at), (days, floats(results, "speaks"))
+    return _preferred(mixes, results.assign(exposure_days=stands_at), alike, (-rates,))
+
+
+def _depths(mixes: Mixes) -> pd.DataFrame:
+    """Return the carbonation depths, saying which are ``natural`` and which can pass a mix."""
+    results = mixes.results[mixes.results["property"] == "carbonation_depth"]
+    results = results[~conditions.treated(results) & (results["qualifier"] != "<")]
+    results = results[results["exposure_days"] > 0]
+    # No accelerated test is in the rain, or lasts over two years.
+    in_air = (results["sheltered"] == 0) | (results["exposure_days"] > 730)
+    co2 = first_of(conditions.co2_pct(results), np.where(in_air, AIR_CO2_PCT, np.nan))
+    speaks = (results["sheltered"] != 0) & (results["qualifier"] == "=")
+    return results.assign(co2_pct=co2, natural=co2 <= NATURAL_CO2_PCT, speaks=speaks)
 
 
 def _predicted(

@@ -13,7 +13,7 @@ from ...kb.cements import cements_of
 from ...kb.mix.composition import binder_shares
 from ...kb.mix.conditions import age_at_test, at_28_days, plain_values
 from ...kb.paths import constants
-from ...kb.scales import CLASS_AGE_DAYS
+from ...kb.scales import CLASS_AGE_DAYS, Z_90
 from ...kb.vocabulary import METHODS, NOT_REPORTED
 from .. import ageing
 from ..assessment import Estimate
@@ -25,7 +25,7 @@ from .project import Project
 #: A bulk diffusion test that states no length is taken as NT Build 443's shortest.
 PONDING_DAYS = 35
 #: Results give an exponent once the last is of this many times the age of the first.
-_LEAST_SPAN = 1.8
+_LEAST_SPAN = 1.2
 #: The least sd of the logarithm of one age's result about the fitted line.
 _TEST_SD = 0.1
 
@@ -268,7 +268,9 @@ def _updated(rule: Exponents, mixes: pd.DataFrame, project: Project) -> Exponent
     """
     reading = rule.fitted_sd**2 + project.value("laboratory_ageing_sd") ** 2
     weight = np.nan_to_num(rule.sd**2 / (rule.sd**2 + reading))
-    mean = rule.mean + weight * np.nan_to_num(rule.fitted - rule.mean)
+    # A steep fall at early ages is often the end of slow curing, and does not go on.
+    credible = np.minimum(rule.fitted - rule.mean, Z_90 * np.sqrt(rule.sd**2 + reading))
+    mean = rule.mean + weight * np.nan_to_num(credible)
     mean = np.where(weight > 0, mean.clip(rule.low + 0.02, rule.high - 0.02), mean)
     stated = floats(mixes, "ageing_exponent")
     given = ~np.isnan(stated)

@@ -54,7 +54,10 @@ def predictive(values: ArrayLike, prior_ln_sd: float, prior_weight: float) -> Pr
 
 
 class Forecast:
-    """The future of a structure of some age, from those `Inspection.cores` that give a curve.
+    """The future of a structure of some age, from `Inspection.cores`.
+
+    A core that gives no curve is left out, unless it is ``soaked``: then it stands for its share of
+    the surface, on which corrosion has begun.
 
     Attributes
     ----------
@@ -65,7 +68,10 @@ class Forecast:
     """
 
     def __init__(self, cores: pd.DataFrame, project: Project, age_years: float) -> None:
+        soaked = cores["soaked"].sum() if "soaked" in cores else 0
+        cores = cores.dropna(subset="spread_mm2")
         self.cores, self.project, self.age_years = cores, project, age_years
+        self.begun = soaked / (soaked + len(cores))
         self.ageing, weight = project.value("future_ageing"), project.value("prior_weight")
         self.surface: Predictive | None = None
         if "diffusion" in cores:
@@ -74,7 +80,10 @@ class Forecast:
             self.initial_pct = float(cores["initial_chloride_pct"].mean())
         else:
             ln_sd = 2 * project.value("carbonation_ln_sd")
-        self.spread = predictive(self._spreads(np.array([age_years]))[0], ln_sd, weight)
+        spreads = self._spreads(np.array([age_years]))[0]
+        if not self.surface:  # in logarithms, one shallow spot would widen the deep side too
+            spreads = np.maximum(spreads, np.median(spreads) / 4)
+        self.spread = predictive(spreads, ln_sd, weight)
 
     def pf(self, years: Floats) -> Floats:
         """Return the probability that the steel has depassivated, at each of some rising ages."""
@@ -89,7 +98,8 @@ class Forecast:
             scatter.append(Distribution(xi[xi > 0] ** 2, weights[xi > 0]))
         site = Site(self.project, RandomVariable(mean=0), tuple(scatter))
         state = LimitState(site, RandomVariable(mean=self.ageing).distribution(), self.age_years)
-        return state.curves(self.spread.median / self.age_years, 0, years)[0]
+        elsewhere = state.curves(self.spread.median / self.age_years, 0, years)[0]
+        return self.begun + (1 - self.begun) * elsewhere
 
     def of_each(self, years: Floats) -> Floats:
         """Return the chloride at the mean cover, or the carbonation depth: years × cores."""

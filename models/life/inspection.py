@@ -172,3 +172,11 @@ def measured_at(inspection: Inspection, depth_mm: float) -> pd.Series:
 
     found = {row: content(profile) for row, profile in inspection.points.groupby("row")}
     return pd.Series(found, index=inspection.cores.index, dtype=float)
+
+
+def deepest_contents(inspection: Inspection) -> pd.Series:
+    """Return the chloride in each core's deepest slice; NaN for carbonation depths."""
+    if inspection.points.empty:
+        return pd.Series(np.nan, inspection.cores.index)
+    by_core = inspection.points.sort_values("depth_mm").groupby("row")["chloride_pct"]
+    return by_core.last().reindex(inspection.cores.index)

@@ -21,6 +21,7 @@ from .inspection import (
     bound_notes,
     carbonation_depths,
     chloride_cores,
+    deepest_contents,
     measured_at,
     some,
     within,
@@ -31,6 +32,7 @@ from .surveys import CARBONATION, COVER, depth_columns, names, read_survey, tabl
 
 #: The curve runs this many years beyond today.
 YEARS_AHEAD = 100
+_LEVELS = ("remaining_years", "remaining_low", "remaining_median", "remaining_high")
 _AHEAD = np.append(0, np.geomspace(0.1, HORIZON_YEARS, 120))
 #: Surface contents, or carbonation depths, that differ by more than this factor suggest zones.
 _APART = 3
@@ -188,26 +190,38 @@ def _assess(
     part: dict[str, str],
 ) -> RemainingLife:
     cores, usable = found.cores, found.cores.dropna(subset="spread_mm2")
-    left_out = [f"{c.name} ({c.left_out})" for c in cores.drop(usable.index).itertuples()]
+    deepest = deepest_contents(found)
+    soaked = cores["spread_mm2"].isna() & (deepest > given.value("critical_chloride_pct"))
+    unfitted = cores[cores["spread_mm2"].isna() & ~soaked]
+    left_out = [f"{core.name} ({core.left_out})" for core in unfitted.itertuples()]
+    through = (
+        f"Corrosion is taken to have begun at {some(cores['name'][soaked])}: no curve fits, and "
+        "even the deepest slice is over the mean critical content"
+    )
     if usable.empty:
-        raise MixlifeError(f"No core gives a curve to go on from: {some(left_out)}.")
+        causes = some([*left_out, *[through] * bool(soaked.any())])
+        raise MixlifeError(f"No core gives a curve to go on from: {causes}.")
+    counting = cores.assign(soaked=soaked).drop(unfitted.index)
+    if soaked.any():
+        cores = cores.assign(left_out=cores["left_out"].mask(soaked))
     if survey is not None:  # of a survey of several parts, that of the cores counts
         shared = (c for c in PARTS if cores[c].nunique() == 1 and survey[c].nunique() > 1)
         part = {column: cores[column].dropna().iloc[0] for column in shared} | part
     project, cover_notes = _with_cover(given, survey, part)
     age = _today(cores, age_years)
-    forecast = Forecast(usable, project, age)
+    forecast = Forecast(counting, project, age)
     years = age + np.arange(YEARS_AHEAD + 1.0)
     pf, each = forecast.pf(years), pd.DataFrame(forecast.of_each(years), columns=usable.index)
-    parts, notes = _parts(usable, given, age_years, survey, part)
+    parts, notes = _parts(counting, given, age_years, survey, part)
     if (earliest := cores["age_years"].min()) < 0.99 * age:
         notes.append(
             f"Measurements from the age of {earliest:.3g} on are carried to {age:.3g} years"
         )
+    notes += [through] * bool(soaked.any())
     if left_out:
         notes.append(f"The chance may be higher, as it leaves out {some(left_out)}")
     if chloride := found.mechanism == "chloride":
-        measured = measured_at(found, project.site("cover_mm"))
+        measured = measured_at(found, project.site("cover_mm")).fillna(deepest[soaked])
         cores = cores.assign(measured_at_steel_pct=measured, fitted_at_steel_pct=each.iloc[0])
         notes += _steel_notes(cores, project)
         # Chloride does not leave, so what was measured stands wherever a curve lies under it.
@@ -249,9 +263,8 @@ def _answer(forecast: Forecast) -> dict[str, Any]:
     """Return today's probability, and the years until it reaches each level."""
     pf: Floats = forecast.pf(forecast.age_years + _AHEAD)
     allowed = ndtr(-forecast.project.value("target_beta"))
-    levels = {"years": allowed, "low": RANGE[0], "median": 0.5, "high": RANGE[1]}
-    years = {f"remaining_{name}": float(np.interp(p, pf, _AHEAD)) for name, p in levels.items()}
-    return {"pf_now": float(pf[0]), **years}
+    years = np.interp([allowed, RANGE[0], 0.5, RANGE[1]], pf, _AHEAD).tolist()
+    return {"pf_now": float(pf[0]), **dict(zip(_LEVELS, years, strict=True))}
 
 
 def _bound(years: float) -> str | None:
@@ -297,7 +310,10 @@ def _parts(
             name = own[column].iloc[0]
             covered, _ = _with_cover(project, survey, part | {column: name})
             age = _today(own, age_years)
-            answer = _answer(Forecast(own, covered, age))
+            if own["spread_mm2"].isna().all():  # every core of this part is soaked
+                answer = dict.fromkeys(_LEVELS, 0.0) | {"pf_now": 1.0}
+            else:
+                answer = _answer(Forecast(own, covered, age))
             rows.append({column: name, "count": len(own), **answer, "age_years": age})
         note = (
             f"{counted(groups.ngroups, column)} are pooled, which can hide the worst of them. "

@@ -52,5 +52,8 @@ def check_production(
     if drift and production.worse * (drift.after - drift.before) > 0:
         since = Reason("drift", direction=drift.direction, since=str(drift.since))
         reason = Reason("drifting", reason=finding.reason, drift=since)
-        return finding._replace(reason=reason, next_test=Reason("find_the_change"))
+        verdict = finding.verdict
+        if production.worse * (drift.after - to_pass) > 0:  # what is made now would not pass
+            verdict = max(verdict, Verdict.CANNOT_TELL)
+        return Finding(verdict, reason, Reason("find_the_change"))
     return finding

@@ -80,13 +80,14 @@ def depth_groups(test: Test, project: Project) -> list[MixGroup]:
 
 
 def deciding_depths(found: Assessment, project: Project) -> Test:
-    """Rain slows carbonation, so a depth in the rain decides only where it is the worse news."""
-    dry, wet = found.carbonation.test, found.carbonation_in_rain
-    if not wet.done.any():
-        return dry
-    by_dry, by_wet = (outcomes_of(depth_groups(t, project), len(found))["beta"] for t in (dry, wet))
-    worse = (by_wet < by_dry.fillna(project.value("target_beta"))).to_numpy()
-    return Test(*(np.where(worse, vars(wet)[name], own) for name, own in vars(dry).items()))
+    """A depth that may understate the rate decides only where it is the worse news."""
+    tests = test, least = found.carbonation.test, found.least_carbonation
+    same = (least.value == test.value) & (least.exposure_days == test.exposure_days)
+    if (same | ~least.done).all():
+        return test
+    by_test, by_least = (outcomes_of(depth_groups(t, project), len(found))["beta"] for t in tests)
+    worse = (by_least < by_test.fillna(project.value("target_beta"))).to_numpy()
+    return Test(*(np.where(worse, vars(least)[name], own) for name, own in vars(test).items()))
 
 
 def chloride_evidence(found: Assessment, project: Project) -> Evidence:

@@ -146,3 +146,12 @@ def test_the_florida_bridges_from_their_mixes_alone(reference, monkeypatch):
 
     ours, theirs = errors(bridges())["RMSE of ln"]
     assert ours < min(0.4, theirs / 3) and theirs == pytest.approx(1.34, abs=0.02)
+
+
+def test_one_more_day_between_two_tests_moves_the_cover_little():
+    def cover(days):
+        mix = {"mix": "M", "w_b": 0.4, "fly_ash_pct": 20}
+        rows = [mix | {"dnssm": 4, "age_days": 28}, mix | {"dnssm": 3.8, "age_days": days}]
+        return chloride_life(PIER, mix=rows).cover_needed_mm
+
+    assert np.abs(np.diff([cover(days) for days in range(34, 58, 2)])).max() <= 3

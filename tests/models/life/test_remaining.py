@@ -162,3 +162,21 @@ def test_the_range_from_a_bridges_other_cores_holds_nine_in_ten(reference):
             low, high = predictive(own.drop(at), *prior).quantile(RANGE)
             held.append(low <= own[at] <= high)
     assert len(held) == 97 and 0.85 <= np.mean(held) <= 0.95
+
+
+def test_a_core_that_is_soaked_through_counts_as_begun():
+    soaked = core("K2", surface=2.1, diffusion=1e4)
+    alone, both = (
+        remaining_life(pd.concat(cores), cover_mm=100, cover_sd_mm=5)
+        for cores in ([core("K1")], [core("K1"), soaked])
+    )
+    assert both.pf_now == pytest.approx(0.5 + alone.pf_now / 2)
+    assert both.curve["chloride_highest_pct"][0] > 1.9
+
+
+def test_one_spot_with_no_carbonation_costs_no_years():
+    def years(first):
+        depths = pd.DataFrame({"Carbonation depth (mm)": [first, 8, 9, 10, 9]})
+        return remaining_life(depths, cover_mm=35, age_years=35).remaining_years
+
+    assert years(0) >= 0.95 * years(9)

@@ -1,5 +1,6 @@
 """Verdicts on made-up mixes whose results disagree, or prove less than they seem to."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -52,6 +53,8 @@ def depth(value, days, **more):
             "fails",
             "cover",
         ),
+        (CARBONATION, [depth(">40", 3650, co2_pct=0.04)], "fails", "cover"),
+        (CARBONATION, [depth(40, 3650)], "fails", "cover"),
         (CARBONATION, [depth(3, 365)], "promising", "no co2_pct"),
         (CARBONATION, [depth(1, 365, co2_pct=0.04, sheltered="no")], "promising", "in the rain"),
     ],
@@ -61,3 +64,22 @@ def test_every_result_counts(project, results, verdict, words):
     found = screen(table, project=project).mixes.iloc[1]
     assert found["verdict"] == verdict
     assert words in " ".join(found[["reason", "next_test", "notes"]])
+
+
+def test_a_shallower_depth_needs_no_more_cover_and_no_forecast_lies_under_one():
+    rows = [
+        MIX | {"mix": name} | depth(mm, 365 * years, co2_pct=0.04)
+        for name, series in {"deeper": {5: 18, 30: 20}, "shallower": {5: 18, 30: 17}}.items()
+        for years, mm in series.items()
+    ]
+    found = screen(rows, project=CARBONATION).mixes
+    assert found["cover_needed_mm"][1] <= found["cover_needed_mm"][0]
+    assert (found["carbonation_depth_low"] >= 18).all()
+
+
+def test_production_that_now_lies_beyond_the_limit_does_not_meet():
+    values = [*np.resize([2.9, 3.0, 3.1], 44), 5.2, 5.4, 5.6, 5.8, 5.5, 5.3]
+    log = pd.DataFrame({"mix": "M", "w_b": 0.4, "age_days": 28, "dnssm": values})
+    log["cast_date"] = pd.date_range("2026-01-05", periods=len(log), freq="7D").astype(str)
+    found = screen(log, max_dnssm=5).mixes.iloc[0]
+    assert found["verdict"] == "cannot tell" and "rising since" in found["reason"]
