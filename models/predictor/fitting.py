@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
-from ...kb.arrays import Floats, Integers
+from ...kb.arrays import Floats, Integers, Mask
 from ...kb.vocabulary import ADDITIONS
 from ..threads import one_thread
 from .covariance import blocks, in_length_scales, matern
@@ -29,10 +29,13 @@ TYPICAL, _TYPICAL_SD = 0, 0.2
 
 
 @one_thread
-def fit_surface(trend: Trend, encoded: Encoded, study: Integers, target: Floats) -> Surface:
+def fit_surface(
+    trend: Trend, encoded: Encoded, study: Integers, target: Floats, taught: Mask | None = None
+) -> Surface:
     """Fit records, given as their inputs, study numbers and values on the modelled scale.
 
-    Typical values have the study number `TYPICAL`, and no study effect.
+    Typical values have the study number `TYPICAL`, and no study effect. The records that
+    `taught` the learned priors leave those alone, or they would count twice.
     """
     fill = np.nan_to_num(encoded.values).mean(axis=0)
     for name in trend.priors["fill"].keys() & trend.names:
@@ -49,7 +52,7 @@ def fit_surface(trend: Trend, encoded: Encoded, study: Integers, target: Floats)
         trend, hyper, fill, extent, anchors, whitener, empty, empty, none > 0, None, none
     )
     features = surface.features(points)
-    surface.coefficients, surface.root, effects = _solve(surface, points, features, target)
+    surface.coefficients, surface.root, effects = _solve(surface, points, features, target, taught)
     if grows_trees(trend.priors, len(target)):
         surface = _with_trees(surface, points, target - effects * trend.priors["trees"]["levelled"])
     surface.if_missing = _variance_by_input(surface, encoded)
@@ -78,12 +81,13 @@ def _low_rank(where: Floats, rank: int) -> tuple[Floats, Floats]:
 
 
 def _solve(
-    surface: Surface, points: Points, features: Floats, target: Floats
+    surface: Surface, points: Points, features: Floats, target: Floats, taught: Mask | None
 ) -> tuple[Floats, Floats, Floats]:
     """Return the coefficients, their covariance's root, and each record's study effect."""
     trend, rank = surface.trend, len(surface.anchors)
     sd = np.concatenate([trend.sd, np.repeat(surface.hyper.amplitudes[0], rank)])
     mean = np.pad(trend.mean, (0, len(sd) - len(trend.mean)))
+    learned = np.flatnonzero(np.isin(trend.terms, list(trend.studies)))
     precision, right_side, solved = np.eye(len(sd)), np.zeros(len(sd)), []
     for rows in blocks(points, _BLOCK, _LARGEST_BLOCK):
         part, own = points[rows], features[rows]
@@ -92,6 +96,8 @@ def _solve(
         covariance = surface.study_covariance(part, part, own, own).matrix() * ~typical
         covariance += np.diag(np.where(typical, _TYPICAL_SD**2, surface.noise(part, target[rows])))
         both = np.column_stack([design * sd, target[rows] - design @ mean])
+        if taught is not None:
+            both[np.ix_(taught[rows], learned)] = 0
         weighted = cho_solve(cho_factor(covariance, check_finite=False), both, check_finite=False)
         precision += both[:, :-1].T @ weighted[:, :-1]
         right_side += both[:, :-1].T @ weighted[:, -1]

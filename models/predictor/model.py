@@ -298,7 +298,8 @@ def fit_model(property_name: str, records: pd.DataFrame, learned: Priors | None 
     for name, own in _parts(material_of(records), np.where(pd.isna(sources)[source], -1, source)):
         encoded = encode(records.iloc[own], trend.names)
         used = alone if "/" in name else trend
-        surface = fit_surface(used, encoded, study[own], trend.transform(measured[own]))
+        taught = pd.Index(texts(records, "collection")[own]).isin(used.priors["taught_by"])
+        surface = fit_surface(used, encoded, study[own], trend.transform(measured[own]), taught)
         parts[name] = surface, Evidence(used, encoded, measured[own], source[own], own)
         content = np.column_stack([encoded.values, measured[own], study[own]])
         digest.update(np.nan_to_num(content * 1e3, nan=-1).round().astype("<i8").tobytes())

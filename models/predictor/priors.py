@@ -25,6 +25,7 @@ def priors_of(property_name: str, learned: Priors | None = None, *, alone: bool 
         found = {key: found[key] for key in found.keys() & {"terms", "saturation"}}
     priors = laid_over(priors, {key: found[key] for key in found.keys() - {"terms", "sources"}})
     priors["learned"] = found.get("terms", {})
+    priors["taught_by"] = list(found.get("sources", ()))
     priors["scatter_learned"] = "noise" in found
     priors["varying"] = {
         curve: [priors["correction"].get(curve, 0), *sizes]

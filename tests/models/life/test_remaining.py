@@ -131,7 +131,7 @@ def test_pooled_zones_are_pointed_out_and_each_has_its_own_cover():
 def test_a_core_that_gives_no_curve_is_named_and_its_chloride_counts():
     soaked = core("B").assign(**{CONTENT: 2.0})
     life = remaining_life(pd.concat([core("A"), soaked]), cover_mm=50)
-    assert "leaves out B" in life.notes[0] and "critical content in B" in life.notes[1]
+    assert "have begun at B" in life.notes[0] and "critical content in B" in life.notes[1]
     assert life.curve["chloride_highest_pct"][0] == pytest.approx(2)
 
 

@@ -121,3 +121,10 @@ def test_a_blend_of_no_class_lies_between_its_classes(ask):
     names = ("CEM III/B 32.5 N", "CEM III/B", "CEM III/B 42.5 N")
     found = ask("strength", *({"w_b": 0.45, "cement_type": name} for name in names))
     assert found["value"].is_monotonic_increasing and "no class" in found["reasons"][1]
+
+
+def test_a_set_that_taught_the_priors_does_not_count_twice(db, reference):
+    rows = pd.DataFrame({"w_b": [0.35, 0.55], "exposure_days": 3650, "sheltered": 1})
+    before = predict("carbonation_depth", rows)["value"]
+    kb.add_dataset("liu2025", reference / "liu2025-carbonation.xls")
+    np.testing.assert_allclose(predict("carbonation_depth", rows)["value"], before, rtol=0.02)

@@ -73,7 +73,7 @@ def test_a_shallower_depth_needs_no_more_cover_and_no_forecast_lies_under_one():
         for years, mm in series.items()
     ]
     found = screen(rows, project=CARBONATION).mixes
-    assert found["cover_needed_mm"][1] <= found["cover_needed_mm"][0]
+    assert found["cover_needed_mm"].is_monotonic_decreasing and len(found) == 2
     assert (found["carbonation_depth_low"] >= 18).all()
 
 
