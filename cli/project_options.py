@@ -8,23 +8,27 @@ from typing import Any
 
 import click
 
+from ..kb.messages import MixlifeError, notify
 from ..models import life
 from .options import INPUT_FILE, Command, together
 
 # fmt: off
 #: A whole requirement. By its name in a project file: each option's flags, placeholder and help.
 REQUIREMENT = {
-    "exposure": ("--exposure", "CLASS", "EN 206 exposure classes, as XS3 or XS3,XC4."),
-    "cover_mm": ("--cover", "MM", "Mean cover to the steel."),
+    "exposure": ("--exposure", "CLASS", "EN 206 or ACI 318 classes, as XS3,XC4 or C2,F3."),
+    "cover_mm": ("--cover", "MM", 'Mean cover to the steel, in mm or as "2 in".'),
     "life_years": ("--life --years", "YEARS", "Required service life."),
-    "temperature_c": ("--temperature", "°C", "The site's yearly mean temperature."),
+    "temperature_c": ("--temperature", "°C", 'Yearly mean at the site, in °C or as "50 F".'),
     "surface_chloride_pct": ("--surface-chloride", "%", "Mean surface chloride, % of binder."),
     "temperature_sd_c": ("--temperature-sd", "°C", "Standard deviation of that temperature. Default: 0."),
     "resistance_class": ("--class", "NAME", 'Required resistance at 28 days, as "very high".'),
     "max_dnssm": ("--max-dnssm", "D", "Greatest Dnssm at 28 days, in 10⁻¹² m²/s."),
-    "strength": ("--strength", "CLASS", "Required strength: C40/50, or a mean in MPa."),
+    "max_charge": ("--max-charge", "COULOMBS", "Greatest charge passed, by ASTM C1202."),
+    "min_resistivity": ("--min-resistivity", "VALUE", 'Least resistivity with its unit, as "21 kohm-cm surface".'),
+    "test_age_days": ("--test-age", "DAYS", "Age for those two limits. Default: 28 to 56."),
+    "strength": ("--strength", "CLASS", 'Required strength: C40/50, "5000 psi", or a mean in MPa.'),
     "probability": ("--probability", "P", "Chance needed of a predicted class or strength. Default: 0.8."),
-    "max_w_c": ("--max-w-c", "RATIO", "The project's greatest w/c, in place of EN 206's."),
+    "max_w_c": ("--max-w-c", "RATIO", "The project's greatest w/c, in place of the table's."),
     "min_cement_kg_m3": ("--min-cement", "KG/M³", "The project's least cement content."),
     "target_beta": ("--target-beta", "β", "Reliability index to reach. Default: 1.3."),
     "cover_sd_mm": ("--cover-sd", "MM", "Standard deviation of the cover. Default: 8."),
@@ -43,7 +47,42 @@ _OPTIONS = REQUIREMENT | {
     "min_water_kg_m3": ("--water", "KG/M³", "The least water that is workable. Default: 150."),
 }
 # fmt: on
-_TEXT = ("exposure", "resistance_class", "strength", "zone", "cement_type")
+#: With ``--units us``: the US unit, and the bare numbers that can only be in it or only be metric.
+_BARE = {
+    "cover_mm": ("in", (0, 8), "mm", (10, 200)),
+    "cover_sd_mm": ("in", (0, 1), "mm", (2, 200)),
+    "temperature_c": ("°F", (33, 122), "°C", (-20, 32)),
+    "temperature_sd_c": ("°F", (0, 0), "°C", (0, 0)),
+    "strength": ("psi", (700, 30_000), "MPa", (5, 200)),
+    "min_cement_kg_m3": ("lb/yd3", (0, 0), "kg/m3", (0, 0)),
+    "min_water_kg_m3": ("lb/yd3", (0, 0), "kg/m3", (0, 0)),
+}
+_TEXT = ("min_resistivity", "exposure", "resistance_class", "strength", "zone", "cement_type")
+_WITH_UNIT = (*_BARE, "max_charge")
+
+
+def _number_or_text(text: str) -> float | str:
+    """A text may hold a unit, which the project reads."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _in_us_report(name: str, given: Any) -> Any:
+    """Give a bare number the one unit that it can be in, and say so. Refuse it if either fits."""
+    number = _number_or_text(given) if isinstance(given, str) else given
+    if name not in _BARE or not isinstance(number, float):
+        return given
+    us, in_us, metric, in_metric = _BARE[name]
+    typed = f"{_OPTIONS[name][0]} {number:g}"
+    for unit, (low, high) in ((us, in_us), (metric, in_metric)):
+        if low <= number <= high:
+            notify(f"{typed} is taken as {number:g} {unit}.")
+            return f"{number:g} {unit}"
+    raise MixlifeError(
+        f'With --units us, {typed} needs its unit: "{number:g} {us}" or "{number:g} {metric}".'
+    )
 
 
 def options_for(*names: str) -> Command:
@@ -51,7 +90,8 @@ def options_for(*names: str) -> Command:
 
     def option(name: str) -> Command:
         flags, metavar, text = _OPTIONS[name]
-        kind, several = str if name in _TEXT else float, name == "exposure"
+        kind: Any = str if name in _TEXT else _number_or_text if name in _WITH_UNIT else float
+        several = name == "exposure"
         return click.option(
             *flags.split(), name, type=kind, multiple=several, metavar=metavar, help=text
         )
@@ -75,4 +115,7 @@ def any_given(requirement: Mapping[str, Any]) -> bool:
 def project_of(requirement: Mapping[str, Any]) -> life.Project:
     """Return the project that the options describe."""
     given = {name: value for name, value in requirement.items() if value != ()}
+    context = click.get_current_context(silent=True)
+    if context and context.params.get("units") == "us":
+        given = {name: _in_us_report(name, value) for name, value in given.items()}
     return life.Project.read(given.pop("project_file", None), **given)

@@ -157,6 +157,8 @@ METHODS = {
     "bulk diffusion, standard not confirmed": "bulk_diffusion",
     "ASTM C1202": "charge_passed",
     "AASHTO T 358": "resistivity",
+    "AASHTO T 402": "resistivity",
+    "ASTM C1876": "resistivity",
     "field exposure": "surface_chloride",
     "natural carbonation": "carbonation_depth",
     "EN 12390-12": "carbonation_depth",

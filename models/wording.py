@@ -134,7 +134,7 @@ def _mean_strength(mean: float, shape: str | None) -> str:
 
 
 def _characteristic(name: str, value: float, limit: float) -> str:
-    unit = " MPa" if name == "strength" else ""
+    unit = {"strength": " MPa", "charge": " C", "resistivity": " Ω·m"}.get(name, "")
     return f"characteristic {name} {apart_from(value, limit)}{unit}"
 
 
@@ -229,7 +229,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "bound_unused": "A result that is only a bound cannot pass it",
     "rain_unused": "Its carbonation depth in the rain can fail it, but not pass it",
     # The limits.
-    "w_c": lambda w_c, by_k: f"w/c {w_c:.3f}{' by k-value' if by_k else ''}",
+    "w_c": lambda w_c, by_k, ratio: f"{ratio} {w_c:.3f}{' by k-value' if by_k else ''}",
     "cement": lambda mass, digits, by_k: (
         f"cement {mass:.{digits}f} kg/m³{' by k-value' if by_k else ''}"
     ),
@@ -240,10 +240,36 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "air_under_limit": "air {air:g} % is under {whose}'s {limit:g} %",
     "marginal": "Marginal: {parts}",
     "limits_need": lambda missing: f"the limits need its {' and '.join(missing)}",
-    "no_rule": "EN 206 has no rule for {addition}",
+    "no_rule": "{table} has no rule for {addition}",
     "w_c_without": "w/c is {w_c:.3f} without {addition}, and {best:.3f} on the whole binder",
     "unnamed_addition": "an unnamed addition",
     "with_this_cement": "{addition} with this cement",
+    "additions": lambda names, share_pct: f"{' + '.join(names)} {share_pct:.1f} %",
+    "over_cap": "{amount} is over {whose}'s {limit_pct:g} %",
+    "rounds_to_cap": "{amount} rounds to {whose}'s {limit_pct:g} %",
+    "may_be_over_cap": "its binder may hold more additions than {whose} allows",
+    "needs_addition": "{whose} needs one of {names}",
+    "needs_cement": lambda whose, marks: f"{whose} needs a cement marked {' or '.join(marks)}",
+    "unchecked": "not checked: {items}",
+    "cover_under_code": "the cover of {cover_mm:.3g} mm is under the code's nominal "
+    "{nominal_mm:.3g} mm (minimum {least_mm:.3g} mm)",
+    "strength_under_code": "the required {given} is under the {asked} that {whose} asks for",
+    # Limits on charge passed and resistivity.
+    "charge_against": lambda value_coulombs, limit_coulombs, age_days, passes, sign: (
+        f"charge {sign}{value_coulombs:.0f} C at {age_days:g} d is "
+        f"{'within' if passes else 'over'} {limit_coulombs:g}"
+    ),
+    "resistivity_against": lambda value_ohm_m, limit_ohm_m, age_days, passes, sign: (
+        f"resistivity {sign}{value_ohm_m / 10:.4g} kΩ·cm at {age_days:g} d "
+        f"{'reaches' if passes else 'is under'} {limit_ohm_m / 10:g}"
+    ),
+    "within_scatter": "its {name} is within the test's scatter of the limit",
+    "not_measured": "no result shows its {name}",
+    "other_resistivity": "its resistivity is not stated to be a {kind} one",
+    "too_old": "the limit is for {age_days:g} d",
+    "test_undated": "a charge or resistivity with no age is taken as 28 d",
+    "test_by": "{method} at {age_days:g} d",
+    "give_test_age": lambda: f"Give the limit's age as {argument('test_age_days')}",
     # The reliability.
     "beta": lambda beta, target: f"β {beta_text(beta, target)}",
     "carbonation": "carbonation {beta}",

@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from ...kb.paths import constants
 from ...kb.scales import scale
 from ...kb.vocabulary import APPLICATIONS
 from ...models.life import project_template
+from ...models.life.limit_tables import BUNDLED, bundled_table
 from ...models.screening import Screening, screen
 from .. import output
 from ..project_options import any_given, project_of
@@ -82,7 +82,9 @@ def _requirement() -> tuple[dict[str, Any], tuple[Upload, ...]]:
     )
     first, second, third = st.columns(3)
     exposure = first.multiselect(
-        "Exposure classes (EN 206)", list(constants("en206")["table_f1"]["classes"]), key="exposure"
+        "Exposure classes (EN 206 or ACI 318)",
+        [name for table in BUNDLED for name in bundled_table(table).classes],
+        key="exposure",
     )
     resistance = second.selectbox(
         "Chloride resistance at 28 days, at least", scale("dnssm").names[:-1], None, key="class"

@@ -287,6 +287,8 @@ class Results:
         """Return the properties that the method allows, and the method if it is theirs."""
         kind = next((word for word in ("natural", "accelerated") if header.says(word)), None)
         text = header.method or test or (kind if names == ["carbonation_depth"] else None)
+        if not text and names == ["resistivity"]:  # the two tests differ about twofold
+            return names, next((word for word in ("surface", "bulk") if header.says(word)), None)
         if not text:
             return names, None
         method = method_name(text, names[0] if len(names) == 1 else None)

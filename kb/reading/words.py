@@ -147,11 +147,12 @@ _STANDARDS = [
     (r"(?:nordtest )?(?:nt[ -]?b(?:uild)?|nt|nordtest)[ -]?443", "NT Build 443"),
     *(
         (rf"(?:astm[ -]?c?|c)[ -]?{number}(?:-\d\d)?", f"ASTM C{number}")
-        for number in (1202, 1556, 1585, 642)
+        for number in (1202, 1556, 1585, 1876, 642)
     ),
     (r"astm[ -]?c[ -]?39", "ASTM C39"),
     (r"(?:aashto )?t[ -]?277", "ASTM C1202"),
     (r"(?:aashto )?t[ -]?358", "AASHTO T 358"),
+    (r"(?:aashto )?(?:t[ -]?402|tp[ -]?119)", "AASHTO T 402"),
     *(
         (rf"(?:(?:bs|din|nf) )?en[ -]?{number}", f"EN {number}")
         for number in ("12390-18", "12390-11", "12390-12", "12390-3", "13295")

@@ -12,6 +12,7 @@ from ...kb.arrays import Floats
 from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
+from .quantities import quantity
 
 _MOMENTS = ("mean", "sd", "low", "high")
 #: Quadrature points along each variable, by the number of variables that are not fixed.
@@ -133,13 +134,15 @@ def checked_setting(name: str, value: object) -> Setting:
     if "mean" in entry or "low" in entry:
         return _checked_variable(name, value, entry)
     if "range" in entry:
-        return checked_number(name, value, entry["range"][0], entry["range"][1], entry["unit"])
-    if "choices" not in entry:
+        low, high = entry["range"]
+        return quantity(name, value, low, high, entry["unit"], scatter="_sd_" in name)
+    if "choices" not in entry or ("or_file" in entry and str(value).lower().endswith(".toml")):
         return str(value)
     for choice in entry["choices"]:
         if choice.lower() == " ".join(str(value).lower().split()):
             return choice
     choices = " or ".join(f'"{choice}"' for choice in entry["choices"])
+    choices += ", or a table's .toml file" if "or_file" in entry else ""
     raise MixlifeError(f"{name} is {value!r}; it must be {choices}.")
 
 

@@ -4,7 +4,9 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -16,6 +18,9 @@ from ...kb.scales import scale
 from ..reasons import Reason
 from ..wording import HORIZON_YEARS
 from .assumptions import RandomVariable, Setting, assumption_table, checked_setting, default
+from .limit_tables import LIMITS, LimitTable, exposure_classes, table_for
+from .quantities import Resistivity, quantity, required_resistivity, required_strength
+from .quantities import StrengthClass as StrengthClass
 
 MAX_COVER_MM = 200.0
 #: Each number of the site: its label, range and unit.
@@ -34,17 +39,9 @@ _NEEDED_IN_CHLORIDE = {
 }
 #: These are listed only where a project sets them.
 _NO_SCATTER = ("temperature_sd_c", "humidity_sd_pct")
+#: The settings of a trial mix that a class may give, with their columns in a table of limits.
+_FOR_TRIALS = {"air_pct": "trial_air_pct", "cement_type": "trial_cement"}
 _SEE_TEMPLATE = "`mixlife life template` prints a file with every setting."
-
-
-class StrengthClass(NamedTuple):
-    """Characteristic strengths on cylinders and on cubes, MPa."""
-
-    cylinder: int
-    cube: int
-
-    def __str__(self) -> str:
-        return f"C{self.cylinder}/{self.cube}"
 
 
 @dataclass(frozen=True)
@@ -54,21 +51,28 @@ class Project:
     Attributes
     ----------
     exposure : str or sequence of str
-        EN 206 classes, as "XS3/XC4" or ("XS3", "XC4").
+        Classes of EN 206, of ACI 318 or of the table that the setting ``limits`` names, as
+        "XS3/XC4" or ("C2", "F3").
     cover_mm, life_years : float
-        The mean cover, and the life that is required before depassivation.
+        The mean cover, and the life that is required before depassivation. A figure here or in
+        `settings` may be a text with its own unit, as "2 in" or "50 °F".
     temperature_c, surface_chloride_pct : float
         The site's yearly mean temperature, and its mean surface chloride in % of binder.
         A chloride life needs both, and neither has a default.
     resistance_class : str
         The least NT Build resistance class at 28 days, such as "very high".
     strength : str or float
-        A class such as "C40/50", or a mean 28-day strength in MPa.
+        A class such as "C40/50", a specified cylinder strength such as "5000 psi", or a mean
+        28-day strength in MPa.
     settings : mapping
         Assumptions and limits by name, as ``{"cover_sd_mm": 6, "max_w_c": 0.4}``. A random
         variable is ``{"mean": 0.6, "sd": 0.15}``. `project_template` lists them all.
     max_dnssm : float
         The greatest Dnssm at 28 days, in 10⁻¹² m²/s. Beside a class, the stricter holds.
+    max_charge : float
+        The greatest charge passed by ASTM C1202, in coulombs.
+    min_resistivity : str
+        The least resistivity with its unit, as "21 kΩ·cm", "210 ohm m" or "10.4 kΩ·cm bulk".
     """
 
     exposure: str | Sequence[str] = ()
@@ -80,28 +84,36 @@ class Project:
     strength: StrengthClass | str | float | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     max_dnssm: float | None = None
+    max_charge: float | None = None
+    min_resistivity: Resistivity | str | None = None
 
     def __post_init__(self) -> None:
-        tidy: dict[str, Any] = {"exposure": _exposure(self.exposure)}
+        tidy: dict[str, Any] = {"exposure": exposure_classes(self.exposure)}
         for name, (label, low, high, unit) in _SITE_RANGES.items():
             if getattr(self, name) is not None:
-                tidy[name] = checked_number(label, getattr(self, name), low, high, unit)
+                tidy[name] = quantity(label, getattr(self, name), low, high, unit)
         if self.resistance_class is not None:
             tidy["resistance_class"] = _resistance_class(self.resistance_class)
         if self.max_dnssm is not None:
             label = "The greatest Dnssm"
             tidy["max_dnssm"] = checked_number(label, self.max_dnssm, 0.1, 100, "× 10⁻¹² m²/s")
         if self.strength is not None:
-            tidy["strength"] = _strength(self.strength)
+            tidy["strength"] = required_strength(self.strength)
+        if self.max_charge is not None:
+            tidy["max_charge"] = quantity("The greatest charge", self.max_charge, 50, 20_000, "C")
+        if self.min_resistivity is not None:
+            tidy["min_resistivity"] = required_resistivity(self.min_resistivity)
         check_keys("A project", self.settings, assumption_table(), _SEE_TEMPLATE)
         tidy["settings"] = {
             name: checked_setting(name, value) for name, value in self.settings.items()
         }
         for name, value in tidy.items():
             object.__setattr__(self, name, value)
+        _ = self.table  # a bad table or class is refused at once
 
     def __repr__(self) -> str:
-        given = [f"{k}={v!r}" for k, v in vars(self).items() if v not in (None, (), {})]
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        given = [f"{k}={v!r}" for k, v in values.items() if v not in (None, (), {})]
         return f"Project({', '.join(given)})"
 
     @classmethod
@@ -119,6 +131,8 @@ class Project:
             values, overrides = {}, dict(path) | overrides
         else:
             values = {} if path is None else read_toml(path, _SEE_TEMPLATE)
+            if path and str(values.get("limits")).lower().endswith(".toml"):
+                values["limits"] = str(Path(path).parent / Path(str(values["limits"])).expanduser())
         for name, value in values.items():
             if isinstance(value, dict) and name not in assumption_table():
                 raise MixlifeError(f"{path}: a project file has no sections. Remove [{name}].")
@@ -133,22 +147,25 @@ class Project:
         """Return the project's own value of an assumption, else the default, else None."""
         if name in self.settings:
             return self.settings[name]
+        if name == "limits":
+            return self.table.name
         if name == "zone":  # splash is the worst; the other two differ only in surface chloride
-            zones = self.table_f1("zone").values()
+            zones = self.column("zone").values()
             return min(zones, key=["splash", "submerged", "spray"].index, default=None)
         if name == "surface_chloride_sd_pct" and self.surface_chloride_pct:
             return self.surface_chloride_pct / 3
         if name in ("life365_surface_pct", "life365_build_up_years") and self.get("zone"):
             cases = constants("life365")["surface"]
-            own = {"": self.get("zone")} if "zone" in self.settings else self.table_f1("zone")
-            found = [cases.get(exposure) or cases[zone] for exposure, zone in own.items()]
+            own = {"": self.get("zone")} if "zone" in self.settings else self.column("zone")
+            alike = self.column("life365_case")
+            found = [cases.get(alike.get(key, key)) or cases[zone] for key, zone in own.items()]
             surface_pct, build_up_years = max(found, key=lambda case: (case[0], -case[1]))
             return surface_pct if name == "life365_surface_pct" else build_up_years
-        if name == "max_w_c" and self.get("limits") != "own":
-            return min(self.table_f1(name).values(), default=None)
-        if name in ("min_cement_kg_m3", "min_air_pct") and self.get("limits") != "own":
-            return max(self.table_f1(name).values(), default=None)
-        return default(name)
+        if name in LIMITS:
+            return (min if name == "max_w_c" else max)(self.limit(name).values(), default=None)
+        if name in _FOR_TRIALS and (asked := self.limit(_FOR_TRIALS[name])):
+            return max(asked.values())
+        return self.table.settings[name] if name in self.table.settings else default(name)
 
     def value(self, name: str) -> float:
         """Return a numeric assumption: its mean if it is random, and NaN if it has no value."""
@@ -166,18 +183,26 @@ class Project:
         found = self.get(name)
         return found if isinstance(found, RandomVariable) else RandomVariable(mean=self.value(name))
 
-    def table_f1(self, column: str) -> dict[str, Any]:
-        """Return a column of EN 206 Table F.1, for those of the project's classes that have it."""
-        table = constants("en206")["table_f1"]["classes"]
-        return {name: table[name][column] for name in self.exposure if column in table[name]}
+    @cached_property
+    def table(self) -> LimitTable:
+        """The table of limits that the project names, or else the one that has its classes."""
+        return table_for(self.settings.get("limits"), self.exposure)
+
+    def column(self, name: str) -> dict[str, Any]:
+        """Return a column of the `table`, for those of the project's classes that have it."""
+        rows = self.table.classes
+        return {key: rows[key][name] for key in self.exposure if name in rows[key]}
+
+    def limit(self, name: str) -> dict[str, Any]:
+        """Return a `column` of limits, which is empty if the project has only its own."""
+        return {} if self.settings.get("limits") == "own" else self.column(name)
 
     @property
     def least_strength(self) -> StrengthClass | float | None:
-        """The strength that the project names, else the highest class that Table F.1 gives."""
+        """The strength that the project names, else the highest that its classes ask for."""
         if self.strength is not None:
-            return _strength(self.strength)
-        classes = self.table_f1("strength").values() if self.get("limits") != "own" else ()
-        return max(map(_strength, classes), default=None)
+            return required_strength(self.strength)
+        return max(self.limit("strength").values(), default=None)
 
     @property
     def least_cover_mm(self) -> float | None:
@@ -185,14 +210,15 @@ class Project:
 
         It is None where no class has one. The bars' own size may ask for more.
         """
-        rule, strength, covers = constants("en206")["cover"], self.least_strength, []
-        for row in (rule["classes"][name] for name in self.exposure if name in rule["classes"]):
+        rule, strength, covers = self.table.cover, self.least_strength, []
+        for name, by_grade in self.column("min_cover_mm").items():
             grade = rule["structural_class"] - int(self.value("structural_classes_off"))
             if (self.life_years or 0) > rule["years"]:
                 grade += rule["longer_life_adds"]
-            if isinstance(strength, StrengthClass) and strength >= _strength(row["less_from"]):
+            strong = self.column("less_cover_from").get(name)
+            if strong and isinstance(strength, StrengthClass) and strength[0] >= strong[0]:
                 grade -= 1
-            covers.append(float(row["min_mm"][min(max(grade, 1), len(row["min_mm"])) - 1]))
+            covers.append(by_grade[min(max(int(grade), 1), len(by_grade)) - 1])
         return max(covers, default=None)
 
     @property
@@ -210,10 +236,15 @@ class Project:
         return min(filter(None, limits), default=None)
 
     @property
+    def limits_a_test(self) -> bool:
+        """Whether the project sets a limit on Dnssm, charge passed or resistivity."""
+        return bool(self.dnssm_limit or self.max_charge or self.min_resistivity)
+
+    @property
     def mechanisms(self) -> list[str]:
         """Which of "chloride" and "carbonation" the exposure brings."""
         found = ["chloride"] if self.get("zone") else []
-        if any(name.startswith("XC") for name in self.exposure):
+        if any(self.column("carbonation").values()):
             found.append("carbonation")
         return found
 
@@ -264,6 +295,20 @@ class Project:
         """Say whether an assumption was checked against a source, or set by the project."""
         return name in self.settings or assumption_table()[name]["confirmed"]
 
+    def shortfalls(self) -> list[Reason]:
+        """Point out a cover or a strength that is under what the project's own classes ask for."""
+        found, nominal, strength = [], self.nominal_cover_mm, self.strength
+        if self.cover_mm and nominal and self.cover_mm < nominal - 1e-6:
+            covers = {"nominal_mm": nominal, "least_mm": self.least_cover_mm}
+            found.append(Reason("cover_under_code", cover_mm=self.cover_mm, **covers))
+        asked = self.limit("strength")
+        if asked and isinstance(strength, StrengthClass):
+            whose = max(asked, key=asked.__getitem__)
+            if strength.cylinder < asked[whose].cylinder:
+                figures = {"given": str(strength), "whose": whose, "asked": str(asked[whose])}
+                found.append(Reason("strength_under_code", **figures))
+        return found
+
     def unconfirmed(self, *groups: str) -> list[str]:
         """Name the recalled or assumed figures of some groups that the project has not set."""
         return [
@@ -283,6 +328,8 @@ class Project:
             self.surface_chloride_pct and f"surface chloride {self.surface_chloride_pct:g} %",
             self.resistance_class and f"{self.resistance_class} resistance",
             self.max_dnssm and f"Dnssm at most {self.max_dnssm:g}",
+            self.max_charge and f"charge at most {self.max_charge:g} C",
+            self.min_resistivity and f"resistivity at least {self.min_resistivity}",
             strength,
         ]
         return ", ".join(str(part) for part in parts if part)
@@ -298,6 +345,11 @@ class Project:
             if entry["group"] in wanted and name not in skipped and value is not None:
                 text = f"{value:.4g}" if isinstance(value, float) and abs(value) < 1e4 else value
                 source = "the project" if own else entry["source"] or "the exposure class"
+                in_table = name in self.table.settings and entry["confirmed"]
+                if not own and (in_table or name in (*LIMITS, "limits")):
+                    source = self.table.source
+                elif not own and name in self.table.settings:
+                    source = f"given with the table of {self.table.name}"
                 shown = f"{text} {entry['unit']}".strip()
                 rows.append((name, entry["label"], shown, source, own or entry["confirmed"], own))
         columns = ["name", "assumption", "value", "source", "confirmed", "set_by_user"]
@@ -315,7 +367,9 @@ def project_template() -> str:
         '# exposure = ["XS3", "XC4"]\n# cover_mm = 75\n# life_years = 100\n# temperature_c = 10',
         '# surface_chloride_pct = 3  # of binder\n# resistance_class = "very high"',
         "# max_dnssm = 4.0  # at 28 days, in 10⁻¹² m²/s",
-        '# strength = "C40/50"  # or a mean in MPa',
+        '# strength = "C40/50"  # or "5000 psi", or a mean in MPa',
+        "# max_charge = 1500  # coulombs",
+        '# min_resistivity = "21 kΩ·cm surface"',
     ]
     group = None
     for name, entry in assumption_table().items():
@@ -331,24 +385,10 @@ def project_template() -> str:
         else:
             text = "…" if value is None else str(value)
         about = [entry["label"], entry["unit"], " | ".join(entry.get("choices", ()))]
+        about.append("or your table's .toml file" if "or_file" in entry else "")
         about.append("" if entry["confirmed"] else "unconfirmed")
         lines.append(f"# {name} = {text}  # {', '.join(filter(None, about))}")
     return "\n".join(lines) + "\n"
-
-
-def _exposure(given: object) -> tuple[str, ...]:
-    text = " ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
-    text = re.sub(r"\b(X[A-Z]) (?=\d)", r"\1", text.upper())
-    names = tuple(dict.fromkeys(filter(None, re.split(r"[\s,;/+]+", text))))
-    known = constants("en206")["table_f1"]["classes"]
-    for name in names:
-        if name not in known:
-            raise MixlifeError(
-                f"mixlife has no limits for exposure '{name}'. Choose from {', '.join(known)}; "
-                f"set any other class's limits with {argument('max_w_c')}, "
-                f"{argument('min_cement_kg_m3')} and {argument('strength')}."
-            )
-    return names
 
 
 def _resistance_class(given: object) -> str:
@@ -357,19 +397,3 @@ def _resistance_class(given: object) -> str:
     if name not in names:
         raise MixlifeError(f"Cannot require resistance '{given}'. Choose from: {', '.join(names)}.")
     return name
-
-
-def _strength(given: object) -> StrengthClass | float:
-    if isinstance(given, str | StrengthClass):
-        text = str(given).upper().replace(" ", "")
-        grades = re.fullmatch(r"C?(\d{1,3})/(\d{1,3})", text)
-        if grades and 0 < int(grades[1]) < int(grades[2]):
-            return StrengthClass(int(grades[1]), int(grades[2]))
-        mean = re.fullmatch(r"(\d+(?:\.\d+)?)(?:MPA)?", text)
-        if not mean:
-            raise MixlifeError(
-                f"Cannot read the strength '{given}'. Give a class with both its grades, as "
-                "C40/50, or a mean in MPa, as 48."
-            )
-        given = float(mean[1])
-    return checked_number("The strength", given, 5, 200, "MPa")

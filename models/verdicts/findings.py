@@ -67,7 +67,9 @@ def decide(findings: Sequence[Finding]) -> Decision:
     behind = findings if verdict <= Verdict.PROMISING else deciding
     unconfirmed = dict.fromkeys(name for finding in behind for name in finding.unconfirmed)
     reasons = reasons or [Reason("strength_suffices")]
-    return Decision(verdict, tuple(reasons), tuple(tests), tuple(notes), tuple(unconfirmed))
+    return Decision(
+        verdict, tuple(reasons), tuple(tests), tuple(dict.fromkeys(notes)), tuple(unconfirmed)
+    )
 
 
 def _asked_already(test: Reason, tests: list[Reason]) -> bool:

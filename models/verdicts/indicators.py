@@ -10,7 +10,7 @@ import pandas as pd
 from ...kb.arrays import Floats, Integers, Mask, group_numbers
 from ...kb.mix.conditions import age_at_test
 from ...kb.paths import constants
-from ...kb.scales import CLASS_AGE_DAYS, Z_90, scale
+from ...kb.scales import CLASS_AGE_DAYS, Z_90, resistivity_scale, scale
 from ..assessment import Assessment
 from ..production import nominal_age
 from ..reasons import Reason
@@ -28,17 +28,20 @@ def against_indicators(findings: list[Finding], found: Assessment) -> list[Findi
     "promising" for which high resistance was predicted.
     """
     charge, resistivity, findings = found.charge, found.resistivity, list(findings)
-    classes, scales = scale("charge_passed"), constants("indicators")["resistivity"]["scales"]
+    classes = scale("charge_passed")
     low, moderate = (classes.limits[classes.names.index(name)] for name in ("low", "moderate"))
     resistant = scale("dnssm").band(found.dnssm.value) <= scale("dnssm").names.index("high")
     for mix in np.flatnonzero(charge.done | resistivity.done):
         finding, coulombs, ohm_m = findings[mix], charge.value[mix], resistivity.value[mix]
         if not _on_prediction(finding.reason):
             continue
-        limits = scales.get(resistivity.method[mix], scales["other"])
+        # A resistivity of unknown kind has to show the same on both scales.
+        own = resistivity_scale(resistivity.method[mix], resistivity.specimen[mix])
+        scales = [own] if own else [scale("surface_resistivity"), scale("bulk_resistivity")]
+        shown = {each.classify([ohm_m])[0] for each in scales}
         for name, test, tight, open_ in (
             ("charge", charge, coulombs <= low, coulombs > moderate),
-            ("resistivity", resistivity, ohm_m >= limits["low_from"], ohm_m < limits["high_under"]),
+            ("resistivity", resistivity, not shown & {None, "high", "moderate"}, shown == {"high"}),
         ):
             result = Reason(name, value=test.value[mix])
             mature = age_at_test(test.age_days[mix]) >= CLASS_AGE_DAYS[0]

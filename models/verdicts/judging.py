@@ -15,6 +15,7 @@ from ..life.reliability import MixGroup, worst_curves
 from ..reasons import Reason
 from .carbon import embodied_carbon
 from .cost import Costs, costs_of, over_the_life
+from .electrical import check_tests
 from .findings import Decision, Finding, Verdict, decide
 from .indicators import Peers, against_indicators
 from .lifetime import (
@@ -32,7 +33,7 @@ from .lifetime import (
     lives_of,
 )
 from .limits import CountedCement, check_limits, counted_cement, has_limits
-from .other_results import late_strengths, rival_tests, unused_results
+from .other_results import rival_tests, unused_results
 from .requirements import check_class, check_strength
 
 #: A mix's ties are looked for this far to either side in the order.
@@ -103,8 +104,9 @@ def judge(
 
     if project.dnssm_limit:
         checks.append(against_indicators(check_class(found.dnssm, rivals, project), found))
+    checks += check_tests(found, project)
     if project.least_strength:
-        checks.append(check_strength(found.strength, late_strengths(found.results), project))
+        checks.append(check_strength(found.strength, found.results, project))
     if not asked:
         checks += [[finding] * count for finding in _without_life(project)]
     if len(checks) == 1:
@@ -122,7 +124,7 @@ def judge(
     score, low, high = _scores(found, life, project)
     unranked = np.isnan(score) & np.isnan(floats(found.mixes, "w_b"))
     verdicts = np.where(unranked, len(Verdict), [decision.verdict for decision in decisions])
-    by_dnssm = np.isnan(evidence.bulk.value) if "chloride" in asked else bool(project.dnssm_limit)
+    by_dnssm = np.isnan(evidence.bulk.value) if "chloride" in asked else project.limits_a_test
     peers = Peers(found, verdicts, ~unranked & by_dnssm)
     low = np.where(breaks_limits, np.nan, low)
     rank, ties = _ranking(verdicts, peers.reordered(score), low, high)
@@ -181,6 +183,8 @@ def assumptions(project: Project) -> pd.DataFrame:
         "reliability": bool(asked),
         "limits": has_limits(project),
         "k_values": has_limits(project) and project.get("additions") != "in full",
+        "cover": project.least_cover_mm is not None,
+        "tests": bool(project.max_charge or project.min_resistivity),
         "strength": isinstance(project.least_strength, StrengthClass),
         "prediction": bool(project.dnssm_limit or project.strength),
     }
@@ -204,12 +208,12 @@ def _lives_asked(project: Project) -> list[str]:
 def _without_life(project: Project) -> list[Finding]:
     """Return what holds for every mix where no service life is asked for."""
     findings = []
-    if "chloride" in project.mechanisms and not project.dnssm_limit:
+    if "chloride" in project.mechanisms and not project.limits_a_test:
         reason = Reason("limits_show_no_life")
         findings.append(Finding(Verdict.CANNOT_TELL, reason, Reason("give_site")))
     if "carbonation" in project.mechanisms:
         findings.append(carbonation_unchecked(project))
-    if has_limits(project) and not (project.mechanisms or project.dnssm_limit):
+    if has_limits(project) and not (project.mechanisms or project.limits_a_test):
         findings.append(Finding(Verdict.PROMISING, Reason("within_limits")))
     return findings
 
@@ -220,9 +224,9 @@ def _check_inputs(found: Assessment, project: Project) -> list[Finding]:
     w_b, declared = floats(mixes, "w_b"), floats(mixes, "declared_w_b")
     differs, unknown = w_b_differs(w_b, declared), unknown_cements(mixes)
     undated = dnssm.test.done & np.isnan(dnssm.test.age_days)
-    findings = []
+    findings, shortfalls = [], project.shortfalls()
     for mix, material in enumerate(texts(mixes, "material")):
-        notes, action = list(unused.get(mix, ())), None
+        notes, action = [*shortfalls, *unused.get(mix, ())], None
         if differs[mix]:
             notes.append(Reason("w_b_conflict", w_b=w_b[mix], declared=declared[mix]))
         if unknown[mix]:
@@ -251,7 +255,7 @@ def _scores(found: Assessment, lives: Lives, project: Project) -> tuple[Floats, 
     """Return what ranks the mixes, with its range: reliability, else Dnssm, else strength."""
     if not np.isnan(lives.beta).all():
         return lives.beta, lives.beta_low, lives.beta_high
-    if project.strength and not project.dnssm_limit:
+    if project.strength and not project.limits_a_test:
         estimate, score = found.strength, np.log(np.maximum(found.strength.value, 1e-9))
     else:
         estimate = found.dnssm

@@ -1,4 +1,4 @@
-"""Prescriptive limits: EN 206 Table F.1 with its k-values, or the project's own."""
+"""Prescriptive limits: those of a project's table, with its k-values, or the project's own."""
 
 from dataclasses import dataclass, replace
 from math import isnan
@@ -9,13 +9,14 @@ import pandas as pd
 from ...kb.arrays import Floats, Mask, Objects, floats, is_filled
 from ...kb.cements import cements_of
 from ...kb.mix.composition import SHARE_TOLERANCE
-from ...kb.paths import constants
 from ...kb.vocabulary import ADDITIONS
+from ..life.assumptions import assumption_table
+from ..life.limit_tables import LIMITS
 from ..life.project import Project
 from ..reasons import Reason
+from .binder_limits import check_binders
 from .findings import REVISE, Finding, Verdict, material_name
 
-LIMITS = ("max_w_c", "min_cement_kg_m3", "min_air_pct")
 #: The cements that have k-values: 0 for those counted as CEM I, 1 as CEM II/A.
 _FAMILIES = dict.fromkeys((None, "CEM I", "Portland", "P·I", "P·II"), 0) | dict.fromkeys(
     ("CEM II/A", "Type IL", "P·O"), 1
@@ -41,8 +42,8 @@ class CountedCement:
 
 
 def counted_cement(mixes: pd.DataFrame, project: Project) -> CountedCement:
-    """Count each mix's additions as EN 206 or the project does."""
-    rules = constants("en206")
+    """Count each mix's additions as the project or its table does."""
+    table = project.table
     w_b, binder, cement = (floats(mixes, name) for name in ("w_b", "binder_kg_m3", "cement_pct"))
     shares = {name: np.nan_to_num(floats(mixes, f"{name}_pct")) for name in ADDITIONS}
     codes, cements = cements_of(mixes)
@@ -55,15 +56,15 @@ def counted_cement(mixes: pd.DataFrame, project: Project) -> CountedCement:
         for name, share in shares.items():
             k = np.full(len(mixes), project.value(f"k_{name}"))
             no_rule[np.isnan(k) & (share > 0)] = material_name(name)
-            if name in rules["counted"]:
-                if f"k_{name}" not in project.settings:
+            if name in table.counted:
+                if f"k_{name}" not in {*project.settings, *table.settings}:
                     k[family < 0] = np.nan
                     reason = Reason("with_this_cement", addition=material_name(name))
                     no_rule[(family < 0) & (share > 0)] = reason
                     if name == "silica_fume" and 0 < len(_dry(project)) == len(project.exposure):
-                        wet = 100 * w_b > rules[name]["w_c"] * cement
-                        k[wet & (family >= 0)] = rules[name]["k"]
-                share = np.minimum(share, np.array(rules["counted"][name])[family] * cement)
+                        wet = 100 * w_b > table.silica_fume["w_c"] * cement
+                        k[wet & (family >= 0)] = table.silica_fume["k"]
+                share = np.minimum(share, np.array(table.counted[name])[family] * cement)
             counted += np.nan_to_num(k) * share
             if name == "silica_fume":
                 fume = np.nan_to_num(k) * share
@@ -85,13 +86,13 @@ def counted_cement(mixes: pd.DataFrame, project: Project) -> CountedCement:
 
 def least_beside_fume(project: Project) -> float:
     """Return the least cement, in kg/m³, that must remain where silica fume makes up the rest."""
-    allowed: float = constants("en206")["silica_fume"]["replaces_at_most_kg_m3"]
-    return project.value("min_cement_kg_m3") - allowed
+    return project.value("min_cement_kg_m3") - project.table.silica_fume["replaces_at_most_kg_m3"]
 
 
 def has_limits(project: Project) -> bool:
     """Whether any prescriptive limit applies."""
-    return any(project.get(name) is not None for name in LIMITS)
+    by_class = bool(project.exposure) and project.settings.get("limits") != "own"
+    return by_class or any(name in project.settings for name in LIMITS)
 
 
 def check_limits(mixes: pd.DataFrame, counted: CountedCement, project: Project) -> list[Finding]:
@@ -104,7 +105,41 @@ def check_limits(mixes: pd.DataFrame, counted: CountedCement, project: Project) 
         in_dry = _against_limits(mixes, counted_cement(mixes, part), part)
         pairs = zip(findings, in_dry, strict=True)
         findings = [max(pair, key=lambda finding: finding.verdict) for pair in pairs]
-    return findings
+    for mix, more in check_binders(mixes, project).items():
+        findings[mix] = _worst([findings[mix], *more])
+
+    unchecked = tuple(dict.fromkeys(project.limit("unchecked").values()))
+    notes = (Reason("unchecked", items=unchecked),) if unchecked else ()
+    recalled = _unconfirmed(project)
+    if not (notes or recalled):
+        return findings
+    return [
+        each._replace(notes=each.notes + notes, unconfirmed=each.unconfirmed + recalled)
+        for each in findings
+    ]
+
+
+def _worst(findings: list[Finding]) -> Finding:
+    """Return the first of the worst findings, with the notes of all."""
+    worst = max(findings, key=lambda finding: finding.verdict)
+    others = (f.reason for f in findings if f.verdict == Verdict.FAILS and f.reason != worst.reason)
+    notes = [note for finding in findings for note in finding.notes]
+    notes += [Reason("also", reason=reason) for reason in others]
+    return worst._replace(notes=tuple(dict.fromkeys(notes)), unconfirmed=findings[0].unconfirmed)
+
+
+def _unconfirmed(project: Project) -> tuple[str, ...]:
+    """Name the recalled limits of the project's classes, but for those that others override."""
+    found = []
+    for whose, names in project.limit("unconfirmed").items():
+        for name in names:
+            if name in LIMITS and _whose(project, name) != whose:
+                continue
+            if name == "strength" and project.limit(name).get(whose) is not project.least_strength:
+                continue
+            label = assumption_table().get(name, {}).get("label", name.replace("_", " "))
+            found.append(f"{whose}'s {label}")
+    return tuple(found)
 
 
 def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Project) -> list[Finding]:
@@ -127,10 +162,10 @@ def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Projec
         by_k = best_w_c == w_c and bool(counted.by_k_value[mix])
         broken, missing, marginal = [], [], []
         if best_w_c > over:
-            amount = Reason("w_c", w_c=best_w_c, by_k=by_k)
+            amount = Reason("w_c", w_c=best_w_c, by_k=by_k, ratio=project.table.ratio)
             broken.append(Reason("over_limit", amount=amount, **of_w_c))
         elif max_w_c + 1e-9 < w_c <= over:
-            amount = Reason("w_c", w_c=w_c, by_k=by_k)
+            amount = Reason("w_c", w_c=w_c, by_k=by_k, ratio=project.table.ratio)
             marginal.append(Reason("rounds_to_limit", amount=amount, **of_w_c))
         if best_cement < under:
             amount = Reason("cement", mass=best_cement, digits=0, by_k=by_k)
@@ -161,7 +196,8 @@ def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Projec
         elif w_c > over or cement < under or lean[mix]:
             addition = counted.no_rule[mix]
             note = Reason("w_c_without", w_c=w_c, addition=addition, best=best_w_c)
-            reason, action = Reason("no_rule", addition=addition), Reason("ask_equivalence")
+            reason = Reason("no_rule", addition=addition, table=project.table.name)
+            action = Reason("ask_equivalence")
             finding = Finding(Verdict.CANNOT_TELL, reason, action, (note,) if best_w_c > 0 else ())
         elif marginal:
             note = Reason("marginal", parts=Reason("all_of", parts=tuple(marginal)))
@@ -178,11 +214,11 @@ def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Projec
 
 
 def _dry(project: Project) -> list[str]:
-    return [name for name in project.exposure if name.startswith(("XC", "XF"))]
+    return [name for name, less in project.column("fume_counts_less").items() if less]
 
 
 def _whose(project: Project, limit: str) -> str:
-    classes = project.table_f1(limit)
+    classes = project.limit(limit)
     if limit in project.settings or not classes:
         return "the project"
     return next(name for name, value in classes.items() if value == project.get(limit))

@@ -1,10 +1,12 @@
 """Checks of a required resistance class or Dnssm, and of a required strength."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from ...kb.arrays import Floats, floats
+from ...kb.arrays import Floats, floats, texts
 from ...kb.mix.conditions import age_at_test
 from ...kb.scales import CLASS_AGE_DAYS, scale
 from ..assessment import Estimate
@@ -14,12 +16,12 @@ from ..production import Production
 from ..reasons import Reason
 from .conformity import check_production, deciding_limit
 from .findings import MIGRATION_TEST, NO_W_B, REVISE, Finding, Verdict
-from .other_results import cross_check, softened
+from .other_results import cross_check, late_strengths, softened
 
 #: A prediction fails a mix only where its chance of passing is below this.
 HOPELESS = 0.05
 _STRENGTH_TEST = Reason("strength_test")
-_CUBE_GRADE = "Table F.1's cube grade"
+_MATCHING_CUBES = "the cube strength that matches f′c"
 
 
 def no_prediction(dnssm: Estimate, mix: int) -> Finding:
@@ -107,11 +109,12 @@ def strength_chances(strength: Estimate, project: Project, margin: bool = True) 
     return ndtr(np.log(np.maximum(strength.value / least, 1e-9)) / strength.ln_sd)
 
 
-def check_strength(strength: Estimate, late: pd.DataFrame, project: Project) -> list[Finding]:
-    """Check the 28-day strength. A class that only Table F.1 implies needs no proof.
+def check_strength(strength: Estimate, results: pd.DataFrame, project: Project) -> list[Finding]:
+    """Check the 28-day strength. A class that only a table of limits implies needs no proof.
 
-    A mix that is still too weak at a `late` age was too weak at 28 days.
+    A mix whose `results` are still too weak at a later age was too weak at 28 days.
     """
+    late, cylinders = late_strengths(results), _on_cylinders(results, project)
     required, named = project.least_strength, project.strength is not None
     wanted, needed = Reason("strength", required=required), project.value("probability")
     recalled = tuple(project.unconfirmed("strength")) if isinstance(required, StrengthClass) else ()
@@ -120,11 +123,13 @@ def check_strength(strength: Estimate, late: pd.DataFrame, project: Project) -> 
     findings = []
     for mix, mean in enumerate(strength.value.tolist()):
         if strength.measured[mix]:
-            shape = strength.test.shape[mix]
+            shape = strength.test.shape[mix] or ("cylinder" if mix in cylinders else None)
             shape = shape if shape in ("cube", "cylinder") else None
             finding = _check_measured(mean, shape, wanted, recalled, project)
             if mix in strength.production and isinstance(required, StrengthClass):
-                finding = _strength_production(finding, strength.production[mix], required)
+                run = strength.production[mix]
+                run = replace(run, shape=run.shape or "cylinder") if mix in cylinders else run
+                finding = _strength_production(finding, run, required, _cube_grade(project))
         elif not (named or hopeless[mix]):
             finding = Finding(Verdict.MEETS, notes=(Reason("strength_unproven", required=wanted),))
         elif strength.predicted.no_w_b[mix]:
@@ -147,7 +152,25 @@ def check_strength(strength: Estimate, late: pd.DataFrame, project: Project) -> 
     return findings
 
 
-def _grades(required: StrengthClass, shape: str | None) -> tuple[int, int]:
+def _on_cylinders(results: pd.DataFrame, project: Project) -> set[int]:
+    """Against a specified strength, results in psi or by ASTM C39 are those of cylinders."""
+    if not getattr(project.least_strength, "specified", ""):
+        return set()
+    own = results[results["property"] == "strength"]
+    units, methods = texts(own, "reported_unit"), texts(own, "method")
+    american = (units == "psi") | (units == "ksi") | (methods == "ASTM C39")
+    return set(own["number"][american]) - set(own["number"][~american])
+
+
+def _cube_grade(project: Project) -> tuple[str, ...]:
+    """Name the required cube strength, if it is a recalled figure."""
+    if getattr(project.least_strength, "specified", ""):
+        return (_MATCHING_CUBES,)
+    label = project.table.unconfirmed_cubes
+    return (label,) if label and project.strength is None else ()
+
+
+def _grades(required: StrengthClass, shape: str | None) -> tuple[float, float]:
     """Return the strength that passes, and that under which a mix fails.
 
     An unstated shape has to clear the cube grade, and fails only under the cylinder grade.
@@ -157,14 +180,14 @@ def _grades(required: StrengthClass, shape: str | None) -> tuple[int, int]:
 
 
 def _strength_production(
-    on_mean: Finding, production: Production, required: StrengthClass
+    on_mean: Finding, production: Production, required: StrengthClass, cubes: tuple[str, ...]
 ) -> Finding:
     finding = check_production(
         on_mean, production, "strength", *_grades(required, production.shape)
     )
-    if finding is on_mean or _CUBE_GRADE not in on_mean.unconfirmed:
+    if finding is on_mean or not set(cubes) & set(on_mean.unconfirmed):
         return finding
-    return finding._replace(unconfirmed=(_CUBE_GRADE,))
+    return finding._replace(unconfirmed=cubes)
 
 
 def _check_measured(
@@ -191,8 +214,8 @@ def _check_measured(
         finding = Finding(Verdict.CANNOT_TELL, reason, Reason("ask_conformity"))
     if mean >= required.cube + 1.5 * margin:  # no usual margin would change it
         return finding
-    if project.strength is None and shape != "cylinder":
-        recalled += (_CUBE_GRADE,)
+    if shape != "cylinder":
+        recalled += _cube_grade(project)
     return finding._replace(unconfirmed=recalled)
 
 
