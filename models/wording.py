@@ -1,6 +1,7 @@
 """The words for every `Reason`. Reports and tables use them; nothing that decides does."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,11 +9,15 @@ import numpy as np
 
 from ..kb.arrays import Objects
 from ..kb.messages import argument, counted
+from .printed_units import US, amount, converted, figure, replaced, unit_name
 from .reasons import Reason
 
 #: No life is asked for, or reported, beyond this.
 HORIZON_YEARS = 500.0
 _NESTED = (Reason, tuple)
+_UNITS = {"cement": "kg/m³", "strength": "MPa", "charge": "C", "resistivity": "Ω·m"}
+#: A figure with its unit, as "{cover_mm:g} mm", in the words of a reason.
+_AMOUNT = re.compile(rf"\{{(\w+)(?::[^}}]*)?\}} ({'|'.join(US)})(?![\w/])")
 
 
 def word(reason: Reason | None) -> str:
@@ -26,6 +31,9 @@ def word(reason: Reason | None) -> str:
     for name, value in figures.items():
         if isinstance(value, _NESTED):
             figures[name] = _figure(value)
+    if replaced("mm"):
+        figures |= {name: amount(figures[name], unit) for name, unit in _AMOUNT.findall(wording)}
+        wording = _AMOUNT.sub(r"{\1}", wording)
     return wording.format_map(figures)
 
 
@@ -56,8 +64,12 @@ def beta_text(beta: float, target: float) -> str:
     return f"{min(beta, target - 0.01) if beta < target else beta:.2f}".replace("-", "−")
 
 
-def apart_from(value: float, limit: float) -> str:
+def apart_from(value: float, limit: float, unit: str = "") -> str:
     """Format a value to three figures, or as many as show that it is not the limit."""
+    if replaced(unit):
+        value, limit = converted(value, unit), converted(limit, unit)
+        if value >= 1000:
+            return f"{value:,.0f}"
     return next((t for n in (3, 4, 5) if float(t := f"{value:.{n}g}") != limit), f"{limit:g}")
 
 
@@ -87,6 +99,7 @@ def _own_exponent(tests: tuple[tuple[float, float], ...], fit: Reason) -> str:
 
 
 def _records_span(label: str, low: float, high: float, unit: str, most: bool) -> str:
+    low, high, unit = converted(low, unit), converted(high, unit), unit_name(unit)
     ends = (f"{x:,.0f}" if abs(x) >= 10 else f"{round(x, 2) + 0.0:g}" for x in (low, high))
     span = f"{' to '.join(dict.fromkeys(ends))} {unit}".strip()
     return f"{label} ({'most ' if most else ''}records: {span})"
@@ -111,7 +124,7 @@ def _calibrated_on(
 def _conflict(
     bound: str, value: float, unit: str, days: float | None, higher: bool, others: bool
 ) -> str:
-    measured = f"{bound}{value:g} {unit}" if unit[0].isalpha() else f"{bound}{value:g}"
+    measured = f"{bound}{amount(value, unit)}" if unit[0].isalpha() else f"{bound}{value:g}"
     return (
         f"the measured {measured}{_at(days)} is {'higher' if higher else 'lower'} than the model "
         f"{'and the other results allow' if others else 'expects'}"
@@ -130,12 +143,17 @@ def _chance(chance: float, of: Reason) -> str:
 
 
 def _mean_strength(mean: float, shape: str | None) -> str:
-    return f"mean {shape} strength {mean:.3g} MPa" if shape else f"mean strength {mean:.3g} MPa"
+    return f"mean {f'{shape} ' if shape else ''}strength {amount(mean, 'MPa', '.3g')}"
+
+
+def _limit(limit: float, of: Reason) -> str:
+    """Write a limit, without a unit, in that of the amount that it is set beside."""
+    return figure(limit, _UNITS.get(of.figures.get("name", of.code), ""))
 
 
 def _characteristic(name: str, value: float, limit: float) -> str:
-    unit = {"strength": " MPa", "charge": " C", "resistivity": " Ω·m"}.get(name, "")
-    return f"characteristic {name} {apart_from(value, limit)}{unit}"
+    unit = _UNITS.get(name, "")
+    return f"characteristic {name} {apart_from(value, limit, unit)} {unit_name(unit)}".strip()
 
 
 def _give_site() -> str:
@@ -231,12 +249,18 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     # The limits.
     "w_c": lambda w_c, by_k, ratio: f"{ratio} {w_c:.3f}{' by k-value' if by_k else ''}",
     "cement": lambda mass, digits, by_k: (
-        f"cement {mass:.{digits}f} kg/m³{' by k-value' if by_k else ''}"
+        f"cement {amount(mass, 'kg/m³', f'.{digits}f')}{' by k-value' if by_k else ''}"
     ),
     "over_limit": "{amount} is over {whose}'s {limit:g}",
-    "under_limit": "{amount} is under {whose}'s {limit:g}",
-    "under_fume_floor": "{amount} is under the {floor:g} that {whose} needs beside silica fume",
-    "rounds_to_limit": "{amount} rounds to {whose}'s {limit:g}",
+    "under_limit": lambda amount, whose, limit: (
+        f"{word(amount)} is under {whose}'s {_limit(limit, amount)}"
+    ),
+    "under_fume_floor": lambda amount, floor, whose, limit: (
+        f"{word(amount)} is under the {_limit(floor, amount)} that {whose} needs beside silica fume"
+    ),
+    "rounds_to_limit": lambda amount, whose, limit: (
+        f"{word(amount)} rounds to {whose}'s {_limit(limit, amount)}"
+    ),
     "air_under_limit": "air {air:g} % is under {whose}'s {limit:g} %",
     "marginal": "Marginal: {parts}",
     "limits_need": lambda missing: f"the limits need its {' and '.join(missing)}",
@@ -325,7 +349,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "over_class": "{dnssm} is over {limit:g}",
     "class_at_28_days": "{name} at 28 d",
     "strength": lambda required: (
-        f"{required:g} MPa" if isinstance(required, float) else str(required)
+        amount(required, "MPa") if isinstance(required, float) else str(required)
     ),
     "chance": _chance,
     "chance_short": "{chance}, {needed_pct:g} % needed",
@@ -333,18 +357,23 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "strength_under": "{mean} is under {required}",
     "strength_reaches": "{mean} reaches {required}",
     "strength_over": lambda shape, margin, required: (
-        f"{shape or 'taken as cubes, its'} mean is {margin:.3g} MPa over {word(required)}"
+        f"{shape or 'taken as cubes, its'} mean is {amount(margin, 'MPa', '.3g')} over "
+        f"{word(required)}"
     ),
     "only_on_cylinders": "{mean} is enough for {required} only if on cylinders",
-    "margin_short": "{mean} is less than {margin:g} over {required}",
+    "margin_short": "{mean} is less than {margin:g} MPa over {required}",
     "strength_unproven": "No 28-day strength shows {required}",
     "strength_outside": "its strength is outside the data",
     "weak_even_later": "strength {mean:.3g} MPa is under {required} even at {age_days:g} d",
     # Many results of one mix.
     "characteristic": _characteristic,
-    "share_beyond": "{beyond} of {count} results {side} {limit:g}",
+    "share_beyond": lambda beyond, count, side, limit, name: (
+        f"{beyond} of {count} results {side} {figure(limit, _UNITS.get(name, ''))}"
+    ),
     "conforms": "{value}, with {share}",
-    "does_not_conform": "{value} is {side} {limit:g}, with {share}",
+    "does_not_conform": lambda value, side, limit, share: (
+        f"{word(value)} is {side} {_limit(limit, value)}, with {word(share)}"
+    ),
     "too_few_results": "its mean {name} passes, with {share}; a characteristic value needs "
     "{needed} results",
     "enough_on_cylinders": "it is enough if they are cylinders",
@@ -398,4 +427,56 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "ask_conformity": "Ask for the strength's conformity record",
     "give_site": _give_site,
 }
-_WORDS = _PREDICTIONS | _VERDICTS
+
+
+def steps_text(steps: Iterable[Reason]) -> str:
+    """Return the next tests as one text, with a capital only at its start."""
+    return re.sub(r"; [A-Z][a-z]", lambda start: start[0].lower(), joined(steps))
+
+
+def _use(mix: str, met: Reason, merit: Reason, count: int, alone: bool) -> str:
+    among = f"is {word(merit)} of the {count} that do" if count > 1 else "is the only mix that does"
+    return f"Use {mix}. It meets {word(met)}{'' if alone else f', and {among}'}."
+
+
+def _promising(mix: str, merit: Reason, count: int) -> str:
+    among = f", and {word(merit)} of the {count} that are" if count > 1 else ""
+    return f"{mix} is promising{among}."
+
+
+_RECOMMENDATIONS: dict[str, str | Callable[..., str]] = {
+    "sentences": lambda parts: joined(parts, " "),
+    "use": _use,
+    "the_requirement": "the requirement",
+    "life_at_cover": "{years:g} years at {cover_mm:g} mm",
+    "cheapest": "the cheapest",
+    "least_carbon": "the lowest in carbon",
+    "first_in_rank": "the best ranked",
+    "test_rival": lambda mix, cheaper: (
+        f"Test {mix}: it could do so {'for less' if cheaper else 'with less carbon'}."
+    ),
+    "less_over_life": "{mix} meets too, and costs less over its life.",
+    "none_meets": lambda yet: "No mix is shown to meet yet." if yet else "No mix meets.",
+    "promising_mix": _promising,
+    "still_open": "{mix} might.",
+    "first": lambda steps: f"Before that: {steps_text(steps)}.",
+    "next": lambda steps: f"Next: {steps_text(steps)}.",
+    "no_further": lambda reasons: f"{sentence(joined(reasons))}.",
+    "cover_would_do": "{mix} would reach the life with {cover_mm:.0f} mm of cover.",
+    "cover_could_do": "On its prediction, {mix} would need {cover_mm:.0f} mm of cover.",
+    "repeat_near": "{mix} fails narrowly, so repeat its test.",
+    "revise_all": lambda count: (
+        "No mix meets. Ask for revised mixes." if count > 1 else "It fails. Ask for a revised mix."
+    ),
+    # A life with no cover.
+    "no_cover_given": "No cover is given, so no mix meets yet.",
+    "least_cover": "Of those measured, {mix} needs the least: {cover_mm:.0f} mm for {years:g} "
+    "years.",
+    "test_for_cover": "Test {mix}: it could last {years:g} years with {cover_mm:.0f} mm.",
+    "against_carbonation": "against carbonation {reason}",
+    "needs_measured": "it needs {cover_mm:.0f} mm of cover, on a measurement",
+    "needs_unproven": "it needs {cover_mm:.0f} mm of cover, if a test bears that out",
+    "needs_in_doubt": "it needs {cover_mm:.0f} mm of cover on one of its results, which disagree",
+    "needs_over": "it needs over {cover_mm:g} mm of cover, unless a test shows better",
+}
+_WORDS = _PREDICTIONS | _VERDICTS | _RECOMMENDATIONS

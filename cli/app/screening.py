@@ -14,7 +14,8 @@ from .. import output
 from ..project_options import any_given, project_of
 from ..reports.blocks import Block
 from ..reports.html import charts, html_report
-from ..reports.screening import screening_blocks
+from ..reports.screening import long_sections
+from ..reports.verdicts import answer_block
 from . import display
 from .fields import Mixes, Upload, as_files, mixes_field, uploads
 from .work import remembered
@@ -45,7 +46,7 @@ def show() -> None:
         display.note("Give at least one mix. Nothing that you screen is stored.")
         return
     inputs = (mixes, requirement, project_file, micp)
-    found, blocks, drawings = remembered("screen-report", inputs, lambda: _screen(*inputs))
+    found, sections, drawings = remembered("screen-report", inputs, lambda: _screen(*inputs))
 
     display.message("warning", *found.reading.problem_lines())
     if len(found.mixes) > output.MAX_TABLE_ROWS:
@@ -59,20 +60,22 @@ def show() -> None:
             "screen-html",
         )
         display.download_csv("Every figure, as CSV", "screening.csv", found.mixes, "screen-csv")
-    for position, block in enumerate(blocks):
-        display.blocks(block)
-        if position in drawings:
-            display.chart(drawings[position])
+    for name, (first, *others) in sections.items():
+        display.blocks(first)
+        if name in drawings:
+            display.chart(drawings[name])
+        display.blocks(*others)
 
 
 def _screen(
     mixes: Mixes, requirement: dict[str, Any], project_file: tuple[Upload, ...], micp: str | None
-) -> tuple[Screening, list[Block], dict[int, str]]:
+) -> tuple[Screening, dict[str, list[Block]], dict[str, str]]:
     with as_files(project_file) as paths:
         given = {**requirement, "project_file": paths[0] if paths else None}
         project = project_of(given) if any_given(given) else None
     found = screen(mixes.read(), project=project, micp=micp)
-    return found, screening_blocks(found, with_assumptions=True), charts(found)
+    answer = {"answer": [answer_block(found, output.MAX_TABLE_ROWS)]} if project else {}
+    return found, answer | long_sections(found, output.MAX_TABLE_ROWS), charts(found)
 
 
 def _requirement() -> tuple[dict[str, Any], tuple[Upload, ...]]:

@@ -19,7 +19,7 @@ from ..options import (
     one_of,
 )
 from ..project_options import REQUIREMENT, any_given, options_for, project_of
-from ..reports.blocks import print_blocks
+from ..reports.blocks import SECTIONS, print_blocks
 
 
 @click.command()
@@ -30,6 +30,18 @@ from ..reports.blocks import print_blocks
     "--micp", type=one_of(*APPLICATIONS), help="Add a what-if for this bacterial treatment."
 )
 @click.option("--html", type=OUTPUT_FILE, metavar="OUT", help="Also write a report to hand over.")
+@click.option(
+    "--sections",
+    metavar="NAMES",
+    help=f"What follows that report's first page: none, all, or any of {', '.join(SECTIONS)}.",
+)
+@click.option("--details", is_flag=True, help="Print the working and every other result too.")
+@click.option(
+    "--units",
+    type=one_of("si", "us"),
+    default="si",
+    help="The units of the reports. CSV and JSON keep those in their names. Default: si.",
+)
 @figure_options
 @options_for(*REQUIREMENT)
 @reading_options
@@ -40,6 +52,9 @@ def screen(
     example: bool,
     micp: str | None,
     html: Path | None,
+    sections: str | None,
+    details: bool,
+    units: str,
     figures: Path | None,
     figure_format: str,
     replace: bool,
@@ -52,7 +67,8 @@ def screen(
     """Screen mixes: Dnssm, class, strength, carbonation and verdicts.
 
     A measured value in FILE outranks the model, and calibrates the other mixes of the same source.
-    A requirement adds verdicts and a ranking. Ten or more results of a mix are judged on their
+    A requirement adds verdicts and a recommendation; with no --cover, the cover that each mix
+    needs. Ten or more results of a mix are judged on their
     characteristic value and, if dated, tested for drift; --figures draws their control charts.
     Nothing is stored.
 
@@ -68,9 +84,13 @@ def screen(
         raise click.UsageError("--example takes the place of a file or --mix.")
     if html and html.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError("--html takes a name that ends in .html.")
+    if sections is not None and not html:
+        raise click.UsageError("--sections chooses those of the report that --html writes.")
+    chosen = None if sections is None else _sections(sections)
     if html:
         check_output(html, replace=replace)
     from ...models import screening
+    from ...models.printed_units import printed_in
 
     project = project_of(requirement) if any_given(requirement) else None
     reading = reading_of([screening.EXAMPLE] if example else file, mix_texts, mapping, encoding)
@@ -84,15 +104,15 @@ def screen(
     if html:
         unnamed = "made-up mixes" if example else "typed mixes"
         title = ", ".join(path.name for path in file) or unnamed
-        write_output(
-            html, reports.html.html_report(found, output.printable(title)), replace=replace
-        )
+        page = reports.html.html_report(found, output.printable(title), chosen, units)
+        write_output(html, page, replace=replace)
     if fmt == "json":
         output.print_json(_parts(found))
     elif fmt == "csv":
         output.print_frame(found.mixes, fmt)
     else:
-        print_blocks(reports.screening.screening_blocks(found))
+        with printed_in(units):
+            print_blocks(reports.screening.terminal_blocks(found, details))
         output.note_omitted(len(found.assessment))
     if html:
         output.notice(f"Wrote {html}.")
@@ -182,6 +202,16 @@ def app(port: int, no_browser: bool, db: str | None) -> None:
     serve(port, db, browser=not no_browser)
 
 
+def _sections(text: str) -> list[str]:
+    names = text.lower().replace(",", " ").split()
+    for name in names:
+        if name not in (*SECTIONS, "all", "none"):
+            raise click.UsageError(
+                f"There is no section '{name}'. Choose from {', '.join(SECTIONS)}."
+            )
+    return [name for name in SECTIONS if name in names or "all" in names]
+
+
 def _parts(found: Any) -> dict[str, Any]:
     from ...models.lab.micp import micp_summary
 
@@ -189,6 +219,9 @@ def _parts(found: Any) -> dict[str, Any]:
     parts["micp_summary"] = micp_summary(found.micp)
     parts |= {"nearest": found.nearest(), "next_test": found.next_test}
     parts["models"] = [model.summary for model in found.models.values()]
+    parts["recommendation"] = None
+    if advice := found.recommendation:
+        parts["recommendation"] = {"action": advice.action, "mix": advice.mix, "text": str(advice)}
     if found.project:
         from ...models.verdicts.judging import assumptions
 

@@ -13,12 +13,19 @@ if TYPE_CHECKING:
 
     from ...models.life import RemainingLife, ServiceLife
 
+#: The sections of a screening's long report, in their order.
+SECTIONS = (
+    *("working", "production", "chloride", "strength", "nearest", "micp", "assumptions"),
+    *("inputs", "citations"),
+)
+
 
 @dataclass(frozen=True)
 class Block:
     """A heading, a table of text with the columns to align `right`, and what stands under it.
 
-    `remarks` are about single rows, and `notes` about the whole.
+    `remarks` are about single rows, and `notes` about the whole. `lead` stands above the table.
+    `advice` is about the command line, so only the terminal prints it.
     """
 
     title: str
@@ -26,6 +33,8 @@ class Block:
     right: Sequence[str] = ()
     notes: Sequence[str] = ()
     remarks: Sequence[str] = ()
+    lead: str = ""
+    advice: str = ""
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:
@@ -35,12 +44,13 @@ def print_blocks(blocks: Iterable[Block]) -> None:
         if position:
             screen.print()
         screen.print(output.printable(block.title), style="bold")
+        output.paragraphs(block.lead)
         if block.table is not None:
             rows = block.table.head(output.MAX_TABLE_ROWS).itertuples(index=False)
             screen.print("", output.table(list(block.table.columns), rows, block.right))
             output.note_omitted(len(block.table))
         output.paragraphs(*block.remarks[: output.MAX_TABLE_ROWS], bullet="· ")
-        output.paragraphs(*block.notes)
+        output.paragraphs(*block.notes, *block.advice.splitlines())
 
 
 def show_life(life: ServiceLife | RemainingLife, blocks: list[Block], fmt: str) -> None:

@@ -1,31 +1,30 @@
-"""The screening report as one self-contained, printable page."""
+"""The screening report as one self-contained, printable page, with the decision first."""
 
 import datetime
-import importlib.metadata
-import math
-import platform
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
-import pandas as pd
 
-from ...kb.lookup.citations import cited_sources
-from ...kb.lookup.queries import sql
-from ...kb.scales import scale
-from ...kb.vocabulary import MIX_QUANTITIES, MIX_TEXT, PROPERTIES
-from ...models.assessment import Assessment
+from ...kb.checks import check_choice
+from ...kb.messages import naming
+from ...kb.mix.conditions import treated
+from ...models.printed_units import printed_in
 from ...models.screening import Screening
-from .. import output
-from .blocks import Block
+from ...models.wording import sentence
+from . import provenance
+from .blocks import SECTIONS, Block
+from .charts import MAX_CURVES, curves, ranges
 from .production import control_charts
-from .screening import NEAREST_FOR, screening_blocks
+from .resistance import chloride_block
+from .screening import long_sections
 
-#: The page holds this many mixes, and draws this many ranges and curves.
-MAX_MIXES, MAX_RANGES, MAX_CURVES = 1000, 40, 8
-_LIBRARIES = ("mixlife", "numpy", "pandas", "scipy")
+#: The report holds this many mixes.
+MAX_MIXES = 1000
+#: The first page holds no more rows than have about this many lines, and this many warnings.
+_FIRST_LINES, _FIRST_WARNINGS = 20, 5
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -41,131 +40,134 @@ def blocks_html(blocks: Iterable[Block]) -> str:
     return "".join(f"<section>{parts.section(block)}</section>" for block in blocks)
 
 
-def charts(found: Screening) -> dict[int, str]:
-    """Return the figures, each by the position of the screening block that it belongs under."""
+def charts(found: Screening) -> dict[str, str]:
+    """Return the figures, each by the name of the section that it belongs under."""
     parts: Any = _TEMPLATES.get_template("parts.html").module
-    curves, ranges = _curves(found), _ranges(found.assessment)
-    drawn, position = {0: parts.curve_chart(curves)} if curves else {}, int(bool(found.project))
+    drawn = {}
+    if found.verdicts:
+        from .verdicts import leading
+
+        if lives := curves(found, leading(found, _first_rows(found))):
+            drawn["working"] = parts.curve_chart(lives)
     if control := control_charts(found.runs):
-        drawn[position] = parts.control_chart(control)
-    return drawn | ({position + bool(found.runs): parts.range_chart(ranges)} if ranges else {})
+        drawn["production"] = parts.control_chart(control)
+    if spans := ranges(found.assessment):
+        drawn["chloride"] = parts.range_chart(spans)
+    return drawn
 
 
-def html_report(found: Screening, title: str) -> str:
-    """Return the page. It has no script, and loads nothing from anywhere."""
-    blocks = screening_blocks(found, MAX_MIXES, with_assumptions=True)
+def html_report(
+    found: Screening, title: str, sections: Collection[str] | None = None, units: str = "si"
+) -> str:
+    """Return the page. It has no script, and loads nothing from anywhere.
+
+    Parameters
+    ----------
+    title : str
+        Where the mixes came from, such as the name of their file.
+    sections : collection of str, optional
+        Those of `SECTIONS` to follow the first page and its warnings. By default, all but the
+        nearest records, and MICP only if a treatment is in play.
+    units : {"si", "us"}
+    """
+    check_choice("units", units, ("si", "us"))
+    for name in sections or ():
+        check_choice("section", name, SECTIONS)
+    chosen = _usual_sections(found) if sections is None else set(sections)
+    if found.application:
+        chosen.add("micp")
+    with printed_in(units), naming(_in_plain_words):
+        return _page(found, title, chosen)
+
+
+def _usual_sections(found: Screening) -> set[str]:
+    in_play = treated(found.results).any() or treated(found.reading.rows).any()
+    return set(SECTIONS) - ({"nearest"} if in_play else {"nearest", "micp"})
+
+
+def _in_plain_words(name: str, value: object = None) -> str:
+    """Name an argument for a reader who does not run mixlife: "cover_mm" is "the cover"."""
+    for unit in ("_mm", "_years", "_c", "_pct"):
+        name = name.removesuffix(unit)
+    return f"the {name.replace('_', ' ')}"
+
+
+def _page(found: Screening, title: str, chosen: set[str]) -> str:
+    drawn, count = charts(found), len(found.assessment)
+    first, rest = _first_page(found)
+    figure = _first_figure(found, drawn)
+    sections = long_sections(found, MAX_MIXES, set(SECTIONS) - chosen)
+    if "inputs" in chosen:
+        sections["inputs"] = [provenance.inputs_block(found, MAX_MIXES)]
+    if "citations" in chosen:
+        sections["citations"] = [
+            provenance.standards_block(found),
+            provenance.citations_block(found, sections),
+            provenance.versions_block(found),
+        ]
+    blocks = [(block, "") for block in rest]
+    for name, own in sections.items():
+        chart = drawn.get(name, "")
+        blocks += [(own[0], "" if chart == figure else chart), *((b, "") for b in own[1:])]
     return _TEMPLATES.get_template("report.html").render(
-        title=title,
-        date=datetime.date.today().isoformat(),
-        count=len(found.assessment),
-        shown=min(len(found.assessment), MAX_MIXES),
-        blocks=[*blocks, _inputs(found), _citations(found), _versions(found)],
-        charts=charts(found),
+        heading=(found.project and found.project.get("title")) or "Concrete mix screening",
+        source=title,
+        fields=_title_block(found, title),
+        first=first,
+        figure=figure,
+        blocks=blocks,
+        omitted=max(count - MAX_MIXES, 0),
     )
 
 
-def _ranges(found: Assessment) -> dict[str, Any] | None:
-    """Place each range and class band on a logarithmic axis that runs from 0 to 1."""
-    dnssm, classes = found.dnssm, scale("dnssm")
-    mixes = np.flatnonzero(~np.isnan(dnssm.value))[:MAX_RANGES]
-    if not len(mixes):
-        return None
-    low, high = min(1.0, 0.9 * dnssm.low[mixes].min()), max(30.0, 1.1 * dnssm.high[mixes].max())
-
-    def at(value: float) -> float:
-        return round(math.log(value / low) / math.log(high / low), 4)
-
-    edges = [low, *classes.limits, high]
-    return {
-        "count": len(found),
-        "bands": list(zip(classes.names, map(at, edges), map(at, edges[1:]), strict=False)),
-        "ticks": [(f"{value:g}", at(value)) for value in (1, *classes.limits, 30)],
-        "rows": [
-            {
-                "mix": found.names[mix],
-                "measured": dnssm.measured[mix],
-                "outside": dnssm.outside[mix],
-                "at": [at(end[mix]) for end in (dnssm.low, dnssm.value, dnssm.high)],
-            }
-            for mix in mixes
-        ],
-    }
+def _title_block(found: Screening, source: str) -> list[tuple[str, str]]:
+    project, count = found.project, len(found.assessment)
+    given = {} if project is None else project.settings
+    names = ("client", "element", "reference", "revision")
+    fields = [(name, given[name]) for name in names if name in given]
+    fields += [("mixes", f"{count:,}, from {source}"), ("date", datetime.date.today().isoformat())]
+    # These two stay, blank if need be, to be signed.
+    fields += [(name, given.get(name, "")) for name in ("prepared_by", "checked_by")]
+    return [(sentence(name.replace("_", " ")), str(text)) for name, text in fields]
 
 
-def _curves(found: Screening) -> dict[str, Any] | None:
-    """Place the reliability of the best-ranked mixes, with β from −1 to 4, on axes from 0 to 1."""
-    verdicts = found.verdicts
-    if not verdicts:
-        return None
-    from ...models.verdicts.judging import reliability_curves
-
-    best = verdicts.order[~np.isnan(verdicts.lives.beta[verdicts.order])][:MAX_CURVES]
-    if not len(best):
-        return None
-    curves = reliability_curves(found.assessment, verdicts.project, best)
-    last, target = curves["year"].max(), verdicts.project.value("target_beta")
-    curves = curves.assign(x=curves["year"] / last, y=(curves["beta"].clip(-9, 9) + 1) / 5)
-    return {
-        "lines": [
-            (name, points[["x", "y"]].round(4).to_numpy().tolist())
-            for name, points in curves.groupby("mix", sort=False)
-        ],
-        "years": [(f"{last * share:g}", share) for share in (0, 0.25, 0.5, 0.75, 1)],
-        "betas": [(str(beta).replace("-", "−"), (beta + 1) / 5) for beta in range(-1, 5)],
-        "target": (f"{target:g}", (target + 1) / 5),
-    }
+def _first_rows(found: Screening) -> int:
+    """How many mixes the first page has room for. Long names take several lines each."""
+    longest = max(map(len, found.assessment.names))
+    return max(min(MAX_CURVES, _FIRST_LINES // (1 + longest // 24)), 3)
 
 
-def _inputs(found: Screening) -> Block:
-    """List each mix as it was read, so that the page can be checked against the file."""
-    rows = []
-    mixes = found.assessment.mixes.assign(mix=found.assessment.names).head(MAX_MIXES)
-    results = dict(list(found.results[found.results["number"] < MAX_MIXES].groupby("number")))
-    for number, mix in enumerate(mixes.to_dict("records")):
-        parts = [str(mix[name]) for name in MIX_TEXT if pd.notna(mix[name])]
-        # A share is left out where the mass is known.
-        given = [name for name in MIX_QUANTITIES if mix[name] > 0]
-        masses = {name.replace("_kg_m3", "_pct") for name in given if name.endswith("_kg_m3")}
-        parts += [
-            f"{quantity.label} {output.number(mix[name])} {quantity.unit}".strip()
-            for name, quantity in MIX_QUANTITIES.items()
-            if name in given and name not in masses
-        ]
-        tests = [
-            f"{test['property'].replace('_', ' ')} {test['qualifier'].strip('=')}"
-            f"{output.number(test['value'])} {PROPERTIES[test['property']].unit}"
-            + (f" at {test['age_days']:g} d" if test["age_days"] > 0 else "")
-            for test in (results[number].to_dict("records") if number in results else ())
-        ]
-        rows.append((mix["mix"], ", ".join(parts), "\n".join(tests) or "–"))
-    table = pd.DataFrame(rows, columns=["Mix", "As read", "Results given"])
-    reading = found.reading
-    return Block("Inputs", table, remarks=[*reading.notes, *reading.problem_lines()])
+def _first_page(found: Screening) -> tuple[Block, list[Block]]:
+    """Return the block of the first page, and the mixes and warnings that it has no room for."""
+    rows, count = _first_rows(found), len(found.assessment)
+    if found.verdicts:
+        from .verdicts import answer_block
+
+        first, whole = answer_block(found, rows), answer_block(found, MAX_MIXES)
+    else:
+        lead = "No requirement was given, so there is no verdict and no recommendation."
+        first = replace(chloride_block(found, range(min(rows, count)), False), lead=lead)
+        whole = chloride_block(found, range(min(MAX_MIXES, count)), False)
+    rest = [replace(whole, title="All mixes", lead="", remarks=())] if count > rows else []
+    kept = first.remarks[:_FIRST_WARNINGS]
+    later = whole.remarks if count > rows else whole.remarks[_FIRST_WARNINGS:]
+    warnings = [*provenance.reading_warnings(found), *later]
+    said = [f"The other {count - rows:,} of the {count:,} mixes follow."] if count > rows else []
+    if found.reading.problems:
+        said.append("Some rows of the input were refused, and are not judged.")
+    if warnings:
+        said.append("More warnings follow." if kept else "Warnings follow.")
+        rest.append(Block("Warnings", remarks=warnings))
+    return replace(first, remarks=kept, notes=[*first.notes, " ".join(said)]), rest
 
 
-def _citations(found: Screening) -> Block:
-    keys = {*found.nearest(limit=NEAREST_FOR)["source"], *found.micp["source"]}
-    cited = cited_sources(keys | set(_collections(found)), found.db)
-    lines = [
-        f"{row['source']}: {row['citation']}." + (f" doi:{row['doi']}" if row["doi"] else "")
-        for row in cited.astype(object).where(cited.notna(), None).to_dict("records")
-    ]
-    note = "For every source behind a model: mixlife cite --property dnssm"
-    return Block("Citations", remarks=lines, notes=[note])
-
-
-def _collections(found: Screening) -> list[str]:
-    marks = ", ".join("?" * len(found.models))
-    statement = f"SELECT DISTINCT collection FROM measurement WHERE property IN ({marks})"
-    return sql(statement, list(found.models), found.db)["collection"].tolist()
-
-
-def _versions(found: Screening) -> Block:
-    software = [f"{name} {importlib.metadata.version(name)}" for name in _LIBRARIES]
-    lines = [f"Software: {', '.join(software)}, Python {platform.python_version()}."]
-    lines += [
-        f"Data for {PROPERTIES[name].label}: {summary.records:,} records, hash {summary.data_hash}."
-        for name, model in found.models.items()
-        for summary in [model.summary]
-    ]
-    return Block("Versions", remarks=lines)
+def _first_figure(found: Screening, drawn: dict[str, str]) -> str:
+    """The reliability if there is a life, else a single control chart, else the ranges."""
+    if "working" in drawn:
+        return drawn["working"]
+    if "production" in drawn and len(found.runs) == 1:
+        return drawn["production"]
+    parts: Any = _TEMPLATES.get_template("parts.html").module
+    order = found.verdicts.order if found.verdicts else None
+    spans = ranges(found.assessment, _first_rows(found), order)
+    return parts.range_chart(spans) if spans else ""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...models.printed_units import converted, figure, replaced, unit_name
 from ...models.screening.production import Run
 from ...models.wording import apart_from
 from .. import output
@@ -24,13 +25,14 @@ def production_blocks(runs: list[Run], limit: int) -> list[Block]:
     table = table.loc[:, (table != "–").any()]
     lines = [
         f"{run.mix}: {LABELS[run.property_name][0]} {drift.direction} since {drift.since}, from a "
-        f"mean of {drift.before:.3g} to {drift.after:.3g}."
+        f"mean of {_figure(run, drift.before)} to {_figure(run, drift.after)}."
         for run in runs[:limit]
         if (drift := run.production.drift)
     ]
     note = (
         "5 % of results are expected to be worse than the characteristic value (EN 1990, Annex D). "
-        "The specimens of one day are one result. Dnssm in 10⁻¹² m²/s, strength in MPa."
+        "The specimens of one day are one result. Dnssm in 10⁻¹² m²/s, strength in "
+        f"{unit_name('MPa')}."
     )
     if "Drift" in table:
         note += " The test of drift gives a false alarm for 1 steady mix in 100."
@@ -40,19 +42,23 @@ def production_blocks(runs: list[Run], limit: int) -> list[Block]:
     return [Block("Production · characteristic values", table, right, [note], lines)]
 
 
+def _figure(run: Run, value: float, spec: str = ".3g") -> str:
+    return figure(value, LABELS[run.property_name][1], spec)
+
+
 def _row(run: Run) -> dict[str, str]:
-    own, beyond = run.production, "–"
+    own, beyond, unit = run.production, "–", LABELS[run.property_name][1]
     if not np.isnan(run.limit):
         side = "over" if own.worse > 0 else "under"
-        beyond = f"{100 * run.share_beyond:.0f} % {side} {run.limit:g}"
+        beyond = f"{100 * run.share_beyond:.0f} % {side} {_figure(run, run.limit, 'g')}"
     steady = "none" if own.dated.any() else "–"
     return {
         "Mix": run.mix,
         "Test": f"{LABELS[run.property_name][0]}, {own.age_days:g} d",
         "n": f"{len(own):,}",
-        "Mean": f"{own.mean:.3g}",
-        "sd": output.number(own.sd, 2),
-        "Characteristic": apart_from(own.characteristic, run.limit),
+        "Mean": _figure(run, own.mean),
+        "sd": _figure(run, own.sd) if replaced(unit) else output.number(own.sd, 2),
+        "Characteristic": apart_from(own.characteristic, run.limit, unit),
         "Results": beyond,
         "Drift": own.drift.direction if own.drift else steady,
     }
@@ -80,7 +86,7 @@ def control_charts(runs: list[Run]) -> dict[str, Any] | None:
 
 
 def _panel(run: Run) -> dict[str, Any]:
-    chart = run.control_chart()
+    chart, unit = run.control_chart(), LABELS[run.property_name][1]
     levels = chart.select_dtypes(float).stack()
     margin = max(0.06 * (levels.max() - levels.min()), 0.01 * levels.max())
     low, high = levels.min() - margin, levels.max() + margin
@@ -90,23 +96,26 @@ def _panel(run: Run) -> dict[str, Any]:
         return np.round((value - low) / (high - low), 4)
 
     x = ((chart["cast_date"] - first) / (last - first)).round(4)
-    step = 10 ** np.floor(np.log10((high - low) / 4))
+    factor = converted(1.0, unit)
+    step = 10 ** np.floor(np.log10(factor * (high - low) / 4)) / factor
     step *= next(n for n in (1, 2, 5, 10) if (high - low) / (n * step) <= 7)
     days = pd.date_range(first, last, periods=5).normalize().unique()
     return {
         "title": chart_title(run),
-        "unit": LABELS[run.property_name][1],
+        "unit": unit_name(unit),
         "points": list(zip(x, y(chart["value"]), chart["beyond_limit"], strict=True)),
         "means": [
             (x[own.index].min(), x[own.index].max(), y(mean)) for mean, own in chart.groupby("mean")
         ],
         "band": (y(chart["lower_control_limit"][0]), y(chart["upper_control_limit"][0])),
         "characteristic": (
-            apart_from(run.production.characteristic, run.limit),
+            apart_from(run.production.characteristic, run.limit, unit),
             y(run.production.characteristic),
         ),
-        "limit": None if np.isnan(run.limit) else (f"{run.limit:g}", y(run.limit)),
-        "ticks": [(f"{at:g}", y(at)) for at in step * np.arange(np.ceil(low / step), high / step)],
+        "limit": None if np.isnan(run.limit) else (figure(run.limit, unit), y(run.limit)),
+        "ticks": [
+            (figure(at, unit), y(at)) for at in step * np.arange(np.ceil(low / step), high / step)
+        ],
         "dates": [
             (day.date().isoformat(), round((day - first) / (last - first), 4)) for day in days
         ],

@@ -1,34 +1,186 @@
 """Verdicts and the assumptions behind them, as blocks of a report."""
 
+import math
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
+from ...kb.arrays import Integers
 from ...models.assessment import Assessment
-from ...models.life.project import MAX_COVER_MM
+from ...models.life.project import MAX_COVER_MM, Project
+from ...models.printed_units import amount, converted, figure, unit_name
+from ...models.reasons import Reason
+from ...models.screening import Screening
 from ...models.screening.table import in_words
+from ...models.verdicts.findings import Decision
 from ...models.verdicts.judging import Verdicts
-from ...models.wording import beta_text, word, years_text
+from ...models.wording import beta_text, sentence, steps_text, word, years_text
+from .. import output
 from .blocks import Block
 from .predictions import remarks
 
+#: Notes that show how a figure was reached. Every other note is a warning, and is never left out.
+_WORKING = (
+    *("own_exponent", "updated_exponent", "interpolated_exponent", "from_bulk", "bulk_gives"),
+    *("strength_over", "strength_reaches", "w_c_without"),
+)
+#: With less room than this, the reasons go under the table.
+_LEAST_WHY = 24
+_WHY = "Why, and what next"
 
-def verdict_block(verdicts: Verdicts, found: Assessment, limit: int) -> Block:
-    """Return the best `limit` mixes by rank, each with its deciding reason and its next test."""
+
+def leading(found: Screening, limit: int) -> Integers:
+    """Return the best `limit` mixes by rank. Those that the recommendation names are among them."""
+    assert found.verdicts and found.recommendation
+    order, named = found.verdicts.order, found.recommendation.named
+    first = np.argsort(~np.isin(order, named), kind="stable")[:limit]
+    return order[np.sort(first)]
+
+
+def answer_block(found: Screening, limit: int, width: int | None = None) -> Block:
+    """Return the recommendation, a row for each of the `leading` mixes, and their warnings.
+
+    `width` is that of a terminal.
+    """
+    assert found.verdicts
+    verdicts, names, best = found.verdicts, found.assessment.names, leading(found, limit)
+    table = pd.DataFrame(_answer_row(verdicts, mix, names[mix]) for mix in best)
+    table = table.loc[:, (table != "–").any()]
+    right = [name for name in table if name not in ("Mix", "Verdict")]
+    why = [_why(verdicts.decisions[mix], verdicts.project) for mix in best]
+    lines = remarks(names[best], (_warnings(verdicts, mix) for mix in best))
+    room = 200 if width is None else width - _width(table)
+    if room < _LEAST_WHY:
+        lines = [*remarks(names[best], ([text] for text in why)), *lines]
+    else:
+        table[_WHY] = [output.wrapped(text, room) if width else text for text in why]
+    notes = [" ".join(_legend(verdicts, table)), _unconfirmed(verdicts, best)]
+    title = f"Verdicts · {verdicts.project.describe()}"
+    return Block(title, table, right, notes, lines, str(found.recommendation))
+
+
+def _width(table: pd.DataFrame) -> int:
+    from rich.cells import cell_len
+
+    columns = ("\n".join([str(name), *cells]).split("\n") for name, cells in table.items())
+    return sum(max(map(cell_len, lines)) + 2 for lines in columns)
+
+
+def _answer_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
+    carbon, costs = verdicts.co2_kg_m3[mix], verdicts.costs
+    return {
+        "Mix": name,
+        "Verdict": _verdict(verdicts.decisions[mix]),
+        "Life": years_text(verdicts.lives.life_at_target[mix]),
+        "Cover\nneeded": _cover_needed(verdicts, mix),
+        "CO₂e": "–" if np.isnan(carbon) else figure(carbon, "kg/m³", ".0f"),
+        "Cost": _money(converted(costs.per_m3[mix], "per m³")),
+        "Life\ncost": _money(converted(costs.life_cycle[mix], "per m²")),
+    }
+
+
+def _verdict(decision: Decision) -> str:
+    return f"{decision.verdict!s} *" if decision.unconfirmed else str(decision.verdict)
+
+
+def _money(value: float) -> str:
+    return (
+        "–"
+        if math.isnan(value)
+        else f"{value:,.{0 if value >= 99.5 else 1 if value >= 10 else 2}f}"
+    )
+
+
+def _cover_needed(verdicts: Verdicts, mix: int) -> str:
+    if verdicts.lives.mechanism[mix] is None:
+        return "–"
+    cover = verdicts.lives.cover_needed_mm[mix]
+    return amount(cover, "mm", ".0f") if cover > 0 else f"> {amount(MAX_COVER_MM, 'mm')}"
+
+
+def _why(decision: Decision, project: Project) -> str:
+    """The deciding reason and the next step, without the figures that the row already has."""
+    reasons = "; ".join(dict.fromkeys(_brief(reason, project) for reason in decision.reasons))
+    steps = [step for step in decision.next_tests if step.code not in ("revise", "more_cover")]
+    if [step.code for step in steps] == ["migration_test_limit"]:
+        return f"{sentence(reasons)}; test for Dnssm ≤ {steps[0].figures['limit']:g}"
+    return sentence(f"{reasons}. Next: {steps_text(steps)}" if steps else reasons)
+
+
+def _brief(reason: Reason, project: Project) -> str:
+    figures = reason.figures
+    if reason.code == "on_dnssm":
+        return f"measured {word(figures['dnssm'])}"
+    if reason.code == "needs_cover" and project.cover_mm:
+        short = (
+            f"{amount(max(figures['cover_mm'] - project.cover_mm, 1), 'mm', '.0f')} of cover short"
+        )
+        cause = figures["reason"]
+        if cause.code == "under_target" and cause.figures["beta"].code == "carbonation":
+            return f"{short} in carbonation"
+        causes = {"predicted": ", as predicted", "slow_ageing": ", as it ages slowly"}
+        return short + causes.get(cause.code, "")
+    return {
+        "on_prediction": "predicted",
+        "on_depth": "measured carbonation depth",
+        "test_could_pass": "predicted short",
+        "ageing_could_pass": "short on an assumed ageing exponent",
+        "needs_measured": "measured",
+        "needs_unproven": "not yet proven",
+    }.get(reason.code) or word(reason)
+
+
+def _warnings(verdicts: Verdicts, mix: int) -> list[str]:
+    texts, notes = [], verdicts.decisions[mix].notes
+    for note in (note for note in notes if note.code not in _WORKING):
+        ranged = note.code == "exponents_range"
+        texts.append("w/c is outside the range of fib's ageing exponents" if ranged else word(note))
+    if carbon := verdicts.co2_notes[mix]:
+        texts.append(f"CO₂e: {word(carbon)}")
+    return [*map(sentence, texts), *map(word, verdicts.costs.notes[mix])]
+
+
+def _legend(verdicts: Verdicts, columns: Iterable[str]) -> list[str]:
+    """Say what the figures of the table are, and set the code's cover beside those needed."""
+    project, currency = verdicts.project, verdicts.costs.currency or "money"
+    target = f"β {project.value('target_beta'):g}"
+    meanings = {
+        "Life": f"Life: years until the reliability falls to {target}.",
+        "Cover\nneeded": "Cover is a mean" + ("." if "Life" in columns else f", for {target}."),
+        "CO₂e": f"CO₂e: {unit_name('kg/m³')}.",
+        "Cost": f"Cost: {currency} {unit_name('per m³')}.",
+        "Life\ncost": f"Life cost: {currency} {unit_name('per m²')}, with repairs.",
+    }
+    texts = [meanings[name] for name in columns if name in meanings]
+    if (least := project.least_cover_mm) and (nominal := project.nominal_cover_mm):
+        texts.append(
+            f"The code's least cover is {amount(least, 'mm')}, or {amount(nominal, 'mm')} nominal."
+        )
+    return texts
+
+
+def _unconfirmed(verdicts: Verdicts, mixes: Integers) -> str:
+    recalled = dict.fromkeys(name for mix in mixes for name in verdicts.decisions[mix].unconfirmed)
+    return f"* Rests on unconfirmed figures: {'; '.join(recalled)}." if recalled else ""
+
+
+def working_block(verdicts: Verdicts, found: Assessment, limit: int) -> Block:
+    """Return the best `limit` mixes by rank, each with its reasons, ties and notes in full."""
     best, project, names = verdicts.order[:limit], verdicts.project, found.names
-    table = pd.DataFrame(_row(verdicts, mix, names[mix]) for mix in best)
+    table = pd.DataFrame(_working_row(verdicts, mix, names[mix]) for mix in best)
     table = table.loc[:, (table != "–").any()]
     lines = remarks(names[best], ([_explanation(verdicts, mix, names)] for mix in best))
-    carbon = ([f"CO₂e: {word(note)}"] if note else [] for note in verdicts.co2_notes[best])
-    notes = remarks(names[best], carbon)
-    recalled = dict.fromkeys(name for mix in best for name in verdicts.decisions[mix].unconfirmed)
-    if recalled:
-        notes.append(f"* Rests on unconfirmed figures: {'; '.join(recalled)}.")
+    notes = []
     if project.least_strength and any(mix not in found.strength.many for mix in best):
         notes.append("A mean strength proves no strength class.")
     if "β" in table:
-        notes.append("Life is the 90 % range of the years until the steel is depassivated.")
+        notes.append(
+            f"β is the reliability index after {project.life_years:g} years. The life's range "
+            "holds 90 % of the years until the steel is depassivated."
+        )
     right = [name for name in table if name not in ("Mix", "Verdict")]
-    return Block(f"Verdicts · {project.describe()}", table, right, notes, lines)
+    return Block("Working", table, right, notes, lines)
 
 
 def _explanation(verdicts: Verdicts, mix: int, names: np.ndarray) -> str:
@@ -42,21 +194,18 @@ def _explanation(verdicts: Verdicts, mix: int, names: np.ndarray) -> str:
     return " ".join(f"{text.rstrip('.')}." for text in texts if text)
 
 
-def _row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
-    decision, lives = verdicts.decisions[mix], verdicts.lives
-    rank, carbon, cover = verdicts.rank[mix], verdicts.co2_kg_m3[mix], lives.cover_needed_mm[mix]
+def _working_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
+    rank, lives = verdicts.rank[mix], verdicts.lives
     row = {
         "Rank": "–" if np.isnan(rank) else f"{rank:.0f}",
         "Mix": name,
-        "Verdict": f"{decision.verdict!s} *" if decision.unconfirmed else str(decision.verdict),
-        **dict.fromkeys(("β", "Life, years", "Cover needed"), "–"),
-        "CO₂e, kg/m³": "–" if np.isnan(carbon) else f"{carbon:.0f}",
+        "Verdict": _verdict(verdicts.decisions[mix]),
+        **dict.fromkeys(("β", "Life, 90 % range"), "–"),
     }
     if not np.isnan(lives.beta[mix]):
         years = (years_text(life[mix]) for life in (lives.life_low, lives.life_high))
         row["β"] = beta_text(lives.beta[mix], verdicts.project.value("target_beta"))
-        row["Life, years"] = " to ".join(dict.fromkeys(years))
-        row["Cover needed"] = f"{cover:.0f} mm" if cover > 0 else f"> {MAX_COVER_MM:g} mm"
+        row["Life, 90 % range"] = " to ".join(dict.fromkeys(years))
     return row
 
 
@@ -71,9 +220,8 @@ def assumption_block(assumptions: pd.DataFrame) -> Block:
         }
         for row in assumptions.to_dict("records")
     )
-    unconfirmed = "" if assumptions["confirmed"].all() else "* Unconfirmed. "
-    notes = [
-        " ".join(f"({number}) {text}." for number, text in enumerate(sources, 1)),
-        f"{unconfirmed}Set any of these with --project; see: mixlife life template",
-    ]
-    return Block("Assumptions", table, ["Source"], notes)
+    notes = [" ".join(f"({number}) {text}." for number, text in enumerate(sources, 1))]
+    if not assumptions["confirmed"].all():
+        notes.append("* Unconfirmed.")
+    advice = "Set any of these with --project; see: mixlife life template"
+    return Block("Assumptions", table, ["Source"], notes, advice=advice)

@@ -36,6 +36,7 @@ _REPORTED = frozenset((
     "cost_per_m3", "life_cycle_cost", "cost_currency", "cost_note",
     "dnssm_results", *_PRODUCTION,
     "resistivity_kind", "resistivity_class", "least_cover_mm", "nominal_cover_mm",
+    "dnssm_results", "requirement", *_PRODUCTION,
     *(f"life_{end}{tail}" for end in ("at_target", "low", "median", "high")
       for tail in ("", "_qualifier")),
 ))

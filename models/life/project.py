@@ -15,6 +15,7 @@ from ...kb.messages import MixlifeError, argument
 from ...kb.paths import PathLike, constants
 from ...kb.reading.files import VERSION, read_toml
 from ...kb.scales import scale
+from ..printed_units import amount, converted, replaced, unit_name
 from ..reasons import Reason
 from ..wording import HORIZON_YEARS
 from .assumptions import RandomVariable, Setting, assumption_table, checked_setting, default
@@ -319,12 +320,14 @@ class Project:
 
     def describe(self) -> str:
         """Return the requirement in one line."""
-        strength = f"{self.strength:g} MPa" if isinstance(self.strength, float) else self.strength
+        strength = (
+            amount(self.strength, "MPa") if isinstance(self.strength, float) else self.strength
+        )
         parts = [
             "/".join(self.exposure) or self.get("zone"),
             self.life_years and f"{self.life_years:g} years",
-            self.cover_mm and f"cover {self.cover_mm:g} mm",
-            self.temperature_c is not None and f"{self.temperature_c:g} °C",
+            self.cover_mm and f"cover {amount(self.cover_mm, 'mm')}",
+            self.temperature_c is not None and amount(self.temperature_c, "°C"),
             self.surface_chloride_pct and f"surface chloride {self.surface_chloride_pct:g} %",
             self.resistance_class and f"{self.resistance_class} resistance",
             self.max_dnssm and f"Dnssm at most {self.max_dnssm:g}",
@@ -333,6 +336,12 @@ class Project:
             strength,
         ]
         return ", ".join(str(part) for part in parts if part)
+
+    def in_full(self) -> str:
+        """Return the requirement, and each assumption or limit that the project sets."""
+        table = assumption_table()
+        own = (f"{k} = {v}" for k, v in self.settings.items() if table[k]["group"] != "report")
+        return "; ".join([self.describe(), *own])
 
     def listed(self, groups: Iterable[str], without: Iterable[str] = ()) -> pd.DataFrame:
         """Return the assumptions of some groups, each with its value and its source."""
@@ -351,12 +360,24 @@ class Project:
                 elif not own and name in self.table.settings:
                     source = f"given with the table of {self.table.name}"
                 shown = f"{text} {entry['unit']}".strip()
+                if replaced(entry["unit"]):
+                    shown = _in_printed_unit(self.variable(name), entry["unit"])
                 rows.append((name, entry["label"], shown, source, own or entry["confirmed"], own))
         columns = ["name", "assumption", "value", "source", "confirmed", "set_by_user"]
         return pd.DataFrame(rows, columns=columns)
 
 
 _FIELDS = tuple(f.name for f in fields(Project) if f.name != "settings")
+
+
+def _in_printed_unit(variable: RandomVariable, unit: str) -> str:
+    """No assumption is a temperature: those in °C are scatters, which take no offset."""
+    moments: dict[str, Any] = {
+        name: float(f"{converted(value, unit, difference=True):.3g}")
+        for name in ("mean", "sd", "low", "high")
+        if (value := getattr(variable, name)) is not None
+    }
+    return f"{RandomVariable(**moments)} {unit_name(unit)}"
 
 
 def project_template() -> str:

@@ -27,6 +27,7 @@ from .what_if import what_if
 if TYPE_CHECKING:
     from ..life import Project
     from ..verdicts.judging import Verdicts
+    from .recommendation import Recommendation
 
 #: Six made-up mixes.
 EXAMPLE = SEEDS / "examples" / "mixes.csv"
@@ -55,10 +56,14 @@ class Screening:
     db: PathLike | None = None
 
     def __repr__(self) -> str:
-        return self._summary().to_string(max_rows=60)
+        table = self._summary().to_string(max_rows=60)
+        return f"{self.recommendation}\n\n{table}" if self.verdicts else table
 
     def _repr_html_(self) -> str:
-        return self._summary().to_html(max_rows=60)
+        from html import escape
+
+        table = self._summary().to_html(max_rows=60)
+        return f"<p>{escape(str(self.recommendation))}</p>{table}" if self.verdicts else table
 
     def _summary(self) -> pd.DataFrame:
         judged = ["verdict", "rank", "reason"] if self.verdicts else []
@@ -87,6 +92,15 @@ class Screening:
     def project(self) -> Project | None:
         """The requirement, if one was given."""
         return self.verdicts.project if self.verdicts else None
+
+    @cached_property
+    def recommendation(self) -> Recommendation | None:
+        """Which mix to use or to test, if a requirement was given."""
+        if not self.verdicts:
+            return None
+        from .recommendation import recommend
+
+        return recommend(self.verdicts, self.assessment.names)
 
     @cached_property
     def runs(self) -> list[Run]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from ...kb.arrays import each_distinct
 from ...kb.scales import resistivity_kind
 from ..assessment import Assessment, Estimate
-from ..wording import joined, sentence, word, worded
+from ..wording import joined, sentence, steps_text, word, worded
 from .production import production_columns, runs_of
 
 if TYPE_CHECKING:
@@ -67,11 +66,10 @@ def screening_table(found: Assessment, verdicts: Verdicts | None) -> pd.DataFram
 
 def in_words(decision: Decision) -> dict[str, str]:
     """Return a decision's ``verdict``, ``reason``, ``next_test``, ``notes`` and ``unconfirmed``."""
-    tests = joined(decision.next_tests)
     return {
         "verdict": str(decision.verdict),
         "reason": sentence(joined(decision.reasons)),
-        "next_test": re.sub(r"; [A-Z][a-z]", lambda start: start[0].lower(), tests),
+        "next_test": steps_text(decision.next_tests),
         "notes": ". ".join(sentence(word(note)) for note in decision.notes),
         "unconfirmed": "; ".join(decision.unconfirmed),
     }
@@ -108,4 +106,5 @@ def _verdicts(verdicts: Verdicts, names: np.ndarray) -> dict[str, Any]:
         "rank": pd.array(verdicts.rank, dtype="Int64"),
         "tied_with": [", ".join(names[ties]) for ties in verdicts.ties],
         **{f"{name}_qualifier": qualifiers(name, lives[name]) for name in ("beta", *LIVES)},
+        "requirement": verdicts.project.in_full(),
     }

@@ -27,11 +27,13 @@ def check_production(
     if count < MANY:
         if on_mean.verdict != Verdict.MEETS or not beyond:
             return on_mean
-        share = Reason("share_beyond", beyond=beyond, count=count, side=side, limit=to_pass)
+        share = Reason(
+            "share_beyond", name=name, beyond=beyond, count=count, side=side, limit=to_pass
+        )
         reason = Reason("too_few_results", name=name, share=share, needed=MANY)
         return Finding(Verdict.CANNOT_TELL, reason, _MORE_RESULTS)
 
-    share = Reason("share_beyond", beyond=beyond, count=count, side=side, limit=limit)
+    share = Reason("share_beyond", name=name, beyond=beyond, count=count, side=side, limit=limit)
     value = Reason("characteristic", name=name, value=production.characteristic, limit=limit)
     if conforms:
         finding = Finding(Verdict.MEETS, Reason("conforms", value=value, share=share))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...kb.arrays import Floats, Integers, Objects, floats, texts
+from ...kb.arrays import Floats, Integers, Mask, Objects, floats, texts
 from ...kb.messages import MixlifeError, argument
 from ...kb.mix.composition import w_b_differs
 from ..assessment import Assessment, Estimate
@@ -33,11 +33,14 @@ from .lifetime import (
     lives_of,
 )
 from .limits import CountedCement, check_limits, counted_cement, has_limits
+from .no_cover import cover_findings, covers_only, with_a_cover
 from .other_results import rival_tests, unused_results
 from .requirements import check_class, check_strength
 
 #: A mix's ties are looked for this far to either side in the order.
 _NEIGHBOURS = 3
+#: A mix that fails is a near miss if one of these would mend it.
+_NEAR_MISS = {"more_cover", "repeat_test"}
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,11 @@ def judge(
 ) -> Verdicts:
     """Judge mixes against a project: "meets" needs a measurement, "promising" a prediction.
 
-    Where a mix's results fall on both sides of a requirement, the verdict is "cannot tell".
+    Where a mix's results fall on both sides of a requirement, the verdict is "cannot tell". So
+    it is where a life is asked for with no cover, and the reason gives the cover needed.
     `doubts` holds, by position, a finding than which a mix's verdict can be no better.
     """
+    stated, project = project, with_a_cover(project)
     count, asked = len(found), _lives_asked(project)
     counted, rivals = counted_cement(found.mixes, project), rival_tests(found)
     checks = [_check_inputs(found, project)]
@@ -93,11 +98,15 @@ def judge(
         evidence = chloride_evidence(found, project)
         lives["chloride"] = chloride_lives(evidence, project)
         findings = check_chloride(found, evidence, lives["chloride"], rivals, project)
+        if project is not stated:
+            findings = cover_findings(findings, lives["chloride"])
         checks.append(against_indicators(findings, found))
     if "carbonation" in asked:
         depths = deciding_depths(found, project)
         lives["carbonation"] = lives_of(depth_groups(depths, project), count, "carbonation")
         checks.append(check_carbonation(depths, lives["carbonation"], project))
+        if project is not stated:
+            checks[-1] = cover_findings(checks[-1], lives["carbonation"])
     none = lives_of([], count, None)
     life = governing(*lives.values()) if len(lives) == 2 else next(iter(lives.values()), none)
     life = life.where(texts(found.mixes, "material") == "concrete", none)
@@ -122,21 +131,23 @@ def judge(
         if decisions[mix].verdict < doubt.verdict:
             decisions[mix] = decide([*(check[mix] for check in checks), doubt])
     score, low, high = _scores(found, life, project)
+    if project is not stated and not np.isnan(life.beta).all():
+        life, low = covers_only(life), np.full(count, np.nan)
+        score = -life.cover_needed_mm
     unranked = np.isnan(score) & np.isnan(floats(found.mixes, "w_b"))
     verdicts = np.where(unranked, len(Verdict), [decision.verdict for decision in decisions])
     by_dnssm = np.isnan(evidence.bulk.value) if "chloride" in asked else project.limits_a_test
     peers = Peers(found, verdicts, ~unranked & by_dnssm)
     low = np.where(breaks_limits, np.nan, low)
-    rank, ties = _ranking(verdicts, peers.reordered(score), low, high)
+    near = np.array([_near_miss(decision) for decision in decisions], dtype=bool)
+    rank, ties = _ranking(verdicts, near & ~unranked, peers.reordered(score), low, high)
     ranks = np.where(unranked, np.nan, rank)
     carbon = embodied_carbon(found.mixes, project)
     costs = costs_of(found.mixes, project)
-    if "chloride" in asked and not np.isnan(costs.per_m3).all():
+    if "chloride" in asked and project is stated and not np.isnan(costs.per_m3).all():
         groups = [group for mechanism in asked for group in groups_of(found, project, mechanism)]
         costs = over_the_life(costs, groups, ~np.isnan(life.beta), project)
-    return Verdicts(
-        project, decisions, life, counted, *carbon, costs, ranks, peers.still_tied(ties)
-    )
+    return Verdicts(stated, decisions, life, counted, *carbon, costs, ranks, peers.still_tied(ties))
 
 
 def doubts_of_batches(found: Assessment, whole: Integers, wholes: Verdicts) -> dict[int, Finding]:
@@ -178,7 +189,7 @@ def assumptions(project: Project) -> pd.DataFrame:
     The columns are ``name`` (in a project file), ``assumption``, ``value``, ``source``,
     ``confirmed`` and ``set_by_user``.
     """
-    asked = _lives_asked(project)
+    asked = _lives_asked(with_a_cover(project))
     used = {
         "reliability": bool(asked),
         "limits": has_limits(project),
@@ -264,18 +275,25 @@ def _scores(found: Assessment, lives: Lives, project: Project) -> tuple[Floats, 
     return score, score - doubt, score + doubt
 
 
+def _near_miss(decision: Decision) -> bool:
+    steps = {step.code for step in decision.next_tests}
+    return decision.verdict == Verdict.FAILS and bool(steps & _NEAR_MISS)
+
+
 def _ranking(
-    verdicts: Integers, score: Floats, low: Floats, high: Floats
+    verdicts: Integers, near_miss: Mask, score: Floats, low: Floats, high: Floats
 ) -> tuple[Integers, list[list[int]]]:
     """Rank by verdict, then by falling score, and find each mix's ties.
 
     Mixes of one verdict are tied where the ranges of their scores, `low` to `high`, overlap.
-    Equal mixes share a rank, and those with no score come last within their verdict.
+    Equal mixes share a rank, and those with no score come last within their verdict. A near
+    miss stands among the mixes that are "cannot tell", and so above those with no score.
     """
     key = np.nan_to_num(-score.round(9), nan=1e9)
-    order, count = np.lexsort((key, verdicts)), len(key)
+    tiers = np.where(near_miss, Verdict.CANNOT_TELL, verdicts)
+    order, count = np.lexsort((key, tiers)), len(key)
     verdicts, key, low, high = verdicts[order], key[order], low[order], high[order]
-    differs = np.append(True, (np.diff(verdicts) != 0) | (np.diff(key) != 0))
+    differs = np.append(True, (np.diff(tiers[order]) != 0) | (np.diff(key) != 0))
     rank = np.empty(count, dtype=np.intp)
     rank[order] = np.maximum.accumulate(np.where(differs, np.arange(1, count + 1), 0))
 

@@ -43,7 +43,7 @@ def test_without_dates_no_chart_is_drawn(run, tmp_path):
 def test_equal_results_and_any_name_are_drawn_without_a_requirement():
     table = pd.read_csv(CASES / "production.csv").assign(Mix="<b>&$x$")
     table.iloc[:, -1] = 4.0
-    figure = charts(mixlife.screen(table))[0]
+    figure = charts(mixlife.screen(table))["production"]
     assert "<b>&$x$ · Dnssm at 28 d · no drift" in ElementTree.fromstring(str(figure)).itertext()
     assert "nan" not in figure
 

@@ -1,0 +1,164 @@
+"""What to do, given the verdicts: which mix to use or to test, or how much cover would do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...kb.arrays import Floats, Objects
+from ..reasons import Reason
+from ..verdicts.findings import Decision, Verdict
+from ..wording import word
+
+if TYPE_CHECKING:
+    from ..verdicts.judging import Verdicts
+
+_COVER_NEEDED = ("needs_measured", "needs_unproven")
+
+
+@dataclass(frozen=True, repr=False)
+class Recommendation:
+    """What the verdicts bear out. ``str()`` gives it in words.
+
+    Attributes
+    ----------
+    action : {"use", "test", "set cover", "raise cover", "revise"}
+        Only a mix that meets is to be used. "test" also stands for a figure to ask for.
+    mix : str or None
+        The mix that the action is for; None if every mix is to be revised.
+    reason : Reason
+    named : tuple of int
+        The positions of all the mixes that the reason names.
+    """
+
+    action: str
+    mix: str | None
+    reason: Reason
+    named: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        return word(self.reason)
+
+    def __repr__(self) -> str:
+        return f"Recommendation({self.action!r}, {self.mix!r}, {str(self)!r})"
+
+
+def recommend(verdicts: Verdicts, names: Objects) -> Recommendation:
+    """Prefer the cheapest mix that meets, or the lowest in carbon. If none does, say what would."""
+    order = verdicts.order.tolist()
+    meeting, promising, open_, failing = (
+        [mix for mix in order if verdicts.decisions[mix].verdict == verdict] for verdict in Verdict
+    )
+    if meeting:
+        action, said = "use", _use(verdicts, names, meeting, promising)
+    elif promising:
+        best, merit, _ = _preferred(verdicts, promising)
+        why = Reason("promising_mix", mix=names[best], merit=merit, count=len(promising))
+        action, said = "test", [(best, why), *_next(verdicts.decisions[best], best)]
+    elif covered := [mix for mix in open_ if _only(verdicts.decisions[mix], _COVER_NEEDED)]:
+        action, said = "set cover", _least_cover(verdicts, names, covered)
+    else:
+        action, said = _nearest(verdicts, names, open_, failing)
+    if not said:
+        return Recommendation("revise", None, Reason("revise_all", count=len(order)))
+    mixes, parts = zip(*said, strict=True)
+    if action in ("test", "raise cover"):
+        parts = (Reason("none_meets", yet=bool(promising or open_)), *parts)
+    reason = Reason("sentences", parts=parts)
+    return Recommendation(action, names[mixes[0]], reason, tuple(dict.fromkeys(mixes)))
+
+
+#: Sentences, each with the position of the mix that it is about.
+_Said = list[tuple[int, Reason]]
+
+
+def _preferred(verdicts: Verdicts, mixes: list[int]) -> tuple[int, Reason, Floats | None]:
+    """Return the best of ranked mixes, its merit and the measure, which all of them must have."""
+    measures = {"cheapest": verdicts.costs.per_m3, "least_carbon": verdicts.co2_kg_m3}
+    known = {code: x for code, x in measures.items() if not np.isnan(x[mixes]).any()}
+    if not known:
+        return mixes[0], Reason("first_in_rank"), None
+    best = min(mixes, key=lambda mix: [round(x[mix], 6) for x in known.values()])
+    code = next(iter(known))
+    return best, Reason(code), known[code]
+
+
+def _use(verdicts: Verdicts, names: Objects, meeting: list[int], promising: list[int]) -> _Said:
+    best, merit, measure = _preferred(verdicts, meeting)
+    project, decision = verdicts.project, verdicts.decisions[best]
+    met = Reason("the_requirement")
+    if not np.isnan(verdicts.lives.beta[best]):
+        met = Reason("life_at_cover", years=project.life_years, cover_mm=project.cover_mm)
+    count, alone = len(meeting), len(names) == 1
+    said = [(best, Reason("use", mix=names[best], met=met, merit=merit, count=count, alone=alone))]
+    if decision.next_tests:
+        said.append((best, Reason("first", steps=decision.next_tests)))
+    over_life = verdicts.costs.life_cycle
+    if cheaper := [mix for mix in meeting if over_life[mix] < 0.99 * over_life[best]]:
+        rival = min(cheaper, key=lambda mix: over_life[mix])
+        said.append((rival, Reason("less_over_life", mix=names[rival])))
+    if measure is not None:
+        better = [mix for mix in promising if measure[mix] < 0.995 * measure[best]]
+        if better := [mix for mix in better if verdicts.decisions[mix].next_tests]:
+            rival = min(better, key=lambda mix: measure[mix])
+            said.append(
+                (rival, Reason("test_rival", mix=names[rival], cheaper=merit.code == "cheapest"))
+            )
+    return said
+
+
+def _next(decision: Decision, mix: int) -> _Said:
+    if decision.next_tests:
+        return [(mix, Reason("next", steps=decision.next_tests))]
+    return [(mix, Reason("no_further", reasons=decision.reasons))]
+
+
+def _only(decision: Decision, codes: tuple[str, ...]) -> bool:
+    """Say whether a decision has one of these reasons, and no other."""
+    own = (r.figures["reason"] if r.code == "against_carbonation" else r for r in decision.reasons)
+    return all(reason.code in codes for reason in own)
+
+
+def _least_cover(verdicts: Verdicts, names: Objects, mixes: list[int]) -> _Said:
+    """Name the least cover that a measurement bears out, and any less on a prediction."""
+    covers, said = verdicts.lives.cover_needed_mm, []
+    least = min(mixes, key=lambda mix: covers[mix])
+    measured = [mix for mix in mixes if _only(verdicts.decisions[mix], _COVER_NEEDED[:1])]
+    if measured:
+        best = min(measured, key=lambda mix: covers[mix])
+        figures = {"cover_mm": covers[best], "years": verdicts.project.life_years}
+        said.append((best, Reason("least_cover", mix=names[best], **figures)))
+    if not measured or covers[least] < covers[best]:
+        figures = {"cover_mm": covers[least], "years": verdicts.project.life_years}
+        said.append((least, Reason("test_for_cover", mix=names[least], **figures)))
+    return [(said[0][0], Reason("no_cover_given")), *said]
+
+
+def _nearest(
+    verdicts: Verdicts, names: Objects, open_: list[int], failing: list[int]
+) -> tuple[str, _Said]:
+    """Name the mix that lacks the least cover, and the best whose verdict is still open."""
+    decisions, covers, found = verdicts.decisions, verdicts.lives.cover_needed_mm, []
+    short = [
+        mix
+        for mix in failing
+        if _only(decisions[mix], ("needs_cover",))
+        and not any(note.code == "also" for note in decisions[mix].notes)
+    ]
+    if short:
+        mix = min(short, key=lambda mix: covers[mix])
+        predicted = decisions[mix].reasons[0].figures["reason"].code == "predicted"
+        code = "cover_could_do" if predicted else "cover_would_do"
+        reason = Reason(code, mix=names[mix], cover_mm=covers[mix])
+        found.append((verdicts.rank[mix], "raise cover", [(mix, reason)]))
+    if repeated := [mix for mix in failing if Reason("repeat_test") in decisions[mix].next_tests]:
+        mix = repeated[0]
+        found.append((verdicts.rank[mix], "test", [(mix, Reason("repeat_near", mix=names[mix]))]))
+    if open_:
+        mix = open_[0]
+        said = [(mix, Reason("still_open", mix=names[mix])), *_next(decisions[mix], mix)]
+        found.append((np.nan_to_num(verdicts.rank[mix], nan=np.inf), "test", said))
+    found.sort(key=lambda entry: entry[0])
+    return found[0][1] if found else "revise", [part for *_, said in found[:2] for part in said]
