@@ -60,8 +60,8 @@ def chloride_block(screening: Screening, shown: range, details: bool) -> Block:
     if advice := screening.next_test:
         lines.append(advice.describe())
     note = (
-        "Dnssm is the chloride migration coefficient, in 10⁻¹² m²/s: lower is better. ~ marks a "
-        "prediction. The chance is that of a test giving that class."
+        "Dnssm is the chloride migration coefficient, in 10⁻¹² m²/s: lower is better. A ~ marks "
+        "a prediction. The chance is that of a test giving that class."
     )
     if details:
         note += (

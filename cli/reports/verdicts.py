@@ -69,15 +69,20 @@ def _width(table: pd.DataFrame) -> int:
 
 def _answer_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
     carbon, costs = verdicts.co2_kg_m3[mix], verdicts.costs
+    mark = "~" if verdicts.lives.predicted[mix] else ""
     return {
         "Mix": name,
         "Verdict": _verdict(verdicts.decisions[mix]),
-        "Life": years_text(verdicts.lives.life_at_target[mix]),
-        "Cover\nneeded": _cover_needed(verdicts, mix),
+        "Life": _marked(mark, years_text(verdicts.lives.life_at_target[mix])),
+        "Cover\nneeded": _marked(mark, _cover_needed(verdicts, mix)),
         "CO₂e": "–" if np.isnan(carbon) else figure(carbon, "kg/m³", ".0f"),
         "Cost": _money(converted(costs.per_m3[mix], "per m³")),
         "Life\ncost": _money(converted(costs.life_cycle[mix], "per m²")),
     }
+
+
+def _marked(mark: str, text: str) -> str:
+    return text if text == "–" else mark + text
 
 
 def _verdict(decision: Decision) -> str:
@@ -103,15 +108,16 @@ def _why(decision: Decision, project: Project) -> str:
     """The deciding reason and the next step, without the figures that the row already has."""
     reasons = "; ".join(dict.fromkeys(_brief(reason, project) for reason in decision.reasons))
     steps = [step for step in decision.next_tests if step.code not in ("revise", "more_cover")]
-    if [step.code for step in steps] == ["migration_test_limit"]:
-        return f"{sentence(reasons)}; test for Dnssm ≤ {steps[0].figures['limit']:g}"
-    return sentence(f"{reasons}. Next: {steps_text(steps)}" if steps else reasons)
+    limits = [step.figures["limit"] for step in steps if step.code == "migration_test_limit"]
+    others = [step for step in steps if step.code != "migration_test_limit"]
+    text = "; ".join([reasons, *(f"test for Dnssm ≤ {limit:g}" for limit in limits)])
+    return sentence(f"{text}. Next: {steps_text(others)}" if others else text)
 
 
 def _brief(reason: Reason, project: Project) -> str:
     figures = reason.figures
     if reason.code == "on_dnssm":
-        return f"measured {word(figures['dnssm'])}"
+        return f"measured at {figures['dnssm'].figures['age_days']:g} d"
     if reason.code == "needs_cover" and project.cover_mm:
         short = (
             f"{amount(max(figures['cover_mm'] - project.cover_mm, 1), 'mm', '.0f')} of cover short"
@@ -153,6 +159,8 @@ def _legend(verdicts: Verdicts, columns: Iterable[str]) -> list[str]:
         "Life\ncost": f"Life cost: {currency} {unit_name('per m²')}, with repairs.",
     }
     texts = [meanings[name] for name in columns if name in meanings]
+    if verdicts.lives.predicted.any():
+        texts.append("~ rests on a prediction.")
     if (least := project.least_cover_mm) and (nominal := project.nominal_cover_mm):
         texts.append(
             f"The code's least cover is {amount(least, 'mm')}, or {amount(nominal, 'mm')} nominal."

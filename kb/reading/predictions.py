@@ -34,7 +34,6 @@ _REPORTED = frozenset((
     "beta_best", "beta_qualifier", "cover_needed_mm", "mechanism", "ageing", "w_c_eq",
     "counted_cement_kg_m3", "co2_kg_m3", "co2_note", "rank", "tied_with", "trade_off",
     "cost_per_m3", "life_cycle_cost", "cost_currency", "cost_note",
-    "dnssm_results", *_PRODUCTION,
     "resistivity_kind", "resistivity_class", "least_cover_mm", "nominal_cover_mm",
     "dnssm_results", "requirement", *_PRODUCTION,
     *(f"life_{end}{tail}" for end in ("at_target", "low", "median", "high")

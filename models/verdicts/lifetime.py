@@ -43,6 +43,8 @@ class Lives:
         The span of the index over the uncertainty of the Dnssm, for ties.
     dnssm_needed, ageing, ageing_mean, ageing_sd, ageing_fitted
         As in `ChlorideLife`.
+    predicted
+        Whether the life in chloride rests on a predicted Dnssm.
     """
 
     pf: Floats
@@ -60,6 +62,7 @@ class Lives:
     ageing_fitted: Floats
     beta_low: Floats
     beta_high: Floats
+    predicted: Mask
 
     def where(self, kept: Mask, other: "Lives") -> "Lives":
         """Return these lives where `kept`, and the other's elsewhere."""
@@ -109,6 +112,7 @@ def lives_of(groups: Sequence[MixGroup], count: int, mechanism: str | None) -> L
         mechanism=np.where(found["beta"].notna(), np.array(mechanism, object), NO_TEXT),
         beta_low=low,
         beta_high=high,
+        predicted=np.zeros(count, dtype=bool),
     )
 
 
@@ -123,6 +127,7 @@ def chloride_lives(evidence: Evidence, project: Project) -> Lives:
             exponents.basis[rows],
             exponents.fitted[rows],
         )
+        lives.predicted[rows] = ~is_filled(evidence.start.test[rows])
         lives.ageing_mean[rows], lives.ageing_sd[rows] = exponents.mean[rows], exponents.sd[rows]
     return lives
 
@@ -136,7 +141,7 @@ def governing(chloride: Lives, carbonation: Lives) -> Lives:
     return replace(
         carbonation.where(carbonation.beta < chloride.beta, chloride),
         cover_needed_mm=np.where(is_filled(carbonation.beta), both, chloride.cover_needed_mm),
-        **{name: getattr(chloride, name) for name in _OF_CHLORIDE},
+        **{name: getattr(chloride, name) for name in (*_OF_CHLORIDE, "predicted")},
     )
 
 
