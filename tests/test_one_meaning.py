@@ -82,7 +82,7 @@ def test_what_the_table_withholds_the_other_outputs_withhold(run):
 
 def test_a_life_beyond_the_horizon_is_marked_as_a_bound(run):
     mix = ["--mix", "w_b=0.4,binder_kg_m3=400,fly_ash_pct=25,dnssm=7,age_days=28", *PIER]
-    assert "> 500" in run("screen", *mix).stdout
+    assert "> 500" in run("screen", *mix, "--details").stdout
     row = screened(run, *mix).iloc[0]
     assert (row["life_high_qualifier"], row["life_high"]) == (">", 500)
     assert pd.isna(row["life_low_qualifier"]) and row["life_low"] < 500

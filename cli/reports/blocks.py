@@ -37,6 +37,14 @@ class Block:
     advice: str = ""
 
 
+def table_width(table: pd.DataFrame, gap: int) -> int:
+    """Return how wide a table is in a terminal if no cell folds."""
+    from rich.cells import cell_len
+
+    columns = ("\n".join([str(name), *cells]).split("\n") for name, cells in table.items())
+    return sum(max(map(cell_len, lines)) + gap for lines in columns) - gap
+
+
 def print_blocks(blocks: Iterable[Block]) -> None:
     """Print the blocks in the terminal."""
     screen = output.console()

@@ -1,8 +1,11 @@
 """The screening report as one self-contained, printable page, with the decision first."""
 
 import datetime
+import math
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +26,10 @@ from .screening import long_sections
 
 #: The report holds this many mixes.
 MAX_MIXES = 1000
-#: The first page holds no more rows than have about this many lines, and this many warnings.
-_FIRST_LINES, _FIRST_WARNINGS = 20, 5
+#: The first page has room for about this many lines of mixes, and characters of warnings.
+_FIRST_LINES, _FIRST_WARNINGS = 17, 480
+#: The clause in which a remark names a command to run.
+_COMMAND = re.compile(r"[;,] (?:so|for) [^;.]*\bmixlife [^;.]*")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -113,9 +118,9 @@ def _page(found: Screening, title: str, chosen: set[str]) -> str:
         heading=(found.project and found.project.get("title")) or "Concrete mix screening",
         source=title,
         fields=_title_block(found, title),
-        first=first,
+        first=_without_commands(first),
         figure=figure,
-        blocks=blocks,
+        blocks=[(_without_commands(block), chart) for block, chart in blocks],
         omitted=max(count - MAX_MIXES, 0),
     )
 
@@ -125,32 +130,48 @@ def _title_block(found: Screening, source: str) -> list[tuple[str, str]]:
     given = {} if project is None else project.settings
     names = ("client", "element", "reference", "revision")
     fields = [(name, given[name]) for name in names if name in given]
-    fields += [("mixes", f"{count:,}, from {source}"), ("date", datetime.date.today().isoformat())]
+    fields += [("input", f"{source} ({count:,})"), ("date", datetime.date.today().isoformat())]
     # These two stay, blank if need be, to be signed.
     fields += [(name, given.get(name, "")) for name in ("prepared_by", "checked_by")]
     return [(sentence(name.replace("_", " ")), str(text)) for name, text in fields]
 
 
 def _first_rows(found: Screening) -> int:
-    """How many mixes the first page has room for. Long names take several lines each."""
-    longest = max(map(len, found.assessment.names))
-    return max(min(MAX_CURVES, _FIRST_LINES // (1 + longest // 24)), 3)
+    """How many mixes the first page has room for. Long names and reasons take several lines."""
+    table = _leading_block(found, MAX_CURVES).table
+    assert table is not None
+    names, whys = (table.iloc[:, end].str.len() for end in (0, -1))
+    width = min(names.max(), 20)
+    room = 84 - width - 6 * (table.shape[1] - 2)
+    lines = (
+        max(math.ceil(name / width), math.ceil(why / room))
+        for name, why in zip(names, whys, strict=True)
+    )
+    return max(sum(total <= _FIRST_LINES for total in accumulate(lines)), 3)
+
+
+def _leading_block(found: Screening, rows: int) -> Block:
+    if found.verdicts:
+        from .verdicts import answer_block
+
+        return answer_block(found, rows)
+    lead = "No requirement was given, so there is no verdict and no recommendation."
+    shown = range(min(rows, len(found.assessment)))
+    return replace(chloride_block(found, shown, details=False), lead=lead)
+
+
+def _without_commands(block: Block) -> Block:
+    return replace(block, remarks=[_COMMAND.sub("", text) for text in block.remarks])
 
 
 def _first_page(found: Screening) -> tuple[Block, list[Block]]:
     """Return the block of the first page, and the mixes and warnings that it has no room for."""
     rows, count = _first_rows(found), len(found.assessment)
-    if found.verdicts:
-        from .verdicts import answer_block
-
-        first, whole = answer_block(found, rows), answer_block(found, MAX_MIXES)
-    else:
-        lead = "No requirement was given, so there is no verdict and no recommendation."
-        first = replace(chloride_block(found, range(min(rows, count)), False), lead=lead)
-        whole = chloride_block(found, range(min(MAX_MIXES, count)), False)
+    first, whole = _leading_block(found, rows), _leading_block(found, MAX_MIXES)
     rest = [replace(whole, title="All mixes", lead="", remarks=())] if count > rows else []
-    kept = first.remarks[:_FIRST_WARNINGS]
-    later = whole.remarks if count > rows else whole.remarks[_FIRST_WARNINGS:]
+    sizes = accumulate(max(len(text), 80) for text in first.remarks)
+    kept = first.remarks[: sum(size <= _FIRST_WARNINGS for size in sizes)]
+    later = whole.remarks if count > rows else whole.remarks[len(kept) :]
     warnings = [*provenance.reading_warnings(found), *later]
     said = [f"The other {count - rows:,} of the {count:,} mixes follow."] if count > rows else []
     if found.reading.problems:

@@ -14,7 +14,7 @@ from ...models.printed_units import amount
 from ...models.screening import Screening
 from ...models.wording import word
 from .. import output
-from .blocks import Block
+from .blocks import Block, table_width
 from .predictions import answer_notes, grade, listed, remarks, rounded, span
 
 #: These say only why a range is as wide as it is, or repeat the basis. They wait for the details.
@@ -49,6 +49,8 @@ def chloride_block(screening: Screening, shown: range, details: bool) -> Block:
         }
         for mix in shown
     )
+    if not details and table_width(table, gap=1) > 80:
+        table = table.drop(columns="Binder")
     lines = remarks(found.names[shown], (_chloride_notes(found, mix, details) for mix in shown))
     rows, later = screening.at_other_ages
     for row, name in enumerate(found.names[screening.reading.numbers[rows.index[: len(shown)]]]):

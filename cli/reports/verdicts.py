@@ -17,13 +17,13 @@ from ...models.verdicts.findings import Decision
 from ...models.verdicts.judging import Verdicts
 from ...models.wording import beta_text, sentence, steps_text, word, years_text
 from .. import output
-from .blocks import Block
+from .blocks import Block, table_width
 from .predictions import remarks
 
 #: Notes that show how a figure was reached. Every other note is a warning, and is never left out.
 _WORKING = (
     *("own_exponent", "updated_exponent", "interpolated_exponent", "from_bulk", "bulk_gives"),
-    *("strength_over", "strength_reaches", "w_c_without"),
+    *("strength_over", "strength_reaches", "w_c_without", "also"),
 )
 #: With less room than this, the reasons go under the table.
 _LEAST_WHY = 24
@@ -49,8 +49,11 @@ def answer_block(found: Screening, limit: int, width: int | None = None) -> Bloc
     table = table.loc[:, (table != "–").any()]
     right = [name for name in table if name not in ("Mix", "Verdict")]
     why = [_why(verdicts.decisions[mix], verdicts.project) for mix in best]
-    lines = remarks(names[best], (_warnings(verdicts, mix) for mix in best))
-    room = 200 if width is None else width - _width(table)
+    doubts = verdicts.project.doubts()
+    lines = remarks(names[best], (_warnings(verdicts, mix, doubts) for mix in best))
+    if any(verdicts.lives.mechanism):
+        lines[:0] = [f"{sentence(word(doubt))}.".replace("?.", "?") for doubt in doubts]
+    room = 200 if width is None else width - table_width(table, gap=2) - 2
     if room < _LEAST_WHY:
         lines = [*remarks(names[best], ([text] for text in why)), *lines]
     else:
@@ -58,13 +61,6 @@ def answer_block(found: Screening, limit: int, width: int | None = None) -> Bloc
     notes = [" ".join(_legend(verdicts, table)), _unconfirmed(verdicts, best)]
     title = f"Verdicts · {verdicts.project.describe()}"
     return Block(title, table, right, notes, lines, str(found.recommendation))
-
-
-def _width(table: pd.DataFrame) -> int:
-    from rich.cells import cell_len
-
-    columns = ("\n".join([str(name), *cells]).split("\n") for name, cells in table.items())
-    return sum(max(map(cell_len, lines)) + 2 for lines in columns)
 
 
 def _answer_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
@@ -137,26 +133,27 @@ def _brief(reason: Reason, project: Project) -> str:
     }.get(reason.code) or word(reason)
 
 
-def _warnings(verdicts: Verdicts, mix: int) -> list[str]:
+def _warnings(verdicts: Verdicts, mix: int, said: list[Reason]) -> list[str]:
     texts, notes = [], verdicts.decisions[mix].notes
-    for note in (note for note in notes if note.code not in _WORKING):
+    for note in (note for note in notes if note.code not in _WORKING and note not in said):
         ranged = note.code == "exponents_range"
         texts.append("w/c is outside the range of fib's ageing exponents" if ranged else word(note))
     if carbon := verdicts.co2_notes[mix]:
-        texts.append(f"CO₂e: {word(carbon)}")
+        parts = carbon.figures.values() if carbon.code == "two_notes" else [carbon]
+        texts += [f"CO₂e: {word(part)}" for part in parts]
     return [*map(sentence, texts), *map(word, verdicts.costs.notes[mix])]
 
 
 def _legend(verdicts: Verdicts, columns: Iterable[str]) -> list[str]:
     """Say what the figures of the table are, and set the code's cover beside those needed."""
-    project, currency = verdicts.project, verdicts.costs.currency or "money"
+    project, currency = verdicts.project, f"{verdicts.costs.currency or ''} ".lstrip()
     target = f"β {project.value('target_beta'):g}"
     meanings = {
         "Life": f"Life: years until the reliability falls to {target}.",
         "Cover\nneeded": "Cover is a mean" + ("." if "Life" in columns else f", for {target}."),
         "CO₂e": f"CO₂e: {unit_name('kg/m³')}.",
-        "Cost": f"Cost: {currency} {unit_name('per m³')}.",
-        "Life\ncost": f"Life cost: {currency} {unit_name('per m²')}, with repairs.",
+        "Cost": f"Cost: {currency}{unit_name('per m³')}.",
+        "Life\ncost": f"Life cost: {currency}{unit_name('per m²')}, with repairs.",
     }
     texts = [meanings[name] for name in columns if name in meanings]
     if verdicts.lives.predicted.any():

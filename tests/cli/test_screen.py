@@ -24,7 +24,7 @@ def hostile(tmp_path):
 
 
 def test_the_example_fits_80_columns(run):
-    done = run("screen", "--example", "--micp", "surface")
+    done = run("screen", "--example", "--micp", "surface", "--details")
     assert done.exit_code == 0
     assert max(map(len, done.stdout.splitlines())) <= 80
     for text in ("outside the data", "Nearest published", "13,000 → 9,200", "What if", "Thin"):

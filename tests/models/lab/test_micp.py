@@ -143,7 +143,7 @@ def test_a_new_result_is_found_everywhere_until_it_is_undone(run, db, tmp_path, 
     assert "NewLab" in run("query", "--treatment", "micp", "--property", "sorptivity").stdout
     assert "{NewLab," in run("cite", "--treatment", "micp").stdout
     assert "Made up" in run("micp").stdout
-    report = run("screen", "--mix", "w_b=0.4", "--html", page).stdout
+    report = run("screen", "--mix", "w_b=0.4", "--html", page, "--sections", "all").stdout
     assert re.search("NewLab( T)?, Sorptivity −37 %", report)
     assert "−37 %" in page.read_text("utf-8") and "Made up" in page.read_text("utf-8")
     run("export", export, "--source", "NewLab")
