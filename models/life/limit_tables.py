@@ -86,7 +86,7 @@ def _table(entries: Mapping[str, Any]) -> LimitTable:
         if not entries.get(key):
             raise MixlifeError(f"A table of limits needs its '{key}'. {_SEE_FORM}")
     defaults = {"ratio": "w/c", "unconfirmed_cubes": ""}
-    texts = {key: _text(key, entries.get(key, defaults.get(key))) for key in _TEXTS}
+    texts: dict[str, Any] = {key: _text(key, entries.get(key, defaults.get(key))) for key in _TEXTS}
     classes: dict[str, dict[str, Any]] = {}
     for name, row in _section("classes", entries["classes"]).items():
         if exposure_classes(name) != (name.upper(),) or name.upper() in classes:
@@ -96,12 +96,10 @@ def _table(entries: Mapping[str, Any]) -> LimitTable:
     readers = dict.fromkeys(own, checked_setting)
     settings = _checked("[settings]", entries.get("settings", {}), readers)
     # What a table leaves out of these rules is EN 206's.
-    rules = {
+    rules: dict[str, Any] = {
         key: _checked(f"[{key}]", constants("en206")[key] | _section(key, entries.get(key, {})), of)
         for key, of in _RULES.items()
     }
-    if "source" not in entries.get("cover", {}):
-        rules["cover"]["source"] = texts["source"]
     return LimitTable(**texts, settings=settings, classes=classes, **rules)
 
 
@@ -197,7 +195,6 @@ _RULES: dict[str, dict[str, Any]] = {
         "replaces_at_most_kg_m3": partial(quantity, low=0, high=700, unit="kg/m³"),
     },
     "cover": {
-        "source": _text,
         "structural_class": partial(checked_number, low=1, high=20),
         "years": partial(checked_number, low=1, high=500),
         "longer_life_adds": partial(checked_number, low=0, high=20),

@@ -46,13 +46,13 @@ def check_binders(mixes: pd.DataFrame, project: Project) -> dict[int, list[Findi
             for names, cap in groups.items():
                 low, high = span(names)
                 present = shares[[f"{name}_pct" for name in names]].to_numpy() > 0
-                for mix in np.flatnonzero(high > cap + 1e-6):
+                for mix in np.flatnonzero(high > cap + 1e-6).tolist():
                     held = tuple(map(material_name, np.array(names)[present[mix]]))
                     yield mix, _against_cap(held, low[mix], high[mix], cap, whose)
         for whose, names in needs.items():
             low, high = span(names)
             reason = Reason("needs_addition", whose=whose, names=tuple(map(material_name, names)))
-            for mix in np.flatnonzero(low <= 1e-6):
+            for mix in np.flatnonzero(low <= 1e-6).tolist():
                 could = high[mix] > 1e-6
                 verdict = Verdict.CANNOT_TELL if could else Verdict.FAILS
                 yield mix, Finding(verdict, reason, _ASK_BINDER if could else REVISE)
@@ -71,7 +71,7 @@ def check_binders(mixes: pd.DataFrame, project: Project) -> dict[int, list[Findi
                     yield mix, Finding(Verdict.FAILS, reason, REVISE)
 
     for mix, finding in findings():
-        found.setdefault(int(mix), []).append(finding)
+        found.setdefault(mix, []).append(finding)
     return found
 
 
