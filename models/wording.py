@@ -395,6 +395,16 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "carbon_unconfirmed": "With an unconfirmed factor for {materials}",
     "two_notes": "{first}. {second}",
     "carbon_no_binder": "The binder content is not stated",
+    # Bars and inhibitors.
+    "dose": "{dose:.3g} L/m³ of {kind}",
+    "protected": "with {by}, the critical chloride is {critical:.1f} % of binder",
+    "protected_unconfirmed": "with {by}, the critical chloride is {critical:.1f} % of binder "
+    "(unconfirmed)",
+    "inhibitor_no_gain": "{by} is too little to raise the critical chloride",
+    "inhibitor_unknown": "the inhibitor is not counted: that needs its kind (calcium nitrite, or "
+    "amines and esters) and its dose in L/m³",
+    "epoxy_bars": "epoxy-coated bars put off the repairs, but do not lengthen the life",
+    "bar_unknown": "bars of '{bar}' have no figures, so they count as black steel",
     # Cost.
     "cost_of_materials": "From the materials' prices, where others are quoted",
     "cost_without": "Without {material}, whose amount or price is not stated",
@@ -404,6 +414,9 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "cost_other_currency": "No cost: the price is not stated to be in {currency}",
     "cost_in_dollars": "No life-cycle cost: the default prices of bars and repairs are in US "
     "dollars (set exchange_rate, in {currency} to the dollar)",
+    "cost_bar_unknown": "No life-cycle cost: these bars have no price",
+    "cost_without_inhibitor": "Without the inhibitor, which only the life-cycle cost includes",
+    "cost_propagation": "With an unconfirmed {years:g} years from depassivation to the first repair",
     "cost_taken_as_dollars": "The life-cycle cost takes the price to be in US dollars, since no "
     "currency is stated",
     # What to do next.

@@ -22,7 +22,7 @@ from ..reasons import Reason
 from ..wording import sentence, word
 from . import fib34
 from .assumptions import Distribution, RandomVariable, beta_points, joint
-from .evidence import Coefficients, Evidence, Exponents, dnssm_of, evidence_of, foreign_method
+from .evidence import Coefficients, Evidence, dnssm_of, evidence_of, foreign_method
 from .life365 import Life365, life365_life
 from .project import Project
 from .reliability import LimitState, MixGroup, ServiceLife, Site, life_fields
@@ -135,10 +135,11 @@ def chloride_life(
     value, ln_sd, age = (float(column[0]) for column in (start.value, start.ln_sd, start.age_days))
     if age < CLASS_AGE_DAYS[0]:
         notes.append(f"A test at {age:g} d is too young: the ageing exponents hold from 28 d on")
-    (group,) = chloride_groups(project, start, exponents)
-    reasons = [*project.doubts(), *exponents.notes(0)]
+    (group,) = chloride_groups(project, evidence)
+    reasons = [*project.doubts(), *exponents.notes(0), *evidence.protection.notes(0)]
     if start.test[0] == "dnssm":
-        for _, state, _, coefficients, _ in chloride_groups(project, evidence.bulk, exponents):
+        by_bulk = replace(evidence, start=evidence.bulk)
+        for _, state, _, coefficients, _ in chloride_groups(project, by_bulk):
             beta = Reason(
                 "beta", beta=state.beta(coefficients)[0], target=project.value("target_beta")
             )
@@ -146,10 +147,11 @@ def chloride_life(
     fields = life_fields([group], project)
     if samples is not None:
         count = int(checked_number("Samples", samples, 100, MAX_SAMPLES))
-        lives = _sampled_lives(project, value, ln_sd, exponents.variable(0), age, count, seed)
+        lives = _sampled_lives(project, evidence, count, seed)
         fields["curve"]["pf_sampled"] = lives.searchsorted(fields["curve"]["year"], "right") / count
     life365 = life365_life(project, mixes.distinct) if mixes.distinct["w_b"].notna().all() else None
     listed = ["reliability", "chloride", "life365"] if life365 else ["reliability", "chloride"]
+    listed += ["protection"] if evidence.protection.notes(0) else []
     basis = exponents.basis[0]
     named = (*BINDERS, "other")
     unused = [f"ageing_{name}" for name in named if name != basis and basis in named]
@@ -223,20 +225,23 @@ def _named_binder(binder: str, project: Project) -> str:
     return name
 
 
-def chloride_groups(project: Project, start: Coefficients, exponents: Exponents) -> list[MixGroup]:
-    """Return the one group of the mixes that have a coefficient, or none if none has."""
-    site, rows = _site(project), np.flatnonzero(~np.isnan(start.value))
-    if not len(rows):
-        return []
-    own = exponents[rows]
-    ageing = beta_points(own.mean, own.sd, own.low, own.high, site.points_needed)
-    state = LimitState(site, ageing, fib34.reference_years(start.age_days[rows]))
-    coefficients = start.value[rows] * fib34.MM2_PER_YEAR
-    return [MixGroup("chloride", state, rows, coefficients, start.ln_sd[rows])]
+def chloride_groups(project: Project, evidence: Evidence) -> list[MixGroup]:
+    """Group the mixes that have a coefficient by their critical chloride."""
+    start, protection, groups = evidence.start, evidence.protection, []
+    variables, known = _variables(project), ~np.isnan(start.value)
+    for critical in np.unique(protection.critical_pct[known]):
+        rows = np.flatnonzero(known & (protection.critical_pct == critical))
+        site = _site(project, variables | {"critical": protection.critical(rows[0], project)})
+        own = evidence.exponents[rows]
+        ageing = beta_points(own.mean, own.sd, own.low, own.high, site.points_needed)
+        state = LimitState(site, ageing, fib34.reference_years(start.age_days[rows]))
+        coefficients = start.value[rows] * fib34.MM2_PER_YEAR
+        groups.append(MixGroup("chloride", state, rows, coefficients, start.ln_sd[rows]))
+    return groups
 
 
-def _site(project: Project) -> Site:
-    variables, initial = _variables(project), project.value("initial_chloride_pct")
+def _site(project: Project, variables: dict[str, RandomVariable]) -> Site:
+    initial = project.value("initial_chloride_pct")
     (surface, critical), weights = joint(variables["surface"], variables["critical"])
     xi = fib34.critical_depth_factor(surface, critical.clip(0), initial)
     contents = Distribution(xi[xi > 0] ** 2, weights[xi > 0])
@@ -282,30 +287,23 @@ def _mean_chloride(project: Project, dnssm: float, exponent: float, age_days: fl
     return float(content)
 
 
-def _sampled_lives(
-    project: Project,
-    dnssm: float,
-    ln_sd: float,
-    exponent: RandomVariable,
-    age_days: float,
-    count: int,
-    seed: int,
-) -> Floats:
+def _sampled_lives(project: Project, evidence: Evidence, count: int, seed: int) -> Floats:
     """Return the years to depassivation of `count` random structures, in rising order."""
-    generator = np.random.default_rng(seed)
-    of_mix = exponent, RandomVariable(mean=0, sd=ln_sd)
+    generator, start = np.random.default_rng(seed), evidence.start
+    variables = _variables(project) | {"critical": evidence.protection.critical(0, project)}
+    of_mix = evidence.exponents.variable(0), RandomVariable(mean=0, sd=start.ln_sd[0])
     surface, critical, be, scatter, cover, convection, temperature, ageing, ln_error = (
-        variable.sample(generator, count) for variable in (*_variables(project).values(), *of_mix)
+        variable.sample(generator, count) for variable in (*variables.values(), *of_mix)
     )
     years = fib34.depassivation_years(
         (cover - convection).clip(0),
-        dnssm * np.exp(ln_error) * scatter.clip(0),
+        start.value[0] * np.exp(ln_error) * scatter.clip(0),
         ageing.clip(0, 1),
         surface,
         temperature.clip(-50, 100),
         critical_chloride_pct=critical.clip(0),
         initial_chloride_pct=project.value("initial_chloride_pct"),
-        test_age_days=age_days,
+        test_age_days=start.age_days[0],
         temperature_factor_k=be,
     )
     return np.sort(years)

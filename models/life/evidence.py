@@ -21,6 +21,7 @@ from ..reasons import Reason
 from . import fib34
 from .assumptions import RandomVariable
 from .project import Project
+from .protection import Protection, protection_of
 
 #: A bulk diffusion test that states no length is taken as NT Build 443's shortest.
 PONDING_DAYS = 35
@@ -118,11 +119,12 @@ class Exponents:
 
 @dataclass(frozen=True)
 class Evidence:
-    """Each mix's starting coefficient and its exponent, and its last bulk diffusion result."""
+    """Each mix's starting coefficient, exponent, last bulk diffusion result and protection."""
 
     start: Coefficients
     exponents: Exponents
     bulk: Coefficients
+    protection: Protection
 
 
 def evidence_of(
@@ -146,7 +148,7 @@ def evidence_of(
     start = dnssm.where(~np.isnan(fit["fitted"]), last)
     start = start.where(np.isin(np.arange(count), unmigrated["number"]), bulk)
     exponents = _updated(replace(_by_binder(mixes, project, binder), **fit), mixes, project)
-    return Evidence(start, exponents, bulk)
+    return Evidence(start, exponents, bulk, protection_of(mixes, project))
 
 
 def dnssm_of(estimate: Estimate, project: Project) -> Coefficients:

@@ -14,6 +14,7 @@ from ..estimators.life365 import life365_diffusion as life365_diffusion
 from ..wording import HORIZON_YEARS
 from .fib34 import MM2_PER_YEAR, temperature_factor
 from .project import Project
+from .protection import protection_of
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,11 @@ def life365_life(project: Project, mix: pd.DataFrame) -> Life365:
     steps = (np.arange(400) + 0.5) / 400 * project.value("life365_build_up_years")
     since = np.maximum(integral(years)[:, None] - integral(steps), 1e-12)
     shares_at_steel = erfc(project.site("cover_mm") / (2 * np.sqrt(since))).mean(axis=1)
-    critical = project.value("life365_threshold_pct") / project.value("life365_surface_pct")
+    protection = protection_of(mix, project)
+    threshold = max(project.value("life365_threshold_pct"), protection.threshold_pct[0])
+    critical = threshold / project.value("life365_surface_pct")
     initiation = float(np.interp(critical, shares_at_steel, years))
     no_others = shares[["cement_pct", "limestone_pct", *names]].sum() > 99
     covered = no_others and life365_covers(w_b, *shares[list(names)])
-    repair = min(initiation + project.value("life365_propagation_years"), HORIZON_YEARS)
+    repair = min(initiation + float(protection.propagation_years[0]), HORIZON_YEARS)
     return Life365(d28, m, initiation, repair, bool(covered))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...kb.arrays import Floats
+from ...kb.arrays import Floats, Mask
 from .project import Project
 from .reliability import MixGroup
 
@@ -25,24 +25,20 @@ def life_cycle_cost(
     first_repair_years : float or array
         The years to depassivation, plus those of propagation.
     project : Project, optional
-        Its bars, thickness, prices and rates. The defaults are Life-365's, in US dollars.
+        Its bars, inhibitor, thickness, prices and rates. The defaults are Life-365's, in US dollars.
     """
     project = Project.read(project)
-    bars = price_of(f"price_{project.get('bar')}_bar", project)
-    return first_cost(cost_per_m3, bars, project) + repairs_worth(first_repair_years, project)
+    dose = np.nan_to_num(project.value("inhibitor_l_m3"))
+    built = first_cost(cost_per_m3, str(project.get("bar")), dose, project)
+    return built + repairs_worth(first_repair_years, project)
 
 
-def price_of(name: str, project: Project) -> float:
-    """Return the project's own price, or else Life-365's at the project's rate of exchange."""
-    rate = None if name in project.settings else project.get("exchange_rate")
-    return project.value(name) * (project.value("exchange_rate") if rate else 1)
-
-
-def first_cost(cost_per_m3: ArrayLike, bar_price: ArrayLike, project: Project) -> Floats:
-    """Return the cost of building a m², from the prices of a m³ of concrete and a kg of bars."""
+def first_cost(cost_per_m3: ArrayLike, bar: str, dose_l_m3: ArrayLike, project: Project) -> Floats:
+    """Return the cost of building a m² with one kind of bar, and with an inhibitor to pay for."""
     steel_kg_m3 = project.value("steel_pct") / 100 * project.value("density_steel")
-    reinforced = np.add(cost_per_m3, np.multiply(bar_price, steel_kg_m3))
-    return reinforced * project.value("thickness_mm") / 1000
+    concrete = np.add(cost_per_m3, np.multiply(dose_l_m3, _price("price_inhibitor", project)))
+    bars = steel_kg_m3 * _price(f"price_{bar}_bar", project)
+    return (concrete + bars) * project.value("thickness_mm") / 1000
 
 
 def repairs_worth(first_repair_years: ArrayLike, project: Project) -> Floats:
@@ -50,22 +46,30 @@ def repairs_worth(first_repair_years: ArrayLike, project: Project) -> Floats:
     period, interval = project.value("study_years"), project.value("repair_interval_years")
     years = np.add.outer(first_repair_years, np.arange(0, period, interval))
     yearly = (100 + project.value("inflation_pct")) / (100 + project.value("discount_pct"))
-    each = price_of("price_repair", project) * project.value("repair_area_pct") / 100
+    each = _price("price_repair", project) * project.value("repair_area_pct") / 100
     return each * np.where(years >= period, 0, yearly ** np.minimum(years, period)).sum(axis=-1)
 
 
 def mean_repairs_worth(
-    groups: Sequence[MixGroup], count: int, propagation_years: float, project: Project
+    groups: Sequence[MixGroup], mixes: Mask, propagation_years: float, project: Project
 ) -> Floats:
-    """Average `repairs_worth` over the life of each of `count` mixes; NaN for one with no group.
+    """Average `repairs_worth` over the life of each of the `mixes`, under its worst mechanism.
 
     The steps end where a repair drops out of the study period, so the worth is smooth in each.
     """
     interval = project.value("repair_interval_years")
     last = project.value("study_years") - propagation_years
     ends = np.arange(max(last, 0.01), 0, -interval / np.ceil(interval / _STEP_YEARS))[::-1]
-    pf = np.full((count, len(ends)), np.nan)
+    pf = np.full((len(mixes), len(ends)), np.nan)
     for _, state, rows, coefficients, ln_sd in groups:
-        pf[rows] = np.fmax(pf[rows], state.curves(coefficients, ln_sd, ends))
+        if (kept := mixes[rows]).any():
+            curves = state[kept].curves(coefficients[kept], ln_sd[kept], ends)
+            pf[rows[kept]] = np.fmax(pf[rows[kept]], curves)
     middles = ends - np.diff(ends, prepend=0) / 2
-    return np.diff(pf, prepend=0) @ repairs_worth(middles + propagation_years, project)
+    return np.diff(pf[mixes], prepend=0) @ repairs_worth(middles + propagation_years, project)
+
+
+def _price(name: str, project: Project) -> float:
+    """Return the project's own price, or else Life-365's at the project's rate of exchange."""
+    converted = name not in project.settings and project.get("exchange_rate")
+    return project.value(name) * (project.value("exchange_rate") if converted else 1)

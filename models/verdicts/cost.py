@@ -10,8 +10,9 @@ from ...kb.arrays import Floats, Mask, Objects, each_distinct, first_of, floats,
 from ...kb.currencies import currency_name, may_be
 from ...kb.mix.composition import SHARE_TOLERANCE
 from ...kb.vocabulary import BINDERS
-from ..life.life_cycle import first_cost, mean_repairs_worth, price_of
+from ..life.life_cycle import first_cost, mean_repairs_worth
 from ..life.project import Project
+from ..life.protection import BARS, protection_of
 from ..life.reliability import MixGroup
 from ..reasons import Reason
 from .findings import material_name
@@ -95,24 +96,43 @@ def _of_materials(mixes: pd.DataFrame, project: Project) -> tuple[Floats, Object
 
 
 def over_the_life(
-    costs: Costs, groups: Sequence[MixGroup], has_life: Mask, project: Project
+    costs: Costs, mixes: pd.DataFrame, groups: Sequence[MixGroup], has_life: Mask, project: Project
 ) -> Costs:
-    """Add the life-cycle cost of the mixes that have both a cost and a life in chloride."""
-    wanted = has_life & is_filled(costs.per_m3)
-    if not wanted.any():
-        return costs
-    life_cycle, note = costs.life_cycle, None
-    in_dollars = {"price_black_bar", "price_repair"} - {*project.settings}
-    in_dollars = set() if project.get("exchange_rate") else in_dollars
-    if in_dollars and not may_be(costs.currency or "USD", "USD"):
-        note = Reason("cost_in_dollars", currency=costs.currency)
-    else:
-        note = Reason("cost_taken_as_dollars") if in_dollars and not costs.currency else None
-        propagation = project.value("life365_propagation_years")
-        repairs = mean_repairs_worth(groups, len(wanted), propagation, project)
-        built = first_cost(costs.per_m3, price_of("price_black_bar", project), project)
-        life_cycle = np.where(wanted, built + repairs, np.nan)
-    notes = [
-        (*old, note) if note and w else old for old, w in zip(costs.notes, wanted, strict=True)
-    ]
+    """Add the life-cycle cost of the mixes that have both a cost and a life in chloride.
+
+    A mix's quoted price is taken to include the inhibitor that the mix itself states.
+    """
+    protection, notes = protection_of(mixes, project), list(costs.notes)
+    wanted, life_cycle = has_life & is_filled(costs.per_m3), np.full(len(mixes), np.nan)
+    stated = is_filled(floats(mixes, "inhibitor_l_m3")) | is_filled(texts(mixes, "inhibitor"))
+    quoted = stated & is_filled(floats(mixes, "price_per_m3"))
+    unpaid = np.where(quoted, 0, np.nan_to_num(protection.dose_l_m3))
+
+    def note(rows: Mask, reason: Reason) -> None:
+        for mix in np.flatnonzero(rows):
+            notes[mix] += (reason,)
+
+    note(wanted & (unpaid > 0), Reason("cost_without_inhibitor"))
+    note(wanted & ~np.isin(protection.bar, BARS), Reason("cost_bar_unknown"))
+    for bar in BARS:
+        rows = wanted & (protection.bar == bar)
+        in_dollars = rows & _in_dollars(bar, unpaid, project)
+        if costs.currency is None:
+            note(in_dollars, Reason("cost_taken_as_dollars"))
+        elif not may_be(costs.currency, "USD"):
+            note(in_dollars, Reason("cost_in_dollars", currency=costs.currency))
+            rows &= ~in_dollars
+        if rows.any():
+            years = protection.propagation_years[rows][0]
+            built = first_cost(costs.per_m3[rows], bar, unpaid[rows], project)
+            life_cycle[rows] = built + mean_repairs_worth(groups, rows, years, project)
+            if bar != "black" and not project.confirmed(f"propagation_{bar}_years"):
+                note(rows, Reason("cost_propagation", years=years))
     return replace(costs, life_cycle=life_cycle, notes=notes)
+
+
+def _in_dollars(bar: str, unpaid_l_m3: Floats, project: Project) -> Mask:
+    """Say for which mixes one of Life-365's prices would stand unconverted."""
+    defaults = {f"price_{bar}_bar", "price_repair", "price_inhibitor"} - {*project.settings}
+    used = bool(defaults - {"price_inhibitor"}) | (bool(defaults) & (unpaid_l_m3 > 0))
+    return used & (project.get("exchange_rate") is None)

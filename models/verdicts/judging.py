@@ -146,7 +146,7 @@ def judge(
     costs = costs_of(found.mixes, project)
     if "chloride" in asked and project is stated and not np.isnan(costs.per_m3).all():
         groups = [group for mechanism in asked for group in groups_of(found, project, mechanism)]
-        costs = over_the_life(costs, groups, ~np.isnan(life.beta), project)
+        costs = over_the_life(costs, found.mixes, groups, ~np.isnan(life.beta), project)
     return Verdicts(stated, decisions, life, counted, *carbon, costs, ranks, peers.still_tied(ties))
 
 

@@ -73,8 +73,7 @@ def groups_of(found: Assessment, project: Project, mechanism: str) -> list[MixGr
     """Return the limit states of the mixes that have a result, or a prediction inside the data."""
     if mechanism == "carbonation":
         return depth_groups(deciding_depths(found, project), project)
-    evidence = chloride_evidence(found, project)
-    return chloride_groups(project, evidence.start, evidence.exponents)
+    return chloride_groups(project, chloride_evidence(found, project))
 
 
 def depth_groups(test: Test, project: Project) -> list[MixGroup]:
@@ -119,7 +118,7 @@ def lives_of(groups: Sequence[MixGroup], count: int, mechanism: str | None) -> L
 def chloride_lives(evidence: Evidence, project: Project) -> Lives:
     """Return each mix's life in chloride, with its exponent and the Dnssm that would do."""
     exponents, count = evidence.exponents, len(evidence.start.value)
-    groups = chloride_groups(project, evidence.start, exponents)
+    groups = chloride_groups(project, evidence)
     lives = lives_of(groups, count, "chloride")
     for _, state, rows, _, _ in groups:
         lives.dnssm_needed[rows] = state.coefficients_needed(len(rows)) / MM2_PER_YEAR
@@ -152,8 +151,9 @@ def check_chloride(
     target, recalled = project.value("target_beta"), project.unconfirmed("reliability", "chloride")
     start, exponents, doubts = evidence.start, evidence.exponents, project.doubts()
     lucky = start.value * np.exp(ndtri(HOPELESS) * np.where(is_filled(start.test), 0, start.ln_sd))
-    hope = _betas(project, replace(start, value=lucky, ln_sd=0 * lucky), exponents.hopeful())
-    by_bulk = _betas(project, evidence.bulk, exponents)
+    tested = replace(start, value=lucky, ln_sd=0 * lucky)
+    hope = _betas(project, replace(evidence, start=tested, exponents=exponents.hopeful()))
+    by_bulk = _betas(project, replace(evidence, start=evidence.bulk))
     codes, cements = cements_of(found.mixes)
     ranged = [any(low < high for low, high in cement.additions.values()) for cement in cements]
     findings = []
@@ -162,7 +162,8 @@ def check_chloride(
             findings.append(no_prediction(found.dnssm, mix))
             continue
         verdict, reason, action = _chloride_verdict(evidence, lives, mix, hope[mix], project)
-        notes, test = [*doubts, *exponents.notes(mix)], start.test[mix]
+        notes = [*doubts, *exponents.notes(mix), *evidence.protection.notes(mix)]
+        test = start.test[mix]
         if test == "bulk_diffusion":
             notes.append(Reason("from_bulk"))
         elif not isnan(by_bulk[mix]):
@@ -173,7 +174,7 @@ def check_chloride(
             else:
                 verdict, action = Verdict.CANNOT_TELL, Reason("migration_new_batch")
                 reason = Reason("but", reason=reason, doubt=other)
-        unconfirmed = list(recalled)
+        unconfirmed = [*recalled, *evidence.protection.unconfirmed(mix)]
         if exponents.doubt[mix] > 0.002:
             unconfirmed.append("ageing exponent of this mix")
         if ranged[codes[mix]]:
@@ -188,9 +189,9 @@ def check_chloride(
     return _against_rivals(findings, rivals, evidence, project)
 
 
-def _betas(project: Project, start: Coefficients, exponents: Exponents) -> Floats:
-    betas = np.full(len(start.value), np.nan)
-    for _, state, rows, coefficients, ln_sd in chloride_groups(project, start, exponents):
+def _betas(project: Project, evidence: Evidence) -> Floats:
+    betas = np.full(len(evidence.start.value), np.nan)
+    for _, state, rows, coefficients, ln_sd in chloride_groups(project, evidence):
         betas[rows] = state.beta(coefficients, ln_sd)
     return betas
 
@@ -252,7 +253,8 @@ def _against_rivals(
         return findings
     values, ages = floats(rivals, "value"), floats(rivals, "age_days")
     each = Coefficients(values, 0 * values, ages, np.full(len(values), None))
-    beta = _betas(project, each, evidence.exponents[rivals["number"].to_numpy(int)])
+    own = rivals["number"].to_numpy(int)
+    beta = _betas(project, Evidence(each, evidence.exponents[own], each, evidence.protection[own]))
     counts, target = ages >= CLASS_AGE_DAYS[0], project.value("target_beta")
     return cross_check(findings, rivals, counts & (beta >= target), counts & (beta < target))
 
