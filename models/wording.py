@@ -416,7 +416,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "dollars (set exchange_rate, in {currency} to the dollar)",
     "cost_bar_unknown": "No life-cycle cost: these bars have no price",
     "cost_without_inhibitor": "Without the inhibitor, which only the life-cycle cost includes",
-    "cost_propagation": "With an unconfirmed {years:g} years from depassivation to the first repair",
+    "cost_propagation": "With an unconfirmed {years:g} years of propagation",
     "cost_taken_as_dollars": "The life-cycle cost takes the price to be in US dollars, since no "
     "currency is stated",
     # What to do next.

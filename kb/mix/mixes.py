@@ -17,6 +17,7 @@ from ..arrays import (
     group_numbers,
     texts,
 )
+from ..messages import notify
 from ..text import folded
 from ..vocabulary import CONDITION_COLUMNS, MIX_COLUMNS, MIX_QUANTITIES, MIX_TEXT, SUPPLY_COLUMNS
 
@@ -71,7 +72,31 @@ class Mixes:
         mixes = self.rows.iloc[self.first_rows][[*DESCRIPTION, "named"]].reset_index(drop=True)
         if len(mixes) < len(self.rows):  # any of its rows may state it; the least is the safest
             mixes["ageing_exponent"] = self.rows["ageing_exponent"].groupby(self.numbers).min()
+            mixes = mixes.assign(**self._supply())
         return mixes
+
+    def _supply(self) -> dict[str, pd.Series]:
+        """Where the rows of a mix differ, it has their highest price and least protection."""
+        rows = self.rows[[*SUPPLY_COLUMNS]]
+        if rows.isna().all(axis=None):
+            return {}
+        groups = rows.groupby(self.numbers)
+        first, differs = groups.first(), groups.nunique() > 1
+        if (unlike := differs.any(axis=1).to_numpy()).any():
+            notify(
+                f"The rows of {self.rows['mix'].iloc[self.first_rows[unlike][0]]} differ in price, "
+                "bars or inhibitor, so the highest price and the least protection count. To "
+                "compare them, give each its own name."
+            )
+        first["bar"] = first["bar"].mask(differs["bar"], "black")
+        return {
+            **{
+                n: pd.Series(texts(first, n), dtype=object)
+                for n in ("currency", "bar", "inhibitor")
+            },
+            "price_per_m3": groups["price_per_m3"].max().mask(differs["currency"]),
+            "inhibitor_l_m3": groups["inhibitor_l_m3"].min().mask(differs["inhibitor"], 0),
+        }
 
     @cached_property
     def results(self) -> pd.DataFrame:

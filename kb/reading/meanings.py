@@ -46,6 +46,9 @@ def identify(table: Table, mapping: TableMapping) -> Sheet:
         context.details_from_title(sheet)
         context.refuse_heated_sections(sheet)
         context.names_in_first_column(sheet)
+    for field in sheet.fields:  # last, so that they change nothing of what is stored
+        if not (field.header.names or field.mapped):
+            claim_supply(field)
     return sheet
 
 
@@ -61,8 +64,6 @@ def _add_fields(sheet: Sheet, given: dict[str, str], mapping: TableMapping) -> N
         field = Field(column, _header_of(column, table.titles), table.decimal, bool(meaning))
         if meaning:
             field.header = Header() if meaning == IGNORE else _mapped(field, meaning)
-        elif not field.header.names:
-            claim_supply(field)
         if column.text:
             sheet.fields.append(field)
         elif not meaning and is_filled(column.cells).any():

@@ -37,7 +37,8 @@ def supply_header(text: str) -> Header | None:
     currency, volume, rest = _price_parts(words)
     if only("price", rest, currency and volume):
         return Header(("price_per_m3",), _price_unit(currency, volume))
-    unit, rest = find_unit(re.sub(r"\b30 ?%", " ", without_kind.replace(" l m3", " l/m3")))
+    rest = re.sub(r"\b30 ?%| l m3,", " ", without_kind)  # the usual solution; a mapping's name
+    unit, rest = find_unit(rest.replace(" l m3", " l/m3"))
     if only("inhibitor", rest, kind) and (not unit or unit.kind == "volume"):
         name = "inhibitor_l_m3" if unit or kind else "inhibitor"
         return Header((name,), unit, words=(kind,) if kind else ())
@@ -55,7 +56,7 @@ def claim_supply(field: Field) -> None:
     if header and header.name == "bar" and not header.canonical:  # it may hold their sizes
         header = header if any(_find("bars", text)[0] for text in field.sample) else None
     if header:
-        field.header = header
+        field.header = replace(header, terms=field.header.terms)
 
 
 def mapped_supply(field: Field, header: Header) -> Header:
@@ -154,10 +155,10 @@ def _inhibitors(sheet: Sheet) -> Arrays:
         if field.header.unit:
             _note_unknown(sheet, field, np.isnan(dose), f"a dose of up to {_MOST_INHIBITOR} L/m³")
         none |= dose == 0
-        first = is_filled(kind) & (doses > 0) & (dose > 0)
-        kinds = np.where(first, kinds, first_of(kinds, kind))
+        dosed = np.isnan(doses) & (dose > 0)  # the first dose counts, with its own kind
+        kinds = np.where(dosed, first_of(kind, kinds), first_of(kinds, kind))
         doses = first_of(doses, np.where(dose > 0, dose, np.nan))
-    doses[none & np.isnan(doses) & ~is_filled(kinds)] = 0
+    doses[none & np.isnan(doses)] = 0
     return {"inhibitor": kinds, "inhibitor_l_m3": tidy(doses)}
 
 

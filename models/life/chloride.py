@@ -150,12 +150,12 @@ def chloride_life(
         lives = _sampled_lives(project, evidence, count, seed)
         fields["curve"]["pf_sampled"] = lives.searchsorted(fields["curve"]["year"], "right") / count
     life365 = life365_life(project, mixes.distinct) if mixes.distinct["w_b"].notna().all() else None
-    listed = ["reliability", "chloride", "life365"] if life365 else ["reliability", "chloride"]
-    listed += ["protection"] if evidence.protection.notes(0) else []
+    listed = ["reliability", "chloride", "protection", *(["life365"] if life365 else [])]
     basis = exponents.basis[0]
     named = (*BINDERS, "other")
     unused = [f"ageing_{name}" for name in named if name != basis and basis in named]
     unused += [] if basis == "own results" else ["laboratory_ageing_sd"]
+    unused += evidence.protection.unused()
     return ChlorideLife(
         **fields,
         assumptions=project.listed(listed, without=unused),

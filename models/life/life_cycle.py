@@ -25,7 +25,7 @@ def life_cycle_cost(
     first_repair_years : float or array
         The years to depassivation, plus those of propagation.
     project : Project, optional
-        Its bars, inhibitor, thickness, prices and rates. The defaults are Life-365's, in US dollars.
+        Its bars, inhibitor, thickness, prices and rates. The default prices are in US dollars.
     """
     project = Project.read(project)
     dose = np.nan_to_num(project.value("inhibitor_l_m3"))

@@ -8,7 +8,7 @@ import pandas as pd
 from ...kb.arrays import Floats, Integers, Mask, Objects, first_of, floats, is_filled, texts
 from ...kb.paths import constants
 from ..reasons import Reason
-from .assumptions import RandomVariable
+from .assumptions import RandomVariable, assumption_table
 from .project import Project
 
 BARS = ("black", "epoxy", "stainless")
@@ -71,6 +71,19 @@ class Protection:
         elif bar not in BARS:
             notes.append(Reason("bar_unknown", bar=bar))
         return notes
+
+    def unused(self) -> list[str]:
+        """Name the settings of the group ``protection`` on which none of these mixes rests."""
+        kinds = {
+            "nitrite": self.inhibitor == NITRITE,
+            "amines": self.inhibitor == AMINES,
+            "density": self.threshold_pct > 0,
+            **{bar: self.bar == bar for bar in BARS[1:]},
+        }
+        absent = {kind for kind, rows in kinds.items() if not rows.any()}
+        names = [n for n, entry in assumption_table().items() if entry["group"] == "protection"]
+        idle = len(absent) == len(kinds)
+        return [name for name in names if idle or absent & {*name.split("_")}]
 
     def unconfirmed(self, mix: int) -> list[str]:
         """Name the recalled figure that a mix's reliability rests on, if there is one."""

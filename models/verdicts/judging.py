@@ -11,6 +11,7 @@ from ...kb.mix.composition import w_b_differs
 from ..assessment import Assessment, Estimate
 from ..life.evidence import unknown_cements
 from ..life.project import Project, StrengthClass
+from ..life.protection import protection_of
 from ..life.reliability import MixGroup, worst_curves
 from ..reasons import Reason
 from .carbon import embodied_carbon
@@ -183,14 +184,21 @@ def reliability_curves(found: Assessment, project: Project, mixes: Integers) -> 
     return curves
 
 
-def assumptions(project: Project) -> pd.DataFrame:
+def assumptions(project: Project, mixes: pd.DataFrame | None = None) -> pd.DataFrame:
     """Return the assumptions and limits behind a project's verdicts.
 
     The columns are ``name`` (in a project file), ``assumption``, ``value``, ``source``,
-    ``confirmed`` and ``set_by_user``.
+    ``confirmed`` and ``set_by_user``. With the `mixes`, those of their costs, bars and inhibitors
+    are listed too.
     """
     asked = _lives_asked(with_a_cover(project))
+    mixes = pd.DataFrame(index=[0]) if mixes is None else mixes
+    priced = not np.isnan(costs_of(mixes, project).per_m3).all()
+    unused = protection_of(mixes, project).unused()
     used = {
+        "prices": any(name.startswith("price_") for name in project.settings),
+        "life_cycle": priced and "chloride" in asked and project.cover_mm is not None,
+        "protection": "chloride" in asked,
         "reliability": bool(asked),
         "limits": has_limits(project),
         "k_values": has_limits(project) and project.get("additions") != "in full",
@@ -199,7 +207,7 @@ def assumptions(project: Project) -> pd.DataFrame:
         "strength": isinstance(project.least_strength, StrengthClass),
         "prediction": bool(project.dnssm_limit or project.strength),
     }
-    return project.listed(["carbon", *asked, *(group for group in used if used[group])])
+    return project.listed(["carbon", *asked, *(group for group in used if used[group])], unused)
 
 
 def _lives_asked(project: Project) -> list[str]:
