@@ -10,7 +10,7 @@ from .project import Project
 from .reliability import MixGroup
 
 #: The life's distribution is summed in steps of at most this many years.
-_STEP_YEARS = 2.5
+_STEP_YEARS = 4
 
 
 def life_cycle_cost(

@@ -115,8 +115,8 @@ def protection_of(mixes: pd.DataFrame, project: Project) -> Protection:
     threshold = thresholds.max(axis=0)
     binder = np.nan_to_num(floats(mixes, "binder_kg_m3"), nan=figures["unstated_binder_kg_m3"])
     density = np.fmin(floats(mixes, "fresh_density_kg_m3"), project.value("density_concrete"))
-    # Rounded down to a tenth, so that mixes share their tables.
-    critical = np.floor(10 * threshold * density / binder + 1e-9) / 10
+    tenths = np.floor(10 * threshold * density / binder + 1e-9)  # so that mixes share their tables
+    critical = np.where(tenths > 20, tenths - tenths % 2, tenths) / 10
     usual = project.value("critical_chloride_pct")
     propagation = np.full(len(mixes), project.value("life365_propagation_years"))
     for name in BARS[1:]:
