@@ -225,5 +225,5 @@ def _parts(found: Any) -> dict[str, Any]:
     if found.project:
         from ...models.verdicts.judging import assumptions
 
-        parts["assumptions"] = assumptions(found.project)
+        parts["assumptions"] = assumptions(found.project, found.assessment.mixes)
     return parts

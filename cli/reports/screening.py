@@ -62,7 +62,9 @@ def long_sections(
         from .verdicts import assumption_block, working_block
 
         sections["working"] = [working_block(found.verdicts, assessment, limit)]
-        sections["assumptions"].append(assumption_block(assumptions(found.verdicts.project)))
+        sections["assumptions"].append(
+            assumption_block(assumptions(found.verdicts.project, found.assessment.mixes))
+        )
     return {name: blocks for name, blocks in sections.items() if blocks and name not in without}
 
 
