@@ -162,6 +162,8 @@ def holds_profiles(rows: Objects, mapped: Collection[str]) -> bool:
     ]
     if not _CHLORIDE.search(plain(" ".join(cell[:200] for line in lines for cell in line))):
         return False
+    if any("class_chance" in line for line in lines):  # a screening's prose names chloride and mm
+        return False
     headers = [[*map(profile_header, line)] for line in lines]
     of_contents = any(
         "chloride" in h.names and (h.role in ("chloride", "free") or is_content(h.unit))
