@@ -275,8 +275,10 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "needs_addition": "{whose} needs one of {names}",
     "needs_cement": lambda whose, marks: f"{whose} needs a cement marked {' or '.join(marks)}",
     "unchecked": "not checked: {items}",
-    "cover_under_code": "the cover of {cover_mm:.3g} mm is under the code's nominal "
-    "{nominal_mm:.3g} mm (minimum {least_mm:.3g} mm)",
+    "cover_under_code": lambda cover_mm, nominal_mm, least_mm: (
+        f"the cover of {amount(cover_mm, 'mm')} is under the code's nominal "
+        f"{amount(nominal_mm, 'mm')} (minimum {amount(least_mm, 'mm')})"
+    ),
     "strength_under_code": "the required {given} is under the {asked} that {whose} asks for",
     # Limits on charge passed and resistivity.
     "charge_against": lambda value_coulombs, limit_coulombs, age_days, passes, sign: (

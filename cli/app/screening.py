@@ -27,8 +27,8 @@ _NUMBERS = {
     "temperature_c": ("Yearly mean temperature, °C", 1.0, "--temperature"),
     "surface_chloride_pct": ("Surface chloride, % of binder", 0.5, "--surface-chloride"),
     "max_dnssm": ("Greatest Dnssm at 28 days, 10⁻¹² m²/s", 0.5, "--max-dnssm"),
-    "max_w_c": ("Greatest w/c, if not EN 206's", 0.05, "--max-w-c"),
-    "min_cement_kg_m3": ("Least cement, kg/m³, if not EN 206's", 10.0, "--min-cement"),
+    "max_w_c": ("Greatest w/c, if not the table's", 0.05, "--max-w-c"),
+    "min_cement_kg_m3": ("Least cement, kg/m³, if not the table's", 10.0, "--min-cement"),
 }
 
 

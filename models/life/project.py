@@ -310,6 +310,20 @@ class Project:
                 found.append(Reason("strength_under_code", **figures))
         return found
 
+    def recalled_limits(self) -> dict[str, str]:
+        """Return the class behind each limit in force that its table marks as unconfirmed."""
+        found: dict[str, str] = {}
+        for whose, names in self.limit("unconfirmed").items():
+            for name in names:
+                value = self.table.classes[whose].get(name)
+                if name == "strength":
+                    applies = self.strength is None and value == self.least_strength
+                else:
+                    applies = name not in LIMITS or value == self.get(name)
+                if applies and name not in self.settings:
+                    found.setdefault(name, whose)
+        return found
+
     def unconfirmed(self, *groups: str) -> list[str]:
         """Name the recalled or assumed figures of some groups that the project has not set."""
         return [
@@ -349,6 +363,7 @@ class Project:
         skipped |= {name for name in _NO_SCATTER if not self.get(name)}
         if self.get("zone") not in ("splash", "tidal"):
             skipped.add("convection_mm")
+        recalled = self.recalled_limits()
         for name, entry in assumption_table().items():
             value, own = self.get(name), name in self.settings
             if entry["group"] in wanted and name not in skipped and value is not None:
@@ -362,7 +377,8 @@ class Project:
                 shown = f"{text} {entry['unit']}".strip()
                 if replaced(entry["unit"]):
                     shown = _in_printed_unit(self.variable(name), entry["unit"])
-                rows.append((name, entry["label"], shown, source, own or entry["confirmed"], own))
+                confirmed = own or (entry["confirmed"] and name not in recalled)
+                rows.append((name, entry["label"], shown, source, confirmed, own))
         columns = ["name", "assumption", "value", "source", "confirmed", "set_by_user"]
         return pd.DataFrame(rows, columns=columns)
 

@@ -110,7 +110,10 @@ def check_limits(mixes: pd.DataFrame, counted: CountedCement, project: Project) 
 
     unchecked = tuple(dict.fromkeys(project.limit("unchecked").values()))
     notes = (Reason("unchecked", items=unchecked),) if unchecked else ()
-    recalled = _unconfirmed(project)
+    recalled = tuple(
+        f"{whose}'s {assumption_table().get(name, {}).get('label', name.replace('_', ' '))}"
+        for name, whose in project.recalled_limits().items()
+    )
     if not (notes or recalled):
         return findings
     return [
@@ -126,20 +129,6 @@ def _worst(findings: list[Finding]) -> Finding:
     notes = [note for finding in findings for note in finding.notes]
     notes += [Reason("also", reason=reason) for reason in others]
     return worst._replace(notes=tuple(dict.fromkeys(notes)), unconfirmed=findings[0].unconfirmed)
-
-
-def _unconfirmed(project: Project) -> tuple[str, ...]:
-    """Name the recalled limits of the project's classes, but for those that others override."""
-    found = []
-    for whose, names in project.limit("unconfirmed").items():
-        for name in names:
-            if name in LIMITS and _whose(project, name) != whose:
-                continue
-            if name == "strength" and project.limit(name).get(whose) is not project.least_strength:
-                continue
-            label = assumption_table().get(name, {}).get("label", name.replace("_", " "))
-            found.append(f"{whose}'s {label}")
-    return tuple(found)
 
 
 def _against_limits(mixes: pd.DataFrame, counted: CountedCement, project: Project) -> list[Finding]:
