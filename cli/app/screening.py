@@ -27,6 +27,7 @@ _NUMBERS = {
     "temperature_c": ("Yearly mean temperature, °C", 1.0, "--temperature"),
     "surface_chloride_pct": ("Surface chloride, % of binder", 0.5, "--surface-chloride"),
     "max_dnssm": ("Greatest Dnssm at 28 days, 10⁻¹² m²/s", 0.5, "--max-dnssm"),
+    "max_charge": ("Greatest charge passed, coulombs", 100.0, "--max-charge"),
     "max_w_c": ("Greatest w/c, if not the table's", 0.05, "--max-w-c"),
     "min_cement_kg_m3": ("Least cement, kg/m³, if not the table's", 10.0, "--min-cement"),
 }
@@ -92,7 +93,9 @@ def _requirement() -> tuple[dict[str, Any], tuple[Upload, ...]]:
     resistance = second.selectbox(
         "Chloride resistance at 28 days, at least", scale("dnssm").names[:-1], None, key="class"
     )
-    strength = third.text_input("Strength", placeholder="C40/50, or a mean in MPa", key="strength")
+    strength = third.text_input(
+        "Strength", placeholder="C40/50, 5000 psi, or mean MPa", key="strength"
+    )
     requirement: dict[str, Any] = {
         "exposure": tuple(exposure),
         "resistance_class": resistance,

@@ -96,15 +96,17 @@ def standards_block(found: Screening) -> Block:
     used = {"nt_build_492": True, "astm_c1202": assessment.charge.done.any()}
     used["en_1990"] = bool(found.runs)
     if verdicts and project:
-        european = any(name.startswith("X") for name in project.exposure)
+        european = bool(project.exposure) and project.table.name == "EN 206"
         used |= {
             "fib_34": any(verdicts.lives.mechanism),
             "en_206": european,
             "en_1992": european and bool(project.least_cover_mm),
-            "aci_318": any(not name.startswith("X") for name in project.exposure),
+            "aci_318": project.table.name == "ACI 318",
             "life_365": pd.notna(verdicts.costs.life_cycle).any(),
         }
     lines = [text for name, text in constants("standards").items() if used.get(name)]
+    if project and project.get("limits") not in ("EN 206", "ACI 318", "own"):
+        lines.append(f"Limits of {project.table.name}: {project.table.source}")
     lines.append(f"Classes of Dnssm: {scale('dnssm').source}")
     test = assessment.resistivity
     scales = map(resistivity_scale, test.method[test.done], test.specimen[test.done])

@@ -15,7 +15,7 @@ from ...kb.paths import constants
 from ...kb.questions import choose
 from ...kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
 from ..reasons import Reason
-from ..wording import word
+from ..wording import sentence, word
 from . import fib34
 from .assumptions import Distribution, RandomVariable, default, joint
 from .project import Project
@@ -137,6 +137,7 @@ def carbonation_life(
             f"Rain counts only with both {argument('driving_rain')} and {argument('wet_days')}: "
             "this is sheltered"
         )
+    notes += [sentence(word(reason)) for reason in project.shortfalls()]
     years, (group,) = project.site("life_years"), groups
     weather = (group.limit_state.age_years / years) ** _weather_exponent(project)
     unused = (

@@ -136,7 +136,12 @@ def chloride_life(
     if age < CLASS_AGE_DAYS[0]:
         notes.append(f"A test at {age:g} d is too young: the ageing exponents hold from 28 d on")
     (group,) = chloride_groups(project, evidence)
-    reasons = [*project.doubts(), *project.shortfalls(), *exponents.notes(0), *evidence.protection.notes(0)]
+    reasons = [
+        *project.doubts(),
+        *project.shortfalls(),
+        *exponents.notes(0),
+        *evidence.protection.notes(0),
+    ]
     if start.test[0] == "dnssm":
         by_bulk = replace(evidence, start=evidence.bulk)
         for _, state, _, coefficients, _ in chloride_groups(project, by_bulk):

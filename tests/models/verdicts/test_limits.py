@@ -172,3 +172,12 @@ def test_mistakes_in_a_table_are_named(tmp_path, old, new, message):
 def test_two_standards_are_not_mixed():
     with pytest.raises(MixlifeError, match="C2 is a class of ACI 318"):
         Project("XS3,XC4,C2")
+
+
+def test_the_deck_from_the_command_line(run, db):
+    asked = ["--exposure", "C2,F3", "--strength", "5000 psi", "--max-charge", "1500"]
+    site = ["--cover", "2", "--life", "75", "--temperature", "50", "--surface-chloride", "3"]
+    plain, with_life = (run("screen", str(DECK), *asked, "--units", "us", *x) for x in ([], site))
+    assert "Use 5000-C" in plain.stdout
+    assert "--cover 2 is taken as 2 in" in with_life.stderr
+    assert "cover 2 in, 50 °F" in with_life.stdout and "Use " not in with_life.stdout
