@@ -44,7 +44,8 @@ _OPTIONS = REQUIREMENT | {
     "wet_days": ("--wet-days", "SHARE", "Share of days with 2.5 mm of rain. Default: 0."),
     "future_ageing": ("--future-ageing", "A", "Ageing exponent from today on. Default: 0, the safe side."),
     "cement_type": ("--cement", "TYPE", 'The only cement to use. Default: CEM I 42.5 N or a blend.'),
-    "min_water_kg_m3": ("--water", "KG/M³", "The least water that is workable. Default: 150."),
+    "specimen": ("--specimen", "SHAPE", "cube or cylinder. Default: the plant's, or else cylinder."),
+    "min_water_kg_m3": ("--water", "KG/M³", "The least water that is workable. Default: 160."),
 }
 # fmt: on
 #: With ``--units us``: the US unit, and the bare numbers that can only be in it or only be metric.
@@ -57,7 +58,10 @@ _BARE = {
     "min_cement_kg_m3": ("lb/yd3", (0, 0), "kg/m3", (0, 0)),
     "min_water_kg_m3": ("lb/yd3", (0, 0), "kg/m3", (0, 0)),
 }
-_TEXT = ("min_resistivity", "exposure", "resistance_class", "strength", "zone", "cement_type")
+_TEXT = (
+    *("min_resistivity", "exposure", "resistance_class", "strength", "zone"),
+    *("cement_type", "specimen"),
+)
 _WITH_UNIT = (*_BARE, "max_charge")
 
 

@@ -152,28 +152,48 @@ def predict(property_name: str, model: str | None, fmt: str, db: str | None, **m
 
 
 @click.command()
-@options_for(*REQUIREMENT, "cement_type", "min_water_kg_m3")
+@click.argument("file", type=INPUT_FILE, nargs=-1)
+@options_for(*REQUIREMENT, "cement_type", "specimen", "min_water_kg_m3")
 @click.option(
     "--without", multiple=True, metavar="NAME", help="An addition not to use, as fly-ash or slag."
 )
-@click.option("--source", metavar="KEY", help="Calibrate on this source's stored results.")
+@click.option("--source", metavar="KEY", help="A plant's stored mixes, in place of FILE.")
+@click.option("--details", is_flag=True, help="Add what holds the carbon up, and the assumptions.")
+@reading_options
 @format_and_db_options
-def design(without: tuple[str, ...], source: Any, fmt: str, db: Any, **requirement: Any) -> None:
-    """Propose the lowest-carbon trial mixes for a requirement.
+def design(
+    file: tuple[Path, ...],
+    without: tuple[str, ...],
+    source: str | None,
+    details: bool,
+    mapping: Any,
+    encoding: str | None,
+    fmt: str,
+    db: str | None,
+    **requirement: Any,
+) -> None:
+    """Propose low-carbon trial mixes for a requirement.
 
-    Each is inside the range of the records, and "promising" in `screen`. CSV holds the recipes
-    alone, ready for your results; JSON holds everything.
+    The first aims its median at the requirement, or meets it with --probability if that is given.
+    A wetter and a drier one bracket it. FILE holds a plant's own mixes, whose materials, results
+    and prices are then used. CSV holds the recipes alone, ready for your results.
 
-    Example: mixlife design --class high --strength C30/37
+    \b
+    Examples:
+      mixlife design --exposure XC4 --strength C30/37
+      mixlife design plant.csv --class high --strength C35/45
     """
     from ...models.design import design as find
 
     project = project_of(requirement)
-    result = find(project, without=without, source=source, db=db)
+    plant = reading_of(file, (), mapping, encoding) if file else None
+    result = find(project, plant=plant, without=without, source=source, db=db)
     if fmt == "table":
-        print_blocks(reports.life.design_blocks(result, project))
+        print_blocks(reports.design.design_blocks(result, details))
     else:
         output.print_frame(result.recipes if fmt == "csv" else result.mixes, fmt)
+    if plant and plant.problems:
+        raise click.exceptions.Exit(1)
 
 
 @click.command()

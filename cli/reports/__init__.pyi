@@ -1,3 +1,4 @@
+from . import design as design
 from . import explanations as explanations
 from . import html as html
 from . import laboratory as laboratory

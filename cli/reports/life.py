@@ -1,26 +1,19 @@
-"""A service life, and a list of trial mixes, as blocks of a report."""
+"""A service life, as blocks of a report."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ...kb.cements import parse_cement
-from ...kb.vocabulary import MIX_QUANTITIES
 from ...models.life import Project
 from ...models.life.project import MAX_COVER_MM
-from ...models.reasons import Reason
-from ...models.verdicts.requirements import required_resistance
-from ...models.wording import beta_text, word, years_text
+from ...models.wording import beta_text, years_text
 from .. import output
 from .blocks import Block
-from .predictions import remarks
 from .verdicts import assumption_block
 
 if TYPE_CHECKING:
-    from ...models.design import Design
     from ...models.life import CarbonationLife, ChlorideLife, ServiceLife
 
 _YEARS_SHOWN = [1, 5, 10, 25, 50, 75, 100, 150, 200, 300, 400]
@@ -75,79 +68,6 @@ def carbonation_blocks(life: CarbonationLife, project: Project) -> list[Block]:
     elif life.natural_rate > 0:
         lines["Rate in air"] = f"{life.natural_rate:.2f} mm/√year, by the square-root rule"
     return _life_blocks("Carbonation", life, project, lines, [])
-
-
-def design_blocks(design: Design, project: Project) -> list[Block]:
-    """Return the report on trial mixes, with one column for each."""
-    mixes, wanted = design.mixes, word(Reason("strength", required=project.least_strength))
-    rows: dict[str, list[str]] = {}
-
-    def add(label: str, column: str, text: Callable[[float], str]) -> None:
-        if mixes[column].fillna(0).any():
-            rows[label] = [text(value) if value else "–" for value in mixes[column]]
-
-    rows["Cement type"] = [str(parse_cement(name).family) for name in mixes["cement_type"]]
-    add("CO₂e, kg/m³", "co2_kg_m3", "{:.0f}".format)
-    add("w/b", "w_b", "{:.2f}".format)
-    for column in design.recipes:
-        if column.endswith("_kg_m3") and column != "binder_kg_m3":
-            add(f"{MIX_QUANTITIES[column].label.capitalize()}, kg", column, "{:g}".format)
-    add("Air, %", "air_pct", "{:g}".format)
-    add("Dnssm, predicted", "dnssm", "{:.1f}".format)
-    ranges = zip(mixes["dnssm_low"], mixes["dnssm_high"], strict=True)
-    rows["  90 % range"] = [f"{low:.1f}–{high:.1f}" for low, high in ranges]
-    add("  chance of the class", "class_chance", output.percent)
-    add("Strength, predicted", "strength", "{:.0f} MPa".format)
-    spans = zip(mixes["strength_low"], mixes["strength_high"], strict=True)
-    rows["  90 % range "] = [f"{low:.0f}–{high:.0f}" for low, high in spans]
-    add(f"  chance of {wanted}", "strength_chance", output.percent)
-    add("Reliability β", "beta", lambda beta: beta_text(beta, project.value("target_beta")))
-    add("  chance of the life", "pf", lambda pf: output.percent(1 - pf))
-    names = list(mixes["mix"])
-    table = pd.DataFrame([[label, *cells] for label, cells in rows.items()], columns=["", *names])
-    notes = [
-        f"Each fills 1 m³. Of {design.tried:,} candidates inside the records, "
-        f"{design.promising:,} are promising. "
-        f"Dnssm (10⁻¹² m²/s) and {mixes['specimen'].iloc[0]} strength are predictions at 28 "
-        "days: cast the trials and test them. Workability is not modelled, so adjust the "
-        "superplasticizer in the trial.",
-    ]
-    if "carbonation" in project.mechanisms:
-        notes.append("Carbonation is checked by its limits only.")
-    lines = [f"{row.mix}: {row.trade_off} ({row.cement_type})." for row in mixes.itertuples()]
-    lines += remarks(names, ([note] if note else [] for note in mixes["notes"]))
-    title = f"Trial mixes · {project.describe()}"
-    trials = Block(title, table, names, notes, lines)
-    return [trials, _limits_block(design, project, wanted), assumption_block(design.assumptions)]
-
-
-def _limits_block(design: Design, project: Project, strength: str) -> Block:
-    names = {
-        "limits": "w/c and cement limits",
-        "class": word(required_resistance(project)),
-        "life": "service life",
-        "strength": f"strength {strength}",
-    }
-    rows = [
-        (names[name], f"{count:,}", f"{carbon:.0f}")
-        for name, count, carbon in design.limits.itertuples(index=False)
-    ]
-    headers = ["Requirement", "Candidates that meet it", "Lowest CO₂e without it"]
-    labels = {"dnssm": "Dnssm", "strength": "strength"}
-    notes = [
-        f"The {labels[name]} is calibrated on {records}."
-        for name, records in design.calibrated_on.items()
-        if records
-    ]
-    if wide := [labels[name] for name, records in design.calibrated_on.items() if not records]:
-        notes.append(
-            f"The predicted {' and '.join(wide)} must allow for unknown materials, and that margin "
-            "costs binder. Store a result of your own with `mixlife add --source KEY`, and design "
-            "again with --source KEY."
-        )
-    return Block(
-        "What holds the carbon up", pd.DataFrame(rows, columns=headers), headers[1:], notes
-    )
 
 
 def _life_blocks(

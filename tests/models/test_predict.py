@@ -84,7 +84,7 @@ def test_a_property_without_records_says_how_to_get_some():
         ("models/predictor/trees.py", {"model", "score"}),
         ("seeds/constants/priors.toml", {"model"}),  # the score's data hash has the priors
         ("seeds/constants/learned.toml", {"model"}),
-        ("models/design.py", set()),
+        ("models/design/choice.py", set()),
     ],
 )
 def test_what_is_kept_follows_the_code(db, tmp_path, monkeypatch, file, stale):

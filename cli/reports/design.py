@@ -1,0 +1,182 @@
+"""Trial mixes as blocks of a report: what to cast, the recipes, and what the tests must give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import floor
+from typing import Any
+
+import pandas as pd
+
+from ...kb.cements import parse_cement
+from ...kb.vocabulary import ADDITIONS, MIX_QUANTITIES
+from ...models.design import Design
+from ...models.design.aims import CARBONATION_TEST
+from ...models.design.obstacles import requirement_names
+from ...models.verdicts.findings import material_name
+from ...models.wording import beta_text, sentence
+from .blocks import Block
+from .predictions import remarks
+from .verdicts import assumption_block
+
+_ROLES = {"first trial": "first", "wetter": "wetter", "drier": "drier"}
+
+
+def design_blocks(design: Design, details: bool = False) -> list[Block]:
+    """Return the report on trial mixes. `details` adds the requirements' cost, and assumptions."""
+    title = f"Trial mixes · {design.project.describe()}"
+    blocks = [Block(title, notes=_answer(design)), _recipes(design)]
+    if details:
+        blocks += [_limits(design), assumption_block(design.assumptions)]
+    return blocks
+
+
+def _answer(design: Design) -> list[str]:
+    mixes, project = design.mixes, design.project
+    first = mixes.iloc[0]
+    bracket = mixes[mixes["trade_off"].isin(["wetter", "drier"])]
+    beside = " and ".join(f"{row.mix} ({row.trade_off})" for row in bracket.itertuples())
+    lines = [
+        f"Cast T1: {first['binder_kg_m3']:.0f} kg/m³ of {_binder(first)}, at w/b "
+        f"{first['w_b']:.2f}, with {first['co2_kg_m3']:.0f} kg CO₂e/m³. Cast {beside} beside it, "
+        "and take the leanest that passes.",
+        _must_reach(design),
+    ]
+    if design.forced_by:
+        cover = design.ordinary_cover_mm
+        lines.append(
+            "This is a richer mix than is usual. What forces it is "
+            f"{requirement_names(design.forced_by, project)}."
+            + (f" An ordinary mix would do at {cover:.0f} mm of cover." if cover > 0 else "")
+        )
+    elif design.governed_by:
+        lines.append(f"T1 is set by {requirement_names(design.governed_by, project)}.")
+    added = any(first.get(f"{name}_kg_m3") for name in ADDITIONS)
+    by_k_value = added and project.get("additions") == "by k-value"
+    if by_k_value and "limits" in (design.forced_by or design.governed_by):
+        lines[-1] += (
+            " These count additions by k-value. If your national rules count them whole, set "
+            'additions = "in full" in a project file.'
+        )
+    if len(design.proven):
+        name, carbon = design.proven.iloc[0]
+        having = f", with {carbon:.0f} kg CO₂e/m³" if carbon > 0 else ""
+        lines.append(f"Your own mix {name} meets the requirement already{having}.")
+    return lines
+
+
+def _binder(mix: pd.Series[Any]) -> str:
+    parts = [
+        f"{100 * mix[f'{name}_kg_m3'] / mix['binder_kg_m3']:.0f} % {material_name(name)}"
+        for name in ADDITIONS
+        if mix.get(f"{name}_kg_m3")
+    ]
+    return " and ".join([mix["cement_type"], *parts])
+
+
+def _must_reach(design: Design) -> str:
+    first, results = design.mixes.iloc[0], []
+    if (mean := first["strength_needed"]) > 0:
+        results.append(f"a mean of {mean:g} MPa on {first['specimen']}s at 28 days")
+    if 0 < first["dnssm_needed"] < 100:
+        results.append(f"a Dnssm of {_limit(first['dnssm_needed'])} or less at 28 days")
+    if (depth := design.carbonation_depth_needed) > 0:
+        days, co2 = CARBONATION_TEST
+        results.append(
+            f"at most {depth:g} mm of carbonation by EN 12390-12 ({days:g} days at {co2:g} % CO₂)"
+        )
+    return f"A trial must give {'; '.join(results)}." if results else ""
+
+
+def _short(value: float) -> str:
+    return f"{value:.1f}" if value < 9.95 else f"{value:.0f}"
+
+
+def _limit(dnssm: float) -> str:
+    return f"{floor(10 * dnssm + 1e-9) / 10:.1f}" if dnssm < 100 else "any"
+
+
+def _recipes(design: Design) -> Block:
+    mixes, project = design.mixes, design.project
+    cements = [name.removeprefix("CEM ").split(" ") for name in mixes["cement_type"]]
+    classes = [parse_cement(name).strength_class for name in mixes["cement_type"]]
+    rows = {"": [_ROLES.get(label, "other") for label in mixes["trade_off"]]}
+    european = mixes["cement_type"].str.startswith("CEM ").all()
+    rows["Cement, CEM" if european else "Cement"] = [
+        words[0] if european else str(parse_cement(name).family)
+        for words, name in zip(cements, mixes["cement_type"], strict=True)
+    ]
+    if any(classes):
+        rows["  class"] = [f"{each:g}" if each else "–" for each in classes]
+
+    def add(label: str, column: str, text: Callable[[float], str]) -> None:
+        if mixes[column].fillna(0).any():
+            rows[label] = [text(x) if x and x == x else "–" for x in mixes[column]]
+
+    def add_range(label: str, name: str) -> None:
+        ends = zip(mixes[f"{name}_low"], mixes[f"{name}_high"], strict=True)
+        rows[label] = [f"{_short(a)}–{_short(b)}" if a > 0 else "–" for a, b in ends]
+
+    add("w/b", "w_b", "{:.2f}".format)
+    for column in design.recipes:
+        if column.endswith("_kg_m3") and column != "binder_kg_m3":
+            add(f"{MIX_QUANTITIES[column].label.capitalize()}, kg", column, "{:g}".format)
+    add("Air, %", "air_pct", "{:g}".format)
+    add("CO₂e, kg/m³", "co2_kg_m3", "{:.0f}".format)
+    currency = project.get("currency")
+    add(f"Cost, {currency}/m³" if currency else "Cost of a m³", "cost_per_m3", "{:,.0f}".format)
+    add("Strength, MPa", "strength", "~{:.0f}".format)
+    add_range("  90 % range", "strength")
+    if chloride := mixes["dnssm_needed"].notna().any():
+        add("Dnssm", "dnssm", "~{:.1f}".format)
+        add_range("  90 % range ", "dnssm")
+        add("  must be at most", "dnssm_needed", _limit)
+    target = project.value("target_beta")
+    add("Carbonation β", "carbonation_beta", lambda beta: f"~{beta_text(beta, target)}")
+
+    names = list(mixes["mix"])
+    table = pd.DataFrame([[label, *cells] for label, cells in rows.items()], columns=["", *names])
+    others = mixes[~mixes["trade_off"].isin(_ROLES)]
+    lines = [f"{mix['mix']}: {mix['trade_off']} ({_binder(mix)})." for _, mix in others.iterrows()]
+    lines += remarks(names, ([note] if note else [] for note in mixes["notes"]))
+    return Block("One cubic metre of each", table, names, _notes(design, chloride), lines)
+
+
+def _notes(design: Design, chloride: bool) -> list[str]:
+    project, first = design.project, design.mixes.iloc[0]
+    said = ["~ marks a predicted median."]
+    if chloride:
+        said.append("Dnssm is the NT Build 492 migration coefficient, in 10⁻¹² m²/s.")
+    if first["carbonation_beta"] > 0:
+        said.append(
+            f"β is the reliability index, whose target is {project.value('target_beta'):g}."
+        )
+    said.append("Workability is not modelled: adjust the superplasticizer in the trial.")
+    labels = {"dnssm": "Dnssm", "strength": "strength"}
+    notes = [" ".join(said)]
+    notes += [
+        f"The {labels[name]} is calibrated on {records}."
+        for name, records in design.calibrated_on.items()
+        if records
+    ]
+    if project.strength and first["specimen"] != "cube" and not project.get("specimen"):
+        notes.append("If you test cubes, give --specimen cube: the aim and the mix then change.")
+    if not any(design.calibrated_on.values()):
+        notes.append("Your own results would narrow the ranges: give the file of your mixes.")
+    return notes
+
+
+def _limits(design: Design) -> Block:
+    rows = [
+        (
+            sentence(requirement_names([name], design.project).split(" (")[0]),
+            f"{count:,}",
+            f"{carbon:.0f}",
+        )
+        for name, count, carbon in design.limits.itertuples(index=False)
+    ]
+    headers = ["Requirement", "Candidates that meet it", "CO₂e without it"]
+    note = f"Of {design.tried:,} candidates inside the data, {design.promising:,} meet them all."
+    return Block(
+        "What holds the carbon up", pd.DataFrame(rows, columns=headers), headers[1:], [note]
+    )

@@ -1,0 +1,54 @@
+"""What keeps an ordinary mix from meeting a requirement, and the cover that would let it."""
+
+import numpy as np
+
+from ..assessment import Assessment
+from ..life import Project
+from ..life.project import MAX_COVER_MM
+from ..reasons import Reason
+from ..wording import word
+from .aims import covers_needed, with_site
+from .choice import Choice, ordinary
+
+
+def requirement_names(names: list[str], project: Project) -> str:
+    """Put some of the requirements of `Design.limits` into words."""
+    site = with_site(project) if project.mechanisms else project
+    life = f"{site.life_years or 0:g} years at {site.cover_mm or 0:g} mm of cover"
+    strength = word(Reason("strength", required=project.strength or 0))
+    words = {
+        "life": f"the life in chloride ({life})",
+        "carbonation": f"carbonation ({life})",
+        "class": f"the limit on Dnssm ({project.dnssm_limit or 0:g})",
+        "strength": f"the strength ({strength})",
+        "limits": "the limits on w/c and cement",
+    }
+    return " and ".join(words[name] for name in names)
+
+
+def ordinary_cover(
+    choice: Choice, obstacles: list[str], found: Assessment, project: Project
+) -> float:
+    """Return the least cover at which an ordinary mix meets everything, or NaN if none does."""
+    if not obstacles or not set(obstacles) <= {"life", "carbonation"}:
+        return np.nan
+    covers = covers_needed(found, project).loc[choice.mixes.index]
+    if "carbonation" in covers:
+        filled = covers["carbonation"].groupby(choice.mixes["family"]).bfill()
+        covers["carbonation"] = choice.wetter(filled, np.nan)
+    others = choice.able.drop(columns=covers.columns).all(axis=1)
+    fit = others & ordinary(choice.mixes) & choice.mixes["usual"]
+    return float(covers.max(axis=1, skipna=False)[fit].min())
+
+
+def why_none(obstacles: list[str], cover_mm: float, project: Project) -> str:
+    """Return the message for a requirement that no candidate meets."""
+    message = f"No mix that a plant would cast is predicted to meet {project.describe()}."
+    if not obstacles:
+        return f"{message} Allow more binder, less water, or other cements and additions."
+    message += f"\nWhat stands in the way is {requirement_names(obstacles, project)}."
+    if cover_mm > 0:
+        return f"{message} An ordinary mix would do at {cover_mm:.0f} mm of cover."
+    if set(obstacles) <= {"life", "carbonation"}:
+        return f"{message} No ordinary mix would do even at {MAX_COVER_MM:g} mm of cover."
+    return f"{message} More cover alone would not help."
