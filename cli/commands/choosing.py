@@ -21,6 +21,13 @@ from ..options import (
 from ..project_options import REQUIREMENT, any_given, options_for, project_of
 from ..reports.blocks import SECTIONS, print_blocks
 
+_units_option = click.option(
+    "--units",
+    type=one_of("si", "us"),
+    default="si",
+    help="The units of the reports. CSV and JSON keep those in their names. Default: si.",
+)
+
 
 @click.command()
 @click.argument("file", type=INPUT_FILE, nargs=-1)
@@ -36,12 +43,7 @@ from ..reports.blocks import SECTIONS, print_blocks
     help=f"What follows that report's first page: none, all, or any of {', '.join(SECTIONS)}.",
 )
 @click.option("--details", is_flag=True, help="Print the working and every other result too.")
-@click.option(
-    "--units",
-    type=one_of("si", "us"),
-    default="si",
-    help="The units of the reports. CSV and JSON keep those in their names. Default: si.",
-)
+@_units_option
 @figure_options
 @options_for(*REQUIREMENT)
 @reading_options
@@ -159,6 +161,7 @@ def predict(property_name: str, model: str | None, fmt: str, db: str | None, **m
 )
 @click.option("--source", metavar="KEY", help="A plant's stored mixes, in place of FILE.")
 @click.option("--details", is_flag=True, help="Add what holds the carbon up, and the assumptions.")
+@_units_option
 @reading_options
 @format_and_db_options
 def design(
@@ -166,6 +169,7 @@ def design(
     without: tuple[str, ...],
     source: str | None,
     details: bool,
+    units: str,
     mapping: Any,
     encoding: str | None,
     fmt: str,
@@ -184,14 +188,16 @@ def design(
       mixlife design plant.csv --class high --strength C35/45
     """
     from ...models.design import design as find
+    from ...models.printed_units import printed_in
 
     project = project_of(requirement)
     plant = reading_of(file, (), mapping, encoding) if file else None
-    result = find(project, plant=plant, without=without, source=source, db=db)
-    if fmt == "table":
-        print_blocks(reports.design.design_blocks(result, details))
-    else:
-        output.print_frame(result.recipes if fmt == "csv" else result.mixes, fmt)
+    with printed_in(units if fmt == "table" else "si"):
+        result = find(project, plant=plant, without=without, source=source, db=db)
+        if fmt == "table":
+            print_blocks(reports.design.design_blocks(result, details))
+        else:
+            output.print_frame(result.recipes if fmt == "csv" else result.mixes, fmt)
     if plant and plant.problems:
         raise click.exceptions.Exit(1)
 

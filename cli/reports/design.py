@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from math import floor
 from typing import Any
 
@@ -13,6 +14,8 @@ from ...kb.vocabulary import ADDITIONS, MIX_QUANTITIES
 from ...models.design import Design
 from ...models.design.aims import CARBONATION_TEST
 from ...models.design.obstacles import requirement_names
+from ...models.life.project import StrengthClass
+from ...models.printed_units import amount, figure, replaced, unit_name
 from ...models.verdicts.findings import material_name
 from ...models.wording import beta_text, sentence
 from .blocks import Block
@@ -37,8 +40,8 @@ def _answer(design: Design) -> list[str]:
     bracket = mixes[mixes["trade_off"].isin(["wetter", "drier"])]
     beside = " and ".join(f"{row.mix} ({row.trade_off})" for row in bracket.itertuples())
     lines = [
-        f"Cast T1: {first['binder_kg_m3']:.0f} kg/m³ of {_binder(first)}, at w/b "
-        f"{first['w_b']:.2f}, with {first['co2_kg_m3']:.0f} kg CO₂e/m³. Cast {beside} beside it, "
+        f"Cast T1: {amount(first['binder_kg_m3'], 'kg/m³')} of {_binder(first)}, at w/b "
+        f"{first['w_b']:.2f}, with {_carbon(first['co2_kg_m3'])}. Cast {beside} beside it, "
         "and take the leanest that passes.",
         _must_reach(design),
     ]
@@ -47,7 +50,7 @@ def _answer(design: Design) -> list[str]:
         lines.append(
             "This is a richer mix than is usual. What forces it is "
             f"{requirement_names(design.forced_by, project)}."
-            + (f" An ordinary mix would do at {cover:.0f} mm of cover." if cover > 0 else "")
+            + (f" An ordinary mix would do at {amount(cover, 'mm')} of cover." if cover > 0 else "")
         )
     elif design.governed_by:
         lines.append(f"T1 is set by {requirement_names(design.governed_by, project)}.")
@@ -60,9 +63,13 @@ def _answer(design: Design) -> list[str]:
         )
     if len(design.proven):
         name, carbon = design.proven.iloc[0]
-        having = f", with {carbon:.0f} kg CO₂e/m³" if carbon > 0 else ""
+        having = f", with {_carbon(carbon)}" if carbon > 0 else ""
         lines.append(f"Your own mix {name} meets the requirement already{having}.")
     return lines
+
+
+def _carbon(kg_m3: float) -> str:
+    return f"{amount(kg_m3, 'kg/m³', '.0f')} of CO₂e"
 
 
 def _binder(mix: pd.Series[Any]) -> str:
@@ -77,7 +84,7 @@ def _binder(mix: pd.Series[Any]) -> str:
 def _must_reach(design: Design) -> str:
     first, results = design.mixes.iloc[0], []
     if (mean := first["strength_needed"]) > 0:
-        results.append(f"a mean of {mean:g} MPa on {first['specimen']}s at 28 days")
+        results.append(f"a mean of {amount(mean, 'MPa', '.3g')} on {first['specimen']}s at 28 days")
     if 0 < first["dnssm_needed"] < 100:
         results.append(f"a Dnssm of {_limit(first['dnssm_needed'])} or less at 28 days")
     if (depth := design.carbonation_depth_needed) > 0:
@@ -85,7 +92,13 @@ def _must_reach(design: Design) -> str:
         results.append(
             f"at most {depth:g} mm of carbonation by EN 12390-12 ({days:g} days at {co2:g} % CO₂)"
         )
-    return f"A trial must give {'; '.join(results)}." if results else ""
+    charge, resistivity = design.project.max_charge, design.project.min_resistivity
+    results += [f"a charge of at most {charge:g} C"] if charge else []
+    results += [f"a resistivity of at least {resistivity}"] if resistivity else []
+    said = f"A trial must give {'; '.join(results)}." if results else ""
+    if charge or resistivity:
+        said += " Charge and resistivity are not predicted, so the mixes are not aimed at them."
+    return said
 
 
 def _short(value: float) -> str:
@@ -113,23 +126,31 @@ def _recipes(design: Design) -> Block:
         if mixes[column].fillna(0).any():
             rows[label] = [text(x) if x and x == x else "–" for x in mixes[column]]
 
-    def add_range(label: str, name: str) -> None:
+    def add_range(label: str, name: str, text: Callable[[float], str]) -> None:
         ends = zip(mixes[f"{name}_low"], mixes[f"{name}_high"], strict=True)
-        rows[label] = [f"{_short(a)}–{_short(b)}" if a > 0 else "–" for a, b in ends]
+        rows[label] = [f"{text(a)}–{text(b)}" if a > 0 else "–" for a, b in ends]
 
+    mass, volume = unit_name("kg/m³").split("/")
     add("w/b", "w_b", "{:.2f}".format)
     for column in design.recipes:
         if column.endswith("_kg_m3") and column != "binder_kg_m3":
-            add(f"{MIX_QUANTITIES[column].label.capitalize()}, kg", column, "{:g}".format)
+            label = f"{MIX_QUANTITIES[column].label.capitalize()}, {mass}"
+            add(label, column, partial(figure, unit="kg/m³"))
     add("Air, %", "air_pct", "{:g}".format)
-    add("CO₂e, kg/m³", "co2_kg_m3", "{:.0f}".format)
+    add(f"CO₂e, {mass}", "co2_kg_m3", partial(figure, unit="kg/m³", spec=".0f"))
     currency = project.get("currency")
-    add(f"Cost, {currency}/m³" if currency else "Cost of a m³", "cost_per_m3", "{:,.0f}".format)
-    add("Strength, MPa", "strength", "~{:.0f}".format)
-    add_range("  90 % range", "strength")
+    price = partial(figure, unit="per m³", spec=",.1f")
+    add(f"Cost, {currency}" if currency else "Cost", "cost_per_m3", price)
+    strength = partial(figure, unit="MPa", spec=".0f")
+    add(f"Strength, {unit_name('MPa')}", "strength", lambda mean: f"~{strength(mean)}")
+    if replaced("MPa"):  # a range in psi is too wide for its column
+        add("  90 % range, from", "strength_low", strength)
+        add("  to", "strength_high", strength)
+    else:
+        add_range("  90 % range", "strength", strength)
     if chloride := mixes["dnssm_needed"].notna().any():
         add("Dnssm", "dnssm", "~{:.1f}".format)
-        add_range("  90 % range ", "dnssm")
+        add_range("  90 % range ", "dnssm", _short)
         add("  must be at most", "dnssm_needed", _limit)
     target = project.value("target_beta")
     add("Carbonation β", "carbonation_beta", lambda beta: f"~{beta_text(beta, target)}")
@@ -139,7 +160,13 @@ def _recipes(design: Design) -> Block:
     others = mixes[~mixes["trade_off"].isin(_ROLES)]
     lines = [f"{mix['mix']}: {mix['trade_off']} ({_binder(mix)})." for _, mix in others.iterrows()]
     lines += remarks(names, ([note] if note else [] for note in mixes["notes"]))
-    return Block("One cubic metre of each", table, names, _notes(design, chloride), lines)
+    calibrated = any(design.calibrated_on.values())
+    advice = [] if calibrated else ["To narrow the ranges, give a file of your own mixes."]
+    by_cubes = isinstance(project.strength, StrengthClass) and european
+    if by_cubes and mixes["specimen"][0] != "cube" and not project.get("specimen"):
+        advice.append("If you test cubes, give --specimen cube: the aim and the mix may change.")
+    notes = _notes(design, chloride)
+    return Block(f"One {volume} of each", table, names, notes, lines, advice="\n".join(advice))
 
 
 def _notes(design: Design, chloride: bool) -> list[str]:
@@ -159,10 +186,6 @@ def _notes(design: Design, chloride: bool) -> list[str]:
         for name, records in design.calibrated_on.items()
         if records
     ]
-    if project.strength and first["specimen"] != "cube" and not project.get("specimen"):
-        notes.append("If you test cubes, give --specimen cube: the aim and the mix then change.")
-    if not any(design.calibrated_on.values()):
-        notes.append("Your own results would narrow the ranges: give the file of your mixes.")
     return notes
 
 
@@ -171,7 +194,7 @@ def _limits(design: Design) -> Block:
         (
             sentence(requirement_names([name], design.project).split(" (")[0]),
             f"{count:,}",
-            f"{carbon:.0f}",
+            figure(carbon, "kg/m³", ".0f"),
         )
         for name, count, carbon in design.limits.itertuples(index=False)
     ]

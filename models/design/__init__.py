@@ -127,7 +127,7 @@ def design(
     habits = own.habits(project) if own else {}
     project = Project.read(project, **habits)
     recipes, kinds = candidates(project, (without,) if isinstance(without, str) else without, own)
-    for doubt in project.doubts():  # a CSV of recipes has no room for it
+    for doubt in (*project.doubts(), *project.shortfalls()):  # a CSV of recipes has no room for it
         notify(f"{sentence(word(doubt))}.")
     reading, models = read_table(recipes), default_models(_PROPERTIES, db)
     if reading.problems:
@@ -202,7 +202,9 @@ def _completed(project: Project) -> Project:
             f"{argument('strength', 'C35/45')}, or with {site} and "
             f"{argument('surface_chloride_pct')}."
         )
-    if project.mechanisms and (project.cover_mm or project.life_years or not project.dnssm_limit):
+    if "carbonation" in project.mechanisms:
+        with_site(project).require("carbonation")
+    if project.mechanisms and (project.cover_mm or project.life_years or not project.limits_a_test):
         project = with_site(project)
         for mechanism in project.mechanisms:
             project.require(mechanism)

@@ -67,8 +67,10 @@ def _binders(project: Project, allowed: set[str], plant: Plant | None) -> pd.Dat
             for cement in cements:  # a blend of much slag or ash takes no more of it
                 if not set(shares) & set(parse_cement(cement).additions) - {"limestone"}:
                     rows.append((cement, shares, usual))
-        if not fixed:
-            rows += [(name, {}, kind == "usual" and not plant) for name in listed[kind]["cements"]]
+        if not fixed and named.startswith("CEM"):
+            more = listed["sulfate_resisting"] if project.limit("cements") else []
+            blends = [*listed[kind]["cements"], *more]
+            rows += [(name, {}, kind == "usual" and not plant) for name in blends]
     for cement, *parts in own[["cement_type", *_SHARES]].fillna(0).itertuples(index=False):
         shares = {name: round(x) for name, x in zip(ADDITIONS, parts, strict=True) if x >= 1}
         rows.append((cement if cement in cements else cements[0], shares, True))

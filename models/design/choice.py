@@ -110,6 +110,8 @@ class Choice:
     def governing(self) -> list[str]:
         """Return the requirements that keep the first trial from being any leaner."""
         at = self.shortlist().index[0]
+        if self.mixes["family"].get(at + _LEAST_BRACKET + 1) != self.mixes["family"][at]:
+            return []  # no wetter mix was tried
         if self.mixes["binder_kg_m3"][at + 1] >= self.mixes["binder_kg_m3"][at]:
             return ["limits"]  # the least cement content
         return [name for name in self.able if not self.able[name][at + 1]]

@@ -5,6 +5,7 @@ import numpy as np
 from ..assessment import Assessment
 from ..life import Project
 from ..life.project import MAX_COVER_MM
+from ..printed_units import amount
 from ..reasons import Reason
 from ..wording import word
 from .aims import covers_needed, with_site
@@ -14,7 +15,7 @@ from .choice import Choice, ordinary
 def requirement_names(names: list[str], project: Project) -> str:
     """Put some of the requirements of `Design.limits` into words."""
     site = with_site(project) if project.mechanisms else project
-    life = f"{site.life_years or 0:g} years at {site.cover_mm or 0:g} mm of cover"
+    life = f"{site.life_years or 0:g} years at {amount(site.cover_mm or 0, 'mm')} of cover"
     strength = word(Reason("strength", required=project.strength or 0))
     words = {
         "life": f"the life in chloride ({life})",
@@ -48,7 +49,7 @@ def why_none(obstacles: list[str], cover_mm: float, project: Project) -> str:
         return f"{message} Allow more binder, less water, or other cements and additions."
     message += f"\nWhat stands in the way is {requirement_names(obstacles, project)}."
     if cover_mm > 0:
-        return f"{message} An ordinary mix would do at {cover_mm:.0f} mm of cover."
+        return f"{message} An ordinary mix would do at {amount(cover_mm, 'mm')} of cover."
     if set(obstacles) <= {"life", "carbonation"}:
-        return f"{message} No ordinary mix would do even at {MAX_COVER_MM:g} mm of cover."
+        return f"{message} No ordinary mix would do even at {amount(MAX_COVER_MM, 'mm')} of cover."
     return f"{message} More cover alone would not help."

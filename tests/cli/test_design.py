@@ -27,3 +27,10 @@ def test_a_file_gives_the_plant_and_details_give_the_assumptions(run, tmp_path):
     text = " ".join(run("design", path, *REQUIREMENT, "--details").stdout.split())
     assert "of CEM I 52.5 N and" in text and "45 MPa on cubes" in text
     assert "Your own mix A meets" in text and "the plant's mixes" in text
+
+
+def test_an_aci_requirement_gets_a_us_cement_in_us_units(run):
+    asked = ["--exposure", "C2,F3", "--max-charge", "1500", "--units", "us"]
+    text = " ".join(run("design", *asked).stdout.split())
+    assert "lb/yd³ of Type I/II" in text and "a charge of at most 1500 C" in text
+    assert "MPa" not in text and "kg" not in text
