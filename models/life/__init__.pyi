@@ -6,7 +6,7 @@ from .chloride import chloride_life as chloride_life
 from .life365 import life365_diffusion as life365_diffusion
 from .life_cycle import life_cycle_cost as life_cycle_cost
 from .project import Project as Project
-from .project import project_template as project_template
 from .reliability import ServiceLife as ServiceLife
 from .remaining import RemainingLife as RemainingLife
 from .remaining import remaining_life as remaining_life
+from .template import project_template as project_template
