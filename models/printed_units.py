@@ -23,6 +23,9 @@ US = {
     "°C": _Unit("°F", 1.8, 1, 32),
     "Ω·m": _Unit("kΩ·cm", 0.1, 1),
     "per m³": _Unit("per yd³", _YARD3, 2),
+    "L/m³": _Unit("gal/yd³", _YARD3 / 3.785411784, 1),
+    "per kg": _Unit("per lb", _POUND, 2),
+    "per m² repaired": _Unit("per ft² repaired", 0.3048**2, 2),
     "per m²": _Unit("per ft²", 0.3048**2, 2),
 }
 _in_us = ContextVar("in_us", default=False)

@@ -480,14 +480,15 @@ _RECOMMENDATIONS: dict[str, str | Callable[..., str]] = {
     "cover_would_do": "{mix} would reach the life with {cover_mm:.0f} mm of cover.",
     "cover_could_do": "On its prediction, {mix} would need {cover_mm:.0f} mm of cover.",
     "repeat_near": "{mix} fails narrowly, so repeat its test.",
-    "revise_all": lambda count: (
-        "No mix meets. Ask for revised mixes." if count > 1 else "It fails. Ask for a revised mix."
-    ),
+    "site_needed": "No mix can be recommended on limits alone. {step}.",
+    "revise_all": "No mix meets. Ask for revised mixes.",
+    "it_fails": lambda mix, steps: f"{mix} fails. {steps_text(steps) or 'Revise it'}.",
     # A life with no cover.
     "no_cover_given": "No cover is given, so no mix meets yet.",
     "least_cover": "Of those measured, {mix} needs the least: {cover_mm:.0f} mm for {years:g} "
     "years.",
     "test_for_cover": "Test {mix}: it could last {years:g} years with {cover_mm:.0f} mm.",
+    "code_asks_more": "The code asks for a nominal {cover_mm:.3g} mm all the same.",
     "against_carbonation": "against carbonation {reason}",
     "needs_measured": "it needs {cover_mm:.0f} mm of cover, on a measurement",
     "needs_unproven": "it needs {cover_mm:.0f} mm of cover, if a test bears that out",

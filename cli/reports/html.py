@@ -28,8 +28,10 @@ from .screening import long_sections
 MAX_MIXES = 1000
 #: The first page has room for about this many lines of mixes, and characters of warnings.
 _FIRST_LINES, _FIRST_WARNINGS = 17, 480
-#: The clause in which a remark names a command to run.
-_COMMAND = re.compile(r"[;,] (?:so|for) [^;.]*\bmixlife [^;.]*")
+#: The clause in which a remark names a command to run, or a setting to write.
+_COMMAND = re.compile(
+    r"[;,] (?:so|for) [^;.]*\bmixlife [^;.]*| \(set [a-z0-9]+_[^)]*\)|\. If [^.]* project file"
+)
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -92,7 +94,7 @@ def _usual_sections(found: Screening) -> set[str]:
 
 def _in_plain_words(name: str, value: object = None) -> str:
     """Name an argument for a reader who does not run mixlife: "cover_mm" is "the cover"."""
-    for unit in ("_mm", "_years", "_c", "_pct"):
+    for unit in ("_mm", "_years", "_days", "_c", "_pct"):
         name = name.removesuffix(unit)
     return f"the {name.replace('_', ' ')}"
 

@@ -25,6 +25,8 @@ _WORKING = (
     *("own_exponent", "updated_exponent", "interpolated_exponent", "from_bulk", "bulk_gives"),
     *("strength_over", "strength_reaches", "w_c_without", "also"),
 )
+#: Next steps that the row, or the recommendation, already shows.
+_EVIDENT = ("revise", "more_cover", "give_site")
 #: With less room than this, the reasons go under the table.
 _LEAST_WHY = 24
 _WHY = "Why, and what next"
@@ -103,7 +105,7 @@ def _cover_needed(verdicts: Verdicts, mix: int) -> str:
 def _why(decision: Decision, project: Project) -> str:
     """The deciding reason and the next step, without the figures that the row already has."""
     reasons = "; ".join(dict.fromkeys(_brief(reason, project) for reason in decision.reasons))
-    steps = [step for step in decision.next_tests if step.code not in ("revise", "more_cover")]
+    steps = [step for step in decision.next_tests if step.code not in _EVIDENT]
     limits = [step.figures["limit"] for step in steps if step.code == "migration_test_limit"]
     others = [step for step in steps if step.code != "migration_test_limit"]
     text = "; ".join([reasons, *(f"test for Dnssm ≤ {limit:g}" for limit in limits)])
@@ -128,7 +130,7 @@ def _brief(reason: Reason, project: Project) -> str:
         "on_depth": "measured carbonation depth",
         "test_could_pass": "predicted short",
         "ageing_could_pass": "short on an assumed ageing exponent",
-        "needs_measured": "measured",
+        "needs_measured": "measured; no cover is given",
         "needs_unproven": "not yet proven",
     }.get(reason.code) or word(reason)
 

@@ -24,10 +24,10 @@ class Recommendation:
 
     Attributes
     ----------
-    action : {"use", "test", "set cover", "raise cover", "revise"}
+    action : {"use", "test", "set cover", "raise cover", "describe site", "revise"}
         Only a mix that meets is to be used. "test" also stands for a figure to ask for.
     mix : str or None
-        The mix that the action is for; None if every mix is to be revised.
+        The mix that the action is for; None if it is for no one mix.
     reason : Reason
     named : tuple of int
         The positions of all the mixes that the reason names.
@@ -59,10 +59,14 @@ def recommend(verdicts: Verdicts, names: Objects) -> Recommendation:
         action, said = "test", [(best, why), *_next(verdicts.decisions[best], best)]
     elif covered := [mix for mix in open_ if _only(verdicts.decisions[mix], _COVER_NEEDED)]:
         action, said = "set cover", _least_cover(verdicts, names, covered)
+    elif any(Reason("give_site") in verdicts.decisions[mix].next_tests for mix in open_):
+        reason = Reason("site_needed", step=Reason("give_site"))
+        return Recommendation("describe site", None, reason)
     else:
         action, said = _nearest(verdicts, names, open_, failing)
     if not said:
-        return Recommendation("revise", None, Reason("revise_all", count=len(order)))
+        alone = Reason("it_fails", mix=names[0], steps=verdicts.decisions[0].next_tests)
+        return Recommendation("revise", None, Reason("revise_all") if len(order) > 1 else alone)
     mixes, parts = zip(*said, strict=True)
     if action in ("test", "raise cover"):
         parts = (Reason("none_meets", yet=bool(promising or open_)), *parts)
@@ -80,7 +84,7 @@ def _preferred(verdicts: Verdicts, mixes: list[int]) -> tuple[int, Reason, Float
     known = {code: x for code, x in measures.items() if not np.isnan(x[mixes]).any()}
     if not known:
         return mixes[0], Reason("first_in_rank"), None
-    best = min(mixes, key=lambda mix: [round(x[mix], 6) for x in known.values()])
+    best = min(mixes, key=lambda mix: [round(float(x[mix]), 6) for x in known.values()])
     code = next(iter(known))
     return best, Reason(code), known[code]
 
@@ -133,6 +137,8 @@ def _least_cover(verdicts: Verdicts, names: Objects, mixes: list[int]) -> _Said:
     if not measured or covers[least] < covers[best]:
         figures = {"cover_mm": covers[least], "years": verdicts.project.life_years}
         said.append((least, Reason("test_for_cover", mix=names[least], **figures)))
+    if covers[least] < (nominal := verdicts.project.nominal_cover_mm or 0):
+        said.append((least, Reason("code_asks_more", cover_mm=nominal)))
     return [(said[0][0], Reason("no_cover_given")), *said]
 
 

@@ -121,7 +121,8 @@ def _of_value(value: float, age: float, limit: _Limit, sign: str = "") -> Findin
     passes = not sign and limit.worse * (value - limit.value) <= 1e-6
     unit = "coulombs" if limit.name == "charge" else "ohm_m"
     figures = {f"value_{unit}": value, f"limit_{unit}": limit.value}
-    reason = Reason(f"{limit.name}_against", **figures, age_days=age, passes=passes, sign=sign)
+    code = "charge_against" if limit.name == "charge" else "resistivity_against"
+    reason = Reason(code, **figures, age_days=age, passes=passes, sign=sign)
     near = not sign and abs(value - limit.value) <= limit.precision.scatter * value
     notes = (Reason("within_scatter", name=limit.name),) if near else ()
     if passes:
