@@ -416,6 +416,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "cost_other_currency": "No cost: the price is not stated to be in {currency}",
     "cost_in_dollars": "No life-cycle cost: the default prices of bars and repairs are in US "
     "dollars (set exchange_rate, in {currency} to the dollar)",
+    "cost_rate_for_dollars": "No life-cycle cost: exchange_rate is set for prices in US dollars",
     "cost_bar_unknown": "No life-cycle cost: these bars have no price",
     "cost_without_inhibitor": "Without the inhibitor, which only the life-cycle cost includes",
     "cost_propagation": "With an unconfirmed {years:g} years of propagation",

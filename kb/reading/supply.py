@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -149,7 +150,7 @@ def _bars(sheet: Sheet) -> Objects:
 def _inhibitors(sheet: Sheet) -> Arrays:
     kinds, doses, none = sheet.no_text(), sheet.no_numbers(), np.zeros(sheet.size, dtype=bool)
     for field in sheet.named("inhibitor", "inhibitor_l_m3"):
-        found = each_distinct(field.column.cells, lambda cell, f=field: _inhibitor(f, cell))
+        found = each_distinct(field.column.cells, partial(_inhibitor, field))
         dose = np.array([cell[1] if cell else np.nan for cell in found], dtype=float)
         kind = np.array([cell and cell[0] for cell in found], dtype=object)
         if field.header.unit:

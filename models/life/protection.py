@@ -73,17 +73,16 @@ class Protection:
         return notes
 
     def unused(self) -> list[str]:
-        """Name the settings of the group ``protection`` on which none of these mixes rests."""
+        """Name the settings about bars and inhibitors on which none of these mixes rests."""
         kinds = {
+            "inhibitor": self.dose_l_m3 > 0,
             "nitrite": self.inhibitor == NITRITE,
             "amines": self.inhibitor == AMINES,
-            "density": self.threshold_pct > 0,
             **{bar: self.bar == bar for bar in BARS[1:]},
         }
         absent = {kind for kind, rows in kinds.items() if not rows.any()}
-        names = [n for n, entry in assumption_table().items() if entry["group"] == "protection"]
-        idle = len(absent) == len(kinds)
-        return [name for name in names if idle or absent & {*name.split("_")}]
+        unused = [name for name in assumption_table() if absent & {*name.split("_")}]
+        return unused + (["bar", "density_concrete"] if absent == {*kinds} else [])
 
     def unconfirmed(self, mix: int) -> list[str]:
         """Name the recalled figure that a mix's reliability rests on, if there is one."""

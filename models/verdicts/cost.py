@@ -112,6 +112,9 @@ def over_the_life(
         for mix in np.flatnonzero(rows):
             notes[mix] += (reason,)
 
+    if costs.currency == "USD" and project.get("exchange_rate") not in (None, 1):
+        note(wanted, Reason("cost_rate_for_dollars"))
+        return replace(costs, notes=notes)
     note(wanted & (unpaid > 0), Reason("cost_without_inhibitor"))
     note(wanted & ~np.isin(protection.bar, BARS), Reason("cost_bar_unknown"))
     for bar in BARS:

@@ -194,10 +194,13 @@ def assumptions(project: Project, mixes: pd.DataFrame | None = None) -> pd.DataF
     asked = _lives_asked(with_a_cover(project))
     mixes = pd.DataFrame(index=[0]) if mixes is None else mixes
     priced = not np.isnan(costs_of(mixes, project).per_m3).all()
+    priced &= "chloride" in asked and project.cover_mm is not None
     unused = protection_of(mixes, project).unused()
+    unused += set(project.listed(["life365"])["name"]) - {"life365_propagation_years"}
     used = {
         "prices": any(name.startswith("price_") for name in project.settings),
-        "life_cycle": priced and "chloride" in asked and project.cover_mm is not None,
+        "life_cycle": priced,
+        "life365": priced,
         "protection": "chloride" in asked,
         "reliability": bool(asked),
         "limits": has_limits(project),

@@ -100,6 +100,7 @@ def test_the_defaults_in_dollars_are_converted_or_replaced():
         kroner = judged({"Price (NOK/m3)": 1900}, **own)["life_cycle_cost"][0]
         assert kroner == pytest.approx(10 * dollars)
     assert np.isnan(judged({"Price ($/m3)": 190}, currency="CAD")["life_cycle_cost"][0])
+    assert np.isnan(judged({"Price (USD/m3)": 190}, exchange_rate=10)["life_cycle_cost"][0])
     assert "US dollars" in judged({"price_per_m3": 190})["cost_note"][0]
 
 
@@ -126,6 +127,8 @@ def test_a_verdict_that_rests_on_a_recalled_threshold_says_so():
     assert "stainless" not in judged(offers[2], threshold_stainless_pct=0.5)["unconfirmed"][0]
     listed = assumptions(PIER, found).set_index("name")["confirmed"]
     assert not listed["threshold_stainless_pct"] and "threshold_amines_pct" not in listed
+    priced = {*assumptions(PIER, found.assign(price_per_m3=120))["name"]} - {*listed.index}
+    assert priced >= {"price_repair", "life365_propagation_years"}
 
 
 def test_an_inhibitor_of_unknown_kind_earns_nothing():
