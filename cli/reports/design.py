@@ -48,7 +48,7 @@ def _answer(design: Design) -> list[str]:
     if design.forced_by:
         cover = design.ordinary_cover_mm
         lines.append(
-            "This is a richer mix than is usual. What forces it is "
+            "This is a richer mix than is usual, forced by "
             f"{requirement_names(design.forced_by, project)}."
             + (f" An ordinary mix would do at {amount(cover, 'mm')} of cover." if cover > 0 else "")
         )

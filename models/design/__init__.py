@@ -164,6 +164,9 @@ def design(
     if shortlist.empty:
         raise MixlifeError(why_none(forced_by, cover, project))
 
+    governed_by = choice.governing()
+    if not ordinary(shortlist).any() and not set(governed_by) & set(forced_by):
+        forced_by = [*governed_by, *forced_by]  # the one picks the binder, the other its w/b
     trade_offs = choice.trials()
     chosen = trade_offs.index
     recipes = recipes.loc[chosen].assign(mix=[f"T{n + 1}" for n in range(len(chosen))])
@@ -184,7 +187,7 @@ def design(
         {n: word(getattr(found, n).predicted.calibrated_on[chosen[0]]) for n in _PROPERTIES[:2]},
         _assumptions(project, habits, recipes),
         project,
-        choice.governing(),
+        governed_by,
         forced_by,
         cover,
         carbonation_depth_needed(project) if "carbonation" in met else np.nan,
