@@ -56,7 +56,7 @@ def _binders(project: Project, allowed: set[str], plant: Plant | None) -> pd.Dat
             "CEM II/A-LL 42.5 R, Type I or P·O 42.5."
         )
     own = pd.DataFrame(columns=["cement_type", *_SHARES]) if plant is None else plant.mixes
-    stocked = [name for name in own["cement_type"].dropna().unique() if parse_cement(name).family]
+    stocked = list(own["cement_type"].dropna().unique())
     fixed = "cement_type" in project.settings
     cements = stocked if stocked and not fixed else [named]
     held = {name for name in ADDITIONS if (floats(own, f"{name}_pct") > 0).any()}

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.optimize import nnls
 
 from ...kb import training_records
+from ...kb.cements import parse_cement
 from ...kb.messages import MixlifeError, argument, notify
 from ...kb.mix.mixes import Mixes
 from ...kb.paths import PathLike
@@ -113,4 +114,16 @@ def _concretes(mixes: pd.DataFrame) -> pd.DataFrame:
             "The plant's results cannot calibrate without their mixes: none is a concrete with a "
             "w/b, or with its water and binder."
         )
-    return own.reset_index(drop=True)
+    # One cement may be typed in several ways. It keeps the first, with plain spaces.
+    spelled: dict[str, str] = {}
+    for name in own["cement_type"].dropna().unique():
+        if parse_cement(name).family is None:
+            notify(f"Cannot read the plant's cement '{name}', so no trial uses it.")
+        else:
+            same = (each for each in spelled.values() if _letters(each) == _letters(name))
+            spelled[name] = next(same, " ".join(name.split()))
+    return own.assign(cement_type=own["cement_type"].map(spelled)).reset_index(drop=True)
+
+
+def _letters(name: str) -> str:
+    return "".join(name.casefold().replace(",", ".").split())

@@ -139,7 +139,8 @@ def test_refusals(project, message):
 def test_a_plant_gets_its_own_materials_water_and_prices(tmp_path):
     project = Project.read(PROJECTS["coast"], additions="in full")
     price = 50 + 0.14 * PLANT["cement_kg_m3"] + 0.1 * PLANT["slag_kg_m3"]
-    result = design(project, plant=PLANT.assign(price_per_m3=price))
+    typed = ["CEM I 52.5 R"] * 3 + ["CEM\u00a0I 52.5 R", "cem I 52,5R"]
+    result = design(project, plant=PLANT.assign(price_per_m3=price, cement_type=typed))
     mixes, first = result.mixes, result.mixes.iloc[0]
     assert set(mixes["cement_type"]) == {"CEM I 52.5 R"} and "fly_ash_kg_m3" not in mixes
     assert first["water_kg_m3"] == 168 and 330 <= first["binder_kg_m3"] <= 400
