@@ -58,7 +58,7 @@ def chloride_block(screening: Screening, shown: range, details: bool) -> Block:
         why = answer_notes(later, row, ("outside", "assumed"))
         if not np.isnan(later.value[row]):
             lines.append(f"{name} at {later.age_days[row]:g} d: {'; '.join([value, *why])}.")
-    lines += _left_out(found, screening.verdicts)
+    lines += _left_out(screening)
     if advice := screening.next_test:
         lines.append(advice.describe())
     note = (
@@ -106,8 +106,9 @@ def _chloride_notes(found: Assessment, mix: int, details: bool) -> list[str]:
     return texts + notes
 
 
-def _left_out(found: Assessment, verdicts: Verdicts | None) -> list[str]:
+def _left_out(screening: Screening) -> list[str]:
     """Name the results that the report makes no use of, so that none vanishes unseen."""
+    found, verdicts = screening.assessment, screening.verdicts
     results = found.results
     used = ["dnssm", "charge_passed", "resistivity", "strength", "carbonation_depth"]
     if verdicts and verdicts.lives.ageing.any():  # there is a life in chloride
