@@ -237,7 +237,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "no_prediction_without_w_b": "nothing can be predicted: give its w/b",
     "strength_suffices": "its measured strength is enough",
     "limits_show_no_life": "limits alone show no service life",
-    "within_limits": "within the limits, which show no service life",
+    "within_limits": "within the limits",
     # Notes on a mix and its results.
     "w_b_conflict": "Its masses give w/b {w_b:.3f}, not the declared {declared:.2f}",
     "name_the_cement": "Its cement is not recognised: name it as CEM I, CEM III/B or the like",

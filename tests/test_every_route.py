@@ -116,7 +116,7 @@ def test_table_csv_json_and_html_agree(run, tmp_path, monkeypatch, mixes):
     pd.DataFrame(mixes).to_csv(path := tmp_path / "mixes.csv", index=False)
     command = ["screen", path, "--exposure", "XS3", "--cover", 75, "--life", 100]
     command += ["--temperature", 10, "--surface-chloride", 3]
-    table = run(*command, "--html", tmp_path / "report.html").stdout
+    table = run(*command, "--details", "--html", tmp_path / "report.html").stdout
     page = (tmp_path / "report.html").read_text("utf-8")
     rows = [
         html.unescape(re.sub("<[^>]*>", "  ", row)) for row in re.findall("(?s)<tr>.*?</tr>", page)
@@ -130,7 +130,8 @@ def test_table_csv_json_and_html_agree(run, tmp_path, monkeypatch, mixes):
         grade = "cannot tell" if pd.isna(mix["class"]) else f"{mix['class']} ("
         for lines in (table.splitlines(), [" ".join(row.split()) for row in rows]):
             own = [line for line in lines if re.match(rf" *(\d+ +)?{mix['mix']} ", line)]
-            verdict, chloride = own[:2]
+            decision, verdict, chloride = own[:3]
+            assert mix["verdict"] in decision
             assert verdict.split()[0] == str(mix["rank"]) and mix["verdict"] in verdict
             assert ("> 500" in verdict) == (mix["life_high_qualifier"] == ">")
             assert grade in chloride and mix["basis"] in chloride

@@ -117,6 +117,8 @@ def judge(
     checks += check_tests(found, project)
     if project.least_strength:
         checks.append(check_strength(found.strength, found.results, project))
+    if has_limits(project) and not (project.mechanisms or project.limits_a_test):
+        checks.append(_on_limits_alone(found))
     if not asked:
         checks += [[finding] * count for finding in _without_life(project)]
     if len(checks) == 1:
@@ -235,9 +237,15 @@ def _without_life(project: Project) -> list[Finding]:
         findings.append(Finding(Verdict.CANNOT_TELL, reason, Reason("give_site")))
     if "carbonation" in project.mechanisms:
         findings.append(carbonation_unchecked(project))
-    if has_limits(project) and not (project.mechanisms or project.limits_a_test):
-        findings.append(Finding(Verdict.PROMISING, Reason("within_limits")))
     return findings
+
+
+def _on_limits_alone(found: Assessment) -> list[Finding]:
+    """Under frost or chemical attack, the limits and a measured strength are all that is asked."""
+    within = Reason("within_limits")
+    tested = Finding(Verdict.MEETS, within)
+    untested = Finding(Verdict.PROMISING, within, Reason("strength_test"))
+    return [tested if measured else untested for measured in found.strength.measured]
 
 
 def _check_inputs(found: Assessment, project: Project) -> list[Finding]:

@@ -81,6 +81,7 @@ def test_the_deck_has_the_life_that_xd3_gives():
     ("exposure", "changes", "verdict", "words"),
     [
         ("X0", {}, "promising", "Within the limits"),
+        ("XA1", {"strength": 60, "age_days": 28}, "meets", "Within the limits"),
         ("XA1", {"w_b": 0.56}, "fails", "0.560 is over XA1's 0.55"),
         ("XA3", {"cement_type": "CEM I 42.5 N"}, "fails", "marked SR"),
         ("XA3", {"cement_type": "CEM I 42.5 N-SR3"}, "promising", ""),
