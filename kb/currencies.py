@@ -1,6 +1,7 @@
 """Currencies as people write them. None is ever converted into another here."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from .paths import constants
@@ -35,3 +36,8 @@ def may_be(written: str, currency: str) -> bool:
     """Say whether a code, or a sign such as $ that several share, can stand for a currency."""
     shared = constants("supply")["currencies"]["shared"]
     return written == currency or currency in shared.get(written, ())
+
+
+def common_currency(written: Sequence[str]) -> str | None:
+    """Return the one of these codes and signs that all the others can stand for, if any."""
+    return next((c for c in written if all(may_be(other, c) for other in written)), None)

@@ -1,4 +1,4 @@
-"""A mix's price, bars and inhibitor. They are never stored, so no cell of theirs refuses a row."""
+"""A mix's price, bars and inhibitor. Only a price in two currencies refuses a row."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Floats, Mask, Objects, each_distinct, first_of, is_filled, tidy
-from ..currencies import currency_name, find_currency, may_be
+from ..currencies import common_currency, currency_name, find_currency
 from ..paths import constants
 from ..text import plain
 from ..vocabulary import SUPPLY_COLUMNS
@@ -98,22 +98,40 @@ def _price_unit(currency: str | None, volume: str | None) -> Unit | None:
 
 def _prices(sheet: Sheet) -> Arrays:
     prices, currencies = sheet.no_numbers(), sheet.no_text()
+    stated = each_distinct(read_text_column(sheet, *sheet.named("currency")), currency_name)
     for field in sheet.named("price_per_m3"):
-        numbers, own = _price_column(sheet, field)
+        numbers, written = _price_column(sheet, field)
         if (is_filled(prices) & is_filled(numbers)).any():
             sheet.notes.append(f"{field.label} is not used where an earlier column gives a price.")
-        currencies = np.where(is_filled(prices), currencies, own)
+        used = np.isnan(prices) & is_filled(numbers)
+        currencies = np.where(used, _one_currency(sheet, field, used, written, stated), currencies)
         prices = first_of(prices, numbers)
-    stated = each_distinct(read_text_column(sheet, *sheet.named("currency")), currency_name)
-    return {
-        "price_per_m3": prices,
-        "currency": np.where(is_filled(prices), first_of(stated, currencies), sheet.no_text()),
-    }
+    return {"price_per_m3": prices, "currency": currencies}
+
+
+def _one_currency(
+    sheet: Sheet, field: Field, used: Mask, written: Objects, stated: Objects
+) -> Objects:
+    """Return the currency on which a price's header, its cell and a currency column agree."""
+    above = find_currency(plain(field.header.unit.text))[0] if field.header.unit else None
+    named = [
+        [*dict.fromkeys(filter(None, (above, *own)))] for own in zip(written, stated, strict=True)
+    ]
+    agreed = np.array([common_currency(own) for own in named], dtype=object)
+    sheet.refuse(
+        used & ~is_filled(agreed) & np.array([*map(bool, named)], dtype=bool),
+        field,
+        lambda line: (
+            f"The price is given both in {' and in '.join(named[line])}.",
+            "Name one currency for it, in the header, the cell or a currency column.",
+        ),
+    )
+    return agreed
 
 
 def _price_column(sheet: Sheet, field: Field) -> tuple[Floats, Objects]:
-    """Return a column's prices of a m³ and their currencies. A cell outranks the header."""
-    currency, volume, _ = _price_parts(plain(field.header.unit.text) if field.header.unit else "")
+    """Return a column's prices of a m³ and the currencies that its cells name."""
+    _, volume, _ = _price_parts(plain(field.header.unit.text) if field.header.unit else "")
     in_yards = any(f.header.unit and f.header.unit.text == "lb/yd³" for f in sheet.fields)
     usual = "yd³" if in_yards else "m³"
 
@@ -128,7 +146,6 @@ def _price_column(sheet: Sheet, field: Field) -> tuple[Floats, Objects]:
             return np.nan, None
         if not (per or volume):
             sheet.supplied[f"the price of a {usual}"] = [field.label]
-        own = currency if not own or (currency and may_be(own, currency)) else own
         return number / PER_VOLUME[per or volume or usual][1], own
 
     found = each_distinct(field.column.cells, price)

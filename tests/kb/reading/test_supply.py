@@ -117,3 +117,22 @@ def test_they_change_nothing_that_is_stored(tmp_path):
     mixlife.add(plain.assign(**offered), db=db)
     assert len(before) == 2
     pd.testing.assert_frame_equal(mixlife.query(source="Plant", db=db), before)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Price (NOK/m3)": "$190"},
+        {"Price ($/m3)": "190 kr"},
+        {"Price (NOK/m3)": 190, "Currency": "USD"},
+        {"Price": "€190", "Currency": "GBP"},
+    ],
+)
+def test_a_price_in_two_currencies_is_refused(columns):
+    reading = read_table([MIX | columns, MIX | {"mix": "B"}])
+    (problem,) = reading.problem_lines()
+    assert "The price is given both in" in problem and reading.rows["mix"].tolist() == ["B"]
+
+
+def test_a_sign_and_its_code_are_one_currency():
+    assert read({"Price (kr/m3)": "1900 NOK", "Currency": "kr"})["currency"] == "NOK"
