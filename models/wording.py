@@ -466,6 +466,12 @@ _RECOMMENDATIONS: dict[str, str | Callable[..., str]] = {
     "the_requirement": "the requirement",
     "life_at_cover": "{years:g} years at {cover_mm:g} mm",
     "cheapest": "the cheapest",
+    "cheapest_built": "the cheapest to build",
+    "one": "one",
+    "same_cost": "{mix} costs the same.",
+    "same_cost_more_carbon": "{mix} costs the same, with more carbon.",
+    "same_carbon": "{mix} has the same carbon.",
+    "not_compared": "{mix} is not compared in cost, for want of a price for bars or inhibitor.",
     "least_carbon": "the lowest in carbon",
     "first_in_rank": "the best ranked",
     "test_rival": lambda mix, cheaper: (

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...kb.arrays import Floats, Objects
+from ...kb.arrays import Objects
 from ..reasons import Reason
 from ..verdicts.findings import Decision, Verdict
 from ..wording import word
@@ -54,9 +54,9 @@ def recommend(verdicts: Verdicts, names: Objects) -> Recommendation:
     if meeting:
         action, said = "use", _use(verdicts, names, meeting, promising)
     elif promising:
-        best, merit, _ = _preferred(verdicts, promising)
+        best, merit, peers = _preferred(verdicts, names, promising)
         why = Reason("promising_mix", mix=names[best], merit=merit, count=len(promising))
-        action, said = "test", [(best, why), *_next(verdicts.decisions[best], best)]
+        action, said = "test", [(best, why), *_next(verdicts.decisions[best], best), *peers]
     elif covered := [mix for mix in open_ if _only(verdicts.decisions[mix], _COVER_NEEDED)]:
         action, said = "set cover", _least_cover(verdicts, names, covered)
     elif any(Reason("give_site") in verdicts.decisions[mix].next_tests for mix in open_):
@@ -78,19 +78,49 @@ def recommend(verdicts: Verdicts, names: Objects) -> Recommendation:
 _Said = list[tuple[int, Reason]]
 
 
-def _preferred(verdicts: Verdicts, mixes: list[int]) -> tuple[int, Reason, Floats | None]:
-    """Return the best of ranked mixes, its merit and the measure, which all of them must have."""
+def _measure(verdicts: Verdicts, mixes: list[int]) -> str | None:
+    """Return what the mixes are compared by, which all of them must have."""
     measures = {"cheapest": verdicts.costs.per_m3, "least_carbon": verdicts.co2_kg_m3}
-    known = {code: x for code, x in measures.items() if not np.isnan(x[mixes]).any()}
-    if not known:
-        return mixes[0], Reason("first_in_rank"), None
-    best = min(mixes, key=lambda mix: [round(float(x[mix]), 6) for x in known.values()])
-    code = next(iter(known))
-    return best, Reason(code), known[code]
+    return next((code for code, x in measures.items() if not np.isnan(x[mixes]).any()), None)
+
+
+def _ratio(verdicts: Verdicts, measure: str, mix: int, other: int) -> float:
+    if measure == "cheapest":
+        return round(verdicts.costs.ratio(mix, other), 6)
+    return round(verdicts.co2_kg_m3[mix] / verdicts.co2_kg_m3[other], 6)
+
+
+def _preferred(verdicts: Verdicts, names: Objects, mixes: list[int]) -> tuple[int, Reason, _Said]:
+    """Return the best of ranked mixes, its merit, and any mix that it is not shown to beat."""
+    costs, measure = verdicts.costs, _measure(verdicts, mixes)
+    if not measure:
+        return mixes[0], Reason("first_in_rank"), []
+    carbon = np.nan_to_num(verdicts.co2_kg_m3.round(6), nan=np.inf)
+    if measure == "least_carbon":
+        order = sorted(mixes, key=lambda mix: (carbon[mix], costs.extras(mix)))
+    elif np.isnan(costs.built[mixes]).any():
+        order = sorted(mixes, key=lambda mix: (costs.extras(mix), costs.per_m3[mix], carbon[mix]))
+    else:
+        order = sorted(mixes, key=lambda mix: (round(costs.built[mix], 6), carbon[mix]))
+    best = order[0]
+    for mix in order:  # among those that have a price, dearer bars can still come out cheaper
+        best = mix if _ratio(verdicts, measure, mix, best) < 1 else best
+    ratios = {mix: _ratio(verdicts, measure, best, mix) for mix in order if mix != best}
+    if unpriced := [mix for mix in ratios if np.isnan(ratios[mix])]:
+        mix = min(unpriced, key=lambda mix: costs.per_m3[mix])
+        return best, Reason("one"), [(mix, Reason("not_compared", mix=names[mix]))]
+    if tied := [mix for mix in ratios if ratios[mix] >= 1]:
+        code = "same_cost" if measure == "cheapest" else "same_carbon"
+        if measure == "cheapest" and carbon[best] < carbon[tied[0]] < np.inf:
+            code = "same_cost_more_carbon"
+        return best, Reason("one"), [(tied[0], Reason(code, mix=names[tied[0]]))]
+    if measure == "cheapest" and len({*map(costs.extras, mixes)}) > 1:
+        return best, Reason("cheapest_built"), []
+    return best, Reason(measure), []
 
 
 def _use(verdicts: Verdicts, names: Objects, meeting: list[int], promising: list[int]) -> _Said:
-    best, merit, measure = _preferred(verdicts, meeting)
+    best, merit, peers = _preferred(verdicts, names, meeting)
     project, decision = verdicts.project, verdicts.decisions[best]
     met = Reason("the_requirement")
     if not np.isnan(verdicts.lives.beta[best]):
@@ -99,17 +129,18 @@ def _use(verdicts: Verdicts, names: Objects, meeting: list[int], promising: list
     said = [(best, Reason("use", mix=names[best], met=met, merit=merit, count=count, alone=alone))]
     if decision.next_tests:
         said.append((best, Reason("first", steps=decision.next_tests)))
+    said += peers
     over_life = verdicts.costs.life_cycle
     if cheaper := [mix for mix in meeting if over_life[mix] < 0.99 * over_life[best]]:
         rival = min(cheaper, key=lambda mix: over_life[mix])
         said.append((rival, Reason("less_over_life", mix=names[rival])))
-    if measure is not None:
-        better = [mix for mix in promising if measure[mix] < 0.995 * measure[best]]
-        if better := [mix for mix in better if verdicts.decisions[mix].next_tests]:
-            rival = min(better, key=lambda mix: measure[mix])
-            said.append(
-                (rival, Reason("test_rival", mix=names[rival], cheaper=merit.code == "cheapest"))
-            )
+    if measure := _measure(verdicts, meeting):
+        testable = (mix for mix in promising if verdicts.decisions[mix].next_tests)
+        ratios = {mix: _ratio(verdicts, measure, mix, best) for mix in testable}
+        if better := [mix for mix in ratios if ratios[mix] < 0.995]:
+            rival = min(better, key=lambda mix: ratios[mix])
+            why = Reason("test_rival", mix=names[rival], cheaper=measure == "cheapest")
+            said.append((rival, why))
     return said
 
 

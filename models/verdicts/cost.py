@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Floats, Mask, Objects, each_distinct, first_of, floats, is_filled, texts
-from ...kb.currencies import currency_name, may_be
+from ...kb.currencies import common_currency, currency_name, may_be
 from ...kb.mix.composition import SHARE_TOLERANCE
 from ...kb.vocabulary import BINDERS
 from ..life.life_cycle import first_cost, mean_repairs_worth
@@ -28,6 +28,10 @@ class Costs:
     ----------
     per_m3 : ndarray
         The mix's own price, or else the sum of its materials' prices.
+    built : ndarray
+        The first cost of a m², with its bars and its inhibitor.
+    bar, unpaid_l_m3 : ndarray
+        What `per_m3` leaves out: the kind of bar, and the inhibitor that is not in the price.
     life_cycle : ndarray
         The first cost of a m² and the mean worth of its repairs, by Life-365's method.
     currency : str or None
@@ -37,19 +41,45 @@ class Costs:
     """
 
     per_m3: Floats
+    built: Floats
+    bar: Objects
+    unpaid_l_m3: Floats
     life_cycle: Floats
     currency: str | None
     notes: list[tuple[Reason, ...]]
 
+    def extras(self, mix: int) -> tuple[int, float]:
+        """Order mixes by what `per_m3` leaves out, the plainest bars first."""
+        bar = self.bar[mix]
+        return BARS.index(bar) if bar in BARS else len(BARS), self.unpaid_l_m3[mix]
+
+    def ratio(self, mix: int, other: int) -> float:
+        """Return what one mix costs to build with, over another; NaN if that cannot be told.
+
+        It is 0 if the mix is known to cost less, but not by how much.
+        """
+        (bar, dose), (other_bar, other_dose) = self.extras(mix), self.extras(other)
+        concrete = self.per_m3[mix] / max(self.per_m3[other], 1e-9)
+        same_bars = self.bar[mix] == self.bar[other]
+        if same_bars and dose == other_dose:
+            return float(concrete)
+        if is_filled(self.built[[mix, other]]).all():
+            return float(self.built[mix] / self.built[other])
+        plainer = (same_bars or bar < other_bar < len(BARS)) and dose <= other_dose
+        return 0 if plainer and concrete <= 1 else np.nan
+
 
 def costs_of(mixes: pd.DataFrame, project: Project) -> Costs:
-    """Return the cost of a m³ of each mix. A price in another currency gives no cost."""
+    """Return the first costs of each mix. A price in another currency gives no cost.
+
+    A mix's quoted price is taken to include the inhibitor that the mix itself states.
+    """
     quoted, written = floats(mixes, "price_per_m3"), texts(mixes, "currency")
     named = sorted({*written} - {None})
     if own := project.get("currency"):
         currency: str | None = currency_name(str(own))
     else:
-        currency = next((c for c in named if all(may_be(other, c) for other in named)), None)
+        currency = common_currency(named)
     summed, notes = _of_materials(mixes, project)
     priced = is_filled(quoted)
     if priced.any():
@@ -64,7 +94,17 @@ def costs_of(mixes: pd.DataFrame, project: Project) -> Costs:
         foreign = priced & ((fits == 0) if own else (fits != 1))
         notes[foreign] = Reason("cost_other_currency", currency=currency)
         costs[foreign] = np.nan
-    return Costs(costs, np.full(len(mixes), np.nan), currency, [(n,) if n else () for n in notes])
+    protection = protection_of(mixes, project)
+    stated = is_filled(floats(mixes, "inhibitor_l_m3")) | is_filled(texts(mixes, "inhibitor"))
+    unpaid = np.where(stated & priced, 0, np.nan_to_num(protection.dose_l_m3))
+    built, life_cycle = np.full((2, len(mixes)), np.nan)
+    for bar in () if _rate_for_dollars(currency, project) else BARS:
+        rows = protection.bar == bar
+        if not (currency and may_be(currency, "USD")):
+            rows &= ~_in_dollars([f"price_{bar}_bar"], unpaid, project)
+        built[rows] = first_cost(costs[rows], bar, unpaid[rows], project)
+    said = [(note,) if note else () for note in notes]
+    return Costs(costs, built, protection.bar, unpaid, life_cycle, currency, said)
 
 
 def _of_materials(mixes: pd.DataFrame, project: Project) -> tuple[Floats, Objects]:
@@ -98,28 +138,23 @@ def _of_materials(mixes: pd.DataFrame, project: Project) -> tuple[Floats, Object
 def over_the_life(
     costs: Costs, mixes: pd.DataFrame, groups: Sequence[MixGroup], has_life: Mask, project: Project
 ) -> Costs:
-    """Add the life-cycle cost of the mixes that have both a cost and a life in chloride.
-
-    A mix's quoted price is taken to include the inhibitor that the mix itself states.
-    """
+    """Add the life-cycle cost of the mixes that have both a cost and a life in chloride."""
     protection, notes = protection_of(mixes, project), list(costs.notes)
     wanted, life_cycle = has_life & is_filled(costs.per_m3), np.full(len(mixes), np.nan)
-    stated = is_filled(floats(mixes, "inhibitor_l_m3")) | is_filled(texts(mixes, "inhibitor"))
-    quoted = stated & is_filled(floats(mixes, "price_per_m3"))
-    unpaid = np.where(quoted, 0, np.nan_to_num(protection.dose_l_m3))
+    built, unpaid = costs.built.copy(), costs.unpaid_l_m3
 
     def note(rows: Mask, reason: Reason) -> None:
         for mix in np.flatnonzero(rows):
             notes[mix] += (reason,)
 
-    if costs.currency == "USD" and project.get("exchange_rate") not in (None, 1):
+    if _rate_for_dollars(costs.currency, project):
         note(wanted, Reason("cost_rate_for_dollars"))
         return replace(costs, notes=notes)
     note(wanted & (unpaid > 0), Reason("cost_without_inhibitor"))
     note(wanted & ~np.isin(protection.bar, BARS), Reason("cost_bar_unknown"))
     for bar in BARS:
         rows = wanted & (protection.bar == bar)
-        in_dollars = rows & _in_dollars(bar, unpaid, project)
+        in_dollars = rows & _in_dollars([f"price_{bar}_bar", "price_repair"], unpaid, project)
         if costs.currency is None:
             note(in_dollars, Reason("cost_taken_as_dollars"))
         elif not may_be(costs.currency, "USD"):
@@ -127,15 +162,19 @@ def over_the_life(
             rows &= ~in_dollars
         if rows.any():
             years = protection.propagation_years[rows][0]
-            built = first_cost(costs.per_m3[rows], bar, unpaid[rows], project)
-            life_cycle[rows] = built + mean_repairs_worth(groups, rows, years, project)
+            built[rows] = first_cost(costs.per_m3[rows], bar, unpaid[rows], project)
+            life_cycle[rows] = built[rows] + mean_repairs_worth(groups, rows, years, project)
             if bar != "black" and not project.confirmed(f"propagation_{bar}_years"):
                 note(rows, Reason("cost_propagation", years=years))
-    return replace(costs, life_cycle=life_cycle, notes=notes)
+    return replace(costs, built=built, life_cycle=life_cycle, notes=notes)
 
 
-def _in_dollars(bar: str, unpaid_l_m3: Floats, project: Project) -> Mask:
+def _rate_for_dollars(currency: str | None, project: Project) -> bool:
+    return currency == "USD" and project.get("exchange_rate") not in (None, 1)
+
+
+def _in_dollars(prices: list[str], unpaid_l_m3: Floats, project: Project) -> Mask:
     """Say for which mixes one of Life-365's prices would stand unconverted."""
-    defaults = {f"price_{bar}_bar", "price_repair", "price_inhibitor"} - {*project.settings}
+    defaults = {*prices, "price_inhibitor"} - {*project.settings}
     used = bool(defaults - {"price_inhibitor"}) | (bool(defaults) & (unpaid_l_m3 > 0))
     return used & (project.get("exchange_rate") is None)

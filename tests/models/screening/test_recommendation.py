@@ -88,3 +88,36 @@ def test_the_same_recommendation_can_be_worded_in_inches():
     with printed_in("us"):
         assert str(advice) == "Use A. It meets 100 years at 3 in."
     assert str(advice) == "Use A. It meets 100 years at 76.2 mm."
+
+
+@pytest.mark.parametrize(
+    ("currency", "price", "bar", "best", "words"),
+    [
+        ("USD", 200, "stainless", "plain", "the cheapest to build of the 2"),
+        ("USD", 150, "stainless", "plain", "the cheapest to build of the 2"),
+        ("USD", 150, "epoxy", "other", "the cheapest to build of the 2"),  # the bars add 31 $/m³
+        ("NOK", 200, "stainless", "plain", "the cheapest to build of the 2"),
+        ("NOK", 150, "stainless", "plain", "one of the 2 that do. other is not compared in cost"),
+        ("USD", 150, "GFRP", "plain", "one of the 2 that do. other is not compared in cost"),
+        ("USD", 200, "black", "plain", "one of the 2 that do. other costs the same, with more"),
+    ],
+)
+def test_the_cheapest_counts_the_bars_and_is_no_tie(currency, price, bar, best, words):
+    mixes = [
+        mix("other", 3, 460, price_per_m3=price, currency=currency, bar=bar),
+        mix("plain", 4, price_per_m3=200, currency=currency),
+    ]
+    for requirement in (PIER, {"max_dnssm": 5}):  # with a life-cycle cost, and without
+        advice = screen(mixes, **requirement).recommendation
+        assert advice.mix == best and words in str(advice)
+
+
+def test_an_inhibitor_outside_the_price_counts_and_so_do_the_bars_of_a_rival():
+    dollars = {"currency": "USD", "price_per_m3": 190}
+    mixes = [
+        mix("dosed", 4, **dollars),  # the project's 20 L/m³ add 30 $/m³
+        mix("plain", 4, **dollars | {"price_per_m3": 200, "inhibitor": "none"}),
+        mix("untested", **dollars, bar="stainless"),
+    ]
+    advice = screen(mixes, **PIER, inhibitor="calcium nitrite", inhibitor_l_m3=20).recommendation
+    assert advice.mix == "plain" and "untested" not in str(advice)
