@@ -165,11 +165,8 @@ def _give_site() -> str:
 
 def _limits_only(doubt: Reason | None) -> str:
     why = word(doubt)
-    return (
-        f"Carbonation: limits only, as {why[0].lower()}{why[1:]}"
-        if why
-        else "Carbonation: limits only"
-    )
+    cause = f"{why[0].lower()}{why[1:]}" if why else "no depth was measured"
+    return f"Carbonation is checked only by the limits on the mix, as {cause}"
 
 
 _PREDICTIONS: dict[str, str | Callable[..., str]] = {

@@ -70,6 +70,12 @@ def ranges(
     }
 
 
+def _year_ticks(last: float) -> list[float]:
+    """Return round years, and the last with room for its label."""
+    step = next((step for step in (1, 2, 5, 10, 25, 50) if last <= 6 * step), 100)
+    return [*range(0, math.ceil(last - step / 2), step), last]
+
+
 def curves(found: Screening, mixes: Integers) -> dict[str, Any] | None:
     """Place the reliability of some mixes, with β from −1 to 4, on axes from 0 to 1."""
     verdicts = found.verdicts
@@ -91,7 +97,7 @@ def curves(found: Screening, mixes: Integers) -> dict[str, Any] | None:
             for label, points in zip(labels, lines.values(), strict=True)
         ],
         "height": height,
-        "years": [(f"{last * share:g}", share) for share in (0, 0.25, 0.5, 0.75, 1)],
+        "years": [(f"{year:g}", round(year / last, 4)) for year in _year_ticks(last)],
         "betas": [(str(beta).replace("-", "−"), (beta + 1) / 5) for beta in range(-1, 5)],
         "target": (f"{target:g}", (target + 1) / 5),
     }

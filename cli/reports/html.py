@@ -142,12 +142,13 @@ def _first_rows(found: Screening) -> int:
     """How many mixes the first page has room for. Long names and reasons take several lines."""
     table = _leading_block(found, MAX_CURVES).table
     assert table is not None
-    names, whys = (table.iloc[:, end].str.len() for end in (0, -1))
-    width = min(names.max(), 20)
-    room = 84 - width - 6 * (table.shape[1] - 2)
+    folding = [name for name in ("Mix", "Supplier") if name in table]
+    sizes = [table[name].str.len() for name in (*folding, table.columns[-1])]
+    widths = [min(size.max(), most) for size, most in zip(sizes[:-1], (20, 12), strict=False)]
+    widths.append(max(84 - sum(widths) - 6 * (table.shape[1] - len(sizes)), 10))
     lines = (
-        max(math.ceil(name / width), math.ceil(why / room))
-        for name, why in zip(names, whys, strict=True)
+        max(math.ceil(size / width) for size, width in zip(row, widths, strict=True))
+        for row in zip(*sizes, strict=True)
     )
     return max(sum(total <= _FIRST_LINES for total in accumulate(lines)), 3)
 

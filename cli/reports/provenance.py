@@ -33,7 +33,7 @@ def inputs_block(found: Screening, limit: int) -> Block:
     mixes = found.assessment.mixes.assign(mix=found.assessment.names).head(limit)
     results = dict(list(found.results[found.results["number"] < limit].groupby("number")))
     for number, mix in enumerate(mixes.to_dict("records")):
-        parts = [str(mix[name]) for name in MIX_TEXT if pd.notna(mix[name])]
+        parts = [str(mix[name]) for name in ("supplier", *MIX_TEXT) if pd.notna(mix[name])]
         # A share is left out where the mass is known.
         given = [name for name in MIX_QUANTITIES if mix[name] > 0]
         masses = {name.replace("_kg_m3", "_pct") for name in given if name.endswith("_kg_m3")}

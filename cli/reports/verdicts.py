@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ...kb.arrays import Integers
+from ...kb.arrays import Floats, Integers, texts
 from ...models.assessment import Assessment
 from ...models.life.project import MAX_COVER_MM, Project
 from ...models.printed_units import amount, converted, figure, unit_name
@@ -43,13 +43,17 @@ def leading(found: Screening, limit: int) -> Integers:
 def answer_block(found: Screening, limit: int, width: int | None = None) -> Block:
     """Return the recommendation, a row for each of the `leading` mixes, and their warnings.
 
-    `width` is that of a terminal.
+    `width` is that of a terminal, which has no room for a column of suppliers.
     """
     assert found.verdicts
     verdicts, names, best = found.verdicts, found.assessment.names, leading(found, limit)
     table = pd.DataFrame(_answer_row(verdicts, mix, names[mix]) for mix in best)
+    table.insert(5, "Cost", _prices(converted(verdicts.costs.per_m3[best], "per m³")))
+    if width is None:
+        suppliers = texts(found.assessment.mixes, "supplier")[best]
+        table.insert(1, "Supplier", [name or "–" for name in suppliers])
     table = table.loc[:, (table != "–").any()]
-    right = [name for name in table if name not in ("Mix", "Verdict")]
+    right = [name for name in table if name not in ("Mix", "Supplier", "Verdict")]
     why = [_why(verdicts.decisions[mix], verdicts.project) for mix in best]
     doubts = verdicts.project.doubts()
     lines = remarks(names[best], (_warnings(verdicts, mix, doubts) for mix in best))
@@ -74,7 +78,6 @@ def _answer_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
         "Life": _marked(mark, years_text(verdicts.lives.life_at_target[mix])),
         "Cover\nneeded": _marked(mark, _cover_needed(verdicts, mix)),
         "CO₂e": "–" if np.isnan(carbon) else figure(carbon, "kg/m³", ".0f"),
-        "Cost": _money(converted(costs.per_m3[mix], "per m³")),
         "Life\ncost": _money(converted(costs.life_cycle[mix], "per m²")),
     }
 
@@ -85,6 +88,12 @@ def _marked(mark: str, text: str) -> str:
 
 def _verdict(decision: Decision) -> str:
     return f"{decision.verdict!s} *" if decision.unconfirmed else str(decision.verdict)
+
+
+def _prices(values: Floats) -> list[str]:
+    """Write prices as they were quoted: all to the cent, unless all are whole."""
+    decimals = 2 if (values.round(2) % 1 > 0).any() else 0
+    return ["–" if math.isnan(value) else f"{value:,.{decimals}f}" for value in values]
 
 
 def _money(value: float) -> str:
@@ -115,7 +124,9 @@ def _why(decision: Decision, project: Project) -> str:
 def _brief(reason: Reason, project: Project) -> str:
     figures = reason.figures
     if reason.code == "on_dnssm":
-        return f"measured at {figures['dnssm'].figures['age_days']:g} d"
+        result = figures["dnssm"]
+        test = "Dnssm" if result.code == "dnssm" else "bulk diffusion"
+        return f"{test} measured at {result.figures['age_days']:g} d"
     if reason.code == "needs_cover" and project.cover_mm:
         short = (
             f"{amount(max(figures['cover_mm'] - project.cover_mm, 1), 'mm', '.0f')} of cover short"
@@ -136,14 +147,14 @@ def _brief(reason: Reason, project: Project) -> str:
 
 
 def _warnings(verdicts: Verdicts, mix: int, said: list[Reason]) -> list[str]:
-    texts, notes = [], verdicts.decisions[mix].notes
+    lines, notes = [], verdicts.decisions[mix].notes
     for note in (note for note in notes if note.code not in _WORKING and note not in said):
         ranged = note.code == "exponents_range"
-        texts.append("w/c is outside the range of fib's ageing exponents" if ranged else word(note))
+        lines.append("w/c is outside the range of fib's ageing exponents" if ranged else word(note))
     if carbon := verdicts.co2_notes[mix]:
         parts = carbon.figures.values() if carbon.code == "two_notes" else [carbon]
-        texts += [f"CO₂e: {word(part)}" for part in parts]
-    return [*map(sentence, texts), *map(word, verdicts.costs.notes[mix])]
+        lines += [f"CO₂e: {word(part)}" for part in parts]
+    return [*map(sentence, lines), *map(word, verdicts.costs.notes[mix])]
 
 
 def _legend(verdicts: Verdicts, columns: Iterable[str]) -> list[str]:
@@ -155,16 +166,18 @@ def _legend(verdicts: Verdicts, columns: Iterable[str]) -> list[str]:
         "Cover\nneeded": "Cover is a mean" + ("." if "Life" in columns else f", for {target}."),
         "CO₂e": f"CO₂e: {unit_name('kg/m³')}.",
         "Cost": f"Cost: {currency}{unit_name('per m³')}.",
-        "Life\ncost": f"Life cost: {currency}{unit_name('per m²')}, with repairs.",
+        "Life\ncost": f"Life cost: {currency}{unit_name('per m²')} to build a member "
+        f"{amount(project.value('thickness_mm'), 'mm')} thick and repair it for "
+        f"{project.value('study_years'):g} years.",
     }
-    texts = [meanings[name] for name in columns if name in meanings]
+    lines = [meanings[name] for name in columns if name in meanings]
     if verdicts.lives.predicted.any():
-        texts.append("~ rests on a prediction.")
+        lines.append("~ rests on a prediction.")
     if (least := project.least_cover_mm) and (nominal := project.nominal_cover_mm):
-        texts.append(
+        lines.append(
             f"The code's least cover is {amount(least, 'mm')}, or {amount(nominal, 'mm')} nominal."
         )
-    return texts
+    return lines
 
 
 def _unconfirmed(verdicts: Verdicts, mixes: Integers) -> str:
@@ -192,13 +205,13 @@ def working_block(verdicts: Verdicts, found: Assessment, limit: int) -> Block:
 
 def _explanation(verdicts: Verdicts, mix: int, names: np.ndarray) -> str:
     said, tied = in_words(verdicts.decisions[mix]), ", ".join(names[verdicts.ties[mix]])
-    texts = (
+    lines = (
         said["reason"],
         said["next_test"] and f"Next: {said['next_test']}",
         tied and f"Cannot be separated from {tied}",
         said["notes"],
     )
-    return " ".join(f"{text.rstrip('.')}." for text in texts if text)
+    return " ".join(f"{text.rstrip('.')}." for text in lines if text)
 
 
 def _working_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:

@@ -377,6 +377,10 @@ class Project:
                 shown = f"{text} {entry['unit']}".strip()
                 if replaced(entry["unit"]):
                     shown = _in_printed_unit(self.variable(name), entry["unit"])
+                if name.startswith("price_") and entry["group"] == "life_cycle" and not own:
+                    shown = f"US$ {shown}"
+                    if rate := self.get("exchange_rate"):
+                        shown += f", times the exchange rate of {rate:g}"
                 confirmed = own or (entry["confirmed"] and name not in recalled)
                 rows.append((name, entry["label"], shown, source, confirmed, own))
         columns = ["name", "assumption", "value", "source", "confirmed", "set_by_user"]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ...kb.arrays import floats
+from ...kb.arrays import floats, texts
 from ...kb.messages import MixlifeError
 from ...kb.mix.conditions import at_28_days
 from ...kb.paths import SEEDS, PathLike
@@ -100,7 +100,8 @@ class Screening:
             return None
         from .recommendation import recommend
 
-        return recommend(self.verdicts, self.assessment.names)
+        suppliers = texts(self.assessment.mixes, "supplier")
+        return recommend(self.verdicts, self.assessment.names, suppliers)
 
     @cached_property
     def runs(self) -> list[Run]:

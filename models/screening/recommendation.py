@@ -45,8 +45,9 @@ class Recommendation:
         return f"Recommendation({self.action!r}, {self.mix!r}, {str(self)!r})"
 
 
-def recommend(verdicts: Verdicts, names: Objects) -> Recommendation:
+def recommend(verdicts: Verdicts, mix_names: Objects, suppliers: Objects) -> Recommendation:
     """Prefer the cheapest mix that meets, or the lowest in carbon. If none does, say what would."""
+    names = np.array([*map(_with_supplier, mix_names, suppliers)], dtype=object)
     order = verdicts.order.tolist()
     meeting, promising, open_, failing = (
         [mix for mix in order if verdicts.decisions[mix].verdict == verdict] for verdict in Verdict
@@ -71,7 +72,11 @@ def recommend(verdicts: Verdicts, names: Objects) -> Recommendation:
     if action in ("test", "raise cover"):
         parts = (Reason("none_meets", yet=bool(promising or open_)), *parts)
     reason = Reason("sentences", parts=parts)
-    return Recommendation(action, names[mixes[0]], reason, tuple(dict.fromkeys(mixes)))
+    return Recommendation(action, mix_names[mixes[0]], reason, tuple(dict.fromkeys(mixes)))
+
+
+def _with_supplier(name: str, supplier: str | None) -> str:
+    return f"{name} ({supplier})" if supplier and f"({supplier})" not in name else name
 
 
 #: Sentences, each with the position of the mix that it is about.

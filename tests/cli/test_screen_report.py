@@ -120,3 +120,21 @@ def test_us_units_give_back_the_files_own_figures_and_leave_csv_alone(run, tmp_p
         run("screen", *deck, "--units", name, "--format", "csv").stdout for name in ("si", "us")
     )
     assert si == us
+
+
+def test_a_priced_offer_reads_on_its_own(run, tmp_path):
+    (tmp_path / "m.csv").write_text(
+        "Supplier,mix,w_b,binder_kg_m3,fly_ash_pct,dnssm,age_days,Price (£/m3)\n"
+        "Quay & Co,A,0.36,420,22,4,28,£142.50\nAtlas,B,0.36,420,22,30,28,131\n",
+        "utf-8",
+    )
+    (tmp_path / "p.toml").write_text("exchange_rate = 0.79\nthickness_mm = 300")
+    asked = (*PIER, "--life", 75, "--exposure", "XC4", "--project", tmp_path / "p.toml")
+    printed, page = written(run, tmp_path, tmp_path / "m.csv", *asked)
+    first = " ".join(text_of(first_page(page)).split())
+    for text in (printed, first):
+        assert "Use A (Quay & Co)." in text and "142.50" in text and "131.00" in text
+        assert "300 mm thick and repair it for 150 years" in text
+        assert "Dnssm measured at 28 d" in text and "as no depth was measured" in text
+    assert "B Atlas fails" in first and " 0 25 50 75 " in first
+    assert "US$ 400 per m² repaired, times the exchange rate of 0.79" in page
