@@ -12,8 +12,8 @@ import pandas as pd
 from ...kb.cements import parse_cement
 from ...kb.vocabulary import ADDITIONS, MIX_QUANTITIES
 from ...models.design import Design
-from ...models.design.aims import CARBONATION_TEST
-from ...models.design.obstacles import requirement_names
+from ...models.design.aims import CARBONATION_TEST, carbonation_target, on_median_front, with_site
+from ...models.design.obstacles import requirement_names, scaling_caps
 from ...models.life.project import StrengthClass
 from ...models.printed_units import amount, figure, replaced, unit_name
 from ...models.verdicts.findings import material_name
@@ -61,11 +61,35 @@ def _answer(design: Design) -> list[str]:
             " These count additions by k-value. If your national rules count them whole, set "
             'additions = "in full" in a project file.'
         )
+    lines += _assumed(design)
     if len(design.proven):
         name, carbon = design.proven.iloc[0]
         having = f", with {_carbon(carbon)}" if carbon > 0 else ""
         lines.append(f"Your own mix {name} meets the requirement already{having}.")
     return lines
+
+
+def _assumed(design: Design) -> list[str]:
+    """Say which aims are mixlife's own, and no part of the standard."""
+    project, said = design.project, []
+    if on_median_front(project):
+        site = with_site(project)
+        said.append(
+            f"Steel is assumed hardly to corrode in {'/'.join(project.column('trial_front'))}, so "
+            "only the median carbonation front is kept within the cover "
+            f"({amount(site.site('cover_mm'), 'mm')}, for {site.life_years:g} years), and no "
+            "carbonation test is asked for. A measured depth would still be screened at β "
+            f"{project.value('target_beta'):g}."
+        )
+    if salted := "/".join(project.limit("trial_additions_as")):
+        caps = f"the caps that ACI 318 sets for F3: {scaling_caps()}"
+        said.append(
+            f"Against scaling in {salted}, the additions keep within {caps}. These are borrowed, "
+            "and your national rules may allow more."
+            if "scaling" in set(design.limits["requirement"])
+            else f"Test the trials for scaling in {salted}: they may exceed {caps}."
+        )
+    return said
 
 
 def _carbon(kg_m3: float) -> str:
@@ -152,7 +176,7 @@ def _recipes(design: Design) -> Block:
         add("Dnssm", "dnssm", "~{:.1f}".format)
         add_range("  90 % range ", "dnssm", _short)
         add("  must be at most", "dnssm_needed", _limit)
-    target = project.value("target_beta")
+    target = carbonation_target(project)
     add("Carbonation β", "carbonation_beta", lambda beta: f"~{beta_text(beta, target)}")
 
     names = list(mixes["mix"])
@@ -174,10 +198,8 @@ def _notes(design: Design, chloride: bool) -> list[str]:
     said = ["~ marks a predicted median."]
     if chloride:
         said.append("Dnssm is the NT Build 492 migration coefficient, in 10⁻¹² m²/s.")
-    if first["carbonation_beta"] > 0:
-        said.append(
-            f"β is the reliability index, whose target is {project.value('target_beta'):g}."
-        )
+    if pd.notna(first["carbonation_beta"]):
+        said.append(f"β is the reliability index, whose target is {carbonation_target(project):g}.")
     said.append("Workability is not modelled: adjust the superplasticizer in the trial.")
     labels = {"dnssm": "Dnssm", "strength": "strength"}
     notes = [" ".join(said)]
@@ -200,6 +222,7 @@ def _limits(design: Design) -> Block:
     ]
     headers = ["Requirement", "Candidates that meet it", "CO₂e without it"]
     note = f"Of {design.tried:,} candidates inside the data, {design.promising:,} meet them all."
+    note += " The CO₂e is the least with no more binder than T1 has."
     return Block(
         "What holds the carbon up", pd.DataFrame(rows, columns=headers), headers[1:], [note]
     )

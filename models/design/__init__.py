@@ -18,10 +18,10 @@ from ..screening.table import in_words
 from ..verdicts.findings import Decision, Verdict
 from ..verdicts.judging import assumptions, judge
 from ..wording import sentence, word
-from .aims import aims_met, carbonation_depth_needed, figures_of, with_site
+from .aims import aims_met, carbonation_depth_needed, figures_of, on_median_front, with_site
 from .candidates import candidates
 from .choice import Choice, ordinary
-from .obstacles import ordinary_cover, why_none
+from .obstacles import ordinary_cover, scaling_caps, why_none
 from .plant import plant_of
 
 _PROPERTIES = ("dnssm", "strength", "carbonation_depth")
@@ -44,7 +44,7 @@ class Design:
         How many candidates lay inside the data, and how many of those met every aim.
     limits : DataFrame
         What holds the carbon up: each ``requirement``, the number of ``candidates`` that meet it,
-        and ``co2_without``, the carbon of the first trial if it were dropped.
+        and ``co2_without``, the least carbon, with no more binder, if it were dropped.
     calibrated_on : dict
         For "dnssm" and "strength", the plant's results that calibrate it; "" if none do.
     assumptions : DataFrame
@@ -58,7 +58,7 @@ class Design:
     ordinary_cover_mm : float
         The cover at which an ordinary mix would do; NaN unless a life is all that forces more.
     carbonation_depth_needed : float
-        The greatest depth by EN 12390-12 that holds, in mm; NaN without an XC class.
+        The greatest depth by EN 12390-12 that holds, in mm; NaN in XC1, or with no XC class.
     proven : DataFrame
         ``mix`` and ``co2_kg_m3`` of those mixes in the plant's table that meet every aim already.
     """
@@ -103,7 +103,8 @@ def design(
     The first trial's median strength reaches the class plus its margin, and its median Dnssm the
     class or the life. Where the project sets a ``probability``, each is met with that chance
     instead. Every trial keeps to the prescriptive limits and, in an XC class, holds against
-    carbonation on its predicted depth. Workability is not modelled.
+    carbonation on its predicted depth: in XC1, with its median front. Under XF2 and XF4 the
+    additions keep within ACI 318's caps for F3. Workability is not modelled.
 
     Parameters
     ----------
@@ -158,24 +159,27 @@ def design(
     )
     if not inside.any():
         raise MixlifeError("The records hold too few mixes like those that this cement gives.")
+    if "scaling" in met and choice.shortlist().empty:  # borrowed caps refuse no project
+        met = met.drop(columns="scaling")
+        choice = replace(choice, met=met.loc[recipes.index])
     shortlist = choice.shortlist()
-    forced_by = [] if ordinary(shortlist.head(1)).any() else choice.obstacles()
-    cover = ordinary_cover(choice, forced_by, found, project)
+    rich = not ordinary(shortlist).any()
+    cover = ordinary_cover(choice, choice.obstacles, found, project) if rich else np.nan
     if shortlist.empty:
-        raise MixlifeError(why_none(forced_by, cover, project))
+        raise MixlifeError(why_none(choice.obstacles, cover, project))
+    if "scaling" not in met and project.limit("trial_additions_as"):
+        notify(
+            f"No mix within ACI 318's caps on additions ({scaling_caps()}) meets this "
+            "requirement, so the trials may scale under de-icing salt. Test them for it."
+        )
 
-    governed_by = choice.governing()
-    if not ordinary(shortlist).any() and not set(governed_by) & set(forced_by):
-        forced_by = [*governed_by, *forced_by]  # the one picks the binder, the other its w/b
     trade_offs = choice.trials()
     chosen = trade_offs.index
     recipes = recipes.loc[chosen].assign(mix=[f"T{n + 1}" for n in range(len(chosen))])
     recipes = recipes.drop(columns=[c for c in recipes.filter(like="_kg") if not recipes[c].any()])
     said = pd.DataFrame([in_words(_for_a_trial(verdicts.decisions[m])) for m in chosen], chosen)
-    limits = [
-        (name, choice.met[name][inside].sum(), choice.shortlist([name])["co2_kg_m3"].min())
-        for name in met
-    ]
+    limits = [(name, choice.met[name][inside].sum(), choice.carbon_without(name)) for name in met]
+    tested = "carbonation" in met and not on_median_front(project)
     meets = met.all(axis=1) & np.array([d.verdict == Verdict.MEETS for d in verdicts.decisions])
     proven = pd.DataFrame({"mix": found.names, "co2_kg_m3": verdicts.co2_kg_m3})[meets]
     return Design(
@@ -187,10 +191,10 @@ def design(
         {n: word(getattr(found, n).predicted.calibrated_on[chosen[0]]) for n in _PROPERTIES[:2]},
         _assumptions(project, habits, recipes),
         project,
-        governed_by,
-        forced_by,
+        choice.governing(),
+        choice.forcing() if rich else [],
         cover,
-        carbonation_depth_needed(project) if "carbonation" in met else np.nan,
+        carbonation_depth_needed(project) if tested else np.nan,
         proven[proven.index >= len(kinds)].sort_values("co2_kg_m3", ignore_index=True),
     )
 

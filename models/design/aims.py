@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...kb.arrays import Floats
+from ...kb.arrays import Floats, Mask
 from ...kb.vocabulary import AIR_CO2_PCT
 from ..assessment import CARBONATION_YEARS, Assessment
 from ..life import Project
@@ -13,6 +13,7 @@ from ..life.carbonation import carbonation_groups
 from ..life.chloride import chloride_groups
 from ..life.project import StrengthClass
 from ..life.reliability import MixGroup, outcomes_of
+from ..verdicts.binder_limits import check_binders
 from ..verdicts.findings import Verdict
 from ..verdicts.judging import Verdicts
 from ..verdicts.lifetime import chloride_evidence
@@ -29,6 +30,21 @@ def with_site(project: Project) -> Project:
     """Fill in a missing life with 50 years, and a missing cover with Eurocode 2's nominal one."""
     project = replace(project, life_years=project.life_years or _USUAL_LIFE_YEARS)
     return replace(project, cover_mm=project.cover_mm or project.nominal_cover_mm)
+
+
+def on_median_front(project: Project) -> bool:
+    """Whether only the median carbonation front must stay within the cover, as in XC1.
+
+    Steel hardly corrodes there once the front arrives. A project's own target β still holds.
+    """
+    classes = {name for name, carbonates in project.column("carbonation").items() if carbonates}
+    lenient = bool(classes) and classes <= set(project.column("trial_front"))
+    return lenient and "target_beta" not in project.settings
+
+
+def carbonation_target(project: Project) -> float:
+    """Return the β that the trials must reach against carbonation."""
+    return 0.0 if on_median_front(project) else project.value("target_beta")
 
 
 def figures_of(found: Assessment, verdicts: Verdicts) -> pd.DataFrame:
@@ -77,7 +93,7 @@ def aims_met(figures: pd.DataFrame, found: Assessment, verdicts: Verdicts) -> pd
         on_median = figures["dnssm"] <= verdicts.lives.dnssm_needed
         met["life"] = figures["beta"] >= target if chance else on_median
     if "carbonation" in project.mechanisms:
-        met["carbonation"] = figures["carbonation_beta"] >= target
+        met["carbonation"] = figures["carbonation_beta"] >= carbonation_target(project)
     if project.dnssm_limit:
         met["class"] = figures["dnssm"].notna() & (figures["class_chance"] >= (chance or 0.5))
     if project.least_strength:
@@ -87,8 +103,22 @@ def aims_met(figures: pd.DataFrame, found: Assessment, verdicts: Verdicts) -> pd
         broken |= counted.cement_kg_m3 < project.value("min_cement_kg_m3") - 1e-9
         broken |= counted.without_fume_kg_m3 < least_beside_fume(project)
         findings = check_limits(found.mixes, counted, project)
-        met["limits"] = ~broken & np.array([each.verdict == Verdict.MEETS for each in findings])
+        meets = np.array([each.verdict == Verdict.MEETS for each in findings])
+        permitted = _binder_permitted(found.mixes, project)
+        met["limits"] = ~broken & (meets | ~permitted)
+        if not permitted.all():
+            met["binder"] = permitted
+    if borrowed := set(project.limit("trial_additions_as").values()):
+        met["scaling"] = _binder_permitted(found.mixes, Project(",".join(borrowed)))
     return met
+
+
+def _binder_permitted(mixes: pd.DataFrame, project: Project) -> Mask:
+    """Say which binders plainly keep to the classes' caps on additions and kinds of cement."""
+    permitted = np.ones(len(mixes), dtype=bool)
+    for mix, findings in check_binders(mixes, project).items():
+        permitted[mix] = all(each.verdict == Verdict.MEETS for each in findings)
+    return permitted
 
 
 def covers_needed(found: Assessment, project: Project) -> pd.DataFrame:
@@ -101,7 +131,8 @@ def covers_needed(found: Assessment, project: Project) -> pd.DataFrame:
             start = replace(start, ln_sd=0 * start.ln_sd)
         groups["life"] = chloride_groups(project, replace(evidence, start=start))
     if "carbonation" in project.mechanisms:
-        groups["carbonation"] = _carbonation(found, project)
+        aimed = Project.read(project, target_beta=carbonation_target(project))
+        groups["carbonation"] = _carbonation(found, aimed)
     return pd.DataFrame(
         {name: outcomes_of(each, len(found))["cover_needed_mm"] for name, each in groups.items()}
     )

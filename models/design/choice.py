@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from ..verdicts.findings import material_name
 #: The wetter and the drier trial lie up to so many hundredths of w/b from the first.
 _BRACKET, _LEAST_BRACKET = 4, 2
 #: A trial's results need not show these, so the wetter trial must meet them too.
-_OF_EVERY_TRIAL = ("limits", "carbonation")
+_OF_EVERY_TRIAL = ("limits", "binder", "scaling", "carbonation")
 #: A first trial has more binder, or a lower w/b, only if a requirement forces it.
 ORDINARY_BINDER_KG_M3, ORDINARY_W_B = 420, 0.38
 _MOST_MIXES = 6
@@ -69,21 +70,30 @@ class Choice:
     def shortlist(self, ignored: Iterable[str] = ()) -> pd.DataFrame:
         """Return those of `leanest` that buy no carbon with binder. The first is the first trial.
 
-        A special binder counts only where no usual one gives an ordinary mix, and it saves much
-        binder. At a plant it counts only where the plant's own materials cannot do it at all.
+        A special binder counts only where the leanest usual mix is not ordinary, and has much more
+        binder than it or than an ordinary one. At a plant it counts only where the plant's own
+        materials cannot do it at all. Where no mix is ordinary, the leanest comes first.
         """
         best = self.leanest(ignored)
         binder, usual = best["binder_kg_m3"], best["usual"]
-        enough = ordinary(best[usual]).any() or binder[usual].min() <= self.extra * binder.min()
+        near = self.extra * min(binder.min(), ORDINARY_BINDER_KG_M3)
+        enough = ordinary(best[usual]).any() or binder[usual].min() <= near
         if usual.any() and (enough or self.plant_binder):
             best = best[usual]
         most = max(self.extra * best["binder_kg_m3"].min(), self.plant_binder or 0)
         best = best[best["binder_kg_m3"] <= most]
-        return best[ordinary(best)] if ordinary(best).any() else best
+        if ordinary(best).any():
+            return best[ordinary(best)]
+        return best.sort_values("binder_kg_m3", kind="stable")
+
+    @cached_property
+    def first(self) -> "pd.Series[Any]":
+        """The first trial."""
+        return self.shortlist().iloc[0]
 
     def trials(self) -> pd.Series:
         """Return why each trial is listed, by its position: the first, its bracket, and others."""
-        first = self.shortlist().iloc[0]
+        first = self.first
         at = int(str(first.name))
         permitted = self.met.filter(_OF_EVERY_TRIAL).all(axis=1) & self.mixes["sound"]
         kin = self.mixes.index[permitted & (self.mixes["family"] == first["family"])]
@@ -109,15 +119,32 @@ class Choice:
 
     def governing(self) -> list[str]:
         """Return the requirements that keep the first trial from being any leaner."""
-        at = self.shortlist().index[0]
+        at = int(str(self.first.name))
         if self.mixes["family"].get(at + _LEAST_BRACKET + 1) != self.mixes["family"][at]:
             return []  # no wetter mix was tried
         if self.mixes["binder_kg_m3"][at + 1] >= self.mixes["binder_kg_m3"][at]:
             return ["limits"]  # the least cement content
         return [name for name in self.able if not self.able[name][at + 1]]
 
+    def forcing(self) -> list[str]:
+        """Return the `governing` requirements, and those that alone rule out a leaner binder."""
+        binder, governing = self.first["binder_kg_m3"], self.governing()
+        leaner = [n for n in self.met if (self._without(n)["binder_kg_m3"] < binder).any()]
+        return [name for name in self.met if name in (*governing, *leaner)] or self.obstacles
+
+    def carbon_without(self, name: str) -> float:
+        """Return the least carbon without a requirement, and with no more binder."""
+        return float(min([self.first["co2_kg_m3"], *self._without(name)["co2_kg_m3"]]))
+
+    def _without(self, name: str) -> pd.DataFrame:
+        """Return the mixes, no richer than the first trial, of its binder or a usual one."""
+        best = self.leanest([name])
+        at_hand = best["usual"] | (best["family"] == self.first["family"])
+        return best[at_hand & (best["binder_kg_m3"] <= self.first["binder_kg_m3"])]
+
+    @cached_property
     def obstacles(self) -> list[str]:
-        """Return the fewest requirements that stand in the way of an ordinary first trial."""
+        """The fewest requirements that stand in the way of an ordinary first trial."""
         for count in range(len(self.met.columns) + 1):
             for ignored in combinations(self.met, count):
                 if ordinary(self.shortlist(ignored)).any():

@@ -4,9 +4,11 @@ import numpy as np
 
 from ..assessment import Assessment
 from ..life import Project
+from ..life.limit_tables import bundled_table
 from ..life.project import MAX_COVER_MM
 from ..printed_units import amount
 from ..reasons import Reason
+from ..verdicts.findings import material_name
 from ..wording import word
 from .aims import covers_needed, with_site
 from .choice import Choice, ordinary
@@ -17,14 +19,28 @@ def requirement_names(names: list[str], project: Project) -> str:
     site = with_site(project) if project.mechanisms else project
     life = f"{site.life_years or 0:g} years at {amount(site.cover_mm or 0, 'mm')} of cover"
     strength = word(Reason("strength", required=project.strength or 0))
+    least_cement = project.value("min_cement_kg_m3") > 0
     words = {
         "life": f"the life in chloride ({life})",
         "carbonation": f"carbonation ({life})",
         "class": f"the limit on Dnssm ({project.dnssm_limit or 0:g})",
         "strength": f"the strength ({strength})",
-        "limits": "the limits on w/c and cement",
+        "limits": "the limits on w/c and cement" if least_cement else "the limit on w/c",
+        "binder": "the limits on additions and cement type",
+        "scaling": "the caps on additions against scaling",
     }
-    return " and ".join(words[name] for name in names)
+    *others, last = (words[name] for name in names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def scaling_caps() -> str:
+    """Put into words the caps on additions that are borrowed from ACI 318's class F3."""
+    caps = bundled_table("ACI 318").classes["F3"]["max_additions_pct"]
+    own: dict[str, float] = {}
+    for names, cap in caps.items():  # the first cap that an addition leads is its own
+        own.setdefault(material_name(names[0]), cap)
+    each = ", ".join(f"{cap:g} % {name}" for name, cap in own.items())
+    return f"{each}, and {max(caps.values()):g} % in all"
 
 
 def ordinary_cover(

@@ -184,6 +184,8 @@ _COLUMNS: dict[str, Callable[[str, Any], Any]] = {
     "life365_case": partial(_choice, list(constants("life365")["surface"])),
     "trial_air_pct": partial(checked_number, low=0, high=12),
     "trial_cement": _text,
+    "trial_front": partial(_choice, ["median"]),
+    "trial_additions_as": partial(_choice, ["F3"]),
     "unchecked": _text,
     "unconfirmed": partial(_list, _column),
 }

@@ -34,3 +34,10 @@ def test_an_aci_requirement_gets_a_us_cement_in_us_units(run):
     text = " ".join(run("design", *asked).stdout.split())
     assert "lb/yd³ of Type I/II" in text and "a charge of at most 1500 C" in text
     assert "MPa" not in text and "kg" not in text
+
+
+def test_the_report_says_what_it_assumed_and_warns_of_scaling(run):
+    result = run("design", "--exposure", "XC1,XF2", "--cement", "CEM III/B 42.5 N")
+    text = " ".join(result.stdout.split())
+    assert "only the median carbonation front" in text and "EN 12390-12" not in text
+    assert "Test the trials for scaling in XF2" in text and "may scale" in result.stderr

@@ -8,6 +8,7 @@ from mixlife.kb import add
 from mixlife.kb.messages import MixlifeError
 from mixlife.kb.spreadsheet import to_csv
 from mixlife.models.design import design
+from mixlife.models.design.aims import on_median_front
 from mixlife.models.life import Project
 from mixlife.models.screening import screen
 
@@ -17,6 +18,7 @@ PROJECTS = {
     "coast": Project("XC4,XS1", 45, 50, 10, 1.5, strength="C35/45"),
     "splash": Project("XS3", 55, 50, 10, 3, strength="C40/50"),
     "sheltered": Project("XC3", 35, 50, strength="C25/30"),
+    "indoors": Project("XC1", strength="C25/30"),
     "frost": Project("XF2", strength=30, settings={"min_water_kg_m3": 170}),
 }
 PLANT = pd.DataFrame(
@@ -114,7 +116,31 @@ def test_a_rich_mix_names_its_cause_and_the_cover_that_would_do():
     result = design(project)
     assert result.mixes["binder_kg_m3"][0] > 420 and result.forced_by == ["life"]
     assert not design(project, cover_mm=result.ordinary_cover_mm).forced_by
-    assert design(strength="C60/75").forced_by == ["strength"]
+
+
+def test_a_rich_us_deck_is_lean_and_blames_only_what_binds():
+    deck = design(Project("C2,F3", 63.5, 50, 10, 3))
+    first = deck.mixes.iloc[0]
+    assert deck.forced_by == ["life", "strength"]
+    assert first["binder_kg_m3"] == deck.mixes["binder_kg_m3"].drop(1).min() < 460
+    assert (deck.limits["co2_without"] <= first["co2_kg_m3"]).all()
+    assert design(exposure="F3,S1").forced_by == ["strength"]
+
+
+def test_in_xc1_the_median_front_stays_within_the_cover(designs):
+    result = designs["indoors"]
+    assert result.mixes["binder_kg_m3"][0] < 310 and pd.isna(result.carbonation_depth_needed)
+    assert result.mixes["carbonation_beta"].between(0, 1.3).all()
+    assert on_median_front(result.project)
+    for stricter in ({"exposure": "XC1,XC3"}, {"target_beta": 1.3}):
+        assert not on_median_front(Project.read(result.project, **stricter))
+
+
+def test_de_icing_salt_keeps_the_additions_within_the_caps_of_f3(designs):
+    result = designs["frost"]
+    assert not result.recipes["cement_type"].str.contains("III|B-V").any()
+    without = result.limits.set_index("requirement")["co2_without"]
+    assert without["scaling"] < result.mixes["co2_kg_m3"][0]
 
 
 def test_an_addition_can_be_ruled_out():
