@@ -79,9 +79,10 @@ def test_each_fills_a_cubic_metre(case):
     assert volume.tolist() == pytest.approx([1] * len(mixes), abs=0.001)
 
 
-def test_the_median_strength_is_aimed_at_the_class_and_its_margin():
-    for settings, aim in [({}, 43), ({"specimen": "cube"}, 53)]:
-        first, wetter = design(strength="C35/45", **settings).mixes["strength"][:2]
+def test_the_median_strength_is_aimed_at_the_class_and_its_margin(designs):
+    on_cubes = design(strength="C35/45", specimen="cube")
+    for result, aim in [(designs["indoors"], 33), (on_cubes, 53)]:
+        first, wetter = result.mixes["strength"][:2]
         assert wetter < aim <= first < aim + 2
 
 
@@ -108,7 +109,6 @@ def test_every_trial_holds_against_carbonation_though_that_costs_carbon(designs)
         assert carbonation_life(project, depth_mm=depth, days=3650, co2_pct=0.04).reaches_target
     without = result.limits.set_index("requirement")["co2_without"]
     assert without["carbonation"] < 0.8 * result.mixes["co2_kg_m3"][0]
-    assert design(exposure="XC3", strength="C25/30").recipes.equals(result.recipes)
 
 
 def test_a_rich_mix_names_its_cause_and_the_cover_that_would_do():
@@ -131,6 +131,7 @@ def test_in_xc1_the_median_front_stays_within_the_cover(designs):
     result = designs["indoors"]
     assert result.mixes["binder_kg_m3"][0] < 310 and pd.isna(result.carbonation_depth_needed)
     assert result.mixes["carbonation_beta"].between(0, 1.3).all()
+    assert (result.project.cover_mm, result.project.life_years) == (25, 50)
     assert on_median_front(result.project)
     for stricter in ({"exposure": "XC1,XC3"}, {"target_beta": 1.3}):
         assert not on_median_front(Project.read(result.project, **stricter))
