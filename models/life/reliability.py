@@ -154,7 +154,7 @@ class LimitState:
         start, elapsed, first = np.broadcast_arrays(
             np.log(np.atleast_1d(coefficients) * self.age_years) / _STEP + _SIZE // 2,
             np.log(np.divide(years, self.age_years)) / _STEP,
-            tables.first + cover * _SIZE,
+            tables.starts(cover),
         )
         shape = len(start), self._powers.shape[-1]
         powers, weights = (np.broadcast_to(x, shape) for x in (self._powers, self.ageing.weights))
@@ -175,15 +175,25 @@ class LimitState:
 class _Tables:
     """The failure probability at each ln(x² / scatter) of the grid, for each cover and `ln_sd`.
 
-    `pf` has them all, end to end, and `first` the place where each mix's first cover begins.
+    `pf` has them end to end. Each is made when it is first read, as a search reads few covers.
     """
 
     def __init__(self, spectra: Spectra, ln_sd: ArrayLike) -> None:
-        steps, own = np.unique(np.round(np.divide(ln_sd, _SD_STEP)), return_inverse=True)
+        steps, self._own = np.unique(np.round(np.divide(ln_sd, _SD_STEP)), return_inverse=True)
         frequency = 2 * np.pi * np.fft.rfftfreq(_SIZE, _STEP)
-        bells = np.exp(-((steps[:, None] * _SD_STEP * frequency) ** 2) / 2)
-        self.pf = np.concatenate([_cumulative(spectra * bell).ravel() for bell in bells])
-        self.first = own * len(spectra) * _SIZE
+        self._bells = np.exp(-((steps[:, None] * _SD_STEP * frequency) ** 2) / 2)
+        self._spectra, self._made = spectra, np.zeros(len(steps) * len(spectra), dtype=bool)
+        self.pf = np.empty((len(self._made), _SIZE))
+
+    def starts(self, cover: Integers | int) -> Integers:
+        """Return the place in `pf` where each mix's table for its cover begins."""
+        rows = self._own * len(self._spectra) + cover
+        if not self._made[rows].all():
+            new = np.setdiff1d(rows, np.flatnonzero(self._made))
+            bells, covers = np.divmod(new, len(self._spectra))
+            self.pf[new] = _cumulative(self._spectra[covers] * self._bells[bells])
+            self._made[new] = True
+        return rows * _SIZE
 
 
 def beta_of(pf: ArrayLike) -> Floats:
