@@ -1,6 +1,7 @@
 """The service life of concrete in chloride: its limit state, and one mix's life."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import brentq
@@ -247,22 +248,33 @@ def chloride_groups(project: Project, evidence: Evidence) -> list[MixGroup]:
 
 def _site(project: Project, variables: dict[str, RandomVariable]) -> Site:
     initial = project.value("initial_chloride_pct")
-    (surface, critical), weights = joint(variables["surface"], variables["critical"])
-    xi = fib34.critical_depth_factor(surface, critical.clip(0), initial)
-    contents = Distribution(xi[xi > 0] ** 2, weights[xi > 0])
-    return Site(project, variables["convection"], (contents, _diffusion_scatter(project)))
+    contents = _content_scatter(variables["surface"], variables["critical"], initial)
+    return Site(project, variables["convection"], (contents, _diffusion_scatter(variables)))
 
 
-def _diffusion_scatter(project: Project) -> Distribution:
+@lru_cache(maxsize=64)
+def _content_scatter(
+    surface_pct: RandomVariable, critical_pct: RandomVariable, initial_pct: float
+) -> Distribution:
+    (surface, critical), weights = joint(surface_pct, critical_pct)
+    xi = fib34.critical_depth_factor(surface, critical.clip(0), initial_pct)
+    return Distribution(xi[xi > 0] ** 2, weights[xi > 0])
+
+
+def _diffusion_scatter(variables: dict[str, RandomVariable]) -> Distribution:
     """Return Dapp over its coefficient before any ageing: ke, times the structure's scatter."""
-    variables = [_variables(project)[name] for name in ("be", "scatter", "temperature")]
+    return _ke_times_scatter(variables["be"], variables["scatter"], variables["temperature"])
+
+
+@lru_cache(maxsize=4)
+def _ke_times_scatter(*variables: RandomVariable) -> Distribution:
     (be, scatter, degrees), weights = joint(*variables)
     return Distribution(fib34.temperature_factor(degrees.clip(-50, 100), be) * scatter, weights)
 
 
 def _median_diffusion(project: Project, dnssm: float, ln_sd: float, state: LimitState) -> float:
     """Return the median of Dapp at the end of the life, taking its other factors as lognormal."""
-    factors, weights = _diffusion_scatter(project)
+    factors, weights = _diffusion_scatter(_variables(project))
     logs = np.log(factors.clip(1e-3))
     centre = logs @ weights
     sd = np.sqrt((logs - centre) ** 2 @ weights + ln_sd**2 + 1e-4)

@@ -189,7 +189,9 @@ class _Tables:
         """Return the place in `pf` where each mix's table for its cover begins."""
         rows = self._own * len(self._spectra) + cover
         if not self._made[rows].all():
-            new = np.setdiff1d(rows, np.flatnonzero(self._made))
+            new = np.flatnonzero(
+                (np.bincount(np.ravel(rows), None, len(self._made)) > 0) & ~self._made
+            )
             bells, covers = np.divmod(new, len(self._spectra))
             self.pf[new] = _cumulative(self._spectra[covers] * self._bells[bells])
             self._made[new] = True
