@@ -106,7 +106,7 @@ def _preferred(verdicts: Verdicts, names: Objects, mixes: list[int]) -> tuple[in
     elif np.isnan(costs.built[mixes]).any():
         order = sorted(mixes, key=lambda mix: (costs.extras(mix), costs.per_m3[mix], carbon[mix]))
     else:
-        order = sorted(mixes, key=lambda mix: (round(costs.built[mix], 6), carbon[mix]))
+        order = sorted(mixes, key=lambda mix: (round(float(costs.built[mix]), 6), carbon[mix]))
     best = order[0]
     for mix in order:  # among those that have a price, dearer bars can still come out cheaper
         best = mix if _ratio(verdicts, measure, mix, best) < 1 else best

@@ -103,7 +103,7 @@ def costs_of(mixes: pd.DataFrame, project: Project) -> Costs:
         if not (currency and may_be(currency, "USD")):
             rows &= ~_in_dollars([f"price_{bar}_bar"], unpaid, project)
         built[rows] = first_cost(costs[rows], bar, unpaid[rows], project)
-    said = [(note,) if note else () for note in notes]
+    said: list[tuple[Reason, ...]] = [(note,) if note else () for note in notes]
     return Costs(costs, built, protection.bar, unpaid, life_cycle, currency, said)
 
 
