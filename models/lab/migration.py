@@ -190,31 +190,33 @@ def _summarise(discs: pd.DataFrame, method: str) -> pd.DataFrame:
     classes = scale("dnssm")
     groups = discs.groupby(["mix", "treatment", "age_days", "cast_date"], sort=False, dropna=False)
     results = groups["dnssm"].agg(dnssm="mean", sd="std", n="size").reset_index()
-    tests = [group for _, group in discs.groupby(groups.ngroup())]
+    tests: list[list[Any]] = [[] for _ in results.index]
+    for number, disc in zip(groups.ngroup(), discs.itertuples(), strict=True):
+        tests[number].append(disc)
     mean, sd = results["dnssm"], results["sd"]
     return results.assign(
-        deviations=["; ".join(_deviations_of_mean(test)) for test in tests],
-        place=["; ".join(test["place"]) for test in tests],
+        deviations=list(map(_deviations_of_mean, tests, sd / mean)),
+        place=["; ".join(disc.place for disc in test) for test in tests],
         cov=sd / mean,
         method=method,
         **{"class": classes.classify(mean)},
         borderline=classes.borderline(mean, sd),
-        test_date=[test["test_date"].iloc[0] for test in tests],
+        test_date=[test[0].test_date for test in tests],
     )
 
 
-def _deviations_of_mean(discs: pd.DataFrame) -> list[str]:
-    own = zip(discs["specimen"], discs["deviations"], strict=True)
-    found = [f"{specimen}: {text}" for specimen, text in own if text]
+def _deviations_of_mean(discs: list[Any], cov: float) -> str:
+    found = [f"{disc.specimen}: {disc.deviations}" for disc in discs if disc.deviations]
     if len(discs) < 3:
         found.append(f"only {'one disc' if len(discs) == 1 else 'two discs'}, and a test is three")
-    if not discs["specimen"].is_unique:
+    if len({disc.specimen for disc in discs}) < len(discs):
         found.append("two discs have the same name")
-    if discs["dnssm"].std() > 2 * scale("dnssm").scatter * discs["dnssm"].mean():
+    if cov > 2 * scale("dnssm").scatter:
         found.append("the discs scatter over twice as much as is usual")
-    if not discs["age_days"].dropna().between(*CLASS_AGE_DAYS).all():
+    age, (youngest, oldest) = discs[0].age_days, CLASS_AGE_DAYS
+    if pd.notna(age) and not youngest <= age <= oldest:
         found.append("the classes are meant for 28 days")
-    return found
+    return "; ".join(found)
 
 
 def read_worksheet(
