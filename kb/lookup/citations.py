@@ -19,6 +19,10 @@ _ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "{": r"\textbraceleft{}", "}": r"\textbraceright{}"}
     | {"~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 )
+#: What stands as typed in an entry (its key, and addresses), or else a sign that stops LaTeX.
+_BARE_SIGN = re.compile(
+    r"^(?:@|  (?:url|doi|file|eprint) = ).*|\\(?:url|href)\{[^}]*\}|\\.|([%&#])", re.I | re.M
+)
 
 
 def plain_doi(text: str | None) -> str | None:
@@ -77,7 +81,7 @@ def cited_sources(
 def _entry(source: Mapping[Any, Any]) -> str:
     """The user's own entry where there is one, else one made from the fields."""
     if source["bibtex"]:
-        return source["bibtex"]
+        return _BARE_SIGN.sub(lambda found: "\\" * bool(found[1]) + found[0], source["bibtex"])
     fields = {
         name: source[name].translate(_ESCAPES)
         for name in ("author", "title", "year")

@@ -190,6 +190,25 @@ def test_users_text_stays_text_in_bibtex():
     assert r"\input" not in library.entries[0]["title"]
 
 
+def test_a_users_entry_is_cited_as_latex_needs_it_and_can_be_added_again(tmp_path):
+    refs = tmp_path / "refs.bib"
+    refs.write_text(
+        r"@article{a&b, title={50% slag & 5\% fume, #2}, URL={https://example.org/a%20b&c},"
+        r" note={See \url{https://example.org/#x} & more}}"
+    )
+    kb.add(refs)
+    cited = kb.cite("a&b")
+    assert cited.splitlines()[:4] == [
+        "@article{a&b,",
+        r"  title = {50\% slag \& 5\% fume, \#2},",
+        "  URL = {https://example.org/a%20b&c},",
+        r"  note = {See \url{https://example.org/#x} \& more},",
+    ]
+    refs.write_text(cited)
+    kb.add(refs)
+    assert kb.cite("a&b") == cited
+
+
 def test_mixes_and_results_may_come_on_different_days(thesis):
     mixes, results, _ = thesis
     kb.add(mixes, skip_invalid=True)
