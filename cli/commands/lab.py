@@ -276,7 +276,7 @@ def micp(
 
 
 def _show_evidence(summary: bool, fmt: str, db: str | None) -> None:
-    from ...kb.lookup.citations import cited_sources
+    from ...kb.lookup.citations import citation_lines
 
     trials = laboratory.trials_on_record(db)
     evidence = trials.comparisons
@@ -285,13 +285,9 @@ def _show_evidence(summary: bool, fmt: str, db: str | None) -> None:
     elif summary:
         print_blocks([reports.micp.summary_block(evidence)])
     else:
-        papers = [
-            f"{key}: {text}." + (f" doi:{doi}" if isinstance(doi, str) else "")
-            for key, text, doi, _ in cited_sources(evidence, db).itertuples(index=False)
-        ]
         note = reports.treatment.evidence_note(evidence)
         results = reports.treatment.treatment_blocks(evidence, full=True)
-        last = Block("Papers", remarks=papers, notes=[note])
+        last = Block("Papers", remarks=citation_lines(evidence, db), notes=[note])
         print_blocks([reports.micp.summary_block(evidence), *results, last])
     for row in trials.refused.to_dict("records"):
         output.notice(f"Not compared: {row['source']} ({row['place']}): {row['reason']}.")

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from ...kb.lookup.citations import cited_sources
+from ...kb.lookup.citations import citation_lines
 from ...kb.lookup.queries import sql
 from ...kb.paths import constants
 from ...kb.scales import resistivity_scale, scale
@@ -64,12 +64,7 @@ def citations_block(found: Screening, sections: Collection[str]) -> Block:
     keys = set(found.micp["source"]) if "micp" in sections else set()
     if "nearest" in sections:
         keys |= set(found.nearest(limit=NEAREST_FOR)["source"])
-    cited = cited_sources(keys | set(_collections(found)), found.db)
-    lines = [
-        f"{row['source']}: {row['citation']}." + (f" doi:{row['doi']}" if row["doi"] else "")
-        for row in cited.astype(object).where(cited.notna(), None).to_dict("records")
-    ]
-    return Block("Citations", remarks=lines)
+    return Block("Citations", remarks=citation_lines(keys | set(_collections(found)), found.db))
 
 
 def _collections(found: Screening) -> list[str]:

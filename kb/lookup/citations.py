@@ -78,6 +78,14 @@ def cited_sources(
     return pd.DataFrame(rows, columns=["source", "citation", "doi", "bibtex"])
 
 
+def citation_lines(records: pd.DataFrame | Iterable[str], db: PathLike | None = None) -> list[str]:
+    """Return a line for each source that `cite` writes: its key, citation and DOI."""
+    return [
+        f"{key}: {text}." + (f" doi:{doi}" if isinstance(doi, str) else "")
+        for key, text, doi, _ in cited_sources(records, db).itertuples(index=False)
+    ]
+
+
 def _entry(source: Mapping[Any, Any]) -> str:
     """The user's own entry where there is one, else one made from the fields."""
     if source["bibtex"]:
