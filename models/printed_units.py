@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-_POUND, _YARD3 = 0.45359237, 0.9144**3
+from ..kb.reading.units import OUNCE_L, POUND, PSI, YARD3
 
 
 class _Unit(NamedTuple):
@@ -18,13 +18,13 @@ class _Unit(NamedTuple):
 #: Each SI unit that has a US one.
 US = {
     "mm": _Unit("in", 1 / 25.4, 2),
-    "MPa": _Unit("psi", 1 / 0.006894757293168, -1),
-    "kg/m³": _Unit("lb/yd³", _YARD3 / _POUND, 0),
+    "MPa": _Unit("psi", 1 / PSI, -1),
+    "kg/m³": _Unit("lb/yd³", YARD3 / POUND, 0),
     "°C": _Unit("°F", 1.8, 1, 32),
     "Ω·m": _Unit("kΩ·cm", 0.1, 1),
-    "per m³": _Unit("per yd³", _YARD3, 2),
-    "L/m³": _Unit("gal/yd³", _YARD3 / 3.785411784, 1),
-    "per kg": _Unit("per lb", _POUND, 2),
+    "per m³": _Unit("per yd³", YARD3, 2),
+    "L/m³": _Unit("gal/yd³", YARD3 / (128 * OUNCE_L), 1),
+    "per kg": _Unit("per lb", POUND, 2),
     "per m² repaired": _Unit("per ft² repaired", 0.3048**2, 2),
     "per m²": _Unit("per ft²", 0.3048**2, 2),
 }

@@ -23,12 +23,12 @@ class Unit(NamedTuple):
 
 YEAR_DAYS = 365.0
 _WORDS = {name: "|".join(words) for name, words in constants("words")["units"].items()}
-_POUND, _YARD3, _OUNCE_L = 0.45359237, 0.9144**3, 0.0295735295625
+POUND, YARD3, OUNCE_L, PSI = 0.45359237, 0.9144**3, 0.0295735295625, 0.006894757293168
 _PER = r" ?(?:/|per|\.)? ?"
 _M3 = rf"(?:{_PER}| in a )(?:m ?\^?-?3|cu\.? ?m|cbm|mc|cubic met(?:er|re))"
 _YD3 = rf"{_PER}(?:yd\.? ?\^?3|cu\.? ?yd|cy|cubic yard)"
 #: The volumes that a price is for, each with its spelling and its size in m³.
-PER_VOLUME = {"m³": (_M3, 1.0), "yd³": (rf"{_YD3}|{_PER}(?:yard|yd)", _YARD3)}
+PER_VOLUME = {"m³": (_M3, 1.0), "yd³": (rf"{_YD3}|{_PER}(?:yard|yd)", YARD3)}
 _PERCENT = r"(?:(?:wt|mass|m)[. -]*)?(?:%|pct|per ?cent(?:age)?)"
 _OF = rf"[ .-]*(?:(?:{_WORDS['of']})\b[ .]*){{0,4}}"
 _OF_BINDER = r"(?: ?(?:(?:by|of|on|wt\.?|weight|mass|total) )*(?:binder|cement|cm))?"
@@ -38,16 +38,16 @@ _LITRE = r"(?:l|ltr?|lit(?:er|re)s?|dm3)"
 #: Spelling and unit. The first match counts, so the longer spellings come first.
 _SPELLINGS = [
     (rf"kgs?{_M3}", Unit("mass", 1, "kg/m³")),
-    (rf"lbs?\.?{_YD3}|pcy", Unit("mass", _POUND / _YARD3, "lb/yd³")),
-    (rf"lbs?\.?{_PER}(?:ft ?\^?3|cu\.? ?ft)|pcf", Unit("mass", 27 * _POUND / _YARD3, "lb/ft³")),
+    (rf"lbs?\.?{_YD3}|pcy", Unit("mass", POUND / YARD3, "lb/yd³")),
+    (rf"lbs?\.?{_PER}(?:ft ?\^?3|cu\.? ?ft)|pcf", Unit("mass", 27 * POUND / YARD3, "lb/ft³")),
     (rf"t{_M3}|g{_PER}(?:cm ?\^?3|cc)|kg{_PER}{_LITRE}", Unit("mass", 1000, "t/m³")),
     (rf"g{_M3}", Unit("mass", 1e-3, "g/m³")),
     (rf"ml{_M3}", Unit("volume", 1e-3, "mL/m³")),
     (rf"{_LITRE}{_M3}", Unit("volume", 1, "L/m³")),
-    (rf"(?:fl\.? ?)?oz\.?{_YD3}", Unit("volume", _OUNCE_L / _YARD3, "fl oz/yd³")),
-    (rf"gal(?:lons?)?\.?{_YD3}", Unit("volume", 128 * _OUNCE_L / _YARD3, "gal/yd³")),
+    (rf"(?:fl\.? ?)?oz\.?{_YD3}", Unit("volume", OUNCE_L / YARD3, "fl oz/yd³")),
+    (rf"gal(?:lons?)?\.?{_YD3}", Unit("volume", 128 * OUNCE_L / YARD3, "gal/yd³")),
     (rf"(?:fl\.? ?)?oz\.?{_PER}(?:cwt|100 ?lbs?){_OF_BINDER}",
-     Unit("dose", _OUNCE_L / (100 * _POUND), "fl oz/cwt")),
+     Unit("dose", OUNCE_L / (100 * POUND), "fl oz/cwt")),
     (rf"ml{_PER}100 ?kg{_OF_BINDER}", Unit("dose", 1e-5, "mL/100 kg")),
     (rf"{_LITRE}{_PER}100 ?kg{_OF_BINDER}", Unit("dose", 1e-2, "L/100 kg")),
     (rf"ml{_PER}kg", Unit("dose", 1e-3, "mL/kg")),
@@ -63,7 +63,7 @@ _SPELLINGS = [
     (rf"mg{_PER}{_LITRE}", Unit("solution", 1, "mg/L")),
     (rf"g{_PER}{_LITRE}", Unit("solution", 1000, "g/L")),
     (rf"mpa|n{_PER}mm ?\^?-?2", Unit("stress", 1, "MPa")),
-    (r"psi", Unit("stress", 0.006894757293168, "psi")),
+    (r"psi", Unit("stress", PSI, "psi")),
     (r"ksi", Unit("stress", 6.894757293168, "ksi")),
     (r"kpa", Unit("stress", 1e-3, "kPa")),
     (rf"kgf?{_PER}cm ?\^?2|ksc", Unit("stress", 0.0980665, "kgf/cm²")),
@@ -93,7 +93,7 @@ _SPELLINGS = [
     (r"(?<!\bf )cm", Unit("length", 10, "cm")),
     (r"inch(?:es)?|pulg(?:adas)?", Unit("length", 25.4, "in")),
     (r"kgs?", Unit("batch", 1, "kg")),
-    (r"lbs?", Unit("batch", _POUND, "lb")),
+    (r"lbs?", Unit("batch", POUND, "lb")),
     (r"grams?", Unit("batch", 1e-3, "g")),
     (r"lit(?:er|re|ro)?s?|dm3", Unit("volume", 1, "L/m³")),
     (r"parts?(?: by (?:mass|weight))?", Unit("batch", 1, "parts")),
