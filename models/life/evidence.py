@@ -11,12 +11,13 @@ import pandas as pd
 from ...kb.arrays import NO_TEXT, Floats, Integers, Mask, Objects, each_distinct, floats, texts
 from ...kb.cements import cements_of
 from ...kb.mix.composition import binder_shares
-from ...kb.mix.conditions import age_at_test, at_28_days, plain_values
+from ...kb.mix.conditions import age_at_test, plain_values
 from ...kb.paths import constants
 from ...kb.scales import CLASS_AGE_DAYS, Z_90
 from ...kb.vocabulary import METHODS, NOT_REPORTED
 from .. import ageing
 from ..assessment import Estimate
+from ..production import nominal_age
 from ..reasons import Reason
 from . import fib34
 from .assumptions import RandomVariable
@@ -185,9 +186,7 @@ def _migration_series(results: pd.DataFrame) -> pd.DataFrame:
     ages = age_at_test(floats(own, "age_days"))
     foreign = each_distinct(texts(own, "method"), lambda method: bool(foreign_method(method)), bool)
     sound = (ages >= CLASS_AGE_DAYS[0]) & ~foreign
-    return _by_age(
-        own[sound], np.where(at_28_days(ages), 28, ages)[sound], floats(own, "value")[sound]
-    )
+    return _by_age(own[sound], nominal_age(ages)[sound], floats(own, "value")[sound])
 
 
 def _ponding_series(results: pd.DataFrame, project: Project) -> pd.DataFrame:

@@ -64,12 +64,11 @@ def check_tests(found: Assessment, project: Project) -> list[list[Finding]]:
 def _check(results: pd.DataFrame, count: int, limit: _Limit) -> list[Finding]:
     untested = Finding(Verdict.CANNOT_TELL, Reason("not_measured", name=limit.name), limit.test)
     ages = nominal_age(age_at_test(floats(results, "age_days")))
+    exact = results[plain_values(results)]
     runs = {
         (mix, age): run
         for age in np.unique(ages).tolist()
-        for mix, run in productions(
-            results[plain_values(results)], np.full(count, age), limit.worse
-        ).items()
+        for mix, run in productions(exact, np.full(count, age), limit.worse).items()
     }
     values, signs, methods = (
         floats(results, "value"),

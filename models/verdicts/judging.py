@@ -9,6 +9,7 @@ from ...kb.arrays import Floats, Integers, Mask, Objects, floats, texts
 from ...kb.messages import MixlifeError, argument
 from ...kb.mix.composition import w_b_differs
 from ..assessment import Assessment, Estimate
+from ..life.chloride import chloride_groups
 from ..life.evidence import unknown_cements
 from ..life.project import Project, StrengthClass
 from ..life.protection import protection_of
@@ -94,17 +95,20 @@ def judge(
         checks.append(check_limits(found.mixes, counted, project))
         breaks_limits[:] = [finding.verdict == Verdict.FAILS for finding in checks[-1]]
 
-    lives = {}
+    lives, groups = {}, []
     if "chloride" in asked:
         evidence = chloride_evidence(found, project)
-        lives["chloride"] = chloride_lives(evidence, project)
+        groups = chloride_groups(project, evidence)
+        lives["chloride"] = chloride_lives(evidence, groups)
         findings = check_chloride(found, evidence, lives["chloride"], rivals, project)
         if project is not stated:
             findings = cover_findings(findings, lives["chloride"])
         checks.append(against_indicators(findings, found))
     if "carbonation" in asked:
         depths = deciding_depths(found, project)
-        lives["carbonation"] = lives_of(depth_groups(depths, project), count, "carbonation")
+        of_depths = depth_groups(depths, project)
+        groups += of_depths
+        lives["carbonation"] = lives_of(of_depths, count, "carbonation")
         checks.append(check_carbonation(depths, lives["carbonation"], project))
         if project is not stated:
             checks[-1] = cover_findings(checks[-1], lives["carbonation"])
@@ -148,7 +152,6 @@ def judge(
     carbon = embodied_carbon(found.mixes, project)
     costs = costs_of(found.mixes, project)
     if "chloride" in asked and project is stated and not np.isnan(costs.per_m3).all():
-        groups = [group for mechanism in asked for group in groups_of(found, project, mechanism)]
         costs = over_the_life(costs, found.mixes, groups, ~np.isnan(life.beta), project)
     return Verdicts(stated, decisions, life, counted, *carbon, costs, ranks, peers.still_tied(ties))
 

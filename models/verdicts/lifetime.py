@@ -115,10 +115,9 @@ def lives_of(groups: Sequence[MixGroup], count: int, mechanism: str | None) -> L
     )
 
 
-def chloride_lives(evidence: Evidence, project: Project) -> Lives:
+def chloride_lives(evidence: Evidence, groups: Sequence[MixGroup]) -> Lives:
     """Return each mix's life in chloride, with its exponent and the Dnssm that would do."""
     exponents, count = evidence.exponents, len(evidence.start.value)
-    groups = chloride_groups(project, evidence)
     lives = lives_of(groups, count, "chloride")
     for _, state, rows, _, _ in groups:
         lives.dnssm_needed[rows] = state.coefficients_needed(len(rows)) / MM2_PER_YEAR
