@@ -76,7 +76,7 @@ def read_profiles(
     density_kg_m3 : float, optional
         Of the concrete, for contents in kg/m³ or lb/yd³. 2,350 is assumed.
     mapping, encoding : optional
-        As for `mixlife.kb.read_table`.
+        As for `mixlife.kb.reading.read_table`.
     needs_basis : bool
         Whether to ask what a bare % is of. A fit alone does not need to know.
 
