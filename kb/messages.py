@@ -26,6 +26,7 @@ def _as_keyword(name: str, value: object) -> str:
 
 
 _namer: ContextVar[Namer] = ContextVar("namer", default=_as_keyword)
+_terminal = ContextVar("terminal", default=True)
 
 
 class MixlifeError(ValueError):
@@ -63,14 +64,26 @@ def argument(name: str, value: object = None) -> str:
     return _namer.get()(name, value)
 
 
+def for_terminal(advice: str, otherwise: str = "") -> str:
+    """Mark the part of a message that is of use only at a terminal, such as a command to run.
+
+    A page or an app gets `otherwise` in its place; see `naming`.
+    """
+    return advice if _terminal.get() else otherwise
+
+
 @contextmanager
-def naming(namer: Namer) -> Iterator[None]:
-    """Choose how `argument` words an argument and its value, inside the block."""
-    token = _namer.set(namer)
+def naming(namer: Namer, *, terminal: bool = True) -> Iterator[None]:
+    """Choose how `argument` words an argument and its value, inside the block.
+
+    Without a `terminal`, messages and reports leave out whatever is marked `for_terminal`.
+    """
+    namer_token, terminal_token = _namer.set(namer), _terminal.set(terminal)
     try:
         yield
     finally:
-        _namer.reset(token)
+        _namer.reset(namer_token)
+        _terminal.reset(terminal_token)
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..kb.arrays import Objects
-from ..kb.messages import argument, counted
+from ..kb.messages import argument, counted, for_terminal
 from .printed_units import US, amount, converted, figure, replaced, unit_name
 from .reasons import Reason
 
@@ -156,6 +156,15 @@ def _characteristic(name: str, value: float, limit: float) -> str:
     return f"characteristic {name} {apart_from(value, limit, unit)} {unit_name(unit)}".strip()
 
 
+def _no_records(advice: str) -> str:
+    """The priors, which saved models hold, give what is lacking and its remedy as one text."""
+    return for_terminal(advice, advice.partition(", so ")[0])
+
+
+def _set(setting: str) -> str:
+    return for_terminal(f" (set {setting})")
+
+
 def _give_site() -> str:
     *first, last = map(
         argument, ("cover_mm", "life_years", "temperature_c", "surface_chloride_pct")
@@ -189,9 +198,11 @@ _PREDICTIONS: dict[str, str | Callable[..., str]] = {
     "input": "{label}",
     "give": "give {name}",
     "give_w_b": "give its w/b",
-    "no_records_under": "{advice}",
-    "few_of_material": "too few records of {material}, which is kept apart from other materials, "
-    "so add some with 'mixlife add'",
+    "no_records_under": _no_records,
+    "few_of_material": lambda material: (
+        f"too few records of {material}, which is kept apart from other materials"
+        + for_terminal(", so add some with 'mixlife add'")
+    ),
     "few_records": lambda label, count: (
         f"{label} (records: {f'only {count}' if count else 'none'})"
     ),
@@ -329,8 +340,12 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "co2_doubtful": "A test at {co2_pct:g} % CO₂ tends to understate natural carbonation "
     "(unconfirmed)",
     "co2_unknown": "A depth with no co2_pct gives no service life",
-    "taken_from_site": "Its carbonation depth is taken as the site's own. If it is a sheltered "
-    'specimen\'s, write measured_on = "specimen" in the project file',
+    "taken_from_site": lambda: (
+        "Its carbonation depth is taken as the site's own"
+        + for_terminal(
+            '. If it is a sheltered specimen\'s, write measured_on = "specimen" in the project file'
+        )
+    ),
     "no_depth_shown": "its carbonation test was too short to show a depth",
     "limits_only": _limits_only,
     "limits_only_met": "carbonation is checked by its limits only, which it meets",
@@ -390,7 +405,9 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "tests_worse": "its own {result} shows high penetrability",
     # Embodied carbon.
     "carbon_without": "Without {material}, which is not stated",
-    "carbon_at_least": "At least {least:.0f} kg/m³: {material} has no factor (set {setting})",
+    "carbon_at_least": lambda least, material, setting: (
+        f"At least {amount(least, 'kg/m³', '.0f')}: {material} has no factor{_set(setting)}"
+    ),
     "carbon_unconfirmed": "With an unconfirmed factor for {materials}",
     "two_notes": "{first}. {second}",
     "carbon_no_binder": "The binder content is not stated",
@@ -407,12 +424,14 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     # Cost.
     "cost_of_materials": "From the materials' prices, where others are quoted",
     "cost_without": "Without {material}, whose amount or price is not stated",
-    "cost_no_price": "No cost: {material} has no price (set {setting})",
+    "cost_no_price": lambda material, setting: f"No cost: {material} has no price{_set(setting)}",
     "cost_no_masses": "No cost: the masses of the binder's parts or the aggregate are not stated",
     "cost_currencies": "No cost: the prices are in {currencies}, which are not compared",
     "cost_other_currency": "No cost: the price is not stated to be in {currency}",
-    "cost_in_dollars": "No life-cycle cost: the default prices of bars and repairs are in US "
-    "dollars (set exchange_rate, in {currency} to the dollar)",
+    "cost_in_dollars": lambda currency: (
+        "No life-cycle cost: the default prices of bars and repairs are in US dollars"
+        + _set(f"exchange_rate, in {currency} to the dollar")
+    ),
     "cost_rate_for_dollars": "No life-cycle cost: exchange_rate is set for prices in US dollars",
     "cost_bar_unknown": "No life-cycle cost: these bars have no price",
     "cost_without_inhibitor": "Without the inhibitor, which only the life-cycle cost includes",

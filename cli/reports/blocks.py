@@ -25,7 +25,7 @@ class Block:
     """A heading, a table of text with the columns to align `right`, and what stands under it.
 
     `remarks` are about single rows, and `notes` about the whole. `lead` stands above the table.
-    `advice` is about the command line, so only the terminal prints it.
+    An empty note is not shown.
     """
 
     title: str
@@ -34,7 +34,6 @@ class Block:
     notes: Sequence[str] = ()
     remarks: Sequence[str] = ()
     lead: str = ""
-    advice: str = ""
 
 
 def table_width(table: pd.DataFrame, gap: int) -> int:
@@ -58,7 +57,7 @@ def print_blocks(blocks: Iterable[Block]) -> None:
             screen.print("", output.table(list(block.table.columns), rows, block.right))
             output.note_omitted(len(block.table))
         output.paragraphs(*block.remarks[: output.MAX_TABLE_ROWS], bullet="· ")
-        output.paragraphs(*block.notes, *block.advice.splitlines())
+        output.paragraphs(*block.notes)
 
 
 def show_life(life: ServiceLife | RemainingLife, blocks: list[Block], fmt: str) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ...kb.cements import parse_cement
+from ...kb.messages import argument
 from ...kb.vocabulary import ADDITIONS, MIX_QUANTITIES
 from ...models.design import Design
 from ...models.design.aims import CARBONATION_TEST, carbonation_target, on_median_front, with_site
@@ -184,13 +185,14 @@ def _recipes(design: Design) -> Block:
     others = mixes[~mixes["trade_off"].isin(_ROLES)]
     lines = [f"{mix['mix']}: {mix['trade_off']} ({_binder(mix)})." for _, mix in others.iterrows()]
     lines += remarks(names, ([note] if note else [] for note in mixes["notes"]))
-    calibrated = any(design.calibrated_on.values())
-    advice = [] if calibrated else ["To narrow the ranges, give a file of your own mixes."]
+    notes = _notes(design, chloride)
+    if not any(design.calibrated_on.values()):
+        notes.append("To narrow the ranges, give a file of your own mixes.")
     by_cubes = isinstance(project.strength, StrengthClass) and european
     if by_cubes and mixes["specimen"][0] != "cube" and not project.get("specimen"):
-        advice.append("If you test cubes, give --specimen cube: the aim and the mix may change.")
-    notes = _notes(design, chloride)
-    return Block(f"One {volume} of each", table, names, notes, lines, advice="\n".join(advice))
+        cubes = argument("specimen", "cube")
+        notes.append(f"If you test cubes, give {cubes}: the aim and the mix may change.")
+    return Block(f"One {volume} of each", table, names, notes, lines)
 
 
 def _notes(design: Design, chloride: bool) -> list[str]:

@@ -2,7 +2,6 @@
 
 import datetime
 import math
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import accumulate
@@ -28,10 +27,6 @@ from .screening import long_sections
 MAX_MIXES = 1000
 #: The first page has room for about this many lines of mixes, and characters of warnings.
 _FIRST_LINES, _FIRST_WARNINGS = 17, 480
-#: The clause in which a remark names a command to run, or a setting to write.
-_COMMAND = re.compile(
-    r"[;,] (?:so|for) [^;.]*\bmixlife [^;.]*| \(set [a-z0-9]+_[^)]*\)|\. If [^.]* project file"
-)
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -83,7 +78,7 @@ def html_report(
     chosen = _usual_sections(found) if sections is None else set(sections)
     if found.application:
         chosen.add("micp")
-    with printed_in(units), naming(_in_plain_words):
+    with printed_in(units), naming(_in_plain_words, terminal=False):
         return _page(found, title, chosen)
 
 
@@ -120,9 +115,9 @@ def _page(found: Screening, title: str, chosen: set[str]) -> str:
         heading=(found.project and found.project.get("title")) or "Concrete mix screening",
         source=title,
         fields=_title_block(found, title),
-        first=_without_commands(first),
+        first=first,
         figure=figure,
-        blocks=[(_without_commands(block), chart) for block, chart in blocks],
+        blocks=blocks,
         omitted=max(count - MAX_MIXES, 0),
     )
 
@@ -161,10 +156,6 @@ def _leading_block(found: Screening, rows: int) -> Block:
     lead = "No requirement was given, so there is no verdict and no recommendation."
     shown = range(min(rows, len(found.assessment)))
     return replace(chloride_block(found, shown, details=False), lead=lead)
-
-
-def _without_commands(block: Block) -> Block:
-    return replace(block, remarks=[_COMMAND.sub("", text) for text in block.remarks])
 
 
 def _first_page(found: Screening) -> tuple[Block, list[Block]]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...kb.messages import argument, for_terminal
 from ...kb.reading.units import YEAR_DAYS
 from ...models.lab.profiles import FIELD, ProfileFits
 from .. import output
@@ -13,10 +14,8 @@ _RANGES = (
     "The 90 % ranges show how closely the points fix each curve. Specimens of one concrete "
     "usually differ by more."
 )
-_FIELD = (
-    "A core's Da is a mean over its years of exposure, and cannot be compared with a test's. For "
-    "the years that the structure has left, run: mixlife life remaining"
-)
+_FIELD = "A core's Da is a mean over its years of exposure, and cannot be compared with a test's."
+_REMAINING = " For the years that the structure has left, run: mixlife life remaining"
 _PENETRATION = (
     "K is NT Build 443's penetration parameter for 0.05 % of concrete, in mm/√year (unconfirmed)."
 )
@@ -56,12 +55,13 @@ def _fits(results: pd.DataFrame, basis: str, fit_initial: bool) -> Block:
     table = pd.DataFrame(columns).dropna(axis=1, how="all")
     initial = "Ci is fitted too." if fit_initial else "Ci is held."
     if not fit_initial and not results["initial_chloride"].any():
-        table, initial = table.drop(columns="Ci"), "Ci is taken as 0; --initial-chloride sets it."
+        table = table.drop(columns="Ci")
+        initial = f"Ci is taken as 0; {argument('initial_chloride')} sets it."
     notes = [
         f"C = Ci + (Cs − Ci) erfc(x / √(4 Da t)), by least squares on n points. {initial}",
         _RANGES,
         _PENETRATION if "K" in table else "",
-        _FIELD if (results["method"] == FIELD).any() else "",
+        _FIELD + for_terminal(_REMAINING) if (results["method"] == FIELD).any() else "",
     ]
     doubts = shown.set_index("profile")["warnings"].str.split("; ").explode()
     remarks = _remarks([(str(name), text) for name, text in doubts.items() if text], len(shown))

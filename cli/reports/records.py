@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ...kb.messages import counted
+from ...kb.messages import argument, counted, for_terminal
 from ...kb.vocabulary import (
     CONDITION_COLUMNS,
     MIX_COLUMNS,
@@ -58,7 +58,8 @@ def print_records(records: pd.DataFrame) -> None:
     print_blocks(listing(part) for listing, part in parts)
     shown = sum(len(part) for _, part in parts)
     held = counted(records["source"].nunique(), "source")
-    part = f" {shown} are shown; --format csv gives them all." if shown < len(records) else ""
+    advice = for_terminal("; --format csv gives them all")
+    part = f" {shown} are shown{advice}." if shown < len(records) else ""
     notice(f"{counted(len(records), 'record')} from {held}.{part}")
 
 
@@ -200,7 +201,7 @@ def addition_blocks(addition: Addition) -> list[Block]:
         first = flagged.drop_duplicates(["mix_key", "flags"]).head(_FLAGS_SHOWN)
         shown = zip(map(short_key, first["key"]), first["mix"], first["flags"], strict=True)
         title = f"{len(flagged):,} flagged, and left out of training"
-        hint = 'To list them all: mixlife query --where "flags!=none"'
+        hint = for_terminal('To list them all: mixlife query --where "flags!=none"')
         notes = [hint] if len(first) < len(flagged) else []
         blocks.append(Block(title, _as_text(["Key", "Mix", "Flag"], shown), notes=notes))
     return blocks
@@ -218,17 +219,18 @@ def outcome(addition: Addition) -> str:
     new = ", ".join(counted(*amount) for amount in amounts if amount[0])
     held = f" Already held: {counted(addition.held, 'record')}." if addition.held else ""
     if addition.dry_run:
-        verb = "With --skip-invalid it would add" if addition.problems else "It would add"
-        return f"Dry run: nothing was stored. {verb} {new or 'nothing'}.{held}"
+        subject = f"With {argument('skip_invalid', True)} it" if addition.problems else "It"
+        return f"Dry run: nothing was stored. {subject} would add {new or 'nothing'}.{held}"
     if addition.batch is None:
         return f"Nothing was added.{held}"
     what = f"Added {new or 'another name for a source'} as batch {addition.batch}."
-    return f"{what}{held}\n'mixlife undo' takes it back."
+    return what + held + for_terminal("\n'mixlife undo' takes it back.")
 
 
 def undone_text(undone: dict[str, Any]) -> str:
     """Say what an undo took back."""
-    return f"Took back {_batch(undone, 'removed')}.\n'mixlife redo' brings it back."
+    advice = for_terminal("\n'mixlife redo' brings it back.")
+    return f"Took back {_batch(undone, 'removed')}.{advice}"
 
 
 def redone_text(redone: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ...kb.messages import argument, for_terminal
 from ...kb.scales import scale
 from ...kb.vocabulary import PROPERTIES
 from ...models.screening import Screening
@@ -32,13 +33,15 @@ def terminal_blocks(found: Screening, details: bool = False) -> list[Block]:
     chloride = chloride_block(found, shown, details=False)
     conflicts = (answer_notes(assessment.strength.predicted, mix, ["conflict"]) for mix in shown)
     strength = remarks(assessment.names[shown], ([f"strength, {x}" for x in c] for c in conflicts))
-    advice = "--details gives the working, strength, carbonation and the nearest records."
+    details_hint = "--details gives the working, strength, carbonation and the nearest records."
+    advice = [for_terminal(details_hint)]
     if not found.verdicts:
-        advice += "\nFor verdicts and a recommendation, give --exposure, --class or --strength."
+        wanted = f"{argument('exposure')}, {argument('resistance_class')} or {argument('strength')}"
+        advice.append(f"For verdicts and a recommendation, give {wanted}.")
     blocks += production_blocks(found.runs, limit)
     blocks.append(replace(chloride, remarks=[*chloride.remarks, *strength]))
     blocks += [*electrical_blocks(assessment, shown), *micp]
-    return [*blocks[:-1], replace(blocks[-1], advice=advice)]
+    return [*blocks[:-1], replace(blocks[-1], notes=[*blocks[-1].notes, *advice])]
 
 
 def long_sections(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...kb.messages import for_terminal
 from ...models.assessment import CARBONATION_YEARS, Assessment, Estimate
 from ...models.printed_units import amount, converted, figure, replaced, unit_name
 from ...models.screening import Screening
@@ -89,10 +90,8 @@ def nearest_blocks(found: Screening, shown: range) -> list[Block]:
         }
     )
     first = f"For the first {NEAREST_FOR} mixes." if len(names) > NEAREST_FOR else ""
-    advice = "For a source's records and citation: mixlife query --source NAME"
-    return [
-        Block("Nearest published records", table, list(table.columns[2:6]), [first], advice=advice)
-    ]
+    advice = for_terminal("For a source's records and citation: mixlife query --source NAME")
+    return [Block("Nearest published records", table, list(table.columns[2:6]), [first, advice])]
 
 
 def foundation_block(found: Screening) -> Block:

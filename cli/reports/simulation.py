@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ...kb.messages import argument
 from ...models.physics import Ingress, Specimen, apparent_diffusion
 from ...models.physics.hydration import HYDRATES
 from ...models.physics.simulations import Simulation
@@ -183,7 +184,7 @@ def _print_basis(simulations: Sequence[Simulation], fmt: str) -> None:
     if len(lines) < len(simulations):
         lines.append(
             "Not calibrated: expect the diffusivity to be off by a factor of about two, and depths "
-            "by 40 %. Calibrate with --bulk-diffusion or --profile."
+            f"by 40 %. Calibrate with {argument('bulk_diffusion')} or {argument('profile')}."
         )
     lines.append(
         "No measured profile has checked the shape or the height of the simulated one. The values "

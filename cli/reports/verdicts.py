@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Floats, Integers, texts
+from ...kb.messages import for_terminal
 from ...models.assessment import Assessment
 from ...models.life.project import MAX_COVER_MM, Project
 from ...models.printed_units import amount, converted, figure, unit_name
@@ -243,5 +244,5 @@ def assumption_block(assumptions: pd.DataFrame) -> Block:
     notes = [" ".join(f"({number}) {text}." for number, text in enumerate(sources, 1))]
     if not assumptions["confirmed"].all():
         notes.append("* Unconfirmed.")
-    advice = "Set any of these with --project; see: mixlife life template"
-    return Block("Assumptions", table, ["Source"], notes, advice=advice)
+    notes.append(for_terminal("Set any of these with --project; see: mixlife life template"))
+    return Block("Assumptions", table, ["Source"], notes)

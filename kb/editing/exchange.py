@@ -19,7 +19,7 @@ import pandas as pd
 
 from ..arrays import each_distinct
 from ..lookup.queries import checked_date
-from ..messages import MixlifeError, notify
+from ..messages import MixlifeError, for_terminal, notify
 from ..paths import PathLike
 from ..reading import Problem, read_grids
 from ..reading.cells import decimal_of, parse_number, text_of
@@ -212,10 +212,11 @@ def point_out_differences(connection: sqlite3.Connection, tables: Tables) -> Non
         if "source" in given:
             differs |= given["source"].str.lower() != held["source"].str.lower()
         if differs.any():
+            advice = for_terminal("Change a record with 'mixlife correct'; to", "To")
             notify(
                 f"{differs.sum():,} {name} rows differ from those held under the same key (first: "
-                f"{differs.idxmax()}), and the held ones stay. Change a record with 'mixlife "
-                "correct'; to add rows as new records, delete the key and mix_key columns."
+                f"{differs.idxmax()}), and the held ones stay. {advice} add rows as new "
+                "records, delete the key and mix_key columns."
             )
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..arrays import Objects
 from ..checks import check_choice
-from ..messages import MixlifeError
+from ..messages import MixlifeError, for_terminal
 from ..paths import PathLike
 from ..questions import OpenQuestions, Question, as_mapping, ask
 from ..text import plain, readable
@@ -263,9 +263,11 @@ def _holds_profiles(cells: Objects, mapping: TableMapping) -> bool:
 
 def _about_profiles(title: str, file: str) -> str:
     return (
-        f"{title} holds chloride by depth, which is not read as mixes or results.\n"
-        f"To fit the profiles, run: mixlife lab profile {file}\n"
-        f"For the years that a structure has left, run: mixlife life remaining {file}"
+        f"{title} holds chloride by depth, which is not read as mixes or results."
+        + for_terminal(
+            f"\nTo fit the profiles, run: mixlife lab profile {file}"
+            f"\nFor the years that a structure has left, run: mixlife life remaining {file}"
+        )
     )
 
 

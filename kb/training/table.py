@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..checks import check_choice
 from ..lookup.queries import USABLE, query, training_records
-from ..messages import MixlifeError, listening, notify
+from ..messages import MixlifeError, for_terminal, listening, notify
 from ..paths import PathLike
 from ..vocabulary import find_property
 from . import IMPUTERS, SCALERS
@@ -175,7 +175,10 @@ def model_records(
         elif where or source:
             why = "None meets the conditions."
         else:
-            why = "Bring your own with 'mixlife add', or see 'mixlife datasets list'."
+            why = for_terminal(
+                "Bring your own with 'mixlife add', or see 'mixlife datasets list'.",
+                "Add some first.",
+            )
         raise MixlifeError(f"There are no {name} records to train on. {why}")
     for other in sorted(companions):
         records = with_companion(records, training_records(other, db=db), other, "mix_key")

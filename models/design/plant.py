@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 
 from ...kb import training_records
 from ...kb.cements import parse_cement
-from ...kb.messages import MixlifeError, argument, notify
+from ...kb.messages import MixlifeError, argument, for_terminal, notify
 from ...kb.mix.mixes import Mixes
 from ...kb.paths import PathLike
 from ...kb.reading import TableLike, checked
@@ -69,7 +69,8 @@ def plant_of(table: TableLike | None, source: str | None, db: PathLike | None) -
         if own.empty:
             raise MixlifeError(
                 f"No source called '{source}' has a Dnssm or a strength that can calibrate. "
-                "`mixlife sources` lists them; a treated or flagged result does not count."
+                f"{for_terminal('`mixlife sources` lists them; a', 'A')} treated or flagged result "
+                "does not count."
             )
         return Plant(_concretes(own.drop_duplicates("mix_key")), source=own["source"].iloc[0])
     if table is None:

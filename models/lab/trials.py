@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...kb.messages import MixlifeError
+from ...kb.messages import MixlifeError, for_terminal
 from ...kb.mix.composition import w_b_differs
 from ...kb.mix.conditions import specimen_shape
 from ...kb.reading import TableLike, checked
@@ -91,7 +91,8 @@ def compare_trials(trials: TableLike) -> Trials:
     )
     if results.empty and len(reading.effects):
         raise MixlifeError(
-            "These are reported effects, and no trial. Store them with 'mixlife add'."
+            "These are reported effects, and no trial."
+            + for_terminal(" Store them with 'mixlife add'.")
         )
     if results["treatment"].isna().all():
         raise MixlifeError(

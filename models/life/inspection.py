@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...kb.arrays import floats
 from ...kb.checks import checked_number
-from ...kb.messages import MixlifeError, argument, counted
+from ...kb.messages import MixlifeError, argument, counted, for_terminal
 from ...kb.reading.tables import Table, first_few
 from ...kb.reading.units import YEAR_DAYS
 from ...kb.text import plain
@@ -49,7 +49,7 @@ def chloride_cores(
     if (tests := profiles["method"].notna() & (profiles["method"] != FIELD)).any():
         raise MixlifeError(
             f"{profiles['profile'][tests].iloc[0]} is a laboratory test, which does not show what "
-            "the structure has taken up. Fit it with `mixlife lab profile`."
+            "the structure has taken up." + for_terminal(" Fit it with `mixlife lab profile`.")
         )
     ages = _ages(profiles["age_years"], age_years)
     dated = replace(read, profiles=profiles.assign(days=ages * YEAR_DAYS, method=FIELD))

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ...kb.checks import check_keys, checked_number
-from ...kb.messages import MixlifeError, argument
+from ...kb.messages import MixlifeError, argument, for_terminal
 from ...kb.paths import PathLike, constants
 from ...kb.reading.files import read_toml
 from ...kb.scales import scale
@@ -42,7 +42,11 @@ _NEEDED_IN_CHLORIDE = {
 _NO_SCATTER = ("temperature_sd_c", "humidity_sd_pct")
 #: The settings of a trial mix that a class may give, with their columns in a table of limits.
 _FOR_TRIALS = {"air_pct": "trial_air_pct", "cement_type": "trial_cement"}
-_SEE_TEMPLATE = "`mixlife life template` prints a file with every setting."
+
+
+def _see_template() -> str:
+    advice = "`mixlife life template` prints a file with every setting."
+    return for_terminal(advice, "The template of a project file lists every setting.")
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,7 @@ class Project:
             tidy["max_charge"] = quantity("The greatest charge", self.max_charge, 50, 20_000, "C")
         if self.min_resistivity is not None:
             tidy["min_resistivity"] = required_resistivity(self.min_resistivity)
-        check_keys("A project", self.settings, assumption_table(), _SEE_TEMPLATE)
+        check_keys("A project", self.settings, assumption_table(), _see_template())
         tidy["settings"] = {
             name: checked_setting(name, value) for name, value in self.settings.items()
         }
@@ -131,7 +135,7 @@ class Project:
         elif isinstance(path, Mapping):
             values, overrides = {}, dict(path) | overrides
         else:
-            values = {} if path is None else read_toml(path, _SEE_TEMPLATE)
+            values = {} if path is None else read_toml(path, _see_template())
             if path and str(values.get("limits")).lower().endswith(".toml"):
                 values["limits"] = str(Path(path).parent / Path(str(values["limits"])).expanduser())
         for name, value in values.items():
@@ -139,7 +143,7 @@ class Project:
                 raise MixlifeError(f"{path}: a project file has no sections. Remove [{name}].")
         values |= overrides.pop("settings", None) or {}
         values |= {name: value for name, value in overrides.items() if value is not None}
-        check_keys("A project", values, [*_FIELDS, *assumption_table()], _SEE_TEMPLATE)
+        check_keys("A project", values, [*_FIELDS, *assumption_table()], _see_template())
         return cls(
             **{name: values.pop(name) for name in _FIELDS if name in values}, settings=values
         )

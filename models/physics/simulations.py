@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ...kb.cements import UNNAMED, parse_cement
-from ...kb.messages import MixlifeError, argument, notify
+from ...kb.messages import MixlifeError, argument, for_terminal, notify
 from ...kb.mix.composition import binder_shares
 from ...kb.paths import PathLike
 from ...kb.reading import TableLike, checked
@@ -103,7 +103,9 @@ class Simulation:
         if self.nacl_g_l > 60:
             yield "Above 60 g/L the activity model and the binding isotherm are extrapolated."
         if self.days > 365:
-            yield "The specimen does not age in the bath. For a service life use: mixlife life"
+            yield "The specimen does not age in the bath." + for_terminal(
+                " For a service life use: mixlife life"
+            )
 
 
 def read_simulations(
@@ -167,7 +169,8 @@ def specimen_of(one_row: pd.DataFrame, **inputs: Any) -> Specimen:
         where = f" (cement: {cement})" if parse_cement(cement).additions else ""
         raise MixlifeError(
             f"{name}: the simulation does not cover {' or '.join(refused)}{where}. It covers "
-            "Portland cement with metakaolin and limestone; for other mixes use: mixlife predict"
+            "Portland cement with metakaolin and limestone"
+            + for_terminal("; for other mixes use: mixlife predict", ".")
         )
     if cement and parse_cement(cement).family is None:
         raise MixlifeError(

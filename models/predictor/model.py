@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import NO_TEXT, Floats, Integers, Mask, Objects, floats, is_filled, texts
-from ...kb.messages import MixlifeError
+from ...kb.messages import MixlifeError, for_terminal
 from ...kb.mix.conditions import age_at_test, treated, typical
 from ...kb.paths import constants
 from ...kb.reading import TableLike, checked_rows
@@ -282,10 +282,11 @@ def fit_model(property_name: str, records: pd.DataFrame, learned: Priors | None 
     materials = sorted(counts.index[counts >= LEAST_RECORDS])
     if not materials:
         public = constants("priors")[quantity.name].get("public")
+        also = f", or a public set with 'mixlife datasets add {public}'" if public else ""
         raise MixlifeError(
             f"Too few records of {quantity.label} to predict it: {len(records)} can be used, and "
-            f"{LEAST_RECORDS} are needed. Add your own with 'mixlife add FILE'"
-            + (f", or a public set with 'mixlife datasets add {public}'." if public else ".")
+            f"{LEAST_RECORDS} are needed. Add your own"
+            + for_terminal(f" with 'mixlife add FILE'{also}.", ".")
         )
     from .fitting import TYPICAL, fit_surface
 

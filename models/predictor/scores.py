@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ...kb.messages import for_terminal
 from ...kb.paths import constants, package_digest
 
 
@@ -33,11 +34,13 @@ class Summary:
         studies = "one study" if self.studies == 1 else f"{self.studies:,} studies"
         text = f"Fitted on {self.records:,} records from {studies}"
         if self.score is None:
-            changed = "The records differ from those that were scored; for"
-            if earned.get("data_hash") == self.data_hash:
-                changed = "The predictor differs from the one that was scored; for"
             advice = f"a held-out score, run: mixlife evaluate {self.property}"
-            return f"{text}. {changed if earned else 'For'} {advice}"
+            if not earned:
+                return f"{text}." + for_terminal(f" For {advice}")
+            changed = "The records differ from those that were scored"
+            if earned["data_hash"] == self.data_hash:
+                changed = "The predictor differs from the one that was scored"
+            return f"{text}. {changed}" + for_terminal(f"; for {advice}", ".")
         by_study = self.score["split"] == "study"
         unseen = "studies" if by_study else "mixes of the same studies"
         return (

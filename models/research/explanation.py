@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...kb.messages import MixlifeError, argument, notify
+from ...kb.messages import MixlifeError, argument, for_terminal, notify
 from ...kb.paths import PathLike
 from ...kb.reading import checked
 from ...kb.training import model_records
@@ -238,7 +238,8 @@ def _opened(property: str, name: str, seed: int, db: PathLike | None) -> SavedMo
         model = find_model(name).name
     except MixlifeError as error:
         if saved.isdisjoint([name.lower(), in_full]):
-            raise MixlifeError(f"{error} 'mixlife models' lists the saved ones.") from None
+            advice = for_terminal(" 'mixlife models' lists the saved ones.")
+            raise MixlifeError(f"{error}{advice}") from None
         model = None
     if own or model is None:
         found = load_model(name if name.lower() in saved else in_full, db, property=property)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...kb.messages import MixlifeError
+from ...kb.messages import MixlifeError, for_terminal
 from ...kb.mix.conditions import typical
 from ...kb.paths import PathLike, constants
 from ...kb.scales import scale_of
@@ -118,7 +118,8 @@ def paper_preset(
     """
     papers = constants("papers")
     if not str(number).isdigit() or str(number) not in papers:
-        raise MixlifeError("Papers 1 to 4 have presets. For paper 5, see 'mixlife simulate'.")
+        advice = for_terminal(" For paper 5, see 'mixlife simulate'.")
+        raise MixlifeError(f"Papers 1 to 4 have presets.{advice}")
     paper, notes = papers[str(number)], list(papers[str(number)]["chosen"])
     name = find_property(property or paper["property"]).name
     own = name == paper["property"]
@@ -132,8 +133,8 @@ def paper_preset(
             records = records[alike].reset_index(drop=True)
         else:
             notes.append(
-                f"No records like the paper's are held, so all {name} records stand in. "
-                f"For closer ones: mixlife datasets add {paper['dataset']}"
+                f"No records like the paper's are held, so all {name} records stand in."
+                + for_terminal(f" For closer ones: mixlife datasets add {paper['dataset']}")
             )
     require_records(len(records))
 

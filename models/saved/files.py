@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...kb.messages import MixlifeError
+from ...kb.messages import MixlifeError, for_terminal
 from ...kb.paths import PathLike, models_folder
 from ...kb.store.model_files import write_model_file
 from ...kb.vocabulary import PROPERTIES, QUANTITIES
@@ -82,7 +82,8 @@ def existing_path(name: str, db: PathLike | None = None) -> Path:
     if not path.exists():
         held = f"Saved: {', '.join(saved_names(db))}." if saved_names(db) else "None is saved yet."
         raise MixlifeError(
-            f"No saved model is called '{name}'. {held} Make one with 'mixlife train'."
+            f"No saved model is called '{name}'. {held}"
+            + for_terminal(" Make one with 'mixlife train'.")
         )
     return path
 
