@@ -5,6 +5,7 @@ import platform
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -56,7 +57,18 @@ def train(
     """
     property = find_property(property).name
     settings = Settings(model, **options) if isinstance(model, str) else model
-    path = model_path(f"{property}-{settings.model}" if name is None else name, db)
+    path = free_path(f"{property}-{settings.model}" if name is None else name, replace, db)
+    where = [where] if isinstance(where, str) else list(where)
+    query = {"where": where, "source": source, "flagged": flagged}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    found = trained(property, settings, path.stem, query, jobs, db)
+    keep(found, replace, db)
+    return found
+
+
+def free_path(name: str, replace: bool, db: PathLike | None = None) -> Path:
+    """Return the file for a model of this name, or refuse the name."""
+    path = model_path(name, db)
     if path.stem.lower() == DEFAULT:
         raise MixlifeError(f"'{DEFAULT}' is the default predictor's name. Choose another.")
     if path.exists() and not replace:
@@ -64,12 +76,27 @@ def train(
             f"A model called '{path.stem}' is already saved. "
             f"Choose another {argument('name')}, or {argument('replace', True)}."
         )
-    where = [where] if isinstance(where, str) else list(where)
-    query: dict[str, Any] = {"where": where, "source": source, "flagged": flagged}
+    return path
+
+
+def keep(model: SavedModel, replace: bool, db: PathLike | None = None) -> None:
+    """Save a `trained` model under the name on its card."""
+    fitted = model.fitted
+    stored = pipeline_bytes(fitted) if isinstance(fitted, Pipeline) else fitted.to_bytes()
+    write_model(free_path(model.card["name"], replace, db), model.card, model.table, stored, db)
+
+
+def trained(
+    property: str,
+    settings: Settings,
+    name: str,
+    query: dict[str, Any],
+    jobs: int = -1,
+    db: PathLike | None = None,
+) -> SavedModel:
+    """Score and fit a model, and write nothing. `query` has `where`, `source` and `flagged`."""
     records = model_records(property, settings.inputs, **query, db=db)
     require_records(len(records))
-    path.parent.mkdir(parents=True, exist_ok=True)
-
     split = strictest_split(records)
     scored = evaluate(
         property, settings, split=split, seed=settings.seed, records=records, jobs=jobs
@@ -79,7 +106,7 @@ def train(
     card = {
         "format": FORMAT,
         "version": VERSION,
-        "name": path.stem,
+        "name": name,
         "property": property,
         "model": settings.model,
         "trained": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -97,8 +124,6 @@ def train(
     }
     card["sample_answers"] = SavedModel(card, records, fitted).sample_answers()
     card = json.loads(json.dumps(card, default=_plain), parse_constant=lambda _: None)
-    stored = pipeline_bytes(pipeline) if pipeline else fitted.to_bytes()
-    write_model(path, card, records, stored, db)
     return SavedModel(card, records, fitted)
 
 
