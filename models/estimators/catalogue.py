@@ -67,12 +67,16 @@ class Entry:
 
     def usual_space(self) -> dict[str, Any]:
         """Return the ranges of `space` that the installed library has a hyperparameter for."""
-        known = _hyperparameters(self.build())
+        known = self.hyperparameters()
         return {key: bounds for key, bounds in self.space.items() if key in known}
 
+    def hyperparameters(self) -> dict[str, Any]:
+        """Return every hyperparameter that the installed library has, with its usual value."""
+        return _hyperparameters(self.build())
 
-def _hyperparameters(estimator: Any) -> list[str]:
-    return [key for key, value in estimator.get_params().items() if value != "deprecated"]
+
+def _hyperparameters(estimator: Any) -> dict[str, Any]:
+    return {key: value for key, value in estimator.get_params().items() if value != "deprecated"}
 
 
 _LINEAR, _MLP = "sklearn.linear_model:", "sklearn.neural_network:MLPRegressor"

@@ -27,6 +27,7 @@ from . import tuning
 from .catalogue import CATALOGUE, DEFAULT
 from .clusters import FEATURES, ClusterFeatures
 from .pipeline import Calibration, Link, Member, Pipeline, Seen, Target, through
+from .refusals import refusal
 from .settings import Settings
 from .splits import SPLITS, Fold, folds, groups_of, strictest_split
 
@@ -144,7 +145,7 @@ class Fitter:
             estimator.n_neighbors = min(estimator.n_neighbors, len(prepared.y))
         # A forest grows the same trees on any number of threads, and gains once it is large.
         with parallel_config("threading", n_jobs=self.jobs if len(prepared.y) > 2000 else 1):
-            _fit(name, estimator, prepared.x[:, columns], prepared.y, tried=bool(choice.params))
+            _fit(name, estimator, prepared.x[:, columns], prepared.y, choice.params)
         names = [prepared.names[column] for column in columns]
         return Member(prepared.steps, columns, names, prepared.target, estimator)
 
@@ -287,8 +288,9 @@ def _combiner(settings: Settings, x: Floats, y: Floats) -> Any:
     """Fit an ensemble's last step. A small network can start dead, so it may start thrice."""
     entry, fits = CATALOGUE[settings.model], {}
     for seed in range(settings.seed, settings.seed + 3):
-        estimator = entry.build(settings.part(settings.params, entry.name), seed)
-        _fit(entry.name, estimator, x, y)
+        params = settings.part(settings.params, entry.name)
+        estimator = entry.build(params, seed)
+        _fit(entry.name, estimator, x, y, params)
         fits[np.mean((estimator.predict(x) - y) ** 2)] = estimator
         if min(fits) <= 1.1 * np.mean((x.mean(axis=1) - y) ** 2):
             break
@@ -308,17 +310,16 @@ def _balanced(x: Floats, y: np.ndarray, seed: int) -> tuple[Floats, np.ndarray]:
     return x, y
 
 
-def _fit(name: str, estimator: Any, x: Floats, y: np.ndarray, tried: bool = False) -> None:
-    """Fit, and with `tried` also predict: some bad hyperparameters show only then."""
+def _fit(name: str, estimator: Any, x: Floats, y: np.ndarray, params: dict[str, Any]) -> None:
+    """Fit, and with the user's `params` also predict: some bad values show only then."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "Got `batch_size`")
         try:
             estimator.fit(x, y)
-            if tried and not np.isfinite(estimator.predict(x[:5])).all():
+            if params and not np.isfinite(estimator.predict(x[:5])).all():
                 raise ValueError("its predictions are not numbers")
         except Exception as error:  # each library refuses a hyperparameter with its own type
-            cause = str(error).strip().partition("\n")[0]
-            raise MixlifeError(f"{name} could not be fitted: {cause}") from error
+            raise MixlifeError(refusal(CATALOGUE[name], params, error)) from error
 
 
 def require_records(count: int, held_out: int = 0) -> None:

@@ -174,7 +174,7 @@ def test_records_without_studies_are_never_scored_by_study():
         (lambda r: r.assign(value=7.0), "ridge", {}, "has the same dnssm"),
         (lambda r: r.assign(value=7.0), "logistic", {"smote": False}, "Too few classes"),
         (lambda r: r, "ridge", {"params": {"depth": 3}}, "no hyperparameter 'depth'.*alpha"),
-        (lambda r: r, "ridge", {"params": {"alpha": "big"}}, "could not be fitted.*alpha"),
+        (lambda r: r, "ridge", {"params": {"alpha": "big"}}, "alpha must be a number of at le"),
         (lambda r: r, "ridge", {"params": {"svr.C": 1}}, "no part of ridge"),
         (lambda r: r, "all", {"params": {"alpha": 1}}, "one model"),
         (lambda r: r, "ridge", {"inputs": ["dnssm"]}, "is the target"),
