@@ -90,6 +90,8 @@ def prediction_blocks(
     columns["Predicted"] = shown["value"].map(rounded)
     columns["90 % range"] = list(map(span, shown["low"], shown["high"]))
     right = list(columns)[1:]
+    if shown["specimen"].notna().any():
+        columns["Specimen"] = shown["specimen"].map(output.cell)
     if scale := scale_of(property_name):
         columns[scale.noun.capitalize()] = list(map(grade, shown["class"], shown["class_chance"]))
     columns["Basis"] = shown["basis"]
@@ -104,5 +106,6 @@ def prediction_blocks(
             notes.append(advice.describe())
         notes.append(fitted.summary.describe())
     said = remarks(names, (answer_notes(predicted, row) for row in range(len(shown))))
-    title = f"{sentence(quantity.label)}, {quantity.unit}"
+    by = "default predictor" if model in (None, "default") else f"saved model {model}"
+    title = f"{sentence(quantity.label)}, {quantity.unit} · {by}"
     return [Block(title, pd.DataFrame(columns), right, notes, said)]

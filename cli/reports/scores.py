@@ -10,6 +10,8 @@ import pandas as pd
 
 from ...kb.scales import scale_of
 from ...kb.vocabulary import PROPERTIES
+from ...models.estimators.catalogue import DEFAULT
+from ...models.estimators.settings import Settings
 from ...models.estimators.splits import SPLITS
 from ..output import cell, number, print_frame
 from .blocks import Block, print_blocks
@@ -55,16 +57,54 @@ def show_evaluation(evaluation: Evaluation, fmt: str, details: bool = False) -> 
     if fmt == "table":
         print_blocks(evaluation_blocks(evaluation, details))
     else:
-        print_frame(evaluation.scores, fmt)
+        print_frame(described_scores(evaluation), fmt)
+
+
+def described_scores(evaluation: Evaluation) -> pd.DataFrame:
+    """Return the scores with each model's `settings` and `tuned` values, and the `best` marked."""
+    scores = evaluation.scores
+    own = {settings.name: _settings_text(settings) for settings in evaluation.settings}
+    folds = evaluation.chosen.groupby(["model", "split"])["params"]
+    tuned = {key: _tuned_text(key[0], params.tolist()) for key, params in folds}
+    merit = "f1" if not evaluation.importance.empty else "rank_score"
+    ranked = scores.dropna(subset=merit).sort_values([merit, "r2"], ascending=False, kind="stable")
+    return scores.assign(
+        best=scores.index.isin(ranked.drop_duplicates("split").index),
+        settings=scores["model"].map(own).fillna(""),
+        tuned=[tuned.get(key, "") for key in zip(scores["model"], scores["split"], strict=True)],
+    )
+
+
+def _settings_text(settings: Settings) -> str:
+    """Name what differs from the usual. The default predictor heeds only the filter."""
+    usual = vars(Settings(settings.model))
+    names = ["filter"] if settings.model == DEFAULT else set(usual) - {"params", "space", "label"}
+    steps = {k: v for k, v in vars(settings).items() if k in names and v != usual[k]}
+    if settings.inputs and "inputs" in steps:
+        steps["inputs"] = " + ".join(settings.inputs)
+    return _pairs({**settings.params, **steps})
+
+
+def _tuned_text(model: str, folds: list[dict[str, Any]]) -> str:
+    """Each fold is tuned on its own training records, so a value is a span."""
+    spans = {}
+    for name, values in pd.DataFrame(folds).items():
+        ends = [values.min(), values.max()] if pd.api.types.is_numeric_dtype(values) else None
+        texts = dict.fromkeys(map(cell, ends or values.value_counts().index))
+        spans[str(name).removeprefix(f"{model}.")] = (" to " if ends else " or ").join(texts)
+    return _pairs(spans)
 
 
 def evaluation_blocks(evaluation: Evaluation, details: bool = False) -> list[Block]:
     """Lay out the main scores. `details` adds the others, every class and each fold's choices."""
-    scores, quantity = evaluation.scores, PROPERTIES[evaluation.property]
+    scores, quantity = described_scores(evaluation), PROPERTIES[evaluation.property]
+    if len(evaluation.settings) < 2:
+        scores = scores.drop(columns="best")
     classifiers, regressors = not evaluation.importance.empty, scores.dropna(subset="rmse")
     title = f"{quantity.label.capitalize()} ({quantity.unit}) · held-out scores"
     first = _scores_block(title, scores, ["class_accuracy", *_OF_CLASSES] if classifiers else _MAIN)
-    blocks = [replace(first, notes=[_basis(evaluation), *first.notes])]
+    blocks = [replace(first, remarks=_how_set(scores), notes=[_basis(evaluation), *first.notes])]
+    regressors = regressors.drop(columns="best", errors="ignore")
     if classifiers and (details or set(regressors["model"]) - {"default", *_LEGEND}):
         blocks.append(replace(_scores_block("Regressors", regressors, _MAIN), notes=()))
     if details and not regressors.empty:
@@ -122,6 +162,16 @@ def models_block(listed: pd.DataFrame) -> Block:
     return Block("Saved models", shown, ["Records", "RMSE"], remarks=remarks)
 
 
+def _how_set(scores: pd.DataFrame) -> list[str]:
+    lines = []
+    for model, rows in scores.groupby("model", sort=False):
+        if settings := rows["settings"].iloc[0]:
+            lines.append(f"{model}: {settings}.")
+        tuned = rows[rows["tuned"] != ""].to_dict("records")
+        lines += [f"{model}, as tuned in the folds by {r['split']}: {r['tuned']}." for r in tuned]
+    return lines
+
+
 def _basis(evaluation: Evaluation) -> str:
     groups = evaluation.scores.groupby("split", sort=False)["groups"].first()
     words = dict(SPLITS)
@@ -132,18 +182,24 @@ def _basis(evaluation: Evaluation) -> str:
 
 
 def _scores_block(title: str, scores: pd.DataFrame, columns: Sequence[str]) -> Block:
-    if scores["model"].nunique() <= 3:  # one model and its baselines need no ranking
+    if "best" not in scores and scores["model"].nunique() <= 3:  # one model needs no ranking
         scores = scores.drop(columns="rank_score", errors="ignore")
     shown = [column for column in columns if column in scores and scores[column].notna().any()]
     headings = [_HEADINGS[column] for column in shown]
     rows = [
-        [row["model"], row["split"], *(_score(column, row[column]) for column in shown)]
+        [_marked(row), row["split"], *(_score(column, row[column]) for column in shown)]
         for row in scores.to_dict("records")
     ]
     notes = [text for key, text in _LEGEND.items() if key in (*shown, *scores["model"])]
+    if "best" in scores:
+        notes.insert(0, f"★ The best of its split, by {'F1' if 'f1' in shown else 'points'}.")
     partial = scores[scores["unanswered"] > 0].drop_duplicates("model")
     notes += map(_partial_note, partial.to_dict("records"))
     return Block(title, pd.DataFrame(rows, columns=["Model", "Split", *headings]), headings, notes)
+
+
+def _marked(row: Mapping[Any, Any]) -> str:
+    return f"{row['model']} ★" if row.get("best") else row["model"]
 
 
 def _partial_note(row: Mapping[Any, Any]) -> str:

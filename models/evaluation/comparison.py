@@ -58,6 +58,8 @@ class Evaluation:
         For classifiers, the accuracy lost when an ``input`` is shuffled.
     scheme : str
         "5 folds", or "20 % held out".
+    settings : list of Settings
+        Those of each model that was fitted.
     """
 
     property: str
@@ -70,6 +72,7 @@ class Evaluation:
     importance: pd.DataFrame
     records: pd.DataFrame
     scheme: str
+    settings: Sequence[Settings] = ()
 
     def __repr__(self) -> str:
         return f"{self._title()}\n{self._main_scores().to_string(index=False)}"
@@ -194,6 +197,7 @@ def evaluate(
         losses.groupby(["model", "split", "input"], sort=False, as_index=False).mean(),
         records,
         f"{100 * holdout:.0f} % held out" if holdout else f"{k} folds",
+        wanted,
     )
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...kb.arrays import Floats, floats
+from ...kb.arrays import Floats, Objects, floats
 from ...kb.messages import MixlifeError, notify
-from ...kb.mix.conditions import EXPOSED, age_at_test, plain_values
+from ...kb.mix.conditions import EXPOSED, age_at_test, plain_values, specimen_shapes
 from ...kb.mix.mixes import mix_numbers
 from ...kb.paths import PathLike
 from ...kb.reading import TableLike, checked_rows
@@ -130,6 +130,7 @@ class SavedModel:
             **_range(pipeline, modelled, doubts),
             **_classes(pipeline, np.where(doubts.outside, np.nan, modelled), doubts.variance),
             age_days=floats(rows, "age_days"),
+            specimen=_shapes(pipeline, rows, self.table),
             outside=doubts.outside,
             no_w_b=doubts.refused & np.isnan(floats(rows, "w_b")),
             reasons=reasons_by_row({None: doubts.reasons}, len(rows)),
@@ -222,6 +223,15 @@ def _unchanged(model: SavedModel) -> bool:
         return np.allclose(now, then, rtol=1e-6)
     except (AttributeError, LookupError, TypeError, ValueError):
         return False
+
+
+def _shapes(pipeline: Pipeline, rows: pd.DataFrame, records: pd.DataFrame) -> Objects:
+    """A strength is of the shape asked for only if the model reads it, and else of its records'."""
+    if pipeline.link.property != "strength":
+        return np.full(len(rows), None)
+    held = " or ".join(sorted(set(filter(None, specimen_shapes(records))))) or "not stated"
+    read = ("cube", "cylinder") if "cylinder" in pipeline.inputs else ()
+    return np.array([shape if shape in read else held for shape in specimen_shapes(rows)], object)
 
 
 def _margins(pipeline: Pipeline, modelled: Floats, variance: Floats) -> Floats:

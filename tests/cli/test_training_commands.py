@@ -100,5 +100,40 @@ def test_mistakes_get_one_message(run, arguments, message):
     assert message in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("model", "setting", "message"),
+    [
+        ("forest", "n_estimators=-3", "n_estimators must be a whole number of at least 1, not -3."),
+        ("tree", "splitter=x", "tree's splitter must be one of best, random, not x."),
+        ("xgboost", "max_depth=abc", "with max_depth = abc. Usual values of max_depth: 2 to 8."),
+    ],
+)
+def test_a_bad_hyperparameter_is_refused_in_plain_words(run, model, setting, message):
+    result = run("evaluate", "dnssm", "--model", model, "--set", setting, "--split", "study")
+    assert result.exit_code == 1 and message in result.stderr
+
+
+def test_scores_name_their_settings_and_tuned_values_and_mark_the_best(run):
+    options = ["dnssm", "--model", "ridge,knn", "--split", "study", "--scale", "min-max"]
+    options += ["--tune", "random", "--budget", 2]
+    scores = pd.DataFrame(json.loads(run("evaluate", *options, "--format", "json").stdout))
+    (best,) = scores.loc[scores["best"], "model"]
+    assert best == scores.set_index("model")["rank_score"].idxmax()
+    assert scores["settings"].tolist() == ["scale=min-max, tune=random, budget=2"] * 2 + [""] * 2
+    printed = run("evaluate", *options).stdout
+    assert f"{best} ★" in printed and printed.count("★") == 2
+    assert f"ridge, as tuned in the folds by study: {scores['tuned'][0]}." in printed
+    assert scores["tuned"][0].startswith("alpha=")
+
+
+def test_a_strength_names_its_model_and_its_specimen(run, db):
+    run("train", "strength", "--model", "ridge")
+    mix = ("--mix", "w_b=0.4,binder_kg_m3=380,specimen=cube")
+    default = run("predict", "strength", *mix).stdout
+    assert "default predictor" in default and " cube " in default
+    saved = run("predict", "strength", *mix, "--model", "strength-ridge").stdout
+    assert "saved model strength-ridge" in saved and " not stated " in saved  # as in its records
+
+
 def test_every_optimiser_is_offered():
     assert set(TUNERS) == set(METHODS)
