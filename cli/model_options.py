@@ -23,18 +23,23 @@ def listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tu
 
 
 def _parse_params(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
-    """Read hyperparameters written as ``name=value``. A value that is no literal is text."""
+    """Read hyperparameters written as ``name=value``."""
     params: dict[str, Any] = {}
     for text in texts:
         name, _equals, value = (part.strip() for part in text.partition("="))
         if not (name and value):
             raise MixlifeError(f"Write '{text}' as name=value, such as max_depth=5.")
-        try:
-            word = value.lower() in ("true", "false", "none")
-            params[name] = ast.literal_eval(value.capitalize() if word else value)
-        except (ValueError, SyntaxError, TypeError):
-            params[name] = value
+        params[name] = literal(value)
     return params
+
+
+def literal(text: str) -> Any:
+    """Read a hyperparameter's value: a number, true, false, none or a list, and else text."""
+    try:
+        word = text.lower() in ("true", "false", "none")
+        return ast.literal_eval(text.capitalize() if word else text)
+    except (ValueError, SyntaxError, TypeError):
+        return text
 
 
 def _choice(name: str, choices: tuple[str, ...], default: str | None, text: str) -> Command:

@@ -102,6 +102,8 @@ _FLAGS = {
     "surface_chloride_pct": "--surface-chloride",
     "resistance_class": "--class",
     "min_cement_kg_m3": "--min-cement",
+    "min_water_kg_m3": "--water",
+    "temperature_sd_c": "--temperature-sd",
     "skin_mm": "--skin",
     "source_key": "--source",
 }

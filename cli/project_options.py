@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ..kb.messages import MixlifeError, notify
+from ..kb.messages import MixlifeError, argument, notify
 from ..models import life
 from .options import INPUT_FILE, Command, together
 
@@ -79,13 +79,14 @@ def _in_us_report(name: str, given: Any) -> Any:
     if name not in _BARE or not isinstance(number, float):
         return given
     us, in_us, metric, in_metric = _BARE[name]
-    typed = f"{_OPTIONS[name][0]} {number:g}"
+    typed = argument(name, f"{number:g}")
     for unit, (low, high) in ((us, in_us), (metric, in_metric)):
         if low <= number <= high:
             notify(f"{typed} is taken as {number:g} {unit}.")
             return f"{number:g} {unit}"
     raise MixlifeError(
-        f'With --units us, {typed} needs its unit: "{number:g} {us}" or "{number:g} {metric}".'
+        f"With {argument('units', 'us')}, {typed} needs its unit: "
+        f'"{number:g} {us}" or "{number:g} {metric}".'
     )
 
 
@@ -116,10 +117,9 @@ def any_given(requirement: Mapping[str, Any]) -> bool:
     return any(value not in (None, ()) for value in requirement.values())
 
 
-def project_of(requirement: Mapping[str, Any]) -> life.Project:
+def project_of(requirement: Mapping[str, Any], units: str = "si") -> life.Project:
     """Return the project that the options describe."""
     given = {name: value for name, value in requirement.items() if value != ()}
-    context = click.get_current_context(silent=True)
-    if context and context.params.get("units") == "us":
+    if units == "us":
         given = {name: _in_us_report(name, value) for name, value in given.items()}
     return life.Project.read(given.pop("project_file", None), **given)

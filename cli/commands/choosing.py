@@ -94,7 +94,7 @@ def screen(
     from ...models import screening
     from ...models.printed_units import printed_in
 
-    project = project_of(requirement) if any_given(requirement) else None
+    project = project_of(requirement, units) if any_given(requirement) else None
     reading = reading_of([screening.EXAMPLE] if example else file, mix_texts, mapping, encoding)
     found = screening.screen(reading, project=project, micp=micp, db=db)
     if figures:
@@ -190,7 +190,7 @@ def design(
     from ...models.design import design as find
     from ...models.printed_units import printed_in
 
-    project = project_of(requirement)
+    project = project_of(requirement, units)
     plant = reading_of(file, (), mapping, encoding) if file else None
     with printed_in(units if fmt == "table" else "si"):
         result = find(project, plant=plant, without=without, source=source, db=db)

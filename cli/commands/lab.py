@@ -18,7 +18,7 @@ from ...models import lab as laboratory
 from .. import output, reports
 from ..inputs import encoding_option, mapping_options, reading_of, reading_options
 from ..options import INPUT_FILE, figure_options, format_and_db_options, one_of, together
-from ..reports.blocks import Block, print_blocks
+from ..reports.blocks import print_blocks
 
 _SEVERAL_MIXES = "--name is for one mix, and this file names several."
 
@@ -276,8 +276,6 @@ def micp(
 
 
 def _show_evidence(summary: bool, fmt: str, db: str | None) -> None:
-    from ...kb.lookup.citations import citation_lines
-
     trials = laboratory.trials_on_record(db)
     evidence = trials.comparisons
     if fmt != "table":
@@ -285,10 +283,7 @@ def _show_evidence(summary: bool, fmt: str, db: str | None) -> None:
     elif summary:
         print_blocks([reports.micp.summary_block(evidence)])
     else:
-        note = reports.treatment.evidence_note(evidence)
-        results = reports.treatment.treatment_blocks(evidence, full=True)
-        last = Block("Papers", remarks=citation_lines(evidence, db), notes=[note])
-        print_blocks([reports.micp.summary_block(evidence), *results, last])
+        print_blocks(reports.micp.evidence_blocks(evidence, db))
     for row in trials.refused.to_dict("records"):
         output.notice(f"Not compared: {row['source']} ({row['place']}): {row['reason']}.")
 

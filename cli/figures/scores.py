@@ -3,7 +3,8 @@
 `predictions` holds one held-out prediction a row: model, split, observed and predicted.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +29,21 @@ _CORRELATIONS = np.array([0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1])
 
 def evaluation_plots(evaluation: Evaluation) -> dict[str, Plot]:
     """Draw every figure that the evaluation supports."""
+    return {name: make() for name, make in figure_makers(evaluation).items()}
+
+
+def figure_makers(evaluation: Evaluation) -> dict[str, Callable[[], Plot]]:
+    """Return a function that draws each of those figures."""
     held_out = evaluation.predictions
-    plots = score_plots(held_out, evaluation.property)
+    makers = score_figures(held_out, evaluation.property)
     if "observed_class" in held_out:
         classes = held_out[["model", "split"]].assign(
             observed=held_out["observed_class"], predicted=held_out["predicted_class"]
         )
-        plots |= score_plots(classes, evaluation.property)
+        makers |= score_figures(classes, evaluation.property)
     if not evaluation.history.empty:
-        plots["convergence"] = convergence(evaluation.history)
-    return plots
+        makers["convergence"] = partial(convergence, evaluation.history)
+    return makers
 
 
 def check_folder(folder: Path, kind: str, replace: bool, extra: Iterable[str] = ()) -> None:
@@ -63,15 +69,14 @@ def save_figures(
     save_all({**evaluation_plots(evaluation), **(extra or {})}, folder, kind, replace, tables)
 
 
-@styled
-def score_plots(predictions: pd.DataFrame, property: str) -> dict[str, Plot]:
-    """Draw parity, residuals and a Taylor diagram for each split; for classes, confusion."""
+def score_figures(predictions: pd.DataFrame, property: str) -> dict[str, Callable[[], Plot]]:
+    """Offer parity, residuals and a Taylor diagram for each split; for classes, confusion."""
     drawings = {"parity": parity, "residuals": residuals, "taylor": taylor}
     if not pd.api.types.is_numeric_dtype(predictions["observed"]):
         drawings = {"confusion": confusion}
     answered = predictions.dropna(subset="predicted")
     return {
-        f"{name}-by-{split}": draw(part, property)
+        f"{name}-by-{split}": partial(styled(draw), part, property)
         for split, part in answered.groupby("split", sort=False)
         for name, draw in drawings.items()
     }

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ...kb.messages import counted
+from ...kb.paths import PathLike
 from ...kb.vocabulary import PROPERTIES
 from ...models.lab.micp import against_controls, micp_summary
 from ...models.lab.trials import Bounds
@@ -65,6 +66,15 @@ def summary_block(evidence: pd.DataFrame) -> Block:
     studies = counted(results["study"].nunique(), "study", "studies")
     table = pd.DataFrame(rows, columns=headers)
     return Block(f"{_TITLE} · {studies} from {papers}", table, headers[2:], notes, remarks)
+
+
+def evidence_blocks(evidence: pd.DataFrame, db: PathLike | None = None) -> list[Block]:
+    """Return the summary, every result with its control beside it, and the papers."""
+    from ...kb.lookup.citations import citation_lines
+
+    papers = Block("Papers", remarks=citation_lines(evidence, db), notes=[evidence_note(evidence)])
+    summary = [summary_block(evidence)] if len(against_controls(evidence)) else []
+    return [*summary, *treatment_blocks(evidence, full=True), papers]
 
 
 def report_blocks(evidence: pd.DataFrame) -> list[Block]:

@@ -62,6 +62,8 @@ _USUAL = (
 # fmt: on
 _LEAST_KNOWN = 0.5
 _RECORDED = [*MIX_QUANTITIES, *CONDITIONS]
+#: All that can be asked for as an input.
+INPUT_NAMES = [*_RECORDED, *DERIVED, *ENCODED, *COMPANIONS]
 
 
 def numeric_columns(rows: pd.DataFrame, property: str) -> pd.DataFrame:
@@ -89,14 +91,13 @@ def numeric_columns(rows: pd.DataFrame, property: str) -> pd.DataFrame:
 
 def expand_inputs(names: Sequence[str], property: str) -> list[str]:
     """Check the names of inputs, and put numeric columns in the place of text ones."""
-    known = [*_RECORDED, *DERIVED, *ENCODED, *COMPANIONS]
     columns: list[str] = []
     for given in names:
         name = given.strip().lower().replace("-", "_").replace(" ", "_")
         if COMPANIONS.get(name) == property:
             raise MixlifeError(f"'{given}' is the target, and cannot also be an input.")
-        if name not in known:
-            hint = suggestion(name, known) or f" Choose from: {', '.join(known)}."
+        if name not in INPUT_NAMES:
+            hint = suggestion(name, INPUT_NAMES) or f" Choose from: {', '.join(INPUT_NAMES)}."
             raise MixlifeError(f"No input is called '{given}'.{hint}")
         columns += ENCODED.get(name, (name,))
     return list(dict.fromkeys(columns))

@@ -113,6 +113,12 @@ def required_resistivity(given: object) -> Resistivity:
     return Resistivity(ohm_m, kinds.pop() if kinds else None)
 
 
+def typed_number(text: str) -> float | None:
+    """Read "0.5", "0,5", "1,500" or "2 1/2". Any other text gives None."""
+    text = text.strip().replace("−", "-")
+    return _number_and_unit(text)[0] if _TYPED.fullmatch(text) else None
+
+
 def _number_and_unit(text: str) -> tuple[float, Unit | None]:
     text = text.strip().replace("−", "-").replace("½", " 1/2").replace("  ", " ")
     found = _TYPED.match(text)

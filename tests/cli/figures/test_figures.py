@@ -4,8 +4,12 @@ import pytest
 
 from mixlife.cli.figures.canvas import Plot, files_of, new_figure, save_all
 from mixlife.cli.figures.data import data_plots
-from mixlife.cli.figures.scores import convergence, score_plots
+from mixlife.cli.figures.scores import convergence, score_figures
 from mixlife.cli.reports.labels import label
+
+
+def score_plots(predictions, property):
+    return {name: make() for name, make in score_figures(predictions, property).items()}
 
 
 def texts(plot):
