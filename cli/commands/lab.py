@@ -229,9 +229,8 @@ def profile(
             output.print_frame(fits.results, fmt)
         elif len(fits.fitted):
             print_blocks(reports.profiles.profile_blocks(fits, fit_initial))
-        for name, place, cause in fits.failed.itertuples(index=False):
-            where = "" if cause.startswith(place.partition(",")[0]) else f" ({place})"
-            output.notice(f"Not fitted: {name}{where}: {cause}.")
+        for line in reports.profiles.failure_lines(fits):
+            output.notice(line)
 
     _save_and_show(fits.records, show, len(fits.failed), **options)
 

@@ -33,6 +33,15 @@ def profile_blocks(fits: ProfileFits, fit_initial: bool) -> list[Block]:
     return [*blocks, *_means(fits.fitted), *_left_out(fits)]
 
 
+def failure_lines(fits: ProfileFits) -> list[str]:
+    """Say why each profile that has no fit has none."""
+    lines = []
+    for name, place, cause in fits.failed.itertuples(index=False):
+        where = "" if cause.startswith(place.partition(",")[0]) else f" ({place})"
+        lines.append(f"Not fitted: {name}{where}: {cause}.")
+    return lines
+
+
 def _fits(results: pd.DataFrame, basis: str, fit_initial: bool) -> Block:
     shown = results.head(output.MAX_TABLE_ROWS)
 

@@ -40,14 +40,11 @@ def _as_text(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> pd.DataFr
     return pd.DataFrame([list(map(cell, row)) for row in rows], columns=list(headers))
 
 
-def print_records(records: pd.DataFrame) -> None:
-    """Print one table a property, since each has its own unit and its own measure of time."""
+def record_blocks(records: pd.DataFrame, most: int = MAX_TABLE_ROWS) -> list[Block]:
+    """Return one table a property, since each has its own unit and its own measure of time."""
     groups = dict(list(records.groupby("property")))
-    most = MAX_TABLE_ROWS
-    if len(records) > most:
-        most = max(most // len(groups) ** 2, 10)
-    parts = [
-        (listing, part.head(most))
+    return [
+        listing(part.head(most))
         for group in (groups[name] for name in PROPERTIES if name in groups)
         for listing, part in (
             (_listing, group[group["value"].notna()]),
@@ -55,8 +52,15 @@ def print_records(records: pd.DataFrame) -> None:
         )
         if len(part)
     ]
-    print_blocks(listing(part) for listing, part in parts)
-    shown = sum(len(part) for _, part in parts)
+
+
+def print_records(records: pd.DataFrame) -> None:
+    """Print the records, or the first of each property if there are many."""
+    most = MAX_TABLE_ROWS
+    if len(records) > most:
+        most = max(most // records["property"].nunique() ** 2, 10)
+    print_blocks(blocks := record_blocks(records, most))
+    shown = sum(len(block.table) for block in blocks if block.table is not None)
     held = counted(records["source"].nunique(), "source")
     advice = for_terminal("; --format csv gives them all")
     part = f" {shown} are shown{advice}." if shown < len(records) else ""

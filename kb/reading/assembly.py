@@ -85,14 +85,18 @@ class Reading(Mixes):
 
     def problem_lines(self, limit: int = MAX_REPORTED) -> list[str]:
         """Return the first problems as text, with a count of the others."""
-        lines = [f"Refused {problem}" for problem in self.problems[:limit]]
-        more = len(self.problems) - limit
-        return [*lines, f"… and {more:,} more."] if more > 0 else lines
+        return refusal_lines(self.problems, limit)
 
     def save_mapping(self, path: PathLike, *, replace: bool = False) -> None:
         """Write a mapping that reads the next file of this kind in the same way."""
         files = filter(None, self.rows["file"].unique())
         write_output(path, self.mapping.to_toml(), replace=replace, inputs=files, kind="mapping")
+
+
+def refusal_lines(problems: Sequence[Problem], limit: int = MAX_REPORTED) -> list[str]:
+    """Return the first problems as text, with a count of the others."""
+    lines, more = [f"Refused {problem}" for problem in problems[:limit]], len(problems) - limit
+    return [*lines, f"… and {more:,} more."] if more > 0 else lines
 
 
 def assemble(
