@@ -159,7 +159,7 @@ def export(
     Example:
       mixlife export my-records.csv --mine
     """
-    from ...kb.spreadsheet import to_csv
+    from ...kb.spreadsheet import csv_file, to_csv
 
     file = file or out
     suffix = file.suffix.lower() if file else ""
@@ -174,8 +174,7 @@ def export(
         rows = table.astype(object).where(table.notna(), None).to_dict("records")
         text = json.dumps(rows, ensure_ascii=False) + "\n"
     else:
-        # Excel reads a file as UTF-8 only if it starts with this mark.
-        text = ("\ufeff" if file else "") + to_csv(table)
+        text = csv_file(table).decode() if file else to_csv(table)
     _write(text, file, counted(table["property"].count(), "record"), replace, "export")
 
 
@@ -197,6 +196,7 @@ def cite(
     Example:
       mixlife cite --property dnssm --training --output references.bib
     """
+    from ...kb.lookup.bibtex import bibliography
     from ...kb.lookup.citations import cited_sources
     from ...kb.lookup.queries import USABLE
 
@@ -222,7 +222,7 @@ def cite(
         output.print_frame(found, fmt)
     else:
         entries = counted(len(found), "entry", "entries")
-        _write("\n".join(found["bibtex"]), out, entries, replace, "citations")
+        _write(bibliography(found["bibtex"]), out, entries, replace, "citations")
 
 
 def _write(text: str, file: Path | None, what: str, replace: bool, kind: str) -> None:

@@ -1,7 +1,9 @@
 """The house style, and saving a figure with its numbers. Nothing here touches pyplot."""
 
+import codecs
 import io
 import math
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +15,7 @@ from matplotlib.rcsetup import cycler
 
 from ...kb.messages import notify
 from ...kb.outputs import check_output, make_folder, write_output
-from ...kb.spreadsheet import to_csv
+from ...kb.spreadsheet import csv_file
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
@@ -79,7 +81,7 @@ def files_of(plots: Mapping[str, Plot], kind: str) -> dict[str, bytes]:
     for name, plot in plots.items():
         plot.figure.savefig(drawing := io.BytesIO(), format=kind, metadata=_METADATA[kind])
         files[f"{name}.{kind}"] = drawing.getvalue()
-        files[f"{name}.csv"] = to_csv(plot.data).encode(errors="replace")
+        files[f"{name}.csv"] = _numbers(plot.data)
     return files
 
 
@@ -91,10 +93,21 @@ def save_all(
     tables: Mapping[str, pd.DataFrame] | None = None,
 ) -> None:
     """Write figures and `tables` into a folder, or none if one is refused, and say so."""
-    files: dict[str, str | bytes] = {**files_of(plots, kind)}
-    files |= {f"{name}.csv": to_csv(frame) for name, frame in (tables or {}).items()}
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph .* missing")
+        files = files_of(plots, kind)
+    if kind != "svg" and any(str(each.message).startswith("Glyph") for each in caught):
+        notify("The figures' font lacks some letters of your names. An SVG figure shows them.")
+    files |= {f"{name}.csv": _numbers(frame) for name, frame in (tables or {}).items()}
     make_folder(folder)
     for step in (check_output, write_output):
         for name, content in files.items():
             step(folder / name, content, replace=replace)
     notify(f"Wrote to {folder}, each with a CSV: {', '.join(f'{name}.{kind}' for name in plots)}")
+
+
+def _numbers(frame: pd.DataFrame) -> bytes:
+    """Plotting programs read these files too, so they have a byte-order mark only if needed."""
+    marked = csv_file(frame)
+    bare = marked.removeprefix(codecs.BOM_UTF8)
+    return bare if bare.isascii() else marked

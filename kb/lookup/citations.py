@@ -10,18 +10,10 @@ import pandas as pd
 from ..paths import PathLike
 from ..store.columns import select
 from ..store.database import connect
+from .bibtex import bibliography, mended_entry, new_entry
 
 _DOI = re.compile(
     r"(?:doi:?\s*|(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(10\.\d{4,9}/\S+?)\.?", re.I
-)
-_ESCAPES = str.maketrans(
-    {sign: "\\" + sign for sign in "&%$#_"}
-    | {"\\": r"\textbackslash{}", "{": r"\textbraceleft{}", "}": r"\textbraceright{}"}
-    | {"~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-)
-#: What stands as typed in an entry (its key, and addresses), or else a sign that stops LaTeX.
-_BARE_SIGN = re.compile(
-    r"^(?:@|  (?:url|doi|file|eprint) = ).*|\\(?:url|href)\{[^}]*\}|\\.|([%&#])", re.I | re.M
 )
 
 
@@ -54,7 +46,7 @@ def cite(records: pd.DataFrame | Iterable[str], db: PathLike | None = None) -> s
     db
         The database file.
     """
-    return "\n".join(cited_sources(records, db)["bibtex"])
+    return bibliography(cited_sources(records, db)["bibtex"])
 
 
 def cited_sources(
@@ -89,20 +81,9 @@ def citation_lines(records: pd.DataFrame | Iterable[str], db: PathLike | None = 
 def _entry(source: Mapping[Any, Any]) -> str:
     """The user's own entry where there is one, else one made from the fields."""
     if source["bibtex"]:
-        return _BARE_SIGN.sub(lambda found: "\\" * bool(found[1]) + found[0], source["bibtex"])
-    fields = {
-        name: source[name].translate(_ESCAPES)
-        for name in ("author", "title", "year")
-        if source[name]
-    }
-    if "title" in fields:
-        fields["title"] = f"{{{fields['title']}}}"
-    if source["journal"]:
-        fields["howpublished"] = source["journal"].translate(_ESCAPES)
-    if source["doi"]:
-        fields["doi"] = re.sub(r"[{}\\]", "", source["doi"])
+        return mended_entry(source["bibtex"])
+    fields = {name: source[name] for name in ("author", "title", "year")}
+    fields |= {"howpublished": source["journal"], "doi": source["doi"]}
     if not (source["title"] or source["journal"]):
-        fields["note"] = citation(source).translate(_ESCAPES)
-    key = re.sub(r"[^\w:./+-]+", "-", source["key"])
-    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    return f"@misc{{{key},\n{lines}}}"
+        fields["note"] = citation(source)
+    return new_entry(source["key"], {name: text for name, text in fields.items() if text})

@@ -16,6 +16,7 @@ from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
 from ..arrays import Objects
 from ..messages import MixlifeError, notify
+from ..spreadsheet import unguard
 from .cells import to_cell
 from .files import MAX_PACKING, MAX_SHEETS, MAX_UNPACKED_BYTES, check_size
 
@@ -63,6 +64,7 @@ def _cells(sheet: Any, name: str, special: Special, merged: bool) -> Objects:
     check_size(name, height, width)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     flat = ["#ERROR" if type(x) is CellError else to_cell(x) for row in rows for x in row]
+    flat = [unguard(x) if type(x) is str and x[0] == "'" else x for x in flat]
     cells = np.fromiter(flat, dtype=object, count=len(flat)).reshape(height, width)
     for (row, column), kind in sorted(special.items()):
         if not (0 <= row < height and column < width):
