@@ -1,7 +1,27 @@
 """Cement designations as people write them, and the additions inside a blended cement.
 
-The ranges are those of EN 197-1 and -5, ASTM C595, CSA A3001, GB 175 and IS 455 and 1489. They
-were not checked against the standards' own texts.
+A designation may be written with or without its standard's name and year. Each type stands for a
+range of additions. The ranges were not checked against the standards' own texts.
+
+- EN 197-1 and -5, such as ``CEM III/B 42.5N``, ``CEM II/C-M (S-LL)`` or ``CEM VI (S-V)``. Two
+  additions share the type's range equally, except that silica fume is 6 to 10 %, and the limestone
+  in CEM II/C-M is 6 to 20 %. Q is calcined clay, and counts as metakaolin.
+- BS 8500, such as ``CIIIA`` or ``CIIB-V+SR``, is read as the EN 197 cement of the same name. A bare
+  ``IIIA`` is not recognised, because ASTM C150 has a type of that name too.
+- ASTM C150, ASTM C1157 and CSA A3001, such as ``Type I/II``, ``GU`` or ``HS``, are read as Portland
+  cement. C1157 sets no limits on composition, so name a blend by its C595 type.
+- The blends of ASTM C595 and CSA A3001, such as ``IL(12.5)``, ``IT(S25)(L10)``, ``GUL`` or
+  ``GUb-22F/5SF``, have their stated shares, or else their type's range. ``IS(<70)`` is 0 to 70 %
+  slag.
+- GB 175, such as ``P·O 42.5R`` or ``P·S·A 32.5``. P·O and P·II are not split into their parts,
+  because the records count their additions as cement.
+- IS 269, 455 and 1489, such as ``OPC 53``, ``PSC`` or ``PPC``. PPC has fly ash, or calcined clay if
+  it names Part 2.
+
+The predictor counts a blend's additions at the middle of their range, and widens its own range to
+allow for that. A name that is understood only in part, such as ``CEM II/A-X`` or ``CEM I with 30 %
+fly ash``, is not recognised. Such a cement is taken as Portland cement with a wider range, and is
+outside the data until a result calibrates it.
 """
 
 import re

@@ -1,7 +1,18 @@
 """The ageing exponent that a binder's shares suggest. The predictor and the life share this rule.
 
-It gives fib Bulletin 34's exponent to each of the bulletin's three binders, goes in straight lines
-between them, and grows less certain with the distance from the nearest.
+Each of fib Bulletin 34's three binders gets the bulletin's exponent. For any other binder, the mean
+goes in a straight line from Portland's exponent to fly ash's as the fly ash rises to 16.7 % of the
+binder, which is 20 % of the cement. Whatever weight is left to Portland's exponent goes to slag's
+in the same way. No other addition changes the mean. A blended cement counts at the middle of its
+range, unless it may hold none of the addition, as ``Type IS(<70)`` may.
+
+The standard deviation grows with the distance from the nearest of the three binders. The distance
+is counted in steps, and each step adds 0.1 in quadrature, up to 0.15. One step is 10 points of
+silica fume, 15 of fly ash or calcined clay, 20 of natural pozzolan, 25 of limestone or 40 of slag.
+An unknown cement is one step away. These figures are assumed.
+
+The bulletin's exponents hold for an equivalent w/c of 0.40 to 0.60, or up to 0.62 with fly ash, of
+which half counts as cement. In a service life, each 0.1 of w/c above that is one more step.
 """
 
 from collections.abc import Mapping

@@ -97,6 +97,10 @@ def prediction_table(property_name: str, mixes: Mixes, predictions: Predictions)
 def default_model(property_name: str, db: PathLike | None = None) -> Model:
     """Return the default model of a property, fitted to the database's present records.
 
+    The model is fitted on first use, and kept beside the database as plain arrays. It is fitted
+    again when its records or the package change, or when its file is damaged. Predicting then
+    needs only NumPy and pandas.
+
     Raises
     ------
     MixlifeError

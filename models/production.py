@@ -1,4 +1,21 @@
-"""The results of a mix that is tested again and again: its characteristic value, and its drift."""
+"""The results of a mix that is tested again and again: its characteristic value, and its drift.
+
+Results count together if they have the same method, specimen shape and age, where 26 to 32 days is
+one age. Up to six specimens of one day make one result, which is their mean. Without dates, each
+row is a result.
+
+**Drift** is looked for in ten or more dated results. For each day, Mann and Whitney's rank test
+compares the results before that day with those from then on. The day that separates them best is
+reported if only 1 % of steady series would be separated so well on any day. ``pytest
+tests/models/test_production.py`` checks that rate by simulation. The day is an estimate, and in a
+gradual drift it comes after the true start. The test takes results as independent, so it also
+reports a slow wander, such as that of the seasons.
+
+**The control chart** shows each result by its date, with the limit, the characteristic value, and
+the mean before and since any drift. Its control limits lie three standard deviations from the first
+mean, and that deviation is estimated from the steps between results. ``--figures`` draws up to 40
+charts. The HTML report holds four, and takes the mixes that drift first.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

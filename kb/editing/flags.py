@@ -1,6 +1,25 @@
 """General rules that mark a record as doubtful. It stays visible, and is left out of training.
 
 Each rule asks for strong evidence, since a false flag costs a training record.
+
+**Mass balance.** Binder, water and aggregate weigh under 2,000 or over 2,800 kg/m³. For mortar the
+limits are 1,700 and 3,000. If a fresh density is given, the sum must instead lie within 8 % of it,
+which lets lightweight concrete pass.
+
+**w/b conflict.** The declared ratio is more than 0.02 from that of the masses, whether the water is
+taken over the binder, over the binder without limestone, or over the cement alone.
+
+**Duplicate.** A row is repeated in its file, outside a trial. A record is also a duplicate if its
+result, w/b, shares and age repeat those of another source or an earlier batch, and one of these
+holds:
+
+- The value has three digits, and the masses or the cement type agree too.
+- The two sources share two or more results, and these make up a quarter of the smaller source.
+
+Results with different specimen names or dates are never duplicates.
+
+**Calculated.** Three or more carbonation depths follow √t so closely that real tests with 5 %
+scatter would do so less than once in 2,000 series.
 """
 
 import sqlite3

@@ -1,4 +1,37 @@
-"""The columns of the stored tables and of the records frame, and frames to and from SQL."""
+"""The columns of the stored tables and of the records frame, and frames to and from SQL.
+
+``query`` and the SQL view ``records`` have one row for each measurement, with a column for each
+quantity of the vocabulary and the columns below. An unknown value is NULL or NaN, never zero.
+
+- `key` and `mix_key` are the stable keys of the record and its mix.
+- `source` is the paper, data set or laboratory. Sources that report one experiment share a `study`.
+  `has_study` is false where a compilation names none.
+- `collection`, `bundled` and `batch` say what brought the record. The user's own records are in the
+  collection ``user``.
+- `mix` is the mix's name, `material` is concrete, mortar or paste, and `cement_type` is the cement
+  as it was written. Shares are as batched, so the slag inside a CEM III counts as cement.
+- `declared_w_b` is the ratio as it was stated. `w_b` comes from the masses, where there are any.
+- `property`, `value`, `unit`, `sd` and `n` give the result, in the property's one unit.
+- `qualifier` is "=", or "<" or ">" for a bound such as "<0.5". A bound is never trained on.
+- `class` is the class that the value falls in at its own age, although the resistance scale is
+  meant for 28 days.
+- `age_days` is the age at the test, or at the start of an exposure.
+- `method` is the test or "not reported", `specimen` the specimen's shape, and `zone` the marine
+  zone.
+- `specimen_name`, `cast_date` and `test_date` tell a result from its replicates. Dates are text,
+  such as 2026-01-31.
+- `treatment`, `application` and `organism` describe a treatment, and a control has none. A treated
+  result and its control share a `trial`. Treated results are never trained on.
+- `best_case` is 1 where the source gives the result as "up to", or as its optimum.
+- `reported_value`, `reported_unit`, `place` and `note` keep the value as the source wrote it, and
+  where it stands there.
+- `flags` and `excluded` say why a rule or the user keeps the record out of training.
+
+``query`` also has a row for each reported effect of a treatment, with no `value`, `qualifier` or
+`mix_key`. Its figures are in `control_value` and `treated_value`, in the source's own `unit`, or in
+`reduction_low_pct` and `reduction_high_pct`, where a rise is a negative reduction. A change that
+has no figure is in `reported_change`.
+"""
 
 import json
 import sqlite3

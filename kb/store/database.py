@@ -1,4 +1,14 @@
-"""Opening the database: made on first use, upgraded when older, and changed in one transaction."""
+"""Opening the database: made on first use, upgraded when older, and changed in one transaction.
+
+The file has format 2. A newer mixlife migrates it with alembic, refreshes the bundled records and
+applies the user's corrections again, all in one transaction. A migration changes no key. A
+read-only file of an older format is read through a copy in memory. SQLite must be 3.16 or later,
+with its JSON functions.
+
+Foreign keys and CHECK constraints guard every write. A second writer waits up to two minutes for
+the first. A full disk, a read-only folder, a file that is not a mixlife database and a file from a
+newer version each get a message, and stay as they were.
+"""
 
 import sqlite3
 from collections.abc import Iterator

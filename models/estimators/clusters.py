@@ -1,4 +1,10 @@
-"""Paper 4's features: k-means clusters, and statistics of the target in each."""
+"""The features of Beskopylny et al. (2024): k-means clusters, and statistics of the target in each.
+
+The scaled inputs are put into up to 12 clusters, whose number is chosen by the elbow rule. Each row
+gains its cluster's number, nine statistics of the target in that cluster, and the mean target of
+the five nearest records. A training row gets these from other studies alone, so that it sees what a
+new row would see. Where there are too few studies, it gets them from other mixes or rows.
+"""
 
 from typing import Self
 

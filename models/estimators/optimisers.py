@@ -1,5 +1,14 @@
 """Optimisers over the unit cube.
 
+- ``optuna`` is Optuna's tree-structured Parzen estimator.
+- ``firefly`` is equation 7 of Li et al. (2024), with a shrinking random step. The best of the old
+  and the new points survive.
+- ``genetic`` uses tournaments, blend crossover, Gaussian mutation and elitism.
+- ``multiverse`` is the multi-verse optimiser of Mirjalili et al. (2016), on ranks.
+- ``sparrow`` is the sparrow search of Xue and Shen (2020). Its moves shrink towards the best point,
+  because shrinking towards zero would favour one corner of a search range.
+- ``random`` is random search, the yardstick for the others.
+
 Each is a generator: it yields a batch of points and is sent their errors. So one loop keeps the
 budget for all of them, and a batch can be scored in parallel without changing the result.
 """

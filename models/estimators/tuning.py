@@ -1,4 +1,12 @@
-"""Choosing an estimator's hyperparameters and columns by their error on inner folds."""
+"""Choosing an estimator's hyperparameters and columns by their error on inner folds.
+
+Each training fold is searched on its own, with inner folds of whole groups, so the test rows never
+steer the choice. The seed fixes the search, and the number of workers does not change its result. A
+hyperparameter that the user sets is left out of the search. KELM is searched from distances that
+are found once for each fold, which gives the same errors as a plain loop, but sooner.
+
+Backward selection drops inputs one at a time, for as long as the inner error does not rise.
+"""
 
 import math
 import warnings

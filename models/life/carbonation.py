@@ -1,6 +1,25 @@
 """The service life of one concrete under carbonation, from a measured depth or resistance.
 
 R⁻¹ is the inverse carbonation resistance, in 10⁻¹¹ (m²/s)/(kg/m³) throughout.
+
+- An accelerated depth is scaled by the square-root rule to the bulletin's test, which is 28 days at
+  2 % CO₂.
+- A specimen in air, which means up to 0.1 % CO₂, gives the R⁻¹ that reproduces its rate under
+  shelter, at 65 % humidity, after 7 days of curing. These conditions are also the site's defaults.
+- A depth from the site is not converted. The forecast passes through the depth x1 at its age t1, as
+  x(t) = x1 · (t / t1)^(0.5 − w), with the same scatter as a specimen's.
+- A rate is a specimen's unless it is said to be the site's. A rate from the site has no age, so
+  rain does not slow it.
+- A depth under 0.5 mm counts as 0.5 mm.
+
+If nothing says whether a depth in air is from the site or from a specimen, and the two readings
+differ by over 1 %, ``life`` asks. ``screen`` does not ask: it takes the reading that gives the
+deeper front, and says so if it took the depth as the site's.
+
+In ``screen``, a mix is judged on its longest natural test, or else on its longest test at up to 4 %
+CO₂. If an earlier depth is deeper, that one is used. An exposure of over two years counts as
+natural unless it states another CO₂. A depth under 0.5 mm cannot fail a mix. A depth measured in
+the rain, or a bound such as ">40", counts only where it gives the shorter life or fails the mix.
 """
 
 from dataclasses import dataclass

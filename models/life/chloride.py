@@ -1,4 +1,15 @@
-"""The service life of concrete in chloride: its limit state, and one mix's life."""
+"""The service life of concrete in chloride: its limit state, and one mix's life.
+
+The zone sets the convection depth Δx. XS3, XD3 and ACI's C2 are in the splash zone, and a tidal
+zone is treated in the same way. XS2 and XD2 are submerged, and XS1 and XD1 are in spray; these have
+no convection depth.
+
+A figure that looks as if it were in another unit is flagged in every output. That is a surface
+chloride of 1 % or less or of over 8 %, or a temperature over 32 °C.
+
+The yearly mean temperature has no scatter unless ``temperature_sd_c`` gives it one, which is then
+normal. The same holds for ``humidity_sd_pct`` in carbonation.
+"""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache

@@ -1,6 +1,27 @@
 """What a mix's life in chloride starts from: a coefficient at some age, and an ageing exponent.
 
-A mix's own evidence outranks the prediction of the one, and the rule for the other.
+A mix's own evidence outranks the predicted coefficient and the exponent of its binder.
+
+**Results at several ages**, from 26 days on, give a line of ln Dnssm against ln age. The line's
+exponent and the binder's are averaged, each weighted by one over its variance, and the life starts
+from the last result. A laboratory's exponent is only a noisy reading of the field's. So its
+variance is that of the fit, with at least 10 % of scatter in each result, plus an assumed 0.1²
+(``laboratory_ageing_sd``). It also counts as no higher than the top of the 90 % range that the
+binder suggests. Even so, of two mixes with the same last result, the one that began worse gets the
+longer life.
+
+**A stated exponent**, in the column ``ageing_exponent``, replaces the mean. The bulletin's standard
+deviation for such binders stays. A mix cannot meet on an exponent that its own results contradict.
+
+**A bulk diffusion coefficient** takes the place of Dnssm if the mix has no Dnssm from 26 days on.
+t0 is then the age at the end of the exposure, and an exposure that is not stated counts as 35 days.
+The coefficient is brought to 20 °C from its ``temperature_c``. If it states none, it is taken as
+measured at 20 °C. After more than a year of exposure, the site's temperature is taken instead if
+that is lower. If a mix has both coefficients, its life is that of the Dnssm, and its verdict is
+"cannot tell" if the two fall on different sides of the target.
+
+**Ten or more results** count by their mean. Their own scatter is used if it is over the bulletin's
+20 %.
 """
 
 from dataclasses import dataclass, replace

@@ -1,4 +1,9 @@
-"""Life-365's deterministic chloride model, kept for comparison."""
+"""Life-365's deterministic chloride model, kept for comparison.
+
+It derives its own diffusion coefficient from the mix, ignores any Dnssm, and uses its own threshold
+and surface chloride. XS1 takes its coastal case. XD1, XD2 and XD3 take its rural bridge, urban
+bridge and garage. Other classes take its marine cases.
+"""
 
 from dataclasses import dataclass
 

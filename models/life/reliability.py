@@ -8,6 +8,10 @@ The coefficient, its age t0 and the exponent a belong to the mix. The coefficien
 Dnssm or the square of the carbonation rate. In logarithms, what belongs to the site is a sum of
 independent terms, so its distribution is a convolution, done here on a grid by FFT. Each mix reads
 that one table at the quadrature points of its exponent, and no answer has a sampling error.
+
+The tests in ``tests/models/life`` compare the results with independent quadrature, which agrees
+within 0.0003 in pf, and with sampling of the bulletin's equations. They compare the Life-365 model
+with finite differences, and with two results saved by that program.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,4 +1,14 @@
-"""The simulated bulk diffusion test, measured profiles, and fitting the diffusivity to either."""
+"""The simulated bulk diffusion test, measured profiles, and fitting the diffusivity to either.
+
+A bulk diffusion coefficient is matched by a simulated test in 165 g/L of NaCl, which is fitted as
+in NT Build 443. A ``bulk_diffusion`` column in a mix is used in the same way. Migration results are
+not used.
+
+A profile is a table that holds one profile, as ``lab profile`` reads it. If it states no units, its
+depths are in mm and its contents in % of binder. A time of exposure in the table is used, and an
+initial chloride in it is subtracted. The fit matches the profile's depth scale from its peak
+inwards, and leaves its height free. A notice says so when the heights differ by over half.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,8 +1,19 @@
 """Chloride ingress into a cured, saturated specimen that stands in sodium chloride solution.
 
-The specimen is deep, the bath constant and each cell at equilibrium, so the equations have no
-length or time of their own: every profile is one curve of depth ÷ √(diffusivity × time). One run
-on a grid scaled that way gives the profile at any time and for any diffusivity, equally well.
+The specimen is deep, the bath is constant and each cell is at equilibrium, so the equations have no
+length or time of their own. Every profile is one curve of depth ÷ √(diffusivity × time). One run of
+105 cells and 2,400 steps therefore gives the profile at any time and for any diffusivity.
+
+The paste's diffusivity follows Archie's law, and the aggregate's effect follows Oh and Jang (2004):
+
+    paste's effective diffusivity ÷ that in free water = 0.0266 × porosity^1.64 × 0.261^refinement
+
+The refinement rises from 0 to 1 as the reacted metakaolin rises to an assumed 10 % of the binder.
+The three constants are fitted to bulk diffusion tests by ``benchmarks/accuracy/diffusivity.py``. Yu
+et al. use Oh and Jang's law for the paste too, but that rises too steeply with w/b.
+
+Solids leach by equilibrium. The diffusivity then follows the porosity by Kozeny and Carman's law,
+up to 100 times its first value.
 """
 
 import math

@@ -1,8 +1,12 @@
 """Hydration: the kinetics say what has dissolved, and equilibrium says what it has become.
 
-The kinetics are paper 5's equations 1 to 10, in its centimetres, grams and hours. Its
-pore-refinement factor (equation 7) is left at 1: as printed, it makes a grain outgrow its cell at
-once, and 20 % of metakaolin stops hydration.
+Clinker and metakaolin react as shrinking cores, by equations 1 to 10 of Yu et al., in that paper's
+centimetres, grams and hours. The metakaolin has the paper's constants, and is limited by the
+portlandite. The paper omits the clinker's constants, so they are assumed. Parrott and Killoh's law
+can be chosen for the clinker instead.
+
+The paper's pore-refinement factor (equation 7) is left at 1. As printed, it makes a grain outgrow
+its cell at once, and 20 % of metakaolin stops all hydration.
 """
 
 import math

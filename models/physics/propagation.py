@@ -1,4 +1,15 @@
-"""Uncertainty: random inputs, Monte Carlo runs, surrogates, Sobol indices and the purity map."""
+"""Uncertainty: random inputs, Monte Carlo runs, surrogates, Sobol indices and the purity map.
+
+By default the five inputs of Yu et al. vary: both finenesses, the purity, and the metakaolin's two
+rate constants. XSVR is trained on half of the runs, or on 100 at most, and is scored on the rest.
+Sobol indices are taken from it only if its R² is at least 0.9. XSVR's tuning now and then picks a
+kernel that is poor in the tails, so read the score that each study prints. The map of depth by
+purity and fineness takes 25 more runs.
+
+Each run is saved as it ends, as a line of JSON. A study that is repeated after an interruption, or
+with more runs, makes only the missing ones. The workers of a Dask cluster must have the same
+version of mixlife, and the cluster must be one that you trust.
+"""
 
 import itertools
 import math

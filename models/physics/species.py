@@ -1,5 +1,14 @@
 """The chemical system: its species and solids, and the records that compiled code works on.
 
+Equilibrium is the Gibbs-energy minimum of 31 aqueous species, 13 pure solids, and ideal solid
+solutions of C-S-H and AFm, with the constants of Cemdata18 (Lothenbach et al. 2019). Siliceous
+hydrogarnet may be allowed as a third solid solution. Activities follow the extended Debye–Hückel
+law, where Yu et al. use a modified Davies law.
+
+Chloride is bound physically on C-A-S-H by a Langmuir isotherm, whose Al/Si ratio is assumed from
+the reacted metakaolin. Each bound chloride takes half a calcium with it, to stay neutral. Chloride
+is bound chemically as Friedel's and Kuzel's salts, by equilibrium in each cell.
+
 Amounts are in mol, kg and litres for each kg of binder.
 """
 

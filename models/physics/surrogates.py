@@ -1,4 +1,8 @@
-"""Paper 5's four surrogates for the simulation, each tuned on its training runs alone."""
+"""The four surrogates of Yu et al. for the simulation, each tuned on its training runs alone.
+
+XSVR and SVR get the same five folds, and 60 candidates of the same optimiser. The Gaussian process
+and kriging get the most likely of three kernels, with a length scale for each input.
+"""
 
 import warnings
 from collections.abc import Callable

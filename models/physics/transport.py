@@ -2,7 +2,8 @@
 
 Finite volumes run from a bath to a closed far end. Lengths and times are scaled so that
 chloride alone would have a diffusivity of 1 in the sound material. The electric field is the one
-that lets no current flow.
+that lets no current flow, where Yu et al. solve Poisson's equation. The fluxes include the
+gradients of activity.
 
 The fluxes are explicit. Where that would be unstable, a term that is implicit in the step's change
 of concentration damps them. That change includes the last step's reactions, so the term vanishes

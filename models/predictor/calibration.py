@@ -1,4 +1,20 @@
-"""Updating predictions with a laboratory's measured results, at no refit."""
+"""Updating predictions with a laboratory's measured results. Nothing is refitted or stored.
+
+- A result calibrates the rows of the same source and material. A result with no source informs only
+  its own mix.
+- Stored records of that source calibrate too. A result that is both stored and in the file counts
+  once.
+- Bounds such as "<0.5" and treated specimens never calibrate.
+- A result counts as no more exact than the usual scatter within a study, or than its own standard
+  error if that is larger.
+- A source whose results scatter more than is usual gets wider ranges.
+- Strength is predicted for cubes if most of the results that calibrate it are of cubes.
+- A result under a condition that has no records, such as frost, calibrates only the rows under that
+  condition. They then get a number, which is marked as outside the data.
+
+The next test to make is that of the untested mix whose result would narrow its source's other
+ranges most. It is named only if the gain is 2 % or more.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields

@@ -1,7 +1,13 @@
 """Gaussian conditioning on results: exact for small sources, and in linear time for a large one.
 
-Both classes take distinct tested `points` and the variance of the result at each. Residuals are
-results less the shared model's mean.
+Replicates are pooled, which changes no answer. For a source with over 400 distinct tests, the
+level, slopes and smooth departure are expressed at up to 320 anchor mixes, so that time and memory
+grow only in proportion to the results. Every result informs the anchors, each cement and recipe
+keeps its own effect, and the order of the rows does not matter. A source that is too varied for the
+anchors is solved exactly, up to 1,500 distinct tests.
+
+Both classes here take distinct tested `points` and the variance of the result at each. Residuals
+are results less the shared model's mean.
 """
 
 from collections.abc import Callable, Iterator

@@ -1,4 +1,10 @@
-"""The records behind a model: how far they reach, and which of them resemble a mix."""
+"""The records behind a model: how far they reach, and which of them resemble a mix.
+
+A record counts as similar to a mix when it lies within about 12 % in w/b, 12 points of fly ash, 15
+of slag, 3 of silica fume, or a factor of 1.6 in age. The column ``support`` counts these records.
+An effect is marked as ``assumed`` when it comes from a prior because fewer than five records reach
+that far.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

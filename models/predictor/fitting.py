@@ -1,4 +1,11 @@
-"""Fitting a `Surface`. The only part of the predictor that needs SciPy and XGBoost."""
+"""Fitting a `Surface`. The only part of the predictor that needs SciPy and XGBoost.
+
+For strength, carbonation and charge passed, the standard deviations are learned together with the
+priors. Otherwise the standard deviations and length scales are the most probable ones, given the
+records. A spread between studies keeps its prior until five studies show its term. A property that
+is known from only one study is assumed to have a standard deviation of about 0.3 between
+laboratories, in logarithms.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,21 @@
-"""The predictor's inputs: what is taken from a row, and on what scale."""
+"""The predictor's inputs: what is taken from a row, and on what scale.
+
+Every property reads w/b, the binder's shares and the age. Some read more:
+
+| Property | Further inputs |
+|---|---|
+| Dnssm | Cement type |
+| Strength | Water, aggregates, superplasticizer, air, cement class and specimen shape |
+| | Curing temperature, freeze–thaw cycles, wet–dry cycles and sulfate |
+| Carbonation depth | Time of exposure, CO₂, shelter, humidity, temperature, air and aggregates |
+| Bulk diffusion | Time of exposure |
+| Charge passed | Water, aggregates and superplasticizer |
+| Surface chloride | Time of exposure, zone, temperature and the chloride in the water |
+| | Binder content and aggregates |
+
+Carbonation depth and surface chloride cannot be predicted without ``exposure_days``. For
+carbonation and diffusion, ``age_days`` is the age at which the exposure began.
+"""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,15 @@
-"""The default model of one property: fitting it, asking it, and keeping it as plain arrays."""
+"""The default model of one property: fitting it, asking it, and keeping it as plain arrays.
+
+Concrete, mortar and paste are fitted separately, and each needs 8 records with a w/b.
+
+A source with 150 records or more is also fitted alone, and its own mixes are answered from that
+fit. Such a fit finds the source's own scatter, and is more accurate for strength. At most the four
+largest sources get one, and a mix with no source is never answered from it.
+
+The score at the foot of a report is stored with hashes of the records, the priors and the code that
+earned it. Once any of them differs, the score is no longer shown, and ``mixlife evaluate`` gives
+the current one.
+"""
 
 import hashlib
 import io

@@ -1,8 +1,19 @@
 """Telling a slip, such as a misplaced decimal point, from a source's ordinary scatter.
 
-A result is either sound or odd. An odd one carries a further error, of any likely size. Each is
-judged against what the model and the source's other results predict for it, and is then
-corrected by the error that it is expected to carry.
+Each result is compared with what the model and the source's other results predict for it. If it is
+more than 2.4 standard deviations away, it is named as a conflict. It then counts only by the chance
+that it is sound, and that doubt widens the ranges. About one result in fifty is assumed to be a
+slip, and a slip is seldom smaller than a factor of 3.
+
+- When two results disagree, the model decides between them if it can tell which is the odd one.
+  Otherwise the range covers both.
+- A lone result cannot be told from a laboratory's own offset. If it is off by a factor of 10, it is
+  discounted and widens the ranges. If it is off by a factor of 3, it still moves the other mixes.
+- Among five results or fewer, only one is set aside.
+- A result with no source is never doubted.
+- ``screen`` never sets a result aside to the benefit of its own mix. A mix with a conflict is also
+  predicted from its own results alone, and the less favourable answer stands. Its 28-day Dnssm is
+  never estimated lower than the later result that the estimate rests on.
 """
 
 from collections.abc import Callable

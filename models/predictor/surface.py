@@ -1,4 +1,20 @@
-"""The fitted model of one property in one material, as it predicts for a new laboratory."""
+"""The fitted model of one property in one material, as it predicts for a new laboratory.
+
+    ln(value + shift) = trend + smooth correction + study effect + noise
+
+- The shift is 7 MPa for strength, 300 C for charge passed and 0.2 % for surface chloride, because
+  their smallest values would otherwise dominate the fit. It is zero for the other properties.
+- The trend is linear in the binder's shares, and piecewise linear in the logarithms of w/b, age and
+  time. Each slope starts from a normal prior, which the records then update.
+- The smooth correction is a Gaussian process of rank 64 with a Matérn 3/2 kernel. It shifts the
+  level, and the slopes in w/b and time.
+- Each study has its own offset, slopes and smooth departure, and an effect for each of its cements
+  and recipes. Calibration estimates these for a new laboratory.
+
+Monotone XGBoost trees supply 40 to 60 % of the mean for Dnssm, charge passed and surface chloride,
+once there are 100 records. They do so too for the strength of a source that is fitted alone. Their
+records are weighted so that no large study dominates.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -4,6 +4,13 @@ Every term is a *modifier* times a *curve*. Curves are functions of the axes (w/
 built from straight segments; modifiers are functions of everything else. So at fixed modifiers a
 prediction is straight along each segment, and holding each segment's slope to its sign makes it
 monotone, whatever the records or a calibration say.
+
+So Dnssm never falls as w/b rises, and never rises with age. Carbonation depth never falls with time
+or w/b. Strength never falls with age, and never rises with w/b.
+
+Strength has two exceptions when w/b is changed through the mass of water, and both are learned from
+one source's own results. One is a mix with under 120 kg/m³ of water, which may be too dry to
+compact. The other is a source with 50 or more results.
 """
 
 from dataclasses import dataclass, fields

@@ -1,4 +1,24 @@
-"""Why a model says what it says: SHAP values, sensitivity curves, correlations and its tree."""
+"""Why a model says what it says: SHAP values, sensitivity curves, correlations and its tree.
+
+A model of the catalogue is fitted with its usual settings. A saved model of exactly the same name
+comes first, and the output says when a model is a saved one. Up to 200 mixes can be explained at
+once.
+
+- SHAP values are in the property's unit, or in classes for a classifier. Without mixes they are
+  taken over 200 records. A mix's values add up to its prediction as a new mix, which no measured
+  result calibrates.
+- A sensitivity curve moves one input across the records' range, and holds the others at their
+  medians or as they are in the mix. A mix's curves keep the doubts that ``predict`` has about it.
+  Without a mix, a catalogue model's range is that for the sources that it was trained on.
+- The correlations are each input's Pearson r and mutual information with the measurements. Inputs
+  that correlate above 0.8 with each other are named.
+- The tree is shown in the inputs' own units. For a forest or a boosted model it is the first tree.
+
+For the default predictor, the water follows from the binder and w/b, and the cement is what the
+additions leave. A blended cement's additions count as additions, so CEM III/B is 73 % slag, and the
+cement type stands only for what else it brings. Where a curve has less of an addition than the
+blend holds, the mix is made with Portland cement.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import Any

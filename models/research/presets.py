@@ -1,4 +1,47 @@
-"""The pipelines of papers 1 to 4, run on whatever records are held. Their settings are data."""
+"""The pipelines of four papers, run on whatever records are held. Their settings are data.
+
+A preset uses one of its paper's inputs if that input varies and a fifth of the records give it. It
+takes w/b in place of water, and shares in place of masses, where more records give those. The
+preset of Xi et al. takes the records that state their CO₂, and that of Beskopylny et al. those that
+state an exposure. If none are held, the preset runs on all records of the property, and says so.
+
+Only Xi et al. publish the length of their search. The other budgets, and all search ranges, are
+ours. The full search takes about 10 times as long for Li et al. and Beskopylny et al., and hours
+for the other two.
+
+Li et al. (2024):
+
+- Their ensemble is weighted by 1/RMSE in equation 6, and by 1/MSE in the text. mixlife has both.
+- Their errors (equations 9 and 10) never involve the measurement. mixlife takes predicted minus
+  measured.
+- Their stack learns from fitted predictions, and its R of 0.994 is a training score. mixlife stacks
+  out-of-fold predictions, and shows only held-out scores.
+
+Hosseinzadeh et al. (2023):
+
+- They fill gaps before the split, by a network that is given Dnssm. mixlife fills them inside the
+  fold, without the target.
+- They trim all records by the target's value. mixlife trims only the training rows.
+- They describe SMOTE as duplication. mixlife interpolates, inside the training fold.
+
+Xi et al. (2024):
+
+- They scale by a z-score in equation 4, and to the range 0 to 1 in the text. mixlife takes the
+  z-score.
+- They report R 0.9423 with R² 0.9398, which cannot both hold, and give MAPE as a fraction. mixlife
+  gives Pearson's R, and MAPE in %.
+- Our copy lacks their equation for A10. mixlife counts the results within 10 % of the measurement,
+  and skips zeros.
+- They pick the winner on the test set. mixlife tunes on inner folds, but still ranks the models by
+  their test scores.
+
+Beskopylny et al. (2024):
+
+- They divide MAPE by the prediction. mixlife divides by the measurement.
+- They use statistics of the target as inputs, and make them before the split. mixlife makes them
+  inside the fold, and never from a row's own group.
+- They test one mix. Where the records hold several, mixlife adds the mix's quantities as inputs.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

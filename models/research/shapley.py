@@ -1,4 +1,10 @@
-"""SHAP values of any model, in terms of the columns that its user gives it."""
+"""SHAP values of any model, in terms of the columns that its user gives it.
+
+They are exact for up to six inputs, or for up to nine when only a few mixes are explained. Beyond
+that they are sampled, and lie within about 3 % of the exact ones on average (``python -m benchmarks
+speed explain``). mixlife computes them itself, because the explainers of the shap package need
+numeric inputs and are slower.
+"""
 
 import math
 from collections.abc import Callable

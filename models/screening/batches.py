@@ -1,4 +1,27 @@
-"""The dated batches of a production log, whose weighed amounts differ, gathered into mixes."""
+"""The dated batches of a production log, whose weighed amounts differ, gathered into mixes.
+
+``screen`` takes the batches of one owner and name as one mix, at their median composition, if they
+differ only as batches do. The name must have results that were cast on more than one day. ``add``
+still stores each batch as it was weighed.
+
+| Amount | Tolerance |
+|---|---|
+| w/b | 0.02 (after EN 206, recalled) |
+| Binder | 3 % (after EN 206, recalled) |
+| Other masses | 6 %, or 5 kg/m³ |
+| Shares of the binder, and air | 2 points, or 1 point for silica fume |
+| Admixtures | Half the dose |
+
+The batches are sorted by each amount, and split into groups wherever there is a gap wider than the
+tolerance. Among fewer than ten batches, three quarters of the tolerance is enough to split them. A
+group is one mix if its standard deviations are within three quarters of the tolerance. A batch with
+a blank amount joins the others where 80 % of them agree. Among ten or more batches, so does one
+with a blank or a zero for an addition that 80 % of them contain.
+
+Batches that differ by more, or in their cement type, stay apart. None of them then gets a better
+verdict than all the results under that name taken together: where those fail, it is "cannot tell".
+Only a recipe with ten or more results of its own is judged alone.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple

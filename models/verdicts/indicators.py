@@ -2,6 +2,13 @@
 
 Neither is turned into a Dnssm. They withhold a verdict that they contradict, and order the mixes
 that had the same test.
+
+- Low penetrability or better turns a predicted "fails" into "cannot tell". That means 2,000 C or
+  less, or a resistivity of the same class.
+- High penetrability from 28 days on turns "promising" into "cannot tell", where high resistance was
+  predicted. That means over 4,000 C, or a resistivity of the same class.
+
+A resistivity that is not known to be a surface or a bulk one must have that class on both scales.
 """
 
 import numpy as np

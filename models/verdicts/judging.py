@@ -1,4 +1,15 @@
-"""One verdict and one rank for each mix, from every check that the project calls for."""
+"""One verdict and one rank for each mix, from every check that the project calls for.
+
+Mixes are ranked by their verdict, and then by β. Where no life is asked for, the 28-day Dnssm takes
+the place of β, and where no cover is given, the cover needed does.
+
+- A near miss is a mix that up to 15 mm more cover, or a repeated test, could mend. It ranks among
+  the mixes that are "cannot tell", and above those that have no figure.
+- Neighbours are tied where the range of a prediction or the scatter of a test could swap them.
+- Mixes with no Dnssm that had the same charge or resistivity test at the same age stand in the
+  order of that test. They are not tied if their results differ by more than a factor of 1.5.
+- A mix with no w/b and no test has no rank.
+"""
 
 from dataclasses import dataclass
 

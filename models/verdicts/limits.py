@@ -1,4 +1,18 @@
-"""Prescriptive limits: those of a project's table, with its k-values, or the project's own."""
+"""Prescriptive limits: those of a project's table, with its k-values, or the project's own.
+
+Under EN 206 each addition counts as cement by its k-value, up to its cap. The k-values are 0.4 for
+fly ash, 0.6 for slag, 0 for limestone and 2 for silica fume. Silica fume has 1 in XC and XF classes
+above w/c 0.45. A blended cement counts whole, and an unnamed cement counts as CEM I.
+
+Silica fume may make up at most 30 kg/m³ of the least cement content; this figure is unconfirmed.
+XS3 asks for 340 kg/m³, so the cement and the other additions, by k-value, must come to 310.
+
+Where an addition has no rule, as calcined clay has none, a mix passes if it is within the limits
+without counting that addition. It fails if it is outside them even with its whole binder counted.
+Between the two, the verdict is "cannot tell".
+
+A figure is rounded as its limit is written, and is called marginal where the rounding decides.
+"""
 
 from dataclasses import dataclass, replace
 from math import isnan

@@ -1,4 +1,8 @@
-"""The results of a mix beside the one that speaks for it: do they tell the same story?"""
+"""The results of a mix beside the one that it is judged on: do they tell the same story?
+
+The verdict is "cannot tell" where results at two ages fall on both sides of a requirement. It is so
+too where replicates do, if they scatter by over 26 %.
+"""
 
 from collections import defaultdict
 
