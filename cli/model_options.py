@@ -59,8 +59,15 @@ def table_options(scale: str) -> Command:
             metavar="NAMES",
             help='Such as "w_b,slag_pct,strength". Default: the usual ones that the records hold.',
         ),
-        _choice("--impute", IMPUTERS, "median", "How to fill gaps"),
-        _choice("--filter", FILTERS, "plausible", "Which outliers to drop"),
+        _choice(
+            "--impute", IMPUTERS, "median", "How to fill gaps; paper1 is after Li et al. (2024)"
+        ),
+        _choice(
+            "--filter",
+            FILTERS,
+            "plausible",
+            "Which outliers to drop; paper2 is after Hosseinzadeh et al. (2023)",
+        ),
         _choice("--scale", SCALERS, scale, "How to scale inputs"),
         seed_option,
         format_and_db_options,
@@ -97,7 +104,9 @@ fitting_options = together(
         metavar="N",
         help="Candidates for --tune to try. Default: 30.",
     ),
-    click.option("--features", is_flag=True, help="Add paper 4's cluster features."),
+    click.option(
+        "--features", is_flag=True, help="Add the cluster features of Beskopylny et al. (2024)."
+    ),
     click.option("--select", is_flag=True, help="Drop inputs by backward selection."),
     click.option(
         "--log-target/--raw-target",

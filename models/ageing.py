@@ -2,9 +2,10 @@
 
 Each of fib Bulletin 34's three binders gets the bulletin's exponent. For any other binder, the mean
 goes in a straight line from Portland's exponent to fly ash's as the fly ash rises to 16.7 % of the
-binder, which is 20 % of the cement. Whatever weight is left to Portland's exponent goes to slag's
-in the same way. No other addition changes the mean. A blended cement counts at the middle of its
-range, unless it may hold none of the addition, as ``Type IS(<70)`` may.
+binder, which is 20 % of the cement. Slag moves it towards slag's exponent in the same way, up to
+66 %, but only with the weight that the fly ash has left. No other addition changes the mean. A
+blended cement counts at the middle of its range, unless it may hold none of the addition, as
+``Type IS(<70)`` may.
 
 The standard deviation grows with the distance from the nearest of the three binders. The distance
 is counted in steps, and each step adds 0.1 in quadrature, up to 0.15. One step is 10 points of

@@ -1,4 +1,15 @@
-"""The default predictor and its rivals on the same folds, everything fitted inside the fold."""
+"""The default predictor and its rivals on the same folds, everything fitted inside the fold.
+
+The learned priors are fitted inside the fold too. A score is that of the pooled held-out
+predictions, averaged over five ways of dealing the folds, or over three for the public sets. The
+rivals get every mix and test column that the records hold, including the cement's type and class.
+
+- The forest is that of Li et al. (2024), with 100 trees of depth 30.
+- XGBoost has 200 trees of depth 4, and a learning rate of 0.08.
+- Tuned XGBoost is the best of 12 settings, on three grouped folds of the training part.
+- GPBoost is boosted trees with a random effect for each study, fitted to logarithms. It has the
+  best of 14 settings on the Dnssm folds.
+"""
 
 from unittest.mock import patch
 

@@ -1,4 +1,27 @@
-"""What adding a public set to a fresh install does to the error on each other collection."""
+"""What adding a public set to a fresh install does to the error on each other collection.
+
+Every other collection of the property is scored on its unseen studies, with no source. Hule's and
+Yeh's are scored on unseen mixes. The table gives the change, in %, on the largest bundled
+collection.
+
+| Property | Added | RMSE | RMSE of ln |
+|---|---|--:|--:|
+| Dnssm | ``kaist`` | −0.5 | −0.5 |
+| Carbonation | ``liu2025`` | +0.5, from 1.45 mm | +0.2 |
+| Strength | ``kaist`` | 0.0 | +0.1 |
+| Strength | ``boxcrete`` | 0.0 | 0.0 |
+| Strength | ``phoeuk2023`` | −0.1 | 0.0 |
+| Strength | ``en-cube-strength`` | 0.0 | +0.4 |
+| Strength | ``freeze-thaw`` | 0.0 | +0.2 |
+| Strength | All five | −0.1 | +0.4 |
+
+In two cases another collection fares worse. ``kaist`` changes the errors on fib's typical values by
+−10.2 and +3.5 %, and ``phoeuk2023`` raises both errors on Hule's strengths by 0.3 %.
+
+The changes are small partly because a set does not move the priors that it taught. Charge passed
+and surface chloride have too few other records to score, and the records of ``florida`` train
+nothing.
+"""
 
 import pandas as pd
 

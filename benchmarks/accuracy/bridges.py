@@ -1,4 +1,31 @@
-"""The diffusion in twelve Florida bridges, from their mixes alone, beside Life-365's."""
+"""The diffusion in twelve Florida bridges, from their mixes alone, beside Life-365's.
+
+The cores and their fitted coefficients are those of Sagüés et al. (2001), Florida DOT report BA502.
+The measured figure is the geometric mean of a bridge's sound cores, up to 2.1 m above high tide.
+mixlife's figure is the ``apparent_diffusion`` of ``life chloride --mix``, which is fib's equation
+on the predicted Dnssm. Life-365's coefficient is averaged over the exposure. All are in 10⁻¹² m²/s.
+
+| Bridge | w/b | Additions | Years | Cores | Measured | mixlife | Life-365 |
+|---|---|---|--:|--:|--:|--:|--:|
+| NSB | 0.41 | none | 10 | 9 | 2.20 | 2.49 | 4.52 |
+| SSK | 0.32 | 20 % fly ash | 11 | 6 | 0.18 | 0.33 | 1.49 |
+| MAC | 0.33 | 20 % fly ash | 2.5 | 2 | 0.61 | 0.88 | 2.54 |
+| SHB | 0.37 | 20 % fly ash | 10 | 11 | 0.62 | 0.46 | 2.02 |
+| MIB | 0.37 | 20 % fly ash | 7 | 8 | 0.51 | 0.57 | 2.28 |
+| BPB | 0.37 | 20 % fly ash | 9 | 6 | 0.35 | 0.49 | 2.10 |
+| BSB | 0.41 | 20 % fly ash | 7 | 9 | 0.48 | 0.70 | 2.84 |
+| NPB | 0.41 | 20 % fly ash | 14 | 8 | 0.81 | 0.46 | 2.25 |
+| HFB | 0.41 | 30 % fly ash | 8 | 7 | 0.55 | 0.60 | 2.09 |
+| CCC | 0.35 | 20 % fly ash, 8 % silica fume | 6 | 8 | 0.35 | 0.33 | 0.57 |
+| BLP | 0.37 | 20 % fly ash, 8 % silica fume | 2 | 4 | 0.73 | 0.72 | 0.90 |
+| DPE | 0.38 | 70 % slag | 11 | 8 | 0.32 | 0.21 | 0.91 |
+
+The mixes are specified values, and many of the w/b are maxima. The fly ash of HFB and NPB is
+assumed, and so is a temperature of 23 °C.
+
+For NSB, the one bridge of plain Portland cement, the simulator gives 3.4 in 30 g/L of NaCl. That is
+1.6 times the measured value, and the simulated specimen does not age.
+"""
 
 import numpy as np
 import pandas as pd

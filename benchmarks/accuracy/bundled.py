@@ -1,6 +1,9 @@
 """The held-out scores that reports quote for the default models.
 
-With --write, store them with the hash of the records, the priors and the code that earned them.
+Each is of ten folds of the property's bundled records. That of strength is instead of the unseen
+studies of ``en-cube-strength`` and ``phoeuk2023``, at all ages. With --write, they are stored in
+``seeds/constants/scores.toml``, with the hash of the records, the priors and the code that earned
+them. The tests compute the Dnssm score again.
 """
 
 import json

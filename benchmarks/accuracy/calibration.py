@@ -1,7 +1,20 @@
 """Calibration on some results of an unseen Dnssm study, of which one may be spoiled.
 
 Each study is held out whole. Some of its results are revealed, at random, and its others are
-scored. A spoiled result is multiplied, or in every second draw divided, by a factor.
+scored, with studies weighted equally. A spoiled result is multiplied by a factor, or in every
+second draw divided by it, as a slip would do. Each cell gives the RMSE of ln, and the share of
+results in range. The settings for odd results were chosen on the first of the five deals.
+
+| Results known | Studies | All sound | One off by a factor of 3 | One off by a factor of 10 |
+|--:|--:|---|---|---|
+| 1 | 135 | 0.245, 91 % | 0.641, 70 % | 0.412, 94 % |
+| 2 | 97 | 0.225, 91 % | 0.368, 90 % | 0.257, 91 % |
+| 3 | 68 | 0.226, 91 % | 0.303, 89 % | 0.247, 90 % |
+| 5 | 47 | 0.209, 92 % | 0.248, 91 % | 0.229, 91 % |
+| 20 | 3 | 0.212, 87 % | 0.215, 87 % | 0.214, 87 % |
+
+A result that is off by a factor of 3 is named as a conflict in 82 % of cases when it is alone, and
+in 95 % or more otherwise. Under 4 % of sound results are named.
 """
 
 import numpy as np

@@ -1,4 +1,16 @@
-"""Carbonation depth on unseen mixes, and in late years from early ones."""
+"""Carbonation depth on unseen mixes, and in late years from early ones.
+
+The 291 depths are from one study in Chennai (Hule et al. 2024). Unseen mixes are scored in five
+folds, and years 6 to 11 are predicted from the earlier years. These are the RMSE, in mm, of the
+other models that were tried:
+
+| Model | Unseen mixes | Years 6 to 11 |
+|---|--:|--:|
+| Default, with no fit of the source alone | 1.19 | 1.33 |
+| Tuned XGBoost | the best rival | 3.68 |
+| Tuned XGBoost on depth ÷ √t | 2.43 | the best rival |
+| Forest | 2.77 | 3.79 |
+"""
 
 import numpy as np
 

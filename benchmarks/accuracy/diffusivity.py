@@ -1,11 +1,37 @@
 """Fit the simulator's law of diffusivity to the bulk diffusion records, and score it.
 
-python -m benchmarks.accuracy.diffusivity            fails if the constants are not the fit's
-python -m benchmarks.accuracy.diffusivity --write    writes them to seeds/constants/physics.toml
+    python -m benchmarks.accuracy.diffusivity            fails if the constants are not the fit's
+    python -m benchmarks.accuracy.diffusivity --write    writes them to seeds/constants/physics.toml
 
-Every profile is one curve of depth ÷ √(diffusivity × time), so a simulated coefficient is
-proportional to the paste's diffusivity. One run of each mix therefore serves every fit. The scores
-do not rely on that: each mix runs again, with the constants fitted without its study.
+The three constants are fitted to every unflagged Portland or metakaolin record of the two bulk
+diffusion collections, which span w/b 0.28 to 0.69. Each record's test is simulated with the default
+cement, 28 days of curing and a bath of 165 g/L, at 20 °C unless the record gives a temperature. The
+fit is by least squares on logarithms, with a random level for each study.
+
+A simulated coefficient is proportional to the paste's diffusivity, so one run of each mix serves
+every fit. The scores do not rely on that: each mix runs again, with constants that were fitted
+without its study.
+
+Studies have equal weight in the fit and in the scores. The ratio is the median of simulated ÷
+measured. Over all records it is 0.82, or 1.01 if each record has equal weight.
+
+| Records | Number | Studies | Ratio | Ratio, by record | Median miss | Within a factor of 2 |
+|---|--:|--:|--:|--:|--:|--:|
+| w/b under 0.43 | 75 | 14 | 0.96 | 1.01 | × 1.8 | 71 % |
+| w/b 0.43 to 0.49 | 17 | 7 | 0.85 | 1.00 | × 1.9 | 50 % |
+| w/b 0.49 and over | 33 | 15 | 0.91 | 1.17 | × 1.6 | 64 % |
+| Portland | 113 | 25 | 0.91 | 1.00 | × 1.7 | 64 % |
+| Metakaolin | 12 | 3 | 1.17 | 1.17 | × 1.4 | 78 % |
+| Up to 56 days in the bath | 53 | 16 | 0.69 | 0.62 | × 1.9 | 57 % |
+| Longer | 72 | 11 | 1.50 | 1.44 | × 1.6 | 76 % |
+
+- Beside a Portland mix of the same study, a metakaolin mix's simulated coefficient is 0.25 to 0.49
+  times as high, and its measured one 0.41 to 1.04 times. All three such studies are long tests,
+  whose low values the fit partly credits to the metakaolin.
+- Of the 180 bands of w/b that are at least 0.06 wide and hold five studies, 173 have a median
+  within a factor of 1.5. The other seven lie below w/b 0.39, with medians from 0.60 to 1.87.
+- The law's form and the way of fitting it were chosen from about a dozen, with these scores in
+  view. Their errors on unseen studies differed by about a tenth at most.
 """
 
 import re

@@ -1,4 +1,29 @@
-"""Dnssm on unseen studies, with one of their results known, and on KAIST's concretes."""
+"""Dnssm on unseen studies, with one of their results known, and on KAIST's concretes.
+
+The 883 tests of 224 studies are dealt into ten folds of whole studies. The typical values of fib
+Bulletin 34 are in every training part, and are not scored. One study holds a tenth of the records,
+so the RMSE of ln is also given with each study weighted equally. In the lower rows, one random
+result of each held-out study is revealed, and its other results are scored. Expect a smaller lead
+on other collections than on this one.
+
+| Model | RMSE, 10⁻¹² m²/s | RMSE of ln, studies weighted equally |
+|---|--:|--:|
+| Default | 2.34 | 0.317 |
+| XGBoost on ln | 2.61 | 0.341 |
+| XGBoost | 2.66 | 0.387 |
+| Forest on ln | 2.93 | 0.360 |
+| Forest | 2.90 | 0.368 |
+| GPBoost | 3.14 | 0.379 |
+| One result known: default, calibrated | 2.02 | 0.246 |
+| One result known: GPBoost, retrained | 2.59 | 0.283 |
+| One result known: forest, scaled by the result | 3.01 | 0.343 |
+| One result known: forest, retrained | 2.84 | 0.354 |
+| One result known: forest, which ignores it | 2.97 | 0.381 |
+
+KAIST tested four concretes by NT Build 492, at 28 and 90 days. The model sees only the bundled
+records, and the cement type is not stated. These results were in view when it was decided that only
+EN 197 cements take fib's slope in w/b.
+"""
 
 import numpy as np
 import pandas as pd

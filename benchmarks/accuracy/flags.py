@@ -1,7 +1,25 @@
-"""The flags set on arrival, against model-labelled checks of two public data sets.
+"""The flags set on arrival, against checks of two public data sets that a language model labelled.
 
-The labels were made apart from mixlife's rules, with other limits. Rows that the reader refuses,
-and rows with no result, are in neither count.
+The labels were made apart from mixlife's rules, with other limits. The √t rule and the mass limits
+were adjusted on these data sets, so this is a cross-check and not a held-out score. Rows that the
+reader refuses, and rows with no result, are not counted.
+
+| Data set | Label | Flag | Both | Label only | Flag only | Neither |
+|---|---|---|---|---|---|---|
+| liu2025 | binder missing | w/b conflict | 726 | 2 | 0 | 1362 |
+| liu2025 | exact √t | calculated | 382 | 0 | 290 | 1418 |
+| liu2025 | repeat | duplicate | 12 | 3 | 62 | 2013 |
+| liu2025 | fails any check | any | 961 | 366 | 107 | 656 |
+| charge-passed | mass | mass balance | 58 | 230 | 0 | 1370 |
+| charge-passed | ratio | w/b conflict | 93 | 14 | 0 | 1551 |
+| charge-passed | fails any check | any | 182 | 626 | 0 | 850 |
+
+- The extra √t flags all lie in the four sources that have labelled ones. Nearly all the extra
+  duplicates are one programme's results under two paper numbers.
+- The labels are stricter on mass. They want about 2,150 to 2,600 kg/m³, and fail mixes whose
+  aggregate is not given, which mixlife keeps.
+- The labels also fail rows for reasons that mixlife does not flag, such as different results for
+  the same inputs, which may be replicates.
 """
 
 import sys

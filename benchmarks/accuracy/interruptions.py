@@ -1,4 +1,15 @@
-"""An `add` that is killed, that runs beside another, or whose file cannot grow."""
+"""An `add` that is killed, that runs beside another, or whose file cannot grow.
+
+Each trial adds 20,000 measurements. How the kills divide between all and none varies from run to
+run.
+
+| Trial | All stored | None stored | Broken |
+|---|---|---|---|
+| Killed at any moment | 3 | 22 | 0 |
+| Killed after its first write | 11 | 14 | 0 |
+| Two at once | 1 | 0 | 0 |
+| No room to grow | 0 | 1 | 0 |
+"""
 
 import random
 import resource

@@ -1,6 +1,17 @@
 """Each optimiser against random search at an equal budget, on standard test functions.
 
-Each seed moves the optimum to another place, so that no optimiser gains from a pull to the centre.
+Each search has 150 candidates in five dimensions. Each seed moves the optimum to another place, so
+that no optimiser gains from a pull to the centre. The table gives the median least value over 20
+seeds and, in brackets, the number of seeds won against random search.
+
+| Optimiser | Sphere | Rosenbrock | Rastrigin | Ackley |
+|---|--:|--:|--:|--:|
+| `optuna` | 0.104 (20) | 4.47 (20) | 17.4 (19) | 4.82 (20) |
+| `firefly` | 0.0201 (20) | 3.28 (19) | 15.1 (18) | 3.76 (17) |
+| `genetic` | 0.506 (20) | 12.2 (19) | 15 (20) | 8.45 (20) |
+| `multiverse` | 0.0567 (20) | 4.28 (19) | 16.6 (20) | 4.25 (20) |
+| `sparrow` | 0.119 (20) | 4.3 (18) | 18.1 (17) | 5.27 (19) |
+| `random` | 5.87 | 115 | 40.2 | 16.8 |
 """
 
 import numpy as np

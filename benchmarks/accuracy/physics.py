@@ -1,4 +1,49 @@
-"""The simulation beside measurements, and its convergence and trends."""
+"""The simulation beside measurements, and its convergence and trends.
+
+**Against measurements.** Only the first of these is not independent of the model, because its data
+fed Cemdata18.
+
+- Six mixtures with chloride and carbonate (Balonis et al. 2010): all six sets of AFm and AFt phases
+  are right, and the pH is within 0.03. The fifth keeps 1 % of calcite that X-rays did not show, and
+  the first has its ettringite only as a trace.
+- Clinker reacted (Shi et al. 2016): the shrinking core finishes the alite by 28 days, where 81 to
+  90 % was measured, and its belite is off by 1 to 57 points. With Parrott and Killoh's law, alite
+  is within 7 points and belite is off by 3 to 45.
+- Metakaolin reacted (the same study): 29 % at 28 days and 68 % at 180, where 38 and 50 % were
+  measured. It starts too slowly, and then goes too far.
+- Thirteen pore solutions (Lothenbach et al. 2006, 2008): the pH is within 0.2. From 28 days on,
+  potassium and hydroxide are 40 to 70 % of the measured values, and sulfate is up to 30 times too
+  low.
+- Chloride bound on C-S-H (Hirao et al. 2005): within 30 % from 0.1 to 1 mol/L, but 1.7 times too
+  high at 2 mol/L and 3 times at 3.5.
+
+**Convergence.** Halving every cell and step moves the depth of 0.4 % chloride by 0.5 and 0.2 % for
+the two mixes of Yu et al., and by at most 1.3 % for 20 random mixes.
+
+**The trends of Yu et al.** all hold, at every step of the map of purity and fineness too. The last
+column gives the depth at the Portland mix's diffusivity, and shows that they hold by binding alone.
+AFm and portlandite are in g for 100 g of binder.
+
+| Mix | AFm | Portlandite | Peak chloride, % | Depth of 0.4 %, mm | By binding alone, mm |
+|---|--:|--:|--:|--:|--:|
+| PC | 9.2 | 33.4 | 2.4 | 10.2 | 10.2 |
+| MK | 28.5 | 16.3 | 5.4 | 4.4 | 6.7 |
+| MK, purity 0.95 | 29.2 | 15.9 | 5.6 | 4.2 | 6.5 |
+| MK, 1,800 m²/kg | 30.2 | 15.2 | 6.0 | 3.9 | 6.3 |
+
+One expected trend does not hold. At w/b 0.45 the front lies at 10.0, 5.0, 4.5, 4.3 and 5.2 mm with
+0, 10, 15, 20 and 40 % of metakaolin, because the kinetics leave most of a large dose unreacted.
+
+**Against other calculations.** ``pytest tests/models/physics -rP`` prints these checks. They show
+that the equations are solved correctly, not that they describe concrete.
+
+- On 200 random pastes at 5 to 40 °C, PHREEQC with the whole Cemdata18 file agrees within 0.0002 in
+  pH, and within 0.11 % or 0.00011 mol in every solid.
+- With one salt, with equal diffusivities and with linear binding, the profiles lie within 0.6 % of
+  the bath's concentration from the exact solutions.
+- Each dissolved element's balance closes to 10⁻¹⁴. Water is supplied freely.
+- The net charge is under 10⁻¹² mol in a cell, and under 10⁻⁶ mol/kg in its solution.
+"""
 
 import numpy as np
 import pandas as pd
@@ -65,7 +110,7 @@ def binding():
 
 
 def examples():
-    """Paper 5's mixes, and what halving every cell and step does to the 0.4 % depth."""
+    """The mixes of Yu et al., and what halving every cell and step does to the 0.4 % depth."""
     better = {"purer": {"purity": 0.95}, "finer": {"metakaolin_fineness_m2_kg": 1800}}
     mixes = EXAMPLES | {f"MK, {k}": EXAMPLES["MK"].replace(**v) for k, v in better.items()}
     plain = ingress(EXAMPLES["PC"]).pore_diffusivity

@@ -1,4 +1,16 @@
-"""The default beside its rivals on each set, trained on the other folds of that set."""
+"""The default beside its rivals on each set, trained on the other folds of that set.
+
+Each set is dealt into five folds. This is the RMSE in the property's own unit:
+
+| Property | Set | Default | Forest | XGBoost | GPBoost |
+|---|---|--:|--:|--:|--:|
+| Bulk diffusion, 10⁻¹² m²/s | bundled | 3.16 | 3.44 | 3.45 | 3.53 |
+| Charge passed, C | ``charge-passed`` | 1,394 | 1,405 | 1,450 | 1,445 |
+| Surface chloride, % | ``cai2020`` | 0.215 | 0.217 | 0.228 | 0.235 |
+| Carbonation, mm | ``liu2025`` | 9.01 | 10.6 | 10.4 | 10.2 |
+| Strength, MPa | ``phoeuk2023`` | 11.3 | 13.2 | 13.3 | 14.3 |
+| Strength after frost, MPa | ``freeze-thaw`` | 9.55 | 11.9 | 13.5 | 10.9 |
+"""
 
 from functools import partial
 

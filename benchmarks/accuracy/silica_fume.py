@@ -1,4 +1,17 @@
-"""Whether unseen studies' effects of silica fume lie inside the range that Dnssm gives them."""
+"""Whether unseen studies' effects of silica fume lie inside the range that Dnssm gives them.
+
+No bundled migration test holds silica fume. Its effect is therefore checked on other studies'
+migration and diffusion coefficients, in ten folds of whole studies. Each mix with silica fume is
+paired with the most similar mix without it in the same study.
+
+| The effect in | Number | Inside the range | Weaker than the range |
+|---|--:|--:|--:|
+| A study, over all its pairs | 37 | 89 % | 3 % |
+| One pair of mixes | 138 | 83 % | 7 % |
+
+The spread is sized for a study's effect, so single pairs fall outside it more often than they
+should.
+"""
 
 import numpy as np
 

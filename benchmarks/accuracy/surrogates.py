@@ -1,4 +1,19 @@
-"""Paper 5's surrogates: trained on up to 100 runs of each of its mixes, scored on 500 others.
+"""The surrogates of Yu et al., trained on up to 100 runs of each mix, and scored on 500 others.
+
+The table gives the R² of the depth. After 100 runs it is the lowest of the four critical contents.
+This is accuracy against the simulation, not against concrete. The script also prints the RMSE and
+the paper's relative errors.
+
+| Surrogate | PC | MK | MK at 0.4 %, from 10 runs | From 20 runs |
+|---|---|---|---|---|
+| XSVR | 0.9993 | 0.9994 | 0.956 | 0.986 |
+| SVR | 0.9992 | 0.9986 | 0.994 | 0.997 |
+| Gaussian process | 0.9997 | 0.9996 | 0.991 | 0.993 |
+| Kriging | 0.9997 | 0.9996 | 0.992 | 0.992 |
+
+The paper found that SVR and the Gaussian process fail, but tuned they do not. For the metakaolin
+mix, the metakaolin's reaction rate gives 47 % of the depth's variance, its fineness 28 % and its
+purity 20 %.
 
 The 1,225 runs take some minutes, once. They are kept in the cache folder, and resume.
 """

@@ -12,7 +12,7 @@ from ..common import print_markdown, scratch
 SEEDS = range(3)
 #: Every step that learns from the target, on top of each model alone.
 PIPELINES = [
-    Settings("ridge", features=True, select=True, tune="optuna", label="paper 4's steps, ridge"),
+    Settings("ridge", features=True, select=True, tune="optuna", label="cluster features, ridge"),
     Settings("xgboost", features=True, label="cluster features, XGBoost"),
     Settings("kelm", tune="sparrow", budget=10, filter="iqr", label="tuned KELM, filtered"),
     Settings("svr", impute="neural", filter="isolation-forest", label="imputed SVR, filtered"),

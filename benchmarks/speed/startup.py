@@ -1,4 +1,4 @@
-"""`screen`, its first run and `--help`, beside a script that fits paper 1's forest."""
+"""`screen`, its first run and `--help`, beside a script that fits a random forest."""
 
 import itertools
 import sys

@@ -90,7 +90,7 @@ def lab() -> None:
     "--method",
     type=one_of("nt-build-492", "nt-build-492-full", "paper-1"),
     default="nt-build-492",
-    help="Equation; paper-1 is for 30 V only. Default: nt-build-492.",
+    help="Equation; paper-1 is that of Li et al. (2024), for 30 V only. Default: nt-build-492.",
 )
 @_test_options
 def migration(

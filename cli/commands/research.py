@@ -114,17 +114,17 @@ def explain(
 def paper(
     figures: Path | None, figure_format: str, replace: bool, fmt: str, **options: Any
 ) -> None:
-    """Run the pipeline of paper 1, 2, 3 or 4 on the records.
+    """Run the pipeline of one of four papers on the records.
 
     \b
     mixlife paper 1 --figures figures
     mixlife paper 3 --model kelm-sparrow --budget 100
 
     \b
-    1  Dnssm by forest, SVR, network and their ensembles; firefly search
-    2  Dnssm and its class by 16 models; neural imputation and SMOTE
-    3  carbonation by SVR, KELM and XGBoost, each under three optimisers
-    4  strength after exposure by ridge, tree and XGBoost; cluster features
+    1  Li et al. (2024): Dnssm by forest, SVR, network and their ensembles
+    2  Hosseinzadeh et al. (2023): Dnssm and its class by 16 models
+    3  Xi et al. (2024): carbonation by three models under three optimisers
+    4  Beskopylny et al. (2024): strength after exposure, with cluster features
 
     Scores on the paper's own random split stand beside those on unseen studies. A run takes
     minutes.
@@ -138,7 +138,7 @@ def paper(
         data = data_plots(preset.table(), preset.property, options["seed"])
         check_folder(figures, figure_format, replace, data)
     if fmt == "table":
-        console().print(f"Paper {preset.number}: {preset.title}", style="bold")
+        console().print(f"{preset.citation}: {preset.title}", style="bold")
         paragraphs(*_records_used(preset))
         paragraphs(*preset.notes, bullet="· ")
         console().print()

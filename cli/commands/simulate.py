@@ -49,7 +49,7 @@ _mix_options = together(
         "examples",
         type=one_of("PC", "MK"),
         multiple=True,
-        help="One of paper 5's concretes: plain, or with 20 % metakaolin. Repeatable.",
+        help="A concrete of Yu et al.: plain, or with 20 % metakaolin. Repeatable.",
     ),
     _number("--cement-fineness", "cement_fineness_m2_kg", "M2/KG", "Blaine. Default: 410."),
     _number("--metakaolin-fineness", "metakaolin_fineness_m2_kg", "M2/KG", "Default: 1500."),
@@ -193,7 +193,7 @@ def ingress(
     multiple=True,
     metavar="TEXT",
     help='A random input, as "w_b=normal,sd=0.02" or "purity=uniform,low=0.8,high=0.95". '
-    "Repeatable. Default: paper 5's five.",
+    "Repeatable. Default: both finenesses, the purity and the metakaolin's two rates.",
 )
 @click.option("--runs", default=200, help="Monte Carlo runs. Default: 200.")
 @click.option("--train", type=int, help="Runs that train the surrogates. Default: half, to 100.")

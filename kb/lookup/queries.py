@@ -358,7 +358,7 @@ def column_named(text: str, columns: list[str]) -> str:
     if name not in columns:
         raise MixlifeError(
             f"No column is called '{text.strip()}'.{suggestion(name, columns)} "
-            "docs/data.md lists the columns."
+            "docs/methods.md#the-columns-of-a-record lists the columns."
         )
     return name
 

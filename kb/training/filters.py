@@ -11,7 +11,7 @@ from ..checks import check_choice
 from ..vocabulary import QUANTITIES, Range
 from . import FILTERS
 
-#: The bounds of paper 2 (Hosseinzadeh et al. 2023), in the vocabulary's units.
+#: The bounds of Hosseinzadeh et al. (2023), in the vocabulary's units.
 PAPER2_BOUNDS: dict[str, Range] = {
     "dnssm": (0, 50),
     "water_kg_m3": (50, 250),
@@ -44,8 +44,9 @@ def outliers(
     method : {"plausible", "iqr", "robust-z", "isolation-forest", "paper2", "none"}
         The vocabulary's plausible ranges; 1.5 interquartile ranges beyond the quartiles; 3.5
         robust standard deviations from the median (Iglewicz and Hoaglin 1993); the 5 % that are
-        easiest to isolate; or paper 2's bounds. ``iqr`` and ``robust-z`` judge an amount among
-        the rows that have some, and pass over a column that mostly holds one value.
+        easiest to isolate; or the bounds of Hosseinzadeh et al. (2023). ``iqr`` and ``robust-z``
+        judge an amount among the rows that have some, and pass over a column that mostly holds
+        one value.
     """
     check_choice("filter", method, FILTERS)
     reasons = np.full(len(numbers), "", dtype=object)
@@ -59,7 +60,7 @@ def outliers(
     elif method == "plausible":
         reasons = _beyond(numbers, _PLAUSIBLE, "the plausible range")
     elif method == "paper2":
-        reasons = _beyond(numbers, PAPER2_BOUNDS, "paper 2's bounds")
+        reasons = _beyond(numbers, PAPER2_BOUNDS, "the bounds of Hosseinzadeh et al. (2023)")
     elif method != "none":
         # Zero means "none of this": it is no outlier, and would make every real dose look like one.
         judged = numbers[list(columns)].replace(0, np.nan)

@@ -14,7 +14,7 @@ from ..arrays import Floats
 from ..checks import check_choice
 from . import IMPUTERS, SCALERS
 
-#: Paper 1 does not say where "few" gaps end.
+#: Li et al. (2024) do not say where "few" gaps end.
 FEW_GAPS = 0.05
 
 
@@ -25,8 +25,9 @@ class Preparation(TransformerMixin, BaseEstimator):
     ----------
     impute : {"median", "mean", "knn", "regression", "neural", "paper1", "none"}
         ``knn`` takes the mean of five neighbours. ``regression`` and ``neural`` predict each
-        input from the others. ``paper1`` takes the mean where up to 5 % of a column is missing,
-        and regression elsewhere. No filled value lies beyond the values seen in `fit`.
+        input from the others. ``paper1``, after Li et al. (2024), takes the mean where up to 5 %
+        of a column is missing, and regression elsewhere. No filled value lies beyond the values
+        seen in `fit`.
     scale : {"z-score", "min-max", "none"}
     seed : int
     """

@@ -15,7 +15,7 @@ from . import IMPUTERS, SCALERS
 from .filters import outliers
 from .inputs import COMPANIONS, choose_inputs, expand_inputs, numeric_columns, with_companion
 
-#: Paper 1's limit for the correlation of two inputs.
+#: The limit of Li et al. (2024) for the correlation of two inputs.
 MAX_CORRELATION = 0.8
 _NAMES = ["key", "collection", "source", "study", "mix"]
 

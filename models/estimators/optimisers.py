@@ -51,7 +51,7 @@ def _optuna(start: Floats, rounds: int, rng: Rng) -> Steps:
 
 
 def _firefly(start: Floats, rounds: int, rng: Rng) -> Steps:
-    """Paper 1's equation 7, with β₀ = 1, γ = 1 / dimensions, and α falling from 0.5 to 0.02."""
+    """Li et al. (2024), equation 7: β₀ = 1, γ = 1 / dimensions, and α falls from 0.5 to 0.02."""
     swarm, errors = start, (yield start)
     for alpha in np.geomspace(0.5, 0.02, rounds):
         moved = swarm.copy()

@@ -24,7 +24,7 @@ _BLOCK = 2000
 class InverseErrorWeights(RegressorMixin, BaseEstimator):
     """A weighted mean of models' predictions, each weight proportional to 1 / RMSE ** `power`.
 
-    Paper 1's equation 6 has a power of 1, and its text a power of 2.
+    Li et al. (2024) have a power of 1 in equation 6, and a power of 2 in their text.
     """
 
     def __init__(self, power: float = 1) -> None:
@@ -43,7 +43,7 @@ class InverseErrorWeights(RegressorMixin, BaseEstimator):
 
 
 class KELM(KernelRidge):
-    """Paper 3's kernel extreme learning machine (Huang et al. 2012).
+    """The kernel extreme learning machine (Huang et al. 2012), as in Xi et al. (2024).
 
     Its output weights β = (I/C + Ω)⁻¹ y, on the kernel matrix Ω = exp(−gamma·distance²), are those
     of kernel ridge regression with a penalty of 1/C. `gamma` defaults to 1 / the number of inputs.
@@ -70,7 +70,7 @@ class KELM(KernelRidge):
 
 @dataclass(eq=False, repr=False)
 class XSVR(RegressorMixin, BaseEstimator):
-    """Extended support vector regression with the generalised Gegenbauer kernel (paper 5).
+    """Extended support vector regression with the generalised Gegenbauer kernel (Yu et al.).
 
     It predicts k(x)·w − γ, where w and γ minimise the paper's equation 22:
 

@@ -30,7 +30,7 @@ class Settings:
     log_target : bool, optional
         Model the logarithm. Default: for the properties that cannot be zero.
     features, select : bool
-        Add paper 4's cluster features; drop inputs by backward selection.
+        Add the cluster features of Beskopylny et al. (2024); drop inputs by backward selection.
     smote : bool
         Balance a classifier's training classes.
     tune : str, optional

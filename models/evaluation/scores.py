@@ -73,7 +73,7 @@ def metrics(
 
 
 def rank_scores(scores: pd.DataFrame) -> pd.Series:
-    """Sum each model's ranks over paper 3's eight metrics (Zorlu et al. 2008).
+    """Sum each model's ranks over the eight metrics of Xi et al. (2024), after Zorlu et al. (2008).
 
     `scores` has a row for each model, with the columns that `metrics` gives. Of n models, the best
     on a metric earns n points and the worst 1; equals share the higher.

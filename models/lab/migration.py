@@ -71,7 +71,9 @@ def fixed_30_volts(
     it would be wrong by a factor of two: any other voltage is refused.
     """
     if np.any(np.asarray(voltage) != 30):
-        raise MixlifeError("paper 1's equation holds at 30 V only; use the NT Build 492 method")
+        raise MixlifeError(
+            "the equation of Li et al. (2024) holds at 30 V only; use the NT Build 492 method"
+        )
     x = depth_mm / 1000
     product = (273.15 + temperature_c) * (thickness_mm / 1000)
     return 2.872e6 * product * (x - 3.338e-3 * np.sqrt(product * x)) / (3600 * hours)

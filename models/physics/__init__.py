@@ -1,4 +1,4 @@
-"""Hydration and chloride ingress from physics (paper 5). Names load on first use."""
+"""Hydration and chloride ingress from physics, after Yu et al. Names load on first use."""
 
 import lazy_loader
 

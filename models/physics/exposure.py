@@ -33,7 +33,7 @@ from .species import CL, SOLID_FORMULAS, H, Record, chemical_system, chloride_pc
 from .specimens import Specimen, check_range
 from .transport import Column
 
-#: Paper 5's critical chloride contents, % of binder.
+#: The critical chloride contents of Yu et al., % of binder.
 CRITICAL_PCT = (0.001, 0.1, 0.2, 0.4)
 TOTAL = "total_chloride_pct"
 MAX_DAYS = 3650
@@ -168,7 +168,7 @@ def ingress(
     days : float
         Of exposure, up to 3,650. The specimen does not age in that time.
     nacl_g_l : float
-        The bath, from 1 to 200 g/L. The defaults are paper 5's test.
+        The bath, from 1 to 200 g/L. The defaults are the test of Yu et al.
     resolution : float
         2 halves every cell and every step.
 

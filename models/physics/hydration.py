@@ -133,7 +133,7 @@ def paste_of(specimen: Specimen, degrees: Floats) -> Paste:
 
 
 def affinity(reacted_metakaolin: float) -> float:
-    """Return the affinity of C-A-S-H for chloride, in L/mol: paper 5's equation 15.
+    """Return the affinity of C-A-S-H for chloride, in L/mol: equation 15 of Yu et al.
 
     The CSHQ model holds no aluminium, so Al/Si is assumed from the metakaolin that has reacted,
     in kg for each kg of binder.

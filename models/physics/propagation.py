@@ -126,7 +126,7 @@ class Variable:
 
 
 def paper_variables(specimen: Specimen) -> list[Variable]:
-    """Return paper 5's variables (Table 3), centred on the specimen's own values.
+    """Return the variables of Yu et al. (Table 3), centred on the specimen's own values.
 
     Without metakaolin, only the cement's fineness is left.
     """
@@ -246,7 +246,7 @@ class Study:
     def quality_map(self) -> pd.DataFrame:
         """Return the ``depth_mm`` at five purities by five finenesses of the metakaolin.
 
-        They span ±0.05 and ±20 %, which for paper 5's mix is the paper's map. That is four
+        They span ±0.05 and ±20 %, as the map of Yu et al. does for their mix. That is four
         standard deviations of fineness, so each point is a run, not a surrogate's guess.
         """
         specimen, steps = self.plan.specimen, np.linspace(-1, 1, 5)
@@ -296,7 +296,7 @@ def uncertainty(
     ----------
     specimen : Specimen
     variables : sequence of Variable
-        Default: paper 5's.
+        Default: the five of Yu et al.
     runs : int
         A study with more runs begins with those of a smaller one, and so reuses them.
     train : int, optional

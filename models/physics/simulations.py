@@ -50,7 +50,7 @@ class Simulation:
         return [*(age for age in (1, 3, 7, 28, 90, 365) if age < last), last]
 
     def times(self, wanted: Sequence[float]) -> list[float]:
-        """Return the days of exposure to show: those wanted, or paper 5's, and then the last."""
+        """Return the days to show: those wanted or those of Yu et al., and then the last."""
         for day in wanted:
             check_range("An earlier day", day, 0.01, self.days)
         return [*(day for day in wanted or (7, 14, 28) if day < self.days), self.days]

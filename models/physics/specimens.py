@@ -44,7 +44,7 @@ _OXIDES = ("CaO", "SiO2", "Al2O3", "Fe2O3", "SO3", "MgO", "K2O", "Na2O", "CO2", 
 class Specimen:
     """A Portland cement mix, with or without metakaolin and limestone, and how it is cured.
 
-    The defaults for fineness, purity and the metakaolin's rates are paper 5's means (Table 3).
+    The default fineness, purity and metakaolin's rates are the means of Yu et al. (Table 3).
 
     Attributes
     ----------
@@ -63,7 +63,7 @@ class Specimen:
     purity : float
         The reactive share of the calcined clay.
     metakaolin_reaction_cm_h, metakaolin_diffusion_cm2_h : float
-        The rate constants of paper 5's equation 9.
+        The rate constants in equation 9 of Yu et al.
     diffusivity_factor : float
         Multiplies the diffusivity. Calibration sets it.
     kinetics : {"shrinking-core", "parrott-killoh"}
@@ -228,7 +228,7 @@ def _bogue(oxides: Mapping[str, float]) -> dict[str, float]:
     return masses | {name: oxides[name] for name in ("free_lime", "MgO", "K2O", "Na2O")}
 
 
-#: The two concretes of paper 5 (Table 2, after Ferreira et al.).
+#: The two concretes of Yu et al. (Table 2, after Ferreira et al.).
 EXAMPLES = {
     "PC": Specimen(200 / 440, binder_kg_m3=440, name="PC"),
     "MK": Specimen(200 / 440, metakaolin_pct=20, binder_kg_m3=440, name="MK"),

@@ -74,7 +74,7 @@ def _most_likely(x: Floats, y: Floats, trend: bool, seed: int) -> Any:
 
 
 def surrogate_scores(simulated: Floats, predicted: Floats) -> dict[str, float]:
-    """Return paper 5's scores (equations 28 to 30).
+    """Return the scores of Yu et al. (equations 28 to 30).
 
     They are ``r2``, ``rmse_mm``, ``relative_error_pct`` and ``cdf_error_pct``, the largest
     relative gap between the two distributions' depths at one probability.

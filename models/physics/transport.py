@@ -115,7 +115,7 @@ def _advance(
 
 @inner
 def _relative_conductance(cell: Record, water: float, porosity: float) -> float:
-    """Return a cell's conductance over the sound one: pore volume times paper 5's equation 17."""
+    """Return a cell's conductance over the sound one: pore volume times Yu et al.'s eq. 17."""
     growth = cell.water / water
     solid = (1 - porosity) / max(1 - porosity * growth, 1e-6)
     return min(growth**4 * solid * solid, MAX_RELATIVE_CONDUCTANCE)

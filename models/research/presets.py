@@ -71,6 +71,8 @@ class Preset:
 
     Attributes
     ----------
+    citation, title : str
+        The paper's author and year, and its title.
     reported : str
         The paper's own best score, on its own table.
     inputs, missing : list of str
@@ -82,6 +84,7 @@ class Preset:
     """
 
     number: int
+    citation: str
     title: str
     reported: str
     property: str
@@ -144,6 +147,7 @@ def paper_preset(
     Parameters
     ----------
     number : {1, 2, 3, 4}
+        Li et al. (2024), Hosseinzadeh et al. (2023), Xi et al. (2024) or Beskopylny et al. (2024).
     property : str, optional
         Another property than the paper's, with the inputs that its records hold.
     models : sequence of str
@@ -161,8 +165,9 @@ def paper_preset(
     """
     papers = constants("papers")
     if not str(number).isdigit() or str(number) not in papers:
-        advice = for_terminal(" For paper 5, see 'mixlife simulate'.")
-        raise MixlifeError(f"Papers 1 to 4 have presets.{advice}")
+        known = ", ".join(f"{n} is {each['citation']}" for n, each in papers.items() if n.isdigit())
+        advice = for_terminal(" For the model of Yu et al., see 'mixlife simulate'.")
+        raise MixlifeError(f"There is no preset {number}. Of the four, {known}.{advice}")
     paper, notes = papers[str(number)], list(papers[str(number)]["chosen"])
     name = find_property(property or paper["property"]).name
     own = name == paper["property"]
@@ -190,6 +195,7 @@ def paper_preset(
     chosen = [s for s in chosen if scale_of(name) or not CATALOGUE[s.model].classifier]
     return Preset(
         int(number),
+        paper["citation"],
         paper["title"],
         paper["reported"],
         name,

@@ -89,7 +89,7 @@ def test_no_model_learns_a_shuffled_target(records):
     records = records[:300]
     shuffled = records.assign(value=np.random.default_rng(0).permutation(records["value"]))
     models = [quick(name) for name in GROUPS["all"][1:] if CATALOGUE[name].installed]
-    models += ["default", quick("ridge", features=True, select=True, label="paper 4")]
+    models += ["default", quick("ridge", features=True, select=True, label="with features")]
     scores = scored(shuffled, models, split="row", holdout=0.5).scores
     assert len(scores) == len(models)
     assert (scores["r2"] < 0.05).all()

@@ -26,7 +26,7 @@ def test_metrics_agree_with_scikit_learn(seed):
         "rmse_ln": reference.root_mean_squared_error(np.log(y), np.log(p)),
     }
     assert {name: scores[name] for name in expected} == pytest.approx(expected)
-    assert scores["r2"] <= scores["r"] ** 2  # which paper 3's figures break
+    assert scores["r2"] <= scores["r"] ** 2  # which the figures of Xi et al. (2024) break
 
 
 def test_a_worked_example():

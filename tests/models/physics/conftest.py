@@ -16,7 +16,7 @@ def published():
 
 @pytest.fixture(scope="session")
 def examples():
-    """Paper 5's two concretes after its 90 days in 30 g/L."""
+    """The two concretes of Yu et al., after their 90 days in 30 g/L."""
     from mixlife.models.physics import EXAMPLES, ingress
 
     return {name: ingress(specimen) for name, specimen in EXAMPLES.items()}

@@ -166,7 +166,7 @@ def test_another_property_drops_the_classifiers_and_never_takes_itself_as_input(
 
 
 def test_mistakes_are_named():
-    with pytest.raises(MixlifeError, match="Papers 1 to 4"):
+    with pytest.raises(MixlifeError, match="3 is Xi et al"):
         paper_preset(5)
     with pytest.raises(MixlifeError, match="kelm-sparrow"):
         paper_preset(3, models=["forest"])
