@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from ..kb.messages import for_terminal
 from ..kb.text import readable
 from .jobs import JOBS
 
@@ -140,6 +141,11 @@ def percent(share: float) -> str:
     return "< 1 %" if share < 0.01 else f"{100 * share:.0f} %"
 
 
+def dosage(pct: float) -> str:
+    """Format a share of the binder in whole per cent, or to one figure if it is under 1 %."""
+    return f"{pct:{'.1g' if pct < 1 else '.0f'}} %"
+
+
 def cell(value: Any) -> str:
     """Format any value for a table."""
     if isinstance(value, str):
@@ -189,10 +195,16 @@ def paragraphs(*texts: str, bullet: str = "") -> None:
         screen.print(wrapped(text, min(screen.width, 100), bullet), soft_wrap=True)
 
 
+def omission(rows: int) -> str:
+    """Say that a table shows only `MAX_TABLE_ROWS` of its rows."""
+    advice = for_terminal(" --format csv gives them all.")
+    return f"Showing {MAX_TABLE_ROWS} of {rows:,} rows.{advice}"
+
+
 def note_omitted(rows: int) -> None:
     """Say so if a table for people could not hold all of its rows."""
     if rows > MAX_TABLE_ROWS:
-        notice(f"Showing {MAX_TABLE_ROWS} of {rows:,} rows. --format csv gives them all.")
+        notice(omission(rows))
 
 
 def print_json(data: Any) -> None:

@@ -33,6 +33,16 @@ class MixlifeError(ValueError):
     """Something that the user can put right. The message says what, and how."""
 
 
+@contextmanager
+def holding(variable: ContextVar[T], value: T) -> Iterator[None]:
+    """Give a context variable a value inside the block."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
 def notify(text: str) -> None:
     """Tell the user something that is not a result: an inference, an assumption, a caveat."""
     _notifier.get()(text)
@@ -47,12 +57,8 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
 @contextmanager
 def listening(notifier: Notifier, tracker: Tracker | None = None) -> Iterator[None]:
     """Receive the notices, and optionally the progress, of the calls made inside the block."""
-    notifier_token, tracker_token = _notifier.set(notifier), _tracker.set(tracker)
-    try:
+    with holding(_notifier, notifier), holding(_tracker, tracker):
         yield
-    finally:
-        _notifier.reset(notifier_token)
-        _tracker.reset(tracker_token)
 
 
 def argument(name: str, value: object = None) -> str:
@@ -78,12 +84,8 @@ def naming(namer: Namer, *, terminal: bool = True) -> Iterator[None]:
 
     Without a `terminal`, messages and reports leave out whatever is marked `for_terminal`.
     """
-    namer_token, terminal_token = _namer.set(namer), _terminal.set(terminal)
-    try:
+    with holding(_namer, namer), holding(_terminal, terminal):
         yield
-    finally:
-        _namer.reset(namer_token)
-        _terminal.reset(terminal_token)
 
 
 def require_extra(extra: str, *modules: str) -> None:
@@ -99,3 +101,21 @@ def require_extra(extra: str, *modules: str) -> None:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """Return "1 record" or "1,200 records"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def first_few(texts: Iterable[object], limit: int = 5, separator: str = ", ") -> str:
+    """Join the first texts and count the others, as "A, B and 3 more"."""
+    texts = list(texts)
+    more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return separator.join(map(str, texts[:limit])) + more
+
+
+def in_a_series(texts: Iterable[str], conjunction: str = "and") -> str:
+    """Return "A, B and C"."""
+    *others, last = texts
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def shortened(text: str, limit: int) -> str:
+    """Cut a text to `limit` characters, with an ellipsis as the last."""
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"

@@ -9,11 +9,11 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from .messages import MixlifeError, argument
+from .messages import MixlifeError, argument, holding
 from .paths import PathLike, cache_folder, database_path
 
 #: How a SQLite database, its journal and its write-ahead log begin.
@@ -23,14 +23,9 @@ _JOURNALS = ("-journal", "-wal", "-shm")
 _in_use: ContextVar[list[tuple[PathLike, bool]]] = ContextVar("in_use")
 
 
-@contextmanager
-def protecting() -> Iterator[None]:
+def protecting() -> AbstractContextManager[None]:
     """Run one command: nothing in the block may write over a file that is given to `protect`."""
-    token = _in_use.set([])
-    try:
-        yield
-    finally:
-        _in_use.reset(token)
+    return holding(_in_use, [])
 
 
 def protect(path: PathLike, *, database: bool = False) -> None:

@@ -3,12 +3,12 @@
 An answer about a table is part of a mapping. Any other is the value of an argument.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from .messages import MixlifeError, argument, counted
+from .messages import MixlifeError, argument, counted, holding
 
 #: Stands for an answer that only the user can give.
 UNANSWERED = "MEANING"
@@ -101,14 +101,9 @@ def ask(questions: list[Question]) -> Answers:
     return asker(questions) if asker and questions else {}
 
 
-@contextmanager
-def asking(asker: Asker | None) -> Iterator[None]:
+def asking(asker: Asker | None) -> AbstractContextManager[None]:
     """Answer the questions that come up inside the block."""
-    token = _asker.set(asker)
-    try:
-        yield
-    finally:
-        _asker.reset(token)
+    return holding(_asker, asker)
 
 
 #: Takes an argument's name, the question and each choice's meaning, the likeliest first.
@@ -128,11 +123,6 @@ def choose(name: str, question: str, choices: Mapping[str, str]) -> str:
     return _chooser.get()(name, question, choices)
 
 
-@contextmanager
-def choosing(chooser: Chooser) -> Iterator[None]:
+def choosing(chooser: Chooser) -> AbstractContextManager[None]:
     """Make the choices that come up inside the block."""
-    token = _chooser.set(chooser)
-    try:
-        yield
-    finally:
-        _chooser.reset(token)
+    return holding(_chooser, chooser)

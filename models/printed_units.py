@@ -1,10 +1,10 @@
 """The units that a report prints. Everything is computed and stored in SI, whatever these are."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from ..kb.messages import holding
 from ..kb.reading.units import OUNCE_L, POUND, PSI, YARD3
 
 
@@ -31,14 +31,9 @@ US = {
 _in_us = ContextVar("in_us", default=False)
 
 
-@contextmanager
-def printed_in(system: str) -> Iterator[None]:
+def printed_in(system: str) -> AbstractContextManager[None]:
     """Print "si" or "us" units inside the block."""
-    token = _in_us.set(system == "us")
-    try:
-        yield
-    finally:
-        _in_us.reset(token)
+    return holding(_in_us, system == "us")
 
 
 def replaced(unit: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..kb.arrays import Objects
-from ..kb.messages import argument, counted, for_terminal
+from ..kb.messages import argument, counted, for_terminal, in_a_series
 from .printed_units import US, amount, converted, figure, replaced, unit_name
 from .reasons import Reason
 
@@ -166,10 +166,8 @@ def _set(setting: str) -> str:
 
 
 def _give_site() -> str:
-    *first, last = map(
-        argument, ("cover_mm", "life_years", "temperature_c", "surface_chloride_pct")
-    )
-    return f"Give {', '.join(first)} and {last}"
+    names = ("cover_mm", "life_years", "temperature_c", "surface_chloride_pct")
+    return f"Give {in_a_series(map(argument, names))}"
 
 
 def _limits_only(doubt: Reason | None) -> str:

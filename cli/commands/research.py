@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ...kb.messages import first_few
 from ...kb.outputs import make_folder
 from ...models import research
 from .. import reports
@@ -162,10 +163,8 @@ def paper(
 def _records_used(preset: research.Preset) -> list[str]:
     records = preset.records
     counts = records["collection"].fillna(records["source"]).value_counts()
-    held = [f"{name} ({count:,})" for name, count in counts.head(_COLLECTIONS_NAMED).items()]
-    if len(counts) > _COLLECTIONS_NAMED:
-        held.append(f"{len(counts) - _COLLECTIONS_NAMED} more")
-    lines = [f"Records: {', '.join(held)}", f"Inputs: {', '.join(preset.inputs)}"]
+    held = first_few((f"{name} ({count:,})" for name, count in counts.items()), _COLLECTIONS_NAMED)
+    lines = [f"Records: {held}", f"Inputs: {', '.join(preset.inputs)}"]
     if preset.missing:
         missing = ", ".join(preset.missing)
         lines.append(f"Its inputs that these records lack or keep fixed: {missing}")

@@ -36,6 +36,14 @@ class Block:
     lead: str = ""
 
 
+def filled_table(rows: Iterable[dict[str, str]]) -> pd.DataFrame:
+    """Return rows of text as a table, without the columns that hold only dashes."""
+    import pandas as pd
+
+    table = pd.DataFrame(rows)
+    return table.loc[:, (table != "–").any()]
+
+
 def table_width(table: pd.DataFrame, gap: int) -> int:
     """Return how wide a table is in a terminal if no cell folds."""
     from rich.cells import cell_len

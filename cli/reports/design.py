@@ -19,6 +19,7 @@ from ...models.life.project import StrengthClass
 from ...models.printed_units import amount, figure, replaced, unit_name
 from ...models.verdicts.findings import material_name
 from ...models.wording import beta_text, sentence
+from .. import output
 from .blocks import Block
 from .predictions import remarks
 from .verdicts import assumption_block
@@ -99,7 +100,7 @@ def _carbon(kg_m3: float) -> str:
 
 def _binder(mix: pd.Series[Any]) -> str:
     parts = [
-        f"{100 * mix[f'{name}_kg_m3'] / mix['binder_kg_m3']:.0f} % {material_name(name)}"
+        f"{output.dosage(100 * mix[f'{name}_kg_m3'] / mix['binder_kg_m3'])} {material_name(name)}"
         for name in ADDITIONS
         if mix.get(f"{name}_kg_m3")
     ]
@@ -114,9 +115,8 @@ def _must_reach(design: Design) -> str:
         results.append(f"a Dnssm of {_limit(first['dnssm_needed'])} or less at 28 days")
     if (depth := design.carbonation_depth_needed) > 0:
         days, co2 = CARBONATION_TEST
-        results.append(
-            f"at most {depth:g} mm of carbonation by EN 12390-12 ({days:g} days at {co2:g} % CO₂)"
-        )
+        test = f"EN 12390-12 ({days:g} days at {co2:g} % CO₂)"
+        results.append(f"at most {amount(depth, 'mm')} of carbonation by {test}")
     charge, resistivity = design.project.max_charge, design.project.min_resistivity
     results += [f"a charge of at most {charge:g} C"] if charge else []
     results += [f"a resistivity of at least {resistivity}"] if resistivity else []

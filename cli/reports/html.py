@@ -16,6 +16,7 @@ from ...kb.mix.conditions import treated
 from ...models.printed_units import printed_in
 from ...models.screening import Screening
 from ...models.wording import sentence
+from .. import output
 from . import provenance
 from .blocks import SECTIONS, Block
 from .charts import MAX_CURVES, curves, ranges
@@ -34,6 +35,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["cell"] = output.cell
 
 
 def blocks_html(blocks: Iterable[Block]) -> str:
@@ -166,7 +168,7 @@ def _first_page(found: Screening) -> tuple[Block, list[Block]]:
     sizes = accumulate(max(len(text), 80) for text in first.remarks)
     kept = first.remarks[: sum(size <= _FIRST_WARNINGS for size in sizes)]
     later = whole.remarks if count > rows else whole.remarks[len(kept) :]
-    warnings = [*provenance.reading_warnings(found), *later]
+    warnings = [*found.reading.warnings(), *later]
     said = [f"The other {count - rows:,} of the {count:,} mixes follow."] if count > rows else []
     if found.reading.problems:
         said.append("Some rows of the input were refused, and are not judged.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...kb.messages import counted
+from ...kb.messages import counted, for_terminal
 from ...kb.paths import PathLike
 from ...kb.vocabulary import PROPERTIES
 from ...models.lab.micp import against_controls, micp_summary
@@ -103,7 +103,8 @@ def brief_blocks(evidence: pd.DataFrame) -> list[Block]:
             lines.append(text)
     if own := [row for row in rows if not row["bundled"]]:
         lines.append(_own(sorted(own, key=_weight)[::-1]))
-    lines.append("Abstracts favour the best case, and have no replicates. In full: mixlife micp")
+    advice = for_terminal(" In full: mixlife micp")
+    lines.append(f"Abstracts favour the best case, and have no replicates.{advice}")
     return [Block(f"{_TITLE} · median change (studies)", notes=lines)]
 
 

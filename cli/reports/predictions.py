@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...kb.messages import first_few
 from ...kb.mix.mixes import Mixes
 from ...kb.paths import PathLike
 from ...kb.scales import scale_of
@@ -16,7 +17,7 @@ from .. import output
 from .blocks import Block
 
 #: A remark names this many mixes, and counts the rest.
-_NAMED = 6
+NAMED = 6
 
 
 def rounded(value: float) -> str:
@@ -52,23 +53,22 @@ def answer_notes(predicted: Predictions, row: int, only: Container[str] | None =
     return [text for code, text in notes if only is None or code in only]
 
 
-def remarks(mixes: Collection[Any], texts: Iterable[Iterable[str]]) -> list[str]:
-    """Give each text once, with the mixes that it applies to. `texts` has a list for each mix."""
+def remarks(
+    names: Collection[Any], texts: Iterable[Iterable[str]], every: str = "All", most: int = NAMED
+) -> list[str]:
+    """Give each text once, with the `most` first names that it applies to, or with `every`.
+
+    `texts` has a list for each name.
+    """
     applies: dict[str, list[str]] = {}
-    for mix, own in zip(mixes, texts, strict=True):
+    for name, own in zip(names, texts, strict=True):
         for text in dict.fromkeys(own):
-            applies.setdefault(text, []).append(str(mix))
+            applies.setdefault(text, []).append(str(name))
     return [
-        f"{'All' if len(named) == len(mixes) > 2 else listed(named)}: {text.rstrip('.')}."
+        f"{every if len(named) == len(names) > 2 else first_few(dict.fromkeys(named), most)}: "
+        f"{text.rstrip('.')}."
         for text, named in applies.items()
     ]
-
-
-def listed(mixes: Iterable[str]) -> str:
-    """Name the first few mixes, each once, and count the others."""
-    names = list(dict.fromkeys(mixes))
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
 
 
 def prediction_blocks(
@@ -98,7 +98,7 @@ def prediction_blocks(
 
     notes = []
     if len(shown) < count:
-        notes.append(f"Showing {len(shown)} of {count:,} rows. --format csv gives them all.")
+        notes.append(output.omission(count))
     if model in (None, "default"):
         fitted = default_model(property_name, db)
         rows, known = mixes.rows_to_predict(property_name), mixes.results_of(property_name)

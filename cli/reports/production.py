@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...kb.messages import shortened
 from ...models.printed_units import converted, figure, replaced, unit_name
 from ...models.screening.production import Run
 from ...models.wording import apart_from
 from .. import output
-from .blocks import Block
+from .blocks import Block, filled_table
 
 #: Each property's name, and its unit.
 LABELS = {"dnssm": ("Dnssm", "10⁻¹² m²/s"), "strength": ("Strength", "MPa")}
@@ -21,8 +22,7 @@ def production_blocks(runs: list[Run], limit: int) -> list[Block]:
     """Return the block on the first `limit` runs, if there is any."""
     if not runs:
         return []
-    table = pd.DataFrame(map(_row, runs[:limit]))
-    table = table.loc[:, (table != "–").any()]
+    table = filled_table(map(_row, runs[:limit]))
     lines = [
         f"{run.mix}: {LABELS[run.property_name][0]} {drift.direction} since {drift.since}, from a "
         f"mean of {_figure(run, drift.before)} to {_figure(run, drift.after)}."
@@ -74,7 +74,7 @@ def chart_title(run: Run) -> str:
     """Return what a control chart shows, and what it finds."""
     own = run.production
     drift = f"{own.drift.direction} since {own.drift.since}" if own.drift else "no drift"
-    mix = run.mix if len(run.mix) <= 40 else f"{run.mix[:39]}…"
+    mix = shortened(run.mix, 40)
     return f"{mix} · {LABELS[run.property_name][0]} at {own.age_days:g} d · {drift}"
 
 

@@ -1,5 +1,6 @@
 """Fitted chloride profiles: each one's coefficient with its range, and the points left out."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -9,13 +10,13 @@ from ...kb.reading.units import YEAR_DAYS
 from ...models.lab.profiles import FIELD, ProfileFits
 from .. import output
 from .blocks import Block
+from .predictions import remarks
 
 _RANGES = (
     "The 90 % ranges show how closely the points fix each curve. Specimens of one concrete "
     "usually differ by more."
 )
 _FIELD = "A core's Da is a mean over its years of exposure, and cannot be compared with a test's."
-_REMAINING = " For the years that the structure has left, run: mixlife life remaining"
 _PENETRATION = (
     "K is NT Build 443's penetration parameter for 0.05 % of concrete, in mm/√year (unconfirmed)."
 )
@@ -66,16 +67,18 @@ def _fits(results: pd.DataFrame, basis: str, fit_initial: bool) -> Block:
     if not fit_initial and not results["initial_chloride"].any():
         table = table.drop(columns="Ci")
         initial = f"Ci is taken as 0; {argument('initial_chloride')} sets it."
+    advice = for_terminal(" For the years that the structure has left, run: mixlife life remaining")
     notes = [
         f"C = Ci + (Cs − Ci) erfc(x / √(4 Da t)), by least squares on n points. {initial}",
         _RANGES,
         _PENETRATION if "K" in table else "",
-        _FIELD + for_terminal(_REMAINING) if (results["method"] == FIELD).any() else "",
+        _FIELD + advice if (results["method"] == FIELD).any() else "",
     ]
-    doubts = shown.set_index("profile")["warnings"].str.split("; ").explode()
-    remarks = _remarks([(str(name), text) for name, text in doubts.items() if text], len(shown))
+    doubts = (filter(None, text.split("; ")) for text in shown["warnings"])
     title = f"Chloride profiles · Da in 10⁻¹² m²/s, Cs in % of {basis}"
-    return Block(title, table.reindex(results.index), list(table)[1:], notes, remarks)
+    return Block(
+        title, table.reindex(results.index), list(table)[1:], notes, _remarks(shown, doubts)
+    )
 
 
 def _means(results: pd.DataFrame) -> list[Block]:
@@ -109,20 +112,14 @@ def _left_out(fits: ProfileFits) -> list[Block]:
     """List the points left out, once for all of the profiles that lose the same ones."""
     shown = fits.fitted.groupby("basis").head(output.MAX_TABLE_ROWS)
     points = fits.points[fits.points["row"].isin(shown.index)].dropna(subset="left_out")
-    lines = []
+    texts = {}
     for row, own in points.groupby("row"):
         reasons = own.groupby("left_out", sort=False)["depth_mm"]
         text = "; ".join(f"{', '.join(map(output.number, at))} mm, {why}" for why, at in reasons)
-        lines.append((shown["profile"].loc[row], text))
-    return [Block("Points left out", remarks=_remarks(lines, len(shown)))] if lines else []
+        texts[row] = [text]
+    lines = _remarks(shown, (texts.get(row, []) for row in shown.index))
+    return [Block("Points left out", remarks=lines)] if lines else []
 
 
-def _remarks(lines: list[tuple[str, str]], profiles: int) -> list[str]:
-    """Say each thing once, with the names of the profiles of which it is said."""
-    names: dict[str, list[str]] = {}
-    for name, text in lines:
-        names.setdefault(text, []).append(name)
-    return [
-        f"{'Every profile' if len(some) == profiles > 3 else ', '.join(some)}: {text}."
-        for text, some in names.items()
-    ]
+def _remarks(fits: pd.DataFrame, texts: Iterable[Iterable[str]]) -> list[str]:
+    return remarks(fits["profile"], texts, "Every profile", len(fits))

@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import platform
-import re
 from collections.abc import Collection
 
 import pandas as pd
@@ -19,8 +18,6 @@ from .blocks import Block
 from .screening_details import NEAREST_FOR
 
 _LIBRARIES = ("mixlife", "numpy", "pandas", "scipy")
-#: A sentence of a notice that tells how to run mixlife again.
-_ADVICE = re.compile(r"(?<=[.?]) (?:(?!\. ).)*?(?: --[a-z]|mapping=).*")
 
 
 def _with_unit(value: float, unit: str) -> str:
@@ -51,12 +48,6 @@ def inputs_block(found: Screening, limit: int) -> Block:
         rows.append((mix["mix"], ", ".join(parts), "\n".join(tests) or "–"))
     table = pd.DataFrame(rows, columns=["Mix", "As read", "Results given"])
     return Block("Inputs", table)
-
-
-def reading_warnings(found: Screening) -> list[str]:
-    """Say which rows were refused, and what was inferred or not read, without the remedies."""
-    reading = found.reading
-    return [_ADVICE.sub("", text) for text in (*reading.problem_lines(), *reading.notes)]
 
 
 def citations_block(found: Screening, sections: Collection[str]) -> Block:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...kb.arrays import floats
 from ...kb.cements import parse_cement
+from ...kb.messages import first_few
 from ...kb.mix.composition import binder_shares
 from ...kb.mix.conditions import treated
 from ...kb.scales import resistivity_kind
@@ -14,8 +15,8 @@ from ...models.printed_units import amount
 from ...models.screening import Screening
 from ...models.wording import word
 from .. import output
-from .blocks import Block, table_width
-from .predictions import answer_notes, grade, listed, remarks, rounded, span
+from .blocks import Block, filled_table, table_width
+from .predictions import NAMED, answer_notes, grade, remarks, rounded, span
 
 #: These say only why a range is as wide as it is, or repeat the basis. They wait for the details.
 _ROUTINE = ("assumed", "not_given", "other_region", "ungraded", "calibrated_on")
@@ -27,7 +28,9 @@ def _binders(mixes: pd.DataFrame) -> list[str]:
     labels["unnamed_pct"] = "other"
     texts, binders = [], binder_shares(mixes).to_dict("records")
     for shares, mix in zip(binders, mixes.itertuples(), strict=True):
-        parts = [f"{shares[name]:.0f} % {labels[name]}" for name in labels if shares[name] >= 0.5]
+        parts = [
+            f"{output.dosage(shares[n])} {label}" for n, label in labels.items() if shares[n] >= 0.5
+        ]
         plain = parse_cement(mix.cement_type).family or "cement"
         texts.append("\n".join(parts) or ("not known" if pd.isna(mix.cement_pct) else plain))
     return texts
@@ -121,7 +124,7 @@ def _left_out(screening: Screening) -> list[str]:
     lines = []
     for reason, rows in reasons.items():
         for name, left in results[rows].groupby("property", sort=False):
-            mixes = listed(found.names[left["number"]])
+            mixes = first_few(dict.fromkeys(found.names[left["number"]]), NAMED)
             lines.append(f"{mixes}: {PROPERTIES[str(name)].label} not used, since it is {reason}.")
     return lines
 
@@ -131,11 +134,10 @@ def electrical_blocks(found: Assessment, shown: range) -> list[Block]:
     tested = [mix for mix in shown if found.charge.done[mix] or found.resistivity.done[mix]]
     if not tested:
         return []
-    table = pd.DataFrame(
+    table = filled_table(
         {"Mix": found.names[mix], **_charge(found, mix), **_resistivity(found, mix)}
         for mix in tested
     )
-    table = table.loc[:, (table != "–").any()]
     near = (found.penetrability_borderline[mix] for mix in tested)
     lines = remarks(
         found.names[tested],

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ...kb.messages import for_terminal
 from ...kb.scales import scale_of
 from ...kb.vocabulary import PROPERTIES
 from ...models.estimators.catalogue import DEFAULT
@@ -144,7 +145,10 @@ def card_blocks(card: Mapping[str, Any]) -> list[Block]:
         (f"{c['records']:,}", f"{c['source']}: {c['citation'] or 'no citation given'}")
         for c in card["citations"]
     ]
-    rest = f"All {len(cited):,} sources: mixlife models {card['name']} --format json"
+    rest = for_terminal(
+        f"All {len(cited):,} sources: mixlife models {card['name']} --format json",
+        f"These are the first of {len(cited):,} sources.",
+    )
     first = pd.DataFrame(cited[:_SHOWN_CITATIONS], columns=["Records", "Source"])
     return [
         Block("Model card", stated),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ...kb.messages import argument, for_terminal
+from ...kb.messages import argument, for_terminal, in_a_series
 from ...kb.scales import scale
 from ...kb.vocabulary import PROPERTIES
 from ...models.screening import Screening
@@ -36,7 +36,7 @@ def terminal_blocks(found: Screening, details: bool = False) -> list[Block]:
     details_hint = "--details gives the working, strength, carbonation and the nearest records."
     advice = [for_terminal(details_hint)]
     if not found.verdicts:
-        wanted = f"{argument('exposure')}, {argument('resistance_class')} or {argument('strength')}"
+        wanted = in_a_series(map(argument, ("exposure", "resistance_class", "strength")), "or")
         advice.append(f"For verdicts and a recommendation, give {wanted}.")
     blocks += production_blocks(found.runs, limit)
     blocks.append(replace(chloride, remarks=[*chloride.remarks, *strength]))

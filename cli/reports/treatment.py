@@ -9,7 +9,7 @@ from ...kb.treatments import Treatment
 from ...kb.vocabulary import PROPERTIES
 from ...models.lab.trials import Bounds, Effect
 from .. import output
-from .blocks import Block
+from .blocks import Block, filled_table
 from .changes import change, change_span
 
 _CAVEATS = {
@@ -27,11 +27,10 @@ def treatment_blocks(comparisons: pd.DataFrame, full: bool, heading: str = "") -
         rows = group.to_dict("records")
         noun = classes.noun.capitalize() if classes else ""
         variants = _variants(group)
-        table = pd.DataFrame(
+        table = filled_table(
             _row(row, variant, noun, full, judged)
             for row, variant in zip(rows, variants, strict=True)
         )
-        table = table.loc[:, (table != "–").any()]
         notes = [_CAVEATS[name]] if full and name in _CAVEATS else []
         if full and name == "dnssm" and (group["age_days"] > CLASS_AGE_DAYS[1]).any():
             notes.append("The classes are meant for 28 days.")

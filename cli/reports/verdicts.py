@@ -18,7 +18,7 @@ from ...models.verdicts.findings import Decision
 from ...models.verdicts.judging import Verdicts
 from ...models.wording import beta_text, sentence, steps_text, word, years_text
 from .. import output
-from .blocks import Block, table_width
+from .blocks import Block, filled_table, table_width
 from .predictions import remarks
 
 #: Notes that show how a figure was reached. Every other note is a warning, and is never left out.
@@ -189,8 +189,7 @@ def _unconfirmed(verdicts: Verdicts, mixes: Integers) -> str:
 def working_block(verdicts: Verdicts, found: Assessment, limit: int) -> Block:
     """Return the best `limit` mixes by rank, each with its reasons, ties and notes in full."""
     best, project, names = verdicts.order[:limit], verdicts.project, found.names
-    table = pd.DataFrame(_working_row(verdicts, mix, names[mix]) for mix in best)
-    table = table.loc[:, (table != "–").any()]
+    table = filled_table(_working_row(verdicts, mix, names[mix]) for mix in best)
     lines = remarks(names[best], ([_explanation(verdicts, mix, names)] for mix in best))
     notes = []
     if project.least_strength and any(mix not in found.strength.many for mix in best):

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..messages import MixlifeError, counted, notify
+from ..messages import MixlifeError, counted, first_few, notify
 from ..paths import PathLike, models_folder
 from ..store import batches, model_files
 from ..store.batches import held_keys
@@ -22,7 +22,6 @@ from .references import Register
 
 _LIVE, _UNDONE = "undone IS NULL", "undone IS NOT NULL AND kept IS NOT NULL"
 _CORRECTION = "target, key, field, old, new, reason, batch"
-_NAMED = 5
 #: The rows that a batch brought or gave too, and the mixes and sources that they rest on.
 _GIVEN = "batch = ?1 OR key IN (SELECT value FROM json_each(?2))"
 _MIXES = f"{_GIVEN} OR key IN (SELECT mix_key FROM measurement WHERE {_GIVEN})"
@@ -259,11 +258,10 @@ def _staying(connection: sqlite3.Connection, keys: set[str]) -> list[str]:
     mixes = mixes[~undescribed(mixes)]
     if mixes.empty:
         return []
-    names = ", ".join([f"{m.name} of {m.source}" for m in mixes[:_NAMED].itertuples()])
-    more = ", …" if len(mixes) > _NAMED else ""
+    names = first_few(f"{mix.name} of {mix.source}" for mix in mixes.itertuples())
     users = ", ".join(map(str, sorted(set(mixes["batch"]))))
     return [
         f"Still held, since batch {users} uses them: "
-        f"{counted(len(mixes), 'mix', 'mixes')} ({names}{more}). "
+        f"{counted(len(mixes), 'mix', 'mixes')} ({names}). "
         "If a composition is wrong, correct it, or undo that batch too."
     ]

@@ -73,6 +73,7 @@ class Reading(Mixes):
     understood: pd.DataFrame
     refused_results: int
     mapping: TableMapping
+    _remedies: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         counts = f"rows={len(self.rows)}, measurements={len(self.measurements)}"
@@ -87,13 +88,20 @@ class Reading(Mixes):
         """Return the first problems as text, with a count of the others."""
         return refusal_lines(self.problems, limit)
 
+    def warnings(self) -> list[str]:
+        """Return the problems and the notes without their remedies, for a report's reader."""
+        notes = self.notes
+        for remedy in self._remedies:
+            notes = [note.removesuffix(f" {remedy}") for note in notes]
+        return refusal_lines([problem.fault for problem in self.problems]) + notes
+
     def save_mapping(self, path: PathLike, *, replace: bool = False) -> None:
         """Write a mapping that reads the next file of this kind in the same way."""
         files = filter(None, self.rows["file"].unique())
         write_output(path, self.mapping.to_toml(), replace=replace, inputs=files, kind="mapping")
 
 
-def refusal_lines(problems: Sequence[Problem], limit: int = MAX_REPORTED) -> list[str]:
+def refusal_lines(problems: Sequence[Problem | str], limit: int = MAX_REPORTED) -> list[str]:
     """Return the first problems as text, with a count of the others."""
     lines, more = [f"Refused {problem}" for problem in problems[:limit]], len(problems) - limit
     return [*lines, f"… and {more:,} more."] if more > 0 else lines
@@ -145,6 +153,7 @@ def assemble(
         ),
         refused_results=refused,
         mapping=replace(mapping, columns=_pinned([field for _, field in fields]) | mapping.columns),
+        _remedies=tuple(remedy for sheet in sheets for remedy in sheet.remedies),
     )
 
 

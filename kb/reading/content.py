@@ -49,10 +49,6 @@ _BLEND = re.compile(r"[+&;]|, |\b(?:with|and)\b|(?<=[A-Za-z]) ?/ ?(?=\d+ ?%)")
 def read_by_content(sheet: Sheet, field: Field) -> None:
     """Correct a meaning that the cells contradict: "Cement" above "CEM I" is the cement type."""
     name, header = field.name, field.header
-
-    def cells_with(*patterns: str) -> int:
-        return sum(any(re.search(pattern, text) for pattern in patterns) for text in field.sample)
-
     materials = (f"^(?:{pattern})\\w?$" for pattern in CHOICES["material"].values())
     before = sheet.fields[sheet.fields.index(field) - 1]
     if before.header.is_a(*CONDITIONS) and _holds_units(field, before):
@@ -61,35 +57,23 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
         before.set_cells(np.array(joined, dtype=object))
         field.header, field.mapped = Header(), True
     elif name in _IF_TEXT or (name == "age_days" and header.says("curing")):
-        says = field.values.says
-        if header.unit or (says == Says.NUMBER).any() or not (says == Says.TEXT).any():
-            return
-        if name == "exposure_days" and any(shelter_of(t) is not None for t in field.sample):
-            field.read_as("sheltered")
-        elif name == "exposure_days" and cells_with("submer|tidal|splash"):
-            field.read_as("zone")
-        elif name.endswith("_days") and len(field.sample) > 1 and cells_with(_ATTACK):
-            text = f"{field.label} shows that some specimens were attacked, and some were not."
-            sheet.ask(field, text, "treatment", "note", IGNORE, ranked=False)
-            field.read_as("")
-        else:
-            field.read_as(_IF_TEXT.get(name, "") if len(field.column.own) > 1 else "")
+        _read_if_text(sheet, field)
     elif header.bare and header.unit and header.unit.kind == "stress" and not field.column.above:
         if field.largest * header.unit.factor > 15:  # no other strength of concrete is so high
             field.read_as("strength")
-    elif name in ("", "specimen") and 2 * cells_with(*materials) >= len(field.sample) > 0:
+    elif name in ("", "specimen") and 2 * _cells_with(field, *materials) >= len(field.sample) > 0:
         field.read_as("" if sheet.named("material") else "material")
     elif name == "specimen" and field.sample and not _describes_specimens(sheet, field):
         mixes = [f for f in sheet.named("mix", "trial") if f.mapped or f.header.terms != ("id",)]
         field.read_as("specimen_name" if mixes else "mix")
-    elif name == "material" and field.sample and not cells_with(*CHOICES[name].values()):
+    elif name == "material" and field.sample and not _cells_with(field, *CHOICES[name].values()):
         field.read_as("" if sheet.named("mix") else "mix")
     elif name == "treatment" and header.says("group") and not sheet.named("trial", "organism"):
         categories = {category_of(stored_treatment(text)) for text in field.sample}
         if not categories & {Treatment.MICP, Treatment.MEDIUM}:
             field.read_as("")
     elif name in _PARTNERS and not sheet.named(*_PARTNERS[name]):
-        field.header = Header()
+        field.header = Header(unit=header.unit)
     elif name in ("sd", "cov", "n") and not (header.canonical or header.belongs_to):
         earlier = sheet.fields[: sheet.fields.index(field)]
         if not any(other.header.is_a("value", *PROPERTIES) for other in earlier):
@@ -98,6 +82,27 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
         field.read_as("")
     elif not header.canonical and (header.days or 0) <= 1:
         _ask_whose(sheet, field)
+
+
+def _cells_with(field: Field, *patterns: str) -> int:
+    return sum(any(re.search(pattern, text) for pattern in patterns) for text in field.sample)
+
+
+def _read_if_text(sheet: Sheet, field: Field) -> None:
+    """Find what a column is whose header suggests numbers, if it holds only text."""
+    name, says = field.name, field.values.says
+    if field.header.unit or (says == Says.NUMBER).any() or not (says == Says.TEXT).any():
+        return
+    if name == "exposure_days" and any(shelter_of(text) is not None for text in field.sample):
+        field.read_as("sheltered")
+    elif name == "exposure_days" and _cells_with(field, "submer|tidal|splash"):
+        field.read_as("zone")
+    elif name.endswith("_days") and len(field.sample) > 1 and _cells_with(field, _ATTACK):
+        text = f"{field.label} shows that some specimens were attacked, and some were not."
+        sheet.ask(field, text, "treatment", "note", IGNORE, ranked=False)
+        field.read_as("")
+    else:
+        field.read_as(_IF_TEXT.get(name, "") if len(field.column.own) > 1 else "")
 
 
 def _of_another_test(sheet: Sheet, header: Header) -> bool:

@@ -26,7 +26,7 @@ _NUMERIC = (*(COLUMNS - {*LABELS}), "value", "sd")
 def identify(table: Table, mapping: TableMapping) -> Sheet:
     """Give each column its meaning. What cannot be settled becomes a question of the sheet."""
     given = {plain(text): said for text, said in mapping.columns.items() if said != UNANSWERED}
-    sheet = Sheet(*without_predictions(table, {*given}))
+    sheet = without_predictions(table, {*given})
     _add_fields(sheet, given, mapping)
     for field in sheet.fields:
         if not (field.mapped or sheet.exact):

@@ -317,9 +317,10 @@ def _from_w_c(
         elif (unchecked & (cement > 0)).any() and not fields[0].mapped:
             text = f"{label} could be water to the whole binder, or to cement alone."
             sheet.ask(fields[0], text, "w_b", other)
-        sheet.notes.append(
+        sheet.advise(
             f"{label} is read as water to the whole binder, additions included "
-            f"({sheet.some(unchecked)}). If it is not, give {settle(fields[0], other)}."
+            f"({sheet.some(unchecked)}).",
+            f"If it is not, give {settle(fields[0], other)}.",
         )
     return np.where(np.abs(water / cement - w_c) < np.abs(water / binder - w_c), alone, w_c)
 

@@ -10,7 +10,7 @@ from ..messages import MixlifeError, argument
 from ..text import plain
 from ..vocabulary import MIX_COLUMNS, PROPERTIES
 from .headers import parse_header
-from .tables import Column, Table
+from .tables import Column, Sheet, Table
 
 #: What stands beside a predicted value, alone or after the name of its property.
 _RANGE = ("low", "high", "ln_sd")
@@ -64,7 +64,7 @@ _TRUE = re.compile(r"^(true|yes|wahr|vrai|verdade(i)?ro|vero|waar|sann?t?|tosi|p
 _SEVERAL = re.compile(r"^([2-9]|\d\d)")
 
 
-def without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[str]]:
+def without_predictions(table: Table, mapped: set[str]) -> Sheet:
     """Return the table with its predicted values blank, and a note if it had any.
 
     A table holds predictions if it has a range such as ``dnssm_low``, a ``measured_dnssm``
@@ -90,7 +90,7 @@ def without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[str
     )
     ranged = "ln_sd" in columns or columns.keys() >= {"value", "low", "high", "outside"}
     if not (screening or predicted.any() or ranged):
-        return table, []
+        return Sheet(table)
 
     # For each column that holds predictions, the lines on which it holds a measurement.
     by_basis = ~predicted if "basis" in columns else nowhere
@@ -126,13 +126,17 @@ def without_predictions(table: Table, mapped: set[str]) -> tuple[Table, list[str
     if not kept:
         raise MixlifeError(f"{table.name} holds only predictions, and no mix or result.")
     example = argument("mapping", {"columns": {"HEADER": "PROPERTY"}})
-    note = (
-        f"The predictions under {', '.join(set_aside)} are not read as results. If a column "
-        f"holds your own test results, give {example}."
-    )
+    remedy = f"If a column holds your own test results, give {example}."
     if screening:
-        note += " A report does not keep every result, so screen the original files for a verdict."
-    return replace(table, columns=kept), [note] if set_aside else []
+        remedy += (
+            " A report does not keep every result, so screen the original files for a verdict."
+        )
+    sheet = Sheet(replace(table, columns=kept))
+    if set_aside:
+        sheet.advise(
+            f"The predictions under {', '.join(set_aside)} are not read as results.", remedy
+        )
+    return sheet
 
 
 def _snake_case(column: Column) -> str:

@@ -274,7 +274,9 @@ def _match(sheet: Sheet, rows: Arrays, offered: Integers, refused: Mask, title: 
             reasons[line] = (f"{absent}, so {lost} refused.", fix)
             if near and name not in by_name:
                 text = f"{title} has no mix called '{name}'. Did you mean {near[0]}?"
-                question = sheet.question(sheet.named("mix")[0], text, near[0], name, cell=name)
+                question = sheet.table.question(
+                    sheet.named("mix")[0].column, text, near[0], name, cell=name
+                )
                 answer = argument("mapping", as_mapping([(question, near[0])]))
                 fix = f"Did you mean '{near[0]}'? Then give {answer}."
                 reasons[line] = (reasons[line][0], fix, question)

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers, Mask, Objects
-from ..messages import MixlifeError, argument
+from ..messages import MixlifeError, argument, first_few, shortened
 from ..questions import Question
 from ..text import plain
 from .cells import Says, Values, decimal_of, parse_values, text_of, to_cell
@@ -48,6 +48,10 @@ class Column:
         grouped = self.above and (self.twin or parse_header(self.own).bare)
         return f"{self.above} {self.own}".strip() if grouped else self.own
 
+    def cell(self, line: int) -> str:
+        """One cell, shortened for a message."""
+        return shortened(text_of(self.cells[line]) or "", 40)
+
 
 @dataclass
 class Table:
@@ -73,6 +77,17 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0].cells)
 
+    def question(self, column: Column, text: str, *choices: str, **more: Any) -> Question:
+        """Return a question about a column, with its first values."""
+        cells = [] if "cell" in more else pd.unique(column.cells[:5000])
+        values = tuple(text[:40] for text in map(text_of, cells[:5]) if text)[:4]
+        return Question(self.name, column.text, text, values, (*dict.fromkeys(choices),), **more)
+
+    def passed_over(self) -> list[str]:
+        """Return a note on the `remarks`, if there are any."""
+        quoted = [f"'{text[:60]}'" for text in self.remarks]
+        return [f"Not read as data: {first_few(quoted, 5, '; ')}."] if quoted else []
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -85,8 +100,13 @@ class Problem:
     #: What to ask, if an answer would put it right.
     question: Question | None = None
 
+    @property
+    def fault(self) -> str:
+        """Where it is and what is wrong, in words."""
+        return f"{self.place}{f' ({self.mix})' if self.mix else ''}: {self.message}"
+
     def __str__(self) -> str:
-        return f"{self.place}{f' ({self.mix})' if self.mix else ''}: {self.message} {self.fix}"
+        return f"{self.fault} {self.fix}"
 
 
 @dataclass(eq=False)
@@ -160,15 +180,15 @@ class Field:
 
     def cell(self, line: int) -> str:
         """One cell, shortened for a message."""
-        text = text_of(self.column.cells[line]) or ""
-        return text if len(text) <= 40 else text[:39] + "…"
+        return self.column.cell(line)
 
 
 class Sheet:
     """A table while it is being read: its fields, its rows and results, and what to say of them."""
 
-    def __init__(self, table: Table, notes: list[str]) -> None:
-        self.table, self.size, self.notes = table, len(table), notes
+    def __init__(self, table: Table) -> None:
+        self.table, self.size = table, len(table)
+        self.notes: list[str] = []
         self.fields: list[Field] = []
         #: Whether mixlife wrote the table, so that a blank always means unknown.
         self.exact = False
@@ -176,6 +196,8 @@ class Sheet:
         self.questions: list[Question] = []
         #: The headers that were given a unit, by that unit and the reason.
         self.supplied: dict[str, list[str]] = {}
+        #: The ends of notes that say how to read the table in another way.
+        self.remedies: list[str] = []
         self.problems: list[tuple[int, Problem]] = []
         self.refused: Mask = np.zeros(self.size, dtype=bool)
         #: Set by `read_rows`. The `kept` lines become rows, and a result's ``row`` is its line.
@@ -201,16 +223,9 @@ class Sheet:
         """Return a column of missing numbers."""
         return np.full(self.size, np.nan)
 
-    def question(self, field: Field, text: str, *choices: str, **more: Any) -> Question:
-        """Return a question about a column, with its first values."""
-        cells = [] if "cell" in more else pd.unique(field.column.cells[:5000])
-        values = tuple(text[:40] for text in map(text_of, cells[:5]) if text)[:4]
-        choices = tuple(dict.fromkeys(choices))
-        return Question(self.table.name, field.column.text, text, values, choices, **more)
-
     def ask(self, field: Field, text: str, *choices: str, **more: Any) -> None:
         """Stop the reading with a question about a column, unless one is open already."""
-        new = self.question(field, text, *choices, **more)
+        new = self.table.question(field.column, text, *choices, **more)
         if all((old.header, old.cell) != (new.header, new.cell) for old in self.questions):
             self.questions.append(new)
 
@@ -230,6 +245,11 @@ class Sheet:
             self.problems.append((line, Problem(place, message, fix, self.mixes[line], *question)))
         self.refused[lines] |= whole_row
 
+    def advise(self, note: str, remedy: str) -> None:
+        """Add a note that ends with a remedy, which a handed-over report leaves out."""
+        self.notes.append(f"{note} {remedy}")
+        self.remedies.append(remedy)
+
     def unit_notes(self) -> list[str]:
         """Say which units were supplied."""
         return [
@@ -239,21 +259,11 @@ class Sheet:
 
     def all_notes(self) -> list[str]:
         """Return the notes, with the units supplied and the lines passed over."""
-        notes = self.notes + self.unit_notes()
-        if remarks := [f"'{text[:60]}'" for text in self.table.remarks]:
-            notes.append(f"Not read as data: {first_few(remarks, 5, '; ')}.")
-        return notes
+        return self.notes + self.unit_notes() + self.table.passed_over()
 
     def some(self, which: Mask) -> str:
         """Name the first few mixes among these lines."""
-        names = pd.unique(self.mixes[which])
-        listed = ", ".join(map(str, names[:5]))
-        return listed if len(names) <= 5 else f"{listed} and {len(names) - 5:,} more"
-
-
-def first_few(texts: list[str], limit: int, separator: str) -> str:
-    """Join some texts, and end with an ellipsis if there are more than `limit`."""
-    return separator.join(texts[:limit]) + ("…" if len(texts) > limit else "")
+        return first_few(pd.unique(self.mixes[which]))
 
 
 def settle(field: Field, meaning: str) -> str:
@@ -321,8 +331,7 @@ def frame_table(frame: pd.DataFrame) -> Table:
 
 def typed_table(text: str) -> Table:
     """Return one typed mix as a table of one line."""
-    shown = text if len(text) <= 60 else text[:59] + "…"
-    name = argument("mix", shown)
+    name = argument("mix", shortened(text, 60))
     if len(text) > MAX_MIX_CHARACTERS:
         raise MixlifeError(f"{name} is past the limit of {MAX_MIX_CHARACTERS:,} characters.")
     columns: list[Column] = []

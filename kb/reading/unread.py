@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Mask, first_of
-from ..messages import MixlifeError
+from ..messages import MixlifeError, first_few
 from ..mix.composition import BINDER_PARTS, CONSTITUENTS, OTHER
 from ..mix.conditions import EXPOSED
 from ..vocabulary import ADDITIONS, AGGREGATES, PROPERTIES
@@ -14,7 +14,7 @@ from .ambiguous import fits
 from .cells import Says
 from .headers import USUAL_AGES, accepts, nearest_columns
 from .mappings import IGNORE
-from .tables import Field, Sheet, first_few, settle
+from .tables import Field, Sheet, settle
 from .units import Unit, known_unit
 from .words import INCIDENTAL, LABELS, Names, subject_of
 
@@ -110,8 +110,8 @@ def check_unread(sheet: Sheet, has_results: bool) -> None:
             text = f"{field.label} gives additions as text. Give each a column, or leave them out."
             sheet.ask(field, text, IGNORE, ranked=False)
     if unread := unread_fields(sheet):
-        listed = first_few([field.label for field in unread], 100, ", ")
-        sheet.notes.append(f"Not read: {listed}. To read one, give {settle(unread[0], 'MEANING')}.")
+        listed = first_few((field.label for field in unread), 100)
+        sheet.advise(f"Not read: {listed}.", f"To read one, give {settle(unread[0], 'MEANING')}.")
 
 
 def _hints(sheet: Sheet, field: Field) -> Names:

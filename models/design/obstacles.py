@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...kb.messages import in_a_series
 from ..assessment import Assessment
 from ..life import Project
 from ..life.limit_tables import bundled_table
@@ -29,8 +30,7 @@ def requirement_names(names: list[str], project: Project) -> str:
         "binder": "the limits on additions and cement type",
         "scaling": "the caps on additions against scaling",
     }
-    *others, last = (words[name] for name in names)
-    return f"{', '.join(others)} and {last}" if others else last
+    return in_a_series(words[name] for name in names)
 
 
 def scaling_caps() -> str:

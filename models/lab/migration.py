@@ -16,7 +16,7 @@ from ...kb.paths import PathLike, constants
 from ...kb.reading import Cell
 from ...kb.scales import CLASS_AGE_DAYS, scale
 from ...kb.vocabulary import PROPERTIES
-from .sheets import SUMMARY, Heading, Sheet, find_sheets, heading
+from .sheets import SUMMARY, Heading, LabSheet, find_sheets, heading
 from .specimens import LabResults, Specimen, checked_reading, work_out_each
 
 Values = float | Floats
@@ -272,7 +272,7 @@ def _is_header(roles: list[str | None]) -> bool:
     return roles.count("depth") > 1 or ("mean_depth" in roles and len({*roles} - {None}) > 2)
 
 
-def _disc(sheet: Sheet, line: int, cells: list[Cell], mix: str, age_days: float | None) -> Disc:
+def _disc(sheet: LabSheet, line: int, cells: list[Cell], mix: str, age_days: float | None) -> Disc:
     faults: list[str] = []
 
     def one(role: str) -> float | None:

@@ -12,7 +12,7 @@ from ...kb.questions import Question
 from ...kb.reading.cells import Says, parse_values, text_of
 from ...kb.reading.profile_headers import BASES, is_content, parse_layer, profile_header
 from ...kb.reading.units import Unit, known_unit
-from .profile_layout import Field, Layout, Series
+from .profile_layout import Layout, ProfileField, Series
 
 _DENSITY = constants("laboratory")["profile"]["assumed"]["density_kg_m3"]
 NUMBERS = ("exposure_days", "age_days", "initial_chloride")
@@ -36,14 +36,13 @@ class CellReader:
         #: For each line, what is wrong with a cell that all of its points depend on.
         self.faults: Objects = np.full(len(self.table), None, dtype=object)
 
-    def ask(self, field: Field, text: str, choices: Iterable[str], ranked: bool = False) -> None:
+    def ask(
+        self, field: ProfileField, text: str, choices: Iterable[str], ranked: bool = False
+    ) -> None:
         """Leave a question about a column, with its first values."""
-        cells = pd.unique(field.column.cells[:200])
-        values = tuple(filter(None, map(text_of, cells)))[:4]
-        question = Question(self.table.name, field.text, text, values, (*choices,), ranked)
-        self.questions.append(question)
+        self.questions.append(self.table.question(field.column, text, *choices, ranked=ranked))
 
-    def _one(self, role: str, fields: list[Field] | None = None) -> Field | None:
+    def _one(self, role: str, fields: list[ProfileField] | None = None) -> ProfileField | None:
         found = [f for f in fields or self.layout.with_role(role) if f.header.role == role]
         if len(found) > 1:
             raise MixlifeError(
@@ -52,12 +51,12 @@ class CellReader:
             )
         return found[0] if found else None
 
-    def _fault(self, faults: Objects, bad: Mask, field: Field, what: str) -> None:
+    def _fault(self, faults: Objects, bad: Mask, field: ProfileField, what: str) -> None:
         lines = np.flatnonzero(bad & ~is_filled(faults))
         stated = field.column.position is not None
         places = self.table.places(lines, field.column.position) if stated else None
-        for at, line in enumerate(lines):
-            cell = (text_of(field.column.cells[line]) or "")[:40]
+        for at, line in enumerate(lines.tolist()):
+            cell = field.column.cell(line)
             faults[line] = f"{places[at] if places else field.text}: '{cell}' {what}"
 
     def numbers(self, runs: Integers, unit: tuple[Unit, str | None]) -> dict[str, Floats]:
@@ -101,7 +100,7 @@ class CellReader:
             )
         return 100 * unit.factor / density
 
-    def content_unit(self, field: Field) -> tuple[Unit, str | None]:
+    def content_unit(self, field: ProfileField) -> tuple[Unit, str | None]:
         """Return a column's unit and basis: its own, its cells', a neighbour's or the title's."""
         cells = parse_values(field.column.cells[:200], self.table.decimal).units
         beside = self._one("unit")
@@ -166,7 +165,7 @@ class CellReader:
         self._fault(faults, np.isnan(depths), fields[-1], "lies before the start of its layer")
         return depths
 
-    def _unstated_length(self, field: Field, series: Series) -> float:
+    def _unstated_length(self, field: ProfileField, series: Series) -> float:
         last = self.layout.series[-1]
         fields = last.depths if self.layout.by_row else series.depths
         ends = np.concatenate([_layers(f.column.cells, self.table.decimal)[1] for f in fields])

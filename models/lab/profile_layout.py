@@ -14,7 +14,7 @@ from ...kb.arrays import Integers, Objects, each_distinct, is_filled
 from ...kb.checks import check_choice, suggestion
 from ...kb.datasets import dataset_of, profile_table
 from ...kb.messages import MixlifeError
-from ...kb.questions import OpenQuestions, Question
+from ...kb.questions import OpenQuestions
 from ...kb.reading import Cell, Grid, read_grids
 from ...kb.reading.cells import text_of
 from ...kb.reading.grids import column_letters
@@ -34,7 +34,7 @@ _FACTS = (
 
 
 @dataclass(eq=False)
-class Field:
+class ProfileField:
     """A column, or a fact that holds for every line, with what its header says."""
 
     column: Column
@@ -50,8 +50,8 @@ class Field:
 class Series:
     """A column of chloride contents, with its depths and any name that its header gives it."""
 
-    contents: Field
-    depths: list[Field]
+    contents: ProfileField
+    depths: list[ProfileField]
     name: str | None = None
 
 
@@ -60,7 +60,7 @@ class Layout:
     """One table of profiles. `heading` is what its titles and footnotes say of the units."""
 
     table: Table
-    fields: list[Field]
+    fields: list[ProfileField]
     series: list[Series]
     heading: ProfileHeader
 
@@ -69,7 +69,7 @@ class Layout:
         """Whether each profile has a line, and each depth a column."""
         return self.series[0].depths[0] not in self.fields
 
-    def with_role(self, *roles: str | None) -> list[Field]:
+    def with_role(self, *roles: str | None) -> list[ProfileField]:
         """Return the fields that have any of these roles, and hold no contents."""
         contents = [series.contents for series in self.series]
         return [f for f in self.fields if f.header.role in roles and f not in contents]
@@ -77,6 +77,8 @@ class Layout:
 
 def source_grids(source: Any, encoding: str | None) -> list[Grid] | Table:
     """Return the grids of a file, or the table of a DataFrame, a dict or a list of dicts."""
+    if isinstance(source[0] if isinstance(source, list) and source else source, Grid | Table):
+        return source  # it has been opened already
     if (frame := as_frame(source)) is not None:
         return frame_table(frame)
     if not isinstance(source, str | os.PathLike):
@@ -246,14 +248,14 @@ def _layout(table: Table, mapping: TableMapping) -> Layout | None:
     return Layout(table, fields, series, _heading(texts))
 
 
-def _name_unknown_header(fields: list[Field], table: Table) -> None:
+def _name_unknown_header(fields: list[ProfileField], table: Table) -> None:
     """Stop at a table that would hold profiles, if only one more header were understood."""
     numeric = [field for field in fields if _holds(field, _is_depth)]
     roles = {field.header.role for field in numeric}
     for field in (field for field in numeric if field.header.role in (None, "other")):
         if "depth" in field.header.names and "chloride" in roles:
             text = f"'{field.text}' is not understood, and it may be the depth."
-            raise OpenQuestions([Question(table.name, field.text, text, (), ("depth", IGNORE))], [])
+            raise OpenQuestions([table.question(field.column, text, "depth", IGNORE)], [])
         if "chloride" in field.header.names and roles & {*DEPTHS}:
             raise MixlifeError(
                 f"{table.name}: '{field.text}' is not understood. Give total chloride in % of "
@@ -263,10 +265,10 @@ def _name_unknown_header(fields: list[Field], table: Table) -> None:
 
 def _constant(
     name: str, value: Cell, header: ProfileHeader, table: Table, mapping: TableMapping
-) -> Field:
+) -> ProfileField:
     column = Column(name.removesuffix("_days"), np.full(len(table), value, dtype=object))
     mapped = column.own in map(plain, mapping.columns)
-    return Field(column, _header(column.own, mapping) if mapped else header)
+    return ProfileField(column, _header(column.own, mapping) if mapped else header)
 
 
 def _heading(texts: list[str]) -> ProfileHeader:
@@ -283,7 +285,7 @@ def _heading(texts: list[str]) -> ProfileHeader:
     return ProfileHeader(None, unit, basis, length=lengths.pop() if len(lengths) == 1 else None)
 
 
-def _field(column: Column, mapping: TableMapping) -> Field:
+def _field(column: Column, mapping: TableMapping) -> ProfileField:
     header = _header(column.text, mapping)
     if column.above and plain(column.text) not in map(plain, mapping.columns):
         own, whole = profile_header(column.own), profile_header(f"{column.above} {column.own}")
@@ -294,10 +296,10 @@ def _field(column: Column, mapping: TableMapping) -> Field:
         if plain(name) == plain(column.text):
             changed = each_distinct(column.cells, lambda c, new=cells: new.get(text_of(c), c))  # type: ignore[misc]
             column = replace(column, cells=np.where(changed == "", np.array(None), changed))
-    return Field(column, header)
+    return ProfileField(column, header)
 
 
-def _holds(field: Field, test: Any) -> bool:
+def _holds(field: ProfileField, test: Any) -> bool:
     """Whether most of a column's first distinct cells pass a test."""
     cells = [cell for cell in pd.unique(field.column.cells[:500])[:40] if cell is not None]
     return 2 * sum(map(test, cells)) >= len(cells) > 0
@@ -307,7 +309,7 @@ def _is_depth(cell: Cell) -> bool:
     return parse_layer(cell, ".")[0] >= 0 or is_number(cell)
 
 
-def _by_column(fields: list[Field]) -> list[Series]:
+def _by_column(fields: list[ProfileField]) -> list[Series]:
     """Return the series of a table whose depths run down a column."""
     depths = [f for f in fields if f.header.role in DEPTHS and _holds(f, _is_depth)]
     if not depths:
@@ -341,7 +343,7 @@ def _by_column(fields: list[Field]) -> list[Series]:
     return series
 
 
-def _position(field: Field) -> int:
+def _position(field: ProfileField) -> int:
     return field.column.position or 0
 
 
@@ -362,7 +364,7 @@ def _name(column: Column) -> str | None:
     return None
 
 
-def _by_row(fields: list[Field], table: Table) -> list[Series]:
+def _by_row(fields: list[ProfileField], table: Table) -> list[Series]:
     """Return the series of a table that has a column for each depth."""
     across = [f for f in fields if f.header.depth and f.header.role != IGNORE]
     if len(across) < 3 or any(f.header.role in DEPTHS for f in fields):
@@ -374,5 +376,5 @@ def _by_row(fields: list[Field], table: Table) -> list[Series]:
     for field in across:
         cells = np.full(len(table), field.header.depth, dtype=object)
         header = ProfileHeader("depth", field.header.length)
-        series.append(Series(field, [Field(replace(field.column, cells=cells), header)]))
+        series.append(Series(field, [ProfileField(replace(field.column, cells=cells), header)]))
     return series

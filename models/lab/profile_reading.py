@@ -9,19 +9,18 @@ import pandas as pd
 
 from ...kb.arrays import Floats, Integers, Objects, each_distinct, group_numbers, is_filled
 from ...kb.checks import checked_number
-from ...kb.messages import MixlifeError, argument, notify
+from ...kb.messages import MixlifeError, argument, first_few, notify
 from ...kb.paths import constants
 from ...kb.questions import OpenQuestions, ask
 from ...kb.reading.cells import text_of
 from ...kb.reading.mappings import MappingLike, load_mapping
 from ...kb.reading.profile_headers import BASES
-from ...kb.reading.tables import first_few
 from ...kb.reading.units import YEAR_DAYS
 from ...kb.reading.words import DITTO, find_standard
 from ...kb.text import folded, plain
 from ...kb.vocabulary import CONDITIONS, METHODS
 from .profile_cells import BASIS_CHOICES, NUMBERS, CellReader, filled_down
-from .profile_layout import Field, Layout, find_layouts, source_grids
+from .profile_layout import Layout, ProfileField, find_layouts, source_grids
 
 FIELD = "field exposure"
 _ASSUMED = constants("laboratory")["profile"]["assumed"]
@@ -172,9 +171,8 @@ class _Reader:
         if len(layout.series) == 1 and (only := layout.series[0].contents).header.role is None:
             self.notes.append(f"{self.table.name}: '{only.text}' is read as total chloride.")
         if unread := [f"'{f.text}'" for f in layout.with_role(None, "other", "free", "chloride")]:
-            self.notes.append(f"{self.table.name}: not used: {first_few(unread, 8, ', ')}.")
-        if remarks := [f"'{text[:60]}'" for text in self.table.remarks]:
-            self.notes.append(f"Not read as data: {first_few(remarks, 5, '; ')}.")
+            self.notes.append(f"{self.table.name}: not used: {first_few(unread, 8)}.")
+        self.notes += self.table.passed_over()
         points = points.sort_values(["row", "depth_mm"], kind="stable")
         return profiles, points[["row", "depth_mm", "chloride", "left_out"]]
 
@@ -191,14 +189,15 @@ class _Reader:
                 within = _runs(labels[role])
         return labels
 
-    def _naming_fields(self) -> list[Field]:
+    def _naming_fields(self) -> list[ProfileField]:
         """Return the fields that name the profiles."""
         layout = self.layout
         if named := layout.with_role("profile"):
             return named
         specimens, first = layout.with_role("specimen"), layout.fields[0]
         if layout.by_row:
-            return specimens or [first] * (first.header.role is None and not first.header.depth)
+            unread = first.header.role is None and not first.header.depth
+            return specimens or ([first] if unread else [])
         # Samples that are numbered one by one are layers, and not profiles.
         return [f for f in specimens if len({*f.column.cells} - {None}) <= len(self.table) / 2]
 

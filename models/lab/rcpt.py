@@ -12,11 +12,11 @@ import numpy as np
 from dateutil import parser as dates
 from numpy.typing import ArrayLike
 
-from ...kb.messages import MixlifeError, argument, notify
+from ...kb.messages import MixlifeError, argument, first_few, notify
 from ...kb.paths import PathLike, constants
 from ...kb.reading import Cell
 from ...kb.scales import scale
-from .sheets import SUMMARY, Heading, Sheet, find_sheets, heading
+from .sheets import SUMMARY, Heading, LabSheet, find_sheets, heading
 from .specimens import LabResults, Specimen, checked_reading, work_out_each
 
 # In minutes: how far the first and last reading may lie from the ends of the test, the longest
@@ -160,17 +160,14 @@ def _odd_currents(log: CurrentLog, minutes: list[float], currents: list[float]) 
     found = []
     pairs = zip(log.minutes, log.current_ma, strict=True)
     if zeros := [t for t, current in pairs if current == 0 and minutes[0] < t < minutes[-1]]:
-        found.append(f"zero current at {_clocks(zeros)} is taken as a missed reading")
+        times = first_few(map(_clock, zeros), 3)
+        found.append(f"zero current at {times} is taken as a missed reading")
     # A slip of the pen is far from both of its neighbours, on the same side.
     around = zip(minutes[1:], currents, currents[1:], currents[2:], strict=False)
     if spikes := [t for t, a, now, b in around if not min(a, b) / 2 <= now <= 2 * max(a, b)]:
-        found.append(f"check the current at {_clocks(spikes)}, far from its neighbours")
+        times = first_few(map(_clock, spikes), 3)
+        found.append(f"check the current at {times}, far from its neighbours")
     return found
-
-
-def _clocks(minutes: list[float]) -> str:
-    first = ", ".join(map(_clock, minutes[:3]))
-    return f"{first} and {len(minutes) - 3} more" if len(minutes) > 3 else first
 
 
 def _clock(minutes: float) -> str:
@@ -218,7 +215,7 @@ def _is_header(roles: list[str | None]) -> bool:
     return "minutes" in roles and "current" in roles
 
 
-def _runs(sheet: Sheet) -> dict[str, Lines]:
+def _runs(sheet: LabSheet) -> dict[str, Lines]:
     """Split the lines by the Specimen column, if there is one."""
     runs: dict[str, Lines] = defaultdict(list)
     name = ""
@@ -232,7 +229,7 @@ def _runs(sheet: Sheet) -> dict[str, Lines]:
     return runs
 
 
-def _minutes(sheet: Sheet, lines: Lines) -> list[float]:
+def _minutes(sheet: LabSheet, lines: Lines) -> list[float]:
     stamps = [_STAMP.fullmatch(sheet.text("minutes", cells) or "") for _, cells in lines]
     if all(stamps):  # a test lasts under a day, so the time of day is enough
         with suppress(ValueError, OverflowError):
@@ -260,7 +257,7 @@ def _minutes(sheet: Sheet, lines: Lines) -> list[float]:
 
 
 def _channels(
-    sheet: Sheet, name: str, lines: Lines, diameter_mm: float | None, age_days: float | None
+    sheet: LabSheet, name: str, lines: Lines, diameter_mm: float | None, age_days: float | None
 ) -> Iterator[CurrentLog]:
     minutes = _minutes(sheet, lines)
     channels = sheet.columns("current")

@@ -93,7 +93,7 @@ def heading(text: str, roles: Mapping[str, str]) -> Heading:
 
 
 @dataclass
-class Sheet:
+class LabSheet:
     """A table of readings, and the facts ("Diameter: 100 mm") that are written above it."""
 
     grid: Grid
@@ -187,7 +187,7 @@ class Sheet:
 
 def find_sheets(
     path: PathLike, encoding: str | None, parse: HeadingParser, is_header: HeaderTest, example: str
-) -> list[Sheet]:
+) -> list[LabSheet]:
     """Return each table in a file that has a header, in a row or down the first columns."""
     sheets, others = [], []
     for grid in read_grids(path, encoding=encoding):
@@ -211,7 +211,9 @@ def find_sheets(
     return sheets
 
 
-def _sheet(grid: Grid, turned: bool, parse: HeadingParser, is_header: HeaderTest) -> Sheet | None:
+def _sheet(
+    grid: Grid, turned: bool, parse: HeadingParser, is_header: HeaderTest
+) -> LabSheet | None:
     def score(cells: Objects) -> int:
         roles = [parse(cell).role if isinstance(cell, str) else None for cell in cells]
         return len([*filter(None, roles)]) + len(roles) * is_header(roles)
@@ -229,7 +231,7 @@ def _sheet(grid: Grid, turned: bool, parse: HeadingParser, is_header: HeaderTest
     for remark in table.remarks:
         notify(f"{grid.title}: '{remark[:60]}' is no specimen's line, and is not used.")
     body = list(zip(table.rows.tolist(), cells[table.rows].tolist(), strict=True))
-    return Sheet(grid, headings, body, dict(facts_in(table.above.tolist(), parse)), turned)
+    return LabSheet(grid, headings, body, dict(facts_in(table.above.tolist(), parse)), turned)
 
 
 def facts_in(

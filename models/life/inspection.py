@@ -1,6 +1,6 @@
 """What an inspection found: cores or carbonation depths, as one table for a forecast."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...kb.arrays import floats
 from ...kb.checks import checked_number
-from ...kb.messages import MixlifeError, argument, counted, for_terminal
-from ...kb.reading.tables import Table, first_few
+from ...kb.messages import MixlifeError, argument, counted, first_few, for_terminal
+from ...kb.reading.tables import Table
 from ...kb.reading.units import YEAR_DAYS
 from ...kb.text import plain
 from ..lab.profiles import FIELD, fit_profiles, read_profiles
@@ -78,7 +78,7 @@ def chloride_cores(
         )
     warned = found.assign(warning=found["warnings"].str.split("; ")).explode("warning")
     for warning, names in warned[warned["warning"] != ""].groupby("warning")["name"]:
-        notes.append(f"In {some(names)}, {warning}")
+        notes.append(f"In {first_few(names)}, {warning}")
     return Inspection("chloride", cores, points.dropna(subset="chloride_pct"), notes)
 
 
@@ -107,16 +107,10 @@ def within(rows: pd.DataFrame, part: dict[str, str], what: str) -> pd.DataFrame:
         known: Sequence[str] = [*rows[column].dropna().unique()]
         rows = rows[rows[column].isin([each for each in known if plain(each) == plain(name)])]
         if rows.empty:
-            advice = f"Choose from: {first_few([*known], 20, ', ')}."
+            advice = f"Choose from: {first_few(known, 20)}."
             advice = advice if known else f"They need a column headed {column.capitalize()}."
             raise MixlifeError(f"None of the {what} is of the {column} '{name}'. {advice}")
     return rows
-
-
-def some(names: Iterable[str]) -> str:
-    """List the first five names, and count the others."""
-    names = [*names]
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
 def bound_notes(survey: pd.DataFrame, noun: str) -> list[str]:
@@ -144,7 +138,7 @@ def _to_binder(
 ) -> tuple[pd.Series, list[str]]:
     """Return the factor that turns each core's contents into % of binder, and notes on it."""
     factor, of_concrete = pd.Series(1.0, bases.index), bases == "concrete"
-    notes = ["Contents in % of cement are taken as % of binder"] * bool((bases == "cement").any())
+    notes = ["Contents in % of cement are taken as % of binder"] if "cement" in {*bases} else []
     if not of_concrete.any():
         return factor, notes
     if binder_kg_m3 is None:

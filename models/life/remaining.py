@@ -9,10 +9,11 @@ from scipy.special import ndtr
 
 from ...kb.arrays import Floats, floats
 from ...kb.checks import checked_number
-from ...kb.messages import MixlifeError, argument, counted
+from ...kb.messages import MixlifeError, argument, counted, first_few
 from ...kb.paths import PathLike
 from ...kb.reading import MappingLike
 from ...kb.text import plain
+from ..lab.profile_layout import source_grids
 from ..wording import HORIZON_YEARS, years_text
 from .forecast import RANGE, Forecast
 from .inspection import (
@@ -23,7 +24,6 @@ from .inspection import (
     chloride_cores,
     deepest_contents,
     measured_at,
-    some,
     within,
 )
 from .project import Project
@@ -158,17 +158,18 @@ def remaining_life(
     if age_years is not None:
         age_years = checked_number("The structure's age", age_years, 1, 300, "years")
     part = {key: name for key, name in zip(PARTS, (zone, element), strict=True) if name}
-    tables = tables_of(source, encoding)
+    grids = source_grids(source, encoding)
+    tables = tables_of(grids)
     if carbonation or (names(tables, CARBONATION) and not names(tables, "chloride")):
         found = carbonation_depths(tables, age_years, part)
     else:
         reading = {"initial_chloride": initial_chloride, "density_kg_m3": density_kg_m3}
-        found = chloride_cores(
-            source, age_years, part, binder_kg_m3, mapping=mapping, encoding=encoding, **reading
-        )
+        found = chloride_cores(grids, age_years, part, binder_kg_m3, mapping=mapping, **reading)
         if any(depth_columns(table, CARBONATION) for table in tables):
             found.notes.append(f"For the file's carbonation depths, give {argument('carbonation')}")
-    survey = None if cover_survey is None else read_survey(tables_of(cover_survey, encoding), COVER)
+    survey = None
+    if cover_survey is not None:
+        survey = read_survey(tables_of(source_grids(cover_survey, encoding)), COVER)
     return _assess(found, project, age_years, survey, part)
 
 
@@ -194,16 +195,17 @@ def _assess(
     soaked = cores["spread_mm2"].isna() & (deepest > given.value("critical_chloride_pct"))
     unfitted = cores[cores["spread_mm2"].isna() & ~soaked]
     left_out = [f"{core.name} ({core.left_out})" for core in unfitted.itertuples()]
-    through = (
-        f"Corrosion is taken to have begun at {some(cores['name'][soaked])}: no curve fits, and "
-        "even the deepest slice is over the mean critical content"
-    )
+    through = []
+    if soaked.any():
+        through.append(
+            f"Corrosion is taken to have begun at {first_few(cores['name'][soaked])}: no curve "
+            "fits, and even the deepest slice is over the mean critical content"
+        )
+        cores = cores.assign(left_out=cores["left_out"].mask(soaked))
     if usable.empty:
-        causes = some([*left_out, *[through] * bool(soaked.any())])
+        causes = first_few(left_out + through)
         raise MixlifeError(f"No core gives a curve to go on from: {causes}.")
     counting = cores.assign(soaked=soaked).drop(unfitted.index)
-    if soaked.any():
-        cores = cores.assign(left_out=cores["left_out"].mask(soaked))
     if survey is not None:  # of a survey of several parts, that of the cores counts
         shared = (c for c in PARTS if cores[c].nunique() == 1 and survey[c].nunique() > 1)
         part = {column: cores[column].dropna().iloc[0] for column in shared} | part
@@ -217,9 +219,9 @@ def _assess(
         notes.append(
             f"Measurements from the age of {earliest:.3g} on are carried to {age:.3g} years"
         )
-    notes += [through] * bool(soaked.any())
+    notes += through
     if left_out:
-        notes.append(f"The chance may be higher, as it leaves out {some(left_out)}")
+        notes.append(f"The chance may be higher, as it leaves out {first_few(left_out)}")
     if chloride := found.mechanism == "chloride":
         measured = measured_at(found, project.site("cover_mm")).fillna(deepest[soaked])
         cores = cores.assign(measured_at_steel_pct=measured, fitted_at_steel_pct=each.iloc[0])
@@ -344,11 +346,13 @@ def _steel_notes(cores: pd.DataFrame, project: Project) -> list[str]:
         ),
         "The mean cover lies outside the slices of": measured.isna(),
     }
-    return [f"{text} {some(cores['name'][holds])}" for text, holds in rules.items() if holds.any()]
+    names = cores["name"]
+    return [f"{text} {first_few(names[holds])}" for text, holds in rules.items() if holds.any()]
 
 
 def _assumptions(project: Project, mechanism: str, surveyed: bool) -> pd.DataFrame:
-    used = ["target_beta", "future_ageing", "prior_weight", *["cover_sd_mm"] * (not surveyed)]
+    used = ["target_beta", "future_ageing", "prior_weight"]
+    used += [] if surveyed else ["cover_sd_mm"]
     if mechanism == "chloride":
         used += ["critical_chloride_pct", "diffusion_ln_sd", "surface_ln_sd"]
     else:

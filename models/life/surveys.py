@@ -1,7 +1,6 @@
 """Reading the depths that are surveyed on a structure: of its cover, and of its carbonation."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,18 +8,19 @@ import pandas as pd
 from ...kb.arrays import Floats, Mask, Objects, each_distinct, is_filled
 from ...kb.messages import MixlifeError, notify
 from ...kb.reading.cells import Cell, Says, parse_values, text_of
+from ...kb.reading.grids import Grid
 from ...kb.reading.layout import SCATTER, SUMMARY, find_table, label_of
 from ...kb.reading.profile_headers import ProfileHeader, profile_header
-from ...kb.reading.tables import Column, Table, first_few
+from ...kb.reading.tables import Column, Table
 from ...kb.reading.units import YEAR_DAYS
 from ...kb.text import plain
-from ..lab.profile_layout import source_grids
 from ..lab.sheets import facts_in
 
 COVER, CARBONATION = "cover", "carbonation_depth"
 _NOUNS = {COVER: "cover", CARBONATION: "carbonation depth"}
 _MOST_MM = 300
-#: Depths with no unit are in mm if they reach this far.
+#: Depths with no unit are in mm if they reach this far. No cover or front is as many cm deep,
+#: though the slices of a profile can be.
 _SURELY_MM = 12
 #: Words that add nothing to the header of a depth, and the number of a reading.
 _IDLE = re.compile(
@@ -32,14 +32,13 @@ _COUNT = re.compile(r"(?i:count|number( of readings)?)|n")
 _LABELS = {"name": ("profile", "specimen"), "element": ("location",), "zone": ("zone",)}
 
 
-def tables_of(source: Any, encoding: str | None) -> list[Table]:
+def tables_of(grids: list[Grid] | Table) -> list[Table]:
     """Return the table of a DataFrame, or that on each sheet of a file."""
 
     def score(cells: Objects) -> int:
         headers = [_header(label_of(cell)) for cell in cells if label_of(cell)]
         return sum(bool(h.role) + 2 * bool(h.length) + 3 * _names_a_depth(h) for h in headers)
 
-    grids = source_grids(source, encoding)
     found = [grids] if isinstance(grids, Table) else [find_table(grid, score) for grid in grids]
     return [table for table in found if table is not None and len(table)]
 
@@ -82,8 +81,8 @@ def read_survey(tables: list[Table], quantity: str) -> pd.DataFrame:
         lengths = (c.text for c in table.columns if _header(c.text).length)
         if unread := [f"'{text}'" for text in lengths if all(text != c.text for c in columns)]:
             notify(f"{table.name}: not read as {_NOUNS[quantity]}: {', '.join(unread)}.")
-        if remarks := [f"'{text[:60]}'" for text in table.remarks]:
-            notify(f"{table.name}: not read as data: {first_few(remarks, 5, '; ')}.")
+        for note in table.passed_over():
+            notify(f"{table.name}: {note}")
     if not sum(map(len, frames)):
         raise MixlifeError(
             f"{tables[0].name if tables else 'The survey'} has no readings under a header such as "
@@ -158,4 +157,4 @@ def _depths(table: Table, column: Column, readings: Mask) -> tuple[Floats, Mask]
 def _refuse(table: Table, column: Column, bad: Mask, what: str) -> None:
     if (lines := np.flatnonzero(bad)[:1]).size:
         place = table.name if column.position is None else table.places(lines, column.position)[0]
-        raise MixlifeError(f"{place}: '{str(text_of(column.cells[lines[0]]))[:40]}' {what}.")
+        raise MixlifeError(f"{place}: '{column.cell(lines[0])}' {what}.")

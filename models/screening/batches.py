@@ -30,10 +30,9 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Floats, Integers, Mask, each_distinct, floats, group_numbers, texts
-from ...kb.messages import notify
+from ...kb.messages import first_few, notify
 from ...kb.mix.mixes import BATCH_TESTS
 from ...kb.reading import Reading
-from ...kb.reading.tables import first_few
 from ...kb.text import folded
 from ...kb.vocabulary import ADDITIONS, MIX_QUANTITIES, MIX_TEXT
 from ..production import MANY, cast_dates
@@ -87,7 +86,7 @@ def gather_batches(reading: Reading) -> tuple[Reading, Namesakes | None]:
     mixes[logged] = _mixes_of(stated[logged], logs[logged])
     mixes[~_several(mixes, reading.numbers)] = -1
     if (mixes >= 0).any():
-        names = first_few(list(reading.rows["mix"][mixes >= 0].unique()), 5, ", ")
+        names = first_few(reading.rows["mix"][mixes >= 0].unique())
         notify(
             f"Dated batches of {names} that differ only within batching tolerance, or are partly "
             "blank, are judged as one mix, at their median composition."

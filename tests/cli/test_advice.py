@@ -25,8 +25,8 @@ def unmarked(function):
     return [text for text in texts if ADVICE.search(str(text))]
 
 
-@pytest.mark.parametrize("folder", ["kb", "models"])
-def test_the_library_names_no_option_and_no_unmarked_command(folder):
+@pytest.mark.parametrize("folder", ["kb", "models", "cli/reports", "cli/figures"])
+def test_what_the_app_shows_names_no_unmarked_option_or_command(folder):
     sources = (path.read_text("utf-8") for path in (ROOT / folder).rglob("*.py"))
     modules = [ast.parse(source) for source in sources if ADVICE.search(source)]
     assert [text for module in modules for part in module.body for text in unmarked(part)] == []

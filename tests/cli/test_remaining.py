@@ -1,7 +1,14 @@
 import json
+import re
 
 import pandas as pd
 import pytest
+
+import mixlife
+from mixlife.cli.reports.html import blocks_html
+from mixlife.cli.reports.profiles import profile_blocks
+from mixlife.cli.reports.remaining import remaining_blocks
+from mixlife.models.lab import fit_profiles
 
 
 @pytest.fixture
@@ -42,3 +49,15 @@ def test_the_binder_is_a_content(quay, binder):
 def test_carbonation_depths_are_recognised_and_the_worst_zone_is_named(run, samples):
     text = run("life", "remaining", samples / "quay-carbonation.csv", "--cover", 35).stdout
     assert "carbonation, 6 depths" in text and "In the worst, deck soffit" in text
+
+
+def test_html_tables_write_their_numbers_as_the_terminal_does(run, quay, samples):
+    cores = samples / "quay-cores.csv"
+    life = mixlife.remaining_life(cores, cover_mm=50, cover_sd_mm=8, binder_kg_m3=350)
+    reports = {
+        quay(*PLAIN).stdout: remaining_blocks(life),
+        run("lab", "profile", cores).stdout: profile_blocks(fit_profiles(cores), False),
+    }
+    for printed, blocks in reports.items():
+        numbers = re.findall(r">(\d+\.\d+|nan)</td>", blocks_html(blocks))
+        assert numbers and set(numbers) <= set(printed.split())

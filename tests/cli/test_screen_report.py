@@ -138,3 +138,18 @@ def test_a_priced_offer_reads_on_its_own(run, tmp_path):
         assert "Dnssm measured at 28 d" in text and "as no depth was measured" in text
     assert "B Atlas fails" in first and " 0 25 50 75 " in first
     assert "US$ 400 per m² repaired, times the exchange rate of 0.79" in page
+
+
+def test_a_small_addition_is_not_written_as_none(run):
+    printed = run("screen", "--mix", "water=180, cement=398, slag=2", "--details").stdout
+    assert "0.5 % slag" in printed and "0 % slag" not in printed
+
+
+def test_the_page_gives_the_readers_warnings_without_their_remedies(run, tmp_path):
+    (tmp_path / "a.csv").write_text("Mix,w/c,Slag (%),Colour\nA,0.4,50,grey\nB,14,50,grey\n")
+    (tmp_path / "b.csv").write_text("Mix,w/b,Truck\nC,0.4,red\n")
+    files = (tmp_path / "a.csv", tmp_path / "b.csv")
+    assert "give --column" in run("screen", *files, "--html", tmp_path / "r.html").stderr
+    text = text_of((tmp_path / "r.html").read_text("utf-8"))
+    assert "Not read: 'Colour'." in text and "Not read: 'Truck'." in text and "Refused" in text
+    assert "--" not in text and "mapping" not in text

@@ -112,3 +112,10 @@ def test_what_may_matter_is_asked(read, text, cause, likeliest):
 def test_a_table_says_what_it_lacks(read):
     assert "only results are read" in read("Mix,Strength\nA,40").notes[0]
     assert "known as a test result" in read("w_b,Tensile strength\n0.4,4").notes[0]
+
+
+def test_a_bare_value_is_asked_about_by_its_unit():
+    table = pd.DataFrame({"w/b": [0.4, 0.5], "Test value (N/mm2)": [55, 44]})
+    with pytest.raises(OpenQuestions, match="it may be strength") as asked:
+        read_table(table)
+    assert asked.value.questions[0].choices == ("strength", "ignore")

@@ -3,6 +3,7 @@
 import pytest
 
 from mixlife import MixlifeError
+from mixlife.kb.reading import read_grids
 from mixlife.models.life.surveys import CARBONATION, COVER, read_survey, tables_of
 
 
@@ -10,7 +11,7 @@ from mixlife.models.life.surveys import CARBONATION, COVER, read_survey, tables_
 def read(tmp_path):
     def read(text, quantity=COVER):
         (path := tmp_path / "survey.csv").write_text(text, encoding="utf-8")
-        return read_survey(tables_of(path, None), quantity)
+        return read_survey(tables_of(read_grids(path)), quantity)
 
     return read
 
