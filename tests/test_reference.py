@@ -115,6 +115,7 @@ METHODS = {
         "Cluster features": "models.estimators.clusters",
         "Explanations": "models.research.explanation",
         "SHAP values": "models.research.shapley",
+        "Figures": "cli.figures",
     },
     "The database": {
         "The columns of a record": "kb.store.columns",

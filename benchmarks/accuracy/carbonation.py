@@ -1,15 +1,14 @@
 """Carbonation depth on unseen mixes, and in late years from early ones.
 
 The 291 depths are from one study in Chennai (Hule et al. 2024). Unseen mixes are scored in five
-folds, and years 6 to 11 are predicted from the earlier years. These are the RMSE, in mm, of the
-other models that were tried:
+folds, and years 6 to 11 are predicted from the earlier years.
 
-| Model | Unseen mixes | Years 6 to 11 |
-|---|--:|--:|
-| Default, with no fit of the source alone | 1.19 | 1.33 |
-| Tuned XGBoost | the best rival | 3.68 |
-| Tuned XGBoost on depth ÷ √t | 2.43 | the best rival |
-| Forest | 2.77 | 3.79 |
+- On unseen mixes the best rival is tuned XGBoost. Fitted to depth ÷ √t it has an RMSE of 2.43 mm,
+  and the forest has 2.77 mm.
+- In the late years the best rival is tuned XGBoost on depth ÷ √t. Fitted to the depth itself it has
+  an RMSE of 3.68 mm, and the forest has 3.79 mm.
+- If the default does not fit this source alone, its RMSE is 1.19 mm on unseen mixes and 1.33 mm in
+  the late years, with 97 and 93 % of results in range.
 """
 
 import numpy as np

@@ -20,6 +20,10 @@ on other collections than on this one.
 | One result known: forest, retrained | 2.84 | 0.354 |
 | One result known: forest, which ignores it | 2.97 | 0.381 |
 
+With each record weighted equally, the RMSE of ln is 0.363 for XGBoost on ln and 0.401 for the
+forest on ln. With one result known, it is 0.367 for the scaled forest and 0.402 for the forest that
+ignores the result. The manual's page on accuracy has the others, where the forest is retrained.
+
 KAIST tested four concretes by NT Build 492, at 28 and 90 days. The model sees only the bundled
 records, and the cement type is not stated. These results were in view when it was decided that only
 EN 197 cements take fib's slope in w/b.

@@ -1,8 +1,8 @@
 """Strength in a laboratory never seen, from the bundled records and the learned priors alone.
 
-The rows carry no source. The rivals are trained on the other studies of ``en-cube-strength``, in
-five folds of whole studies. With studies weighted equally, the RMSE of ln on its 1,405 cubes is
-0.180 for the default, 0.182 for XGBoost on ln, 0.191 for the forest on ln and 0.211 for GPBoost.
+The rows carry no source. The rivals are fitted to the logarithms of the other studies of
+``en-cube-strength``, in five folds of whole studies. With studies weighted equally, the RMSE of ln
+is 0.180 for the default, 0.182 for XGBoost, 0.191 for the forest and 0.211 for GPBoost.
 
 The table shows what happens when the cement's class is not known. A range's factor is its upper end
 over its lower end. Without a class, the range has to serve cements from anywhere, and it is then

@@ -5,6 +5,10 @@ only those: catalogue rival 1 2 3 3-all 4 leak. "Study" means five folds of whol
 means random rows. The default predictor's priors have seen Liu's set and the freeze–thaw set. It
 gives no number for five Dnssm mortars, and ``life-365`` covers 826 records.
 
+A star marks a score that stands beside the paper's own, on the manual's page about the papers. The
+default gains most from random rows, because it learns each study's offset from that study's other
+rows. The other models are not told the study.
+
 **Every regressor.** This is the RMSE of ``evaluate --model all``: untuned, on all the inputs that
 the records hold, in five folds. Dnssm (10⁻¹² m²/s) has 888 tests from 225 studies. Liu's
 carbonation (mm) has 1,022 from 30, and Yeh's strength (MPa) has 905, with no studies named. Over
@@ -38,7 +42,7 @@ slag. The cement type is not one of its inputs, which is why these scores are be
 | Model | RMSE, study | R², study | RMSE, row | R², row |
 |---|--:|--:|--:|--:|
 | `default` | 2.42 | 0.71 | 1.46 | 0.88 |
-| `forest` | 3.31 | 0.45 | 2.46 | 0.66 |
+| `forest` | * | * | * | * |
 | `svr` | 2.92 | 0.57 | 2.44 | 0.67 |
 | `neural` | 2.96 | 0.56 | 2.37 | 0.69 |
 | `inverse-rmse` | 2.98 | 0.55 | 2.34 | 0.70 |
@@ -58,7 +62,7 @@ slag. The cement type is not one of its inputs, which is why these scores are be
 | `tree` | 3.12 | 0.51 | 0.55 | 2.43 | 0.68 | 0.57 |
 | `forest` | 3.02 | 0.54 | 0.53 | 2.45 | 0.68 | 0.53 |
 | `svr` | 2.91 | 0.58 | 0.55 | 2.37 | 0.70 | 0.59 |
-| `xgboost` | 3.09 | 0.52 | 0.51 | 2.39 | 0.69 | 0.59 |
+| `xgboost` | * | * | 0.51 | * | * | 0.59 |
 | `logistic` | – | – | 0.45 | – | – | 0.52 |
 | `knn-classifier` | – | – | 0.45 | – | – | 0.49 |
 | `tree-classifier` | – | – | 0.43 | – | – | 0.49 |
@@ -81,7 +85,7 @@ humidity and temperature.
 | `kelm-multiverse` | 12.84 | −0.40 | 7.45 | 0.55 | 9.75 | 5.76 |
 | `kelm-sparrow` | 11.60 | −0.15 | 7.43 | 0.55 | 9.53 | 5.77 |
 | `xgboost-genetic` | 10.44 | 0.07 | 6.74 | 0.63 | 9.73 | 5.90 |
-| `xgboost-multiverse` | 10.54 | 0.05 | 6.59 | 0.65 | 9.50 | 5.86 |
+| `xgboost-multiverse` | * | * | * | * | 9.50 | 5.86 |
 | `xgboost-sparrow` | 10.21 | 0.11 | 6.60 | 0.65 | 9.75 | 5.66 |
 | `baseline` | 11.65 | −0.16 | 10.83 | 0.05 | 11.65 | 10.83 |
 
@@ -96,7 +100,7 @@ and the inputs are w/b, air entrainment, lowest temperature and cycles.
 | `tree` | 10.76 | 0.18 | 8.99 | 0.32 |
 | `tree+features` | 12.47 | −0.10 | 10.00 | 0.16 |
 | `xgboost` | 12.79 | −0.16 | 5.56 | 0.74 |
-| `xgboost+features` | 15.25 | −0.65 | 7.88 | 0.48 |
+| `xgboost+features` | * | * | * | * |
 | `baseline` | 9.50 | 0.36 | 8.03 | 0.46 |
 
 **Leak test.** With the target shuffled, and searches of six candidates, no model of any preset

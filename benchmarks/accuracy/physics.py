@@ -1,7 +1,7 @@
 """The simulation beside measurements, and its convergence and trends.
 
-**Against measurements.** Only the first of these is not independent of the model, because its data
-fed Cemdata18.
+**Against measurements.** The first of these is not independent of the model, because its data fed
+Cemdata18. The others are.
 
 - Six mixtures with chloride and carbonate (Balonis et al. 2010): all six sets of AFm and AFt phases
   are right, and the pH is within 0.03. The fifth keeps 1 % of calcite that X-rays did not show, and

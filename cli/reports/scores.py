@@ -47,7 +47,7 @@ _SHARES = ("a10", "coverage", "class_accuracy")
 _LEGEND = {
     "coverage": "In range: results inside their 90 % range.",
     "class_accuracy": "Class: results put in the right class.",
-    "rank_score": "Points: paper 3's rank score over eight metrics; more is better.",
+    "rank_score": "Points: the rank score of Xi et al. (2024) on eight metrics; more is better.",
     "baseline": "baseline: powers of w/b, age and exposure time.",
     "life-365": "life-365: its bulk diffusion formula, not fitted.",
 }

@@ -68,7 +68,8 @@ class Property(Table, table=True):
 class Batch(Table, table=True):
     """One change, which can be taken back as a whole. Batch 0 is the bundled records.
 
-    A batch that is taken back keeps its row, so that its number is never given to another.
+    A batch that is taken back keeps its row, so that its number is never given to another. It then
+    has the time in `undone`, and a copy of its rows in `kept`.
     """
 
     id: int = Field(primary_key=True)
@@ -110,7 +111,10 @@ class Alias(Table, table=True):
 
 
 class Mix(_MixColumns, table=True):  # type: ignore[misc, valid-type, call-arg]
-    """One composition in one source. `study` is set where it differs from the source's."""
+    """One composition in one source. `study` is set where it differs from the source's.
+
+    A mix that first came as a name alone keeps an empty row here.
+    """
 
     key: str = Field(primary_key=True)
     source: str = Field(foreign_key="source.key", sa_type=_ANY_CASE, index=True)
@@ -198,7 +202,10 @@ class Effect(Table, table=True):
 
 
 class Correction(Table, table=True):
-    """One field that the user changed, with both values as JSON.
+    """One field that the user changed, with both values as JSON, and the reason.
+
+    A citation, composition, name or date that came later is a correction too. The other tables
+    hold the corrected value.
 
     It names its row by key and has no foreign key, so that it outlives a refresh of that row.
     """
