@@ -66,6 +66,15 @@ PUBLIC = {
 #: These modules' own docstrings say something that holds for all of their names.
 INTRODUCED = ("mixlife.models.life.fib34", "mixlife.kb.store.schema")
 
+#: Methods that only the rest of the package calls.
+INTERNAL = {
+    "Model": "predictions",
+    "SavedModel": "completed predictions sample_answers",
+    "Project": """site variable table column limit limits_a_test require doubts confirmed
+        shortfalls recalled_limits unconfirmed in_full listed""",
+    "Settings": "members shared part",
+}
+
 #: Each subject, and the modules whose docstrings give its methods, under their headings.
 METHODS = {
     "The default predictor": {
@@ -187,8 +196,16 @@ def module_docstring(module):
     return docstring(parsed(file_of(module).with_suffix(".py")))
 
 
+def constant(module, name):
+    """Return the syntax tree of a constant's value."""
+    for node in parsed(file_of(module)).body:
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == name:
+            return node.value
+    return constant(imports(module)[name], name)
+
+
 def signature(module, name, function):
-    """Write a call with its defaults. A private constant is replaced by its value."""
+    """Write a call with its defaults. A constant is replaced by its value."""
 
     def argument(arg, default):
         if default is None:
@@ -196,6 +213,8 @@ def signature(module, name, function):
         text = ast.unparse(default)
         if text.startswith("_"):
             text = repr(eval(text, vars(importlib.import_module(module))))
+        elif isinstance(default, ast.Name):
+            text = ast.unparse(constant(module, text))
         return f"{arg.arg}={text}"
 
     given = function.args
@@ -249,7 +268,15 @@ def markdown(text):
 def members(node):
     """Return the public methods and properties of a class."""
     functions = [each for each in node.body if isinstance(each, ast.FunctionDef)]
-    return [function for function in functions if not function.name.startswith("_")]
+    hidden = INTERNAL.get(node.name, "").split()
+    return [each for each in functions if not each.name.startswith("_") and each.name not in hidden]
+
+
+def fields(module, node):
+    """Return the names of a class's fields, after those that it inherits within the package."""
+    bases = [name for name in map(ast.unparse, node.bases) if name in imports(module)]
+    own = [each.target.id for each in node.body if isinstance(each, ast.AnnAssign)]
+    return [name for base in bases for name in fields(*definition(module, base))] + own
 
 
 def entry(module, name):
@@ -259,6 +286,8 @@ def entry(module, name):
         call = textwrap.fill(signature(home, name, node), 96, subsequent_indent="    ")
         return [*parts, f"```text\n{call}\n```", markdown(docstring(node))]
     parts.append(markdown(docstring(node)))
+    if "Attributes\n" not in docstring(node) and (names := fields(home, node)):
+        parts.append(f"**Fields:** {', '.join(f'`{name}`' for name in names)}")
     for method in members(node):
         label = f"{name}.{method.name}"
         if not any("property" in ast.unparse(each) for each in method.decorator_list):

@@ -95,7 +95,7 @@ def query(
     Returns
     -------
     pandas.DataFrame
-        One row a measurement, with corrections applied, and then one a reported effect, which has
+        A row for each measurement, with corrections applied. The reported effects follow, and have
         no `value`. Flagged and excluded records are included: see `flags` and `excluded`.
     """
     with connect(db) as connection:
@@ -158,7 +158,7 @@ def fingerprint(property: str, db: PathLike | None = None) -> str:
 
 
 def sources(db: PathLike | None = None, *, containing: str | None = None) -> pd.DataFrame:
-    """Return one row a source: its study, citation and DOI, and what it contributes.
+    """Return a row for each source: its study, citation and DOI, and what it contributes.
 
     Its `records` include its reported `effects`. `containing` keeps the sources that have this
     text in any of their text columns.
@@ -234,7 +234,10 @@ class Trail:
 
 
 def show(key: str, db: PathLike | None = None) -> Trail:
-    """Return the trail of the record that has this key, or the only one that starts with it."""
+    """Return one `record`, with its citation, and its `corrections`.
+
+    `key` is the record's key, or enough of its start to tell it apart.
+    """
     with connect(db) as connection:
         record = find_record(connection, key)
         (source,) = select(
@@ -275,7 +278,7 @@ def find_record(connection: sqlite3.Connection, key: str) -> dict[str, Any]:
 
 
 def sql(statement: str, parameters: Sequence[Any] = (), db: PathLike | None = None) -> pd.DataFrame:
-    """Run one read-only SQL statement. The ``records`` view has one row a measurement."""
+    """Run one read-only SQL statement. The ``records`` view has a row for each measurement."""
     deadline = time.monotonic() + SQL_SECONDS
     with connect(db) as connection:
         connection.execute("PRAGMA query_only = ON")

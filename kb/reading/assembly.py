@@ -48,12 +48,14 @@ _TYPES = {"row": np.intp} | dict.fromkeys(
 
 @dataclass(repr=False)
 class Reading(Mixes):
-    """The `Mixes` of a table, with an account of how it was read.
+    """The mixes and results of a table, with an account of how it was read.
 
     Refused rows and cells are in `problems`, and in no frame.
 
     Attributes
     ----------
+    rows, measurements : DataFrame
+        Each accepted row of the input, and each result with the position of its ``row``.
     effects : DataFrame
         Reported effects of treatments: ``row``, the condition columns, and those of the
         ``effect`` table.

@@ -1,7 +1,9 @@
 """The tables: source → mix → measurement, each row with the batch that brought it.
 
-These classes define the schema, and serve anyone who wants an ORM. mixlife's own reads and bulk
-writes go through ``sqlite3``, which starts far sooner. A change here needs a migration.
+These sqlmodel classes define the schema, and you can read the tables through them. Besides its own
+fields, `Mix` has one for each mix quantity, and `Measurement` has one for each test
+condition. mixlife itself uses ``sqlite3``, which starts far sooner. A change here needs a
+migration.
 """
 
 from typing import Any

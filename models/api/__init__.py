@@ -1,4 +1,4 @@
-"""Durability answers for concrete mixes, each with a range, a source and an earned score.
+"""Durability answers for concrete mixes, each with its range, its sources and its accuracy.
 
 >>> import mixlife
 >>> mixlife.predict("dnssm", {"w_b": 0.4, "slag_pct": 50})  # doctest: +SKIP
@@ -18,6 +18,19 @@ train, evaluate, explain
 Wherever a function takes mixes, it takes a path, a DataFrame, a dict, a list of dicts, or text
 such as ``"w_b=0.4,slag_pct=50"``. A mistake in the input raises `MixlifeError`. Names load on
 first use, so importing opens no database and loads no machine-learning library.
+
+These arguments mean the same in every function:
+
+db : path, optional
+    The database file. Default: ``$MIXLIFE_DB``, or else the file in the user's data folder.
+property : str
+    The name of what is measured, such as "dnssm", "strength" or "carbonation_depth".
+seed : int
+    Fixes every random choice, so that the same call gives the same answer.
+where : str or sequence of str
+    Conditions that the records must meet, such as ``"w_b<0.45"``.
+flagged : bool
+    Whether to use the records that are flagged as doubtful too.
 """
 
 import lazy_loader

@@ -58,7 +58,7 @@ def folds(
     Parameters
     ----------
     records : DataFrame
-        As for `groups_of`.
+        Any frame with a ``study`` column, and some columns that describe the mix.
     split : {"study", "mix", "row"}
     k : int
         Number of folds.

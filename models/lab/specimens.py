@@ -39,10 +39,14 @@ class LabResults:
 
     Attributes
     ----------
-    property : the property measured, which names the column that holds its values
-    results : one row for each test result, with its class and the borderline class, if any
-    specimens : each accepted specimen, with its working and deviations
-    refused : each refused specimen, with its place and the reason
+    property : str
+        The property measured, which names the column that holds its values.
+    results : DataFrame
+        A row for each test result, with its class and the borderline class, if any.
+    specimens : DataFrame
+        Each accepted specimen, with its working and deviations.
+    refused : DataFrame
+        Each refused specimen, with its place and the reason.
     """
 
     property: str

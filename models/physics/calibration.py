@@ -105,7 +105,7 @@ def calibrate_to_profile(
     ----------
     specimen : Specimen
     profile : DataFrame
-        ``depth_mm`` and ``total_chloride_pct`` of binder, as from `measured_profile`.
+        ``depth_mm`` and ``total_chloride_pct`` of binder.
     days, nacl_g_l : float
         The exposure that gave the profile.
     """

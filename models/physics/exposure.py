@@ -103,7 +103,7 @@ class Ingress:
 
     @property
     def pore_diffusivity(self) -> float:
-        """Of chloride in the sound material's pores, m²/s, before binding and coupling."""
+        """Chloride's diffusivity in the sound pores, in m²/s, before binding and coupling."""
         return pore_diffusivity(self.specimen, self.paste)
 
     def scaled(self, factor: float) -> "Ingress":
@@ -166,7 +166,7 @@ def ingress(
     ----------
     specimen : Specimen
     days : float
-        Of exposure, up to 3,650. The specimen does not age in that time.
+        The length of the exposure, up to 3,650. The specimen does not age in that time.
     nacl_g_l : float
         The bath, from 1 to 200 g/L. The defaults are the test of Yu et al.
     resolution : float

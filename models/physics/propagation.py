@@ -205,7 +205,7 @@ class Study:
         return pd.DataFrame({c: f(unseen.to_numpy()) for c, f in self.xsvr.items()}, unseen.index)
 
     def scores(self, compare: bool = False) -> pd.DataFrame:
-        """Score XSVR on the runs that it did not train on: see `surrogate_scores`.
+        """Score XSVR on the runs that it did not train on, by R², RMSE and two relative errors.
 
         With `compare`, score all four surrogates, and at the last critical content also those
         trained on 10, 20, 30, 50 and 75 runs.

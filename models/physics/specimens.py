@@ -57,9 +57,9 @@ class Specimen:
     curing_days : float
         The age at which exposure starts. Hydration stops there.
     temperature_c : float
-        Of both curing and exposure.
+        The temperature of both the curing and the exposure.
     cement_fineness_m2_kg, metakaolin_fineness_m2_kg : float
-        Blaine.
+        The specific surfaces, by Blaine's method.
     purity : float
         The reactive share of the calcined clay.
     metakaolin_reaction_cm_h, metakaolin_diffusion_cm2_h : float

@@ -60,9 +60,14 @@ _STORED_AS = {
 
 @dataclass(repr=False)
 class Model:
-    """A property's predictor. Concrete, mortar and paste each have a surface of their own.
+    """The default predictor of one property. Concrete, mortar and paste are fitted separately.
 
-    Get one from `default_model` or `fit_model`.
+    Get one from `default_model`.
+
+    Attributes
+    ----------
+    property_name : str
+        The property that it predicts.
     """
 
     property_name: str
@@ -150,7 +155,7 @@ class Model:
         return max(options, key=lambda option: option[0])[1] if options else None
 
     def nearest(self, rows: TableLike, k: int = 3) -> pd.DataFrame:
-        """Return the `k` most similar records of each row that has a w/b, of different sources.
+        """Return each row's `k` most similar records, from different sources. A row needs a w/b.
 
         The columns are ``row`` (a position in `rows`), ``mix``, the record's ``key``, ``source``,
         ``record_mix`` and ``value``, its inputs, and ``distance`` (1 or less is similar).

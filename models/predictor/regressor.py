@@ -10,7 +10,7 @@ from .model import fit_model
 
 
 class DefaultRegressor(RegressorMixin, BaseEstimator):
-    """The default predictor as an estimator of frames in the canonical columns.
+    """The default predictor as a scikit-learn estimator, for frames with the columns of `query`.
 
     A row whose ``study`` was in the training frame is predicted with that study's effect, and
     any other as from a new laboratory.

@@ -63,7 +63,7 @@ class Explanation:
     table : DataFrame
         The model's inputs for each of its records, and a column named after the property.
     unit : str
-        Of predictions and SHAP values: the property's, or "classes" for a classifier.
+        The unit of predictions and SHAP values: the property's, or "classes" for a classifier.
     """
 
     property: str
@@ -185,7 +185,11 @@ class Explanation:
         return first_tree(self.response.model.fitted) is not None
 
     def tree(self, depth: int = 3) -> pd.DataFrame:
-        """Return the top levels of the model's tree; see `tree_table`."""
+        """Return the top levels of the model's tree, with a row for each node.
+
+        ``input``, ``side`` and ``threshold`` give the condition that leads to a node. ``records``
+        counts those that reach it, and ``value`` is their mean, or their commonest class.
+        """
         return tree_table(self.response.model.fitted, self.response.model.table, depth)
 
     def _inputs(self) -> pd.DataFrame:

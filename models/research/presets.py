@@ -96,7 +96,7 @@ class Preset:
     notes: list[str]
 
     def plan(self) -> pd.DataFrame:
-        """Return each model's settings, one model a row."""
+        """Return a row of settings for each model."""
         plan = pd.DataFrame(vars(settings) | {"model": settings.name} for settings in self.models)
         return plan.drop(columns="label")
 
