@@ -334,7 +334,10 @@ def methods():
         for title, module in modules.items():
             source = file_of(f"mixlife.{module}").with_suffix(".py").relative_to(ROOT).as_posix()
             text = markdown(module_docstring(f"mixlife.{module}"))
-            parts += [f"### {title}", text, f"Code: [`{source}`](../{source})"]
+            foot = f"Code: [`{source}`](../{source})"
+            if script := re.fullmatch(r"benchmarks\.accuracy\.([a-z]\w+)", module):
+                foot += f". Command: `python -m benchmarks accuracy {script[1]}`"
+            parts += [f"### {title}", text, foot]
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,7 +1,7 @@
 """Learn the default predictor's priors from all the public sets: python -m benchmarks.priors
 
-With --write, store them in seeds/constants/learned.toml. It takes about a minute, and downloads the
-sets unless it finds copies.
+``python -m benchmarks.priors --write`` stores them in ``seeds/constants/learned.toml``. It takes
+about a minute, and downloads the sets unless it finds copies.
 
 - Strength learns every slope and spread from 218 studies of five sets: w/b, age, additions,
   recycled aggregate, air, the cement's class and frost.

@@ -1,8 +1,8 @@
 """Why a model says what it says: SHAP values, sensitivity curves, correlations and its tree.
 
-A model of the catalogue is fitted with its usual settings. A saved model of exactly the same name
-comes first, and the output says when a model is a saved one. Up to 200 mixes can be explained at
-once.
+``--model forest`` fits the catalogue's forest with its usual settings, and ``--model dnssm-forest``
+takes the one that you saved. A saved model that is called exactly "forest" comes first. The output
+says when a model is a saved one. Up to 200 mixes can be explained at once.
 
 - SHAP values are in the property's unit, or in classes for a classifier. Without mixes they are
   taken over 200 records. A mix's values add up to its prediction as a new mix, which no measured

@@ -1,4 +1,6 @@
-"""The pipelines of four papers, run on whatever records are held. Their settings are data.
+"""The pipelines of four papers, run on whatever records are held.
+
+Their settings are in ``seeds/constants/papers.toml``.
 
 A preset uses one of its paper's inputs if that input varies and a fifth of the records give it. It
 takes w/b in place of water, and shares in place of masses, where more records give those. The
