@@ -65,8 +65,8 @@ _TEXT = (
 _WITH_UNIT = (*_BARE, "max_charge")
 
 
-def _number_or_text(text: str) -> float | str:
-    """A text may hold a unit, which the project reads."""
+def number_or_text(text: str) -> float | str:
+    """Read an option's value. A text may hold a unit, which the library reads."""
     try:
         return float(text)
     except ValueError:
@@ -75,7 +75,7 @@ def _number_or_text(text: str) -> float | str:
 
 def _in_us_report(name: str, given: Any) -> Any:
     """Give a bare number the one unit that it can be in, and say so. Refuse it if either fits."""
-    number = _number_or_text(given) if isinstance(given, str) else given
+    number = number_or_text(given) if isinstance(given, str) else given
     if name not in _BARE or not isinstance(number, float):
         return given
     us, in_us, metric, in_metric = _BARE[name]
@@ -95,7 +95,7 @@ def options_for(*names: str) -> Command:
 
     def option(name: str) -> Command:
         flags, metavar, text = _OPTIONS[name]
-        kind: Any = str if name in _TEXT else _number_or_text if name in _WITH_UNIT else float
+        kind: Any = str if name in _TEXT else number_or_text if name in _WITH_UNIT else float
         several = name == "exposure"
         return click.option(
             *flags.split(), name, type=kind, multiple=several, metavar=metavar, help=text

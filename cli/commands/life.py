@@ -9,7 +9,7 @@ import click
 from ...models import life as service_life
 from .. import reports
 from ..options import format_and_db_options, format_option, one_of, seed_option
-from ..project_options import options_for, project_of, take_requirement
+from ..project_options import number_or_text, options_for, project_of, take_requirement
 from ..reports.blocks import show_life
 from .remaining import remaining
 
@@ -53,7 +53,13 @@ def chloride(fmt: str, **options: Any) -> None:
 
 
 @life.command()
-@click.option("--depth", "depth_mm", type=float, metavar="MM", help="A measured carbonation depth.")
+@click.option(
+    "--depth",
+    "depth_mm",
+    type=number_or_text,
+    metavar="MM",
+    help='A measured carbonation depth, in mm or as "0.5 in".',
+)
 @click.option("--days", type=float, metavar="DAYS", help="The length of its test, or its age.")
 @click.option(
     "--co2", "co2_pct", type=float, metavar="%", help="The CO₂ of its test; 0.04 for air."

@@ -38,6 +38,7 @@ from ..wording import sentence, word
 from . import fib34
 from .assumptions import Distribution, RandomVariable, default, joint
 from .project import Project
+from .quantities import quantity
 from .reliability import LimitState, MixGroup, ServiceLife, Site, life_fields
 
 _LEAST_INVERSE_RESISTANCE = 0.01
@@ -76,7 +77,7 @@ def carbonation_life(
     project: Project,
     *,
     inverse_resistance: float | None = None,
-    depth_mm: float | None = None,
+    depth_mm: float | str | None = None,
     days: float | None = None,
     co2_pct: float | None = None,
     rate: float | None = None,
@@ -93,7 +94,8 @@ def carbonation_life(
     inverse_resistance : float, optional
         R⁻¹ from the bulletin's accelerated test, 10⁻¹¹ (m²/s)/(kg/m³).
     depth_mm, days, co2_pct : float, optional
-        A measured depth, with the length and the CO₂ concentration (%) of its test.
+        A measured depth, with the length and the CO₂ concentration (%) of its test. The depth
+        may be a text with its unit, as "0.5 in".
     rate : float, optional
         A natural rate, mm/√year: a specimen's, unless `measured_on` says otherwise.
     measured_on : {"site", "specimen"}, optional
@@ -122,7 +124,7 @@ def carbonation_life(
         if rate is not None:
             rate = checked_number("The rate", rate, 0.01, 50, "mm/√year")
             depth_mm, days, co2_pct = rate, 365, AIR_CO2_PCT
-        depth = checked_number("The depth", depth_mm, 0, 200, "mm")
+        depth = quantity("The depth", depth_mm, 0, 200, "mm")
         length = checked_number("The test's length", days, 1, 40_000, "days")
         co2 = checked_number("The test's CO₂", co2_pct, 0.02, 100, "%")
         resistance = float(inverse_resistance_of(project, depth, length, co2))

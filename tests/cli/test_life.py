@@ -57,6 +57,14 @@ def test_a_script_gets_the_whole_command_for_a_depth_from_the_site(run):
     assert json.loads(again.stdout)["depth_mm"] == pytest.approx(22.6, abs=0.05)
 
 
+def test_a_depth_may_have_a_unit_as_a_cover_may(run):
+    test = shlex.split("life carbonation --days 70 --co2 3 --cover 35 --years 50 --format json")
+    inches, mm = (json.loads(run(*test, "--depth", depth).stdout) for depth in ("0.5 in", 12.7))
+    assert inches == mm
+    refused = run(*test, "--depth", "12 MPa")
+    assert refused.exit_code == 1 and "a plain number in mm" in refused.stderr
+
+
 def test_a_terminal_asks_where_a_depth_is_from(monkeypatch):
     monkeypatch.setattr(questions, "at_terminal", lambda: True)
     answered = CliRunner().invoke(main, OLD_WALL, "1\n")
