@@ -39,7 +39,6 @@ def write_output(
     *,
     replace: bool = False,
     inputs: Iterable[PathLike] = (),
-    db: PathLike | None = None,
     kind: str = "",
 ) -> None:
     """Write a file that the user asked for.
@@ -52,13 +51,13 @@ def write_output(
         Text is written as UTF-8, with its line ends as they are.
     replace
         Also replace a file that mixlife did not write, or that has been changed since.
-    inputs, db
+    inputs
         Files that are never replaced, beside any SQLite file and those given to `protect`.
     kind
         What it is, such as "export". An output of another kind is replaced only with `replace`.
     """
     path, data = Path(path), _encoded(content)
-    check_output(path, data, replace=replace, inputs=inputs, db=db, kind=kind)
+    check_output(path, data, replace=replace, inputs=inputs, kind=kind)
     with _explained(path):
         if (stream := _stream(path)) is not None:
             own = isinstance(stream, Path)
@@ -77,7 +76,6 @@ def check_output(
     *,
     replace: bool = False,
     inputs: Iterable[PathLike] = (),
-    db: PathLike | None = None,
     kind: str = "",
 ) -> None:
     """Refuse now what `write_output` would refuse, before long work or the first of several files.
@@ -90,7 +88,7 @@ def check_output(
             raise MixlifeError(f"{path} is a folder. Name a file.")
         if path.exists() and not path.is_file():
             return
-        used = [*_in_use.get([]), (database_path(db), True), *((file, False) for file in inputs)]
+        used = [*_in_use.get([]), (database_path(), True), *((file, False) for file in inputs)]
         if _is_database(path, [file for file, database in used if database]):
             raise MixlifeError(f"{path} is a database, or part of one. Choose another name.")
         if any(_same(path, file) for file, _ in used):
@@ -106,19 +104,17 @@ def check_output(
             _check_ours(path, content, kind)
 
 
-def write_atomically(path: PathLike, content: str | bytes, *, mode: int | None = None) -> None:
+def write_atomically(path: PathLike, content: str | bytes) -> None:
     """Write one of mixlife's own files, such as a model, whole or not at all, with no check.
 
-    It gets the permissions `mode`, else those of the file that it replaces. Raises `OSError`.
+    It gets the permissions of the file that it replaces. Raises `OSError`.
     """
     path = _real(path)
     before = path.stat() if path.exists() else None
-    if mode is None and before:
-        mode = before.st_mode
     draft = path.with_name(f".mixlife-{os.urandom(6).hex()}.part")
     try:
         # Private from the start, since whoever opens a file keeps it open.
-        draft.touch(0o666 if mode is None else 0o600, exist_ok=False)
+        draft.touch(0o600 if before else 0o666, exist_ok=False)
         with draft.open("wb") as file:
             file.write(_encoded(content))
             file.flush()
@@ -127,9 +123,9 @@ def write_atomically(path: PathLike, content: str | bytes, *, mode: int | None =
             for owner in ((-1, before.st_gid), (before.st_uid, -1)):
                 with suppress(OSError):
                     os.chown(draft, *owner)
-        if mode is not None:
+        if before:
             with suppress(PermissionError):  # some drives have no permissions
-                draft.chmod(stat.S_IMODE(mode))
+                draft.chmod(stat.S_IMODE(before.st_mode))
         os.replace(draft, path)
     finally:
         with suppress(OSError):

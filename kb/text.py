@@ -10,6 +10,8 @@ _SIGNS = str.maketrans(
 _STRAY_BYTE = re.compile(r"[\ud800-\udfff]")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _RAISED = re.compile(r"(?<=10)(?=[⁻⁰¹²³⁴-⁹])")
+#: The pattern of a DOI, without a prefix such as "doi:".
+DOI = r"10\.\d{4,9}/\S+"
 
 
 def readable(name: str) -> str:
@@ -31,3 +33,8 @@ def folded(name: object) -> str | None:
     """Return a name without what typing varies: case, width, spaces and a final full stop."""
     text = unicodedata.normalize("NFKC", str(name)).casefold().rstrip(". ")
     return " ".join(text.split()) or None
+
+
+def snake_case(name: str) -> str:
+    """Return a typed name as the code spells it: "Fly-ash" is "fly_ash"."""
+    return name.strip().lower().replace("-", "_").replace(" ", "_")

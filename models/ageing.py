@@ -25,25 +25,25 @@ from ..kb.arrays import Floats
 from ..kb.paths import constants
 
 #: The binders that have a published exponent.
-BINDERS = ("portland", "fly_ash", "slag")
+FIB_BINDERS = ("portland", "fly_ash", "slag")
 #: Shares of the binder in %, by names such as ``fly_ash_pct``, as `binder_shares` gives them.
 Shares = Mapping[str, ArrayLike]
 
 
 def weights(shares: Shares) -> Floats:
-    """Return how much each of `BINDERS`' exponents counts in each mix: binders × mixes.
+    """Return how much each of `FIB_BINDERS` counts in each mix's exponent: binders × mixes.
 
     Fly ash comes first and then slag. No other addition takes away what these give.
     """
     binders = constants("fib34")["binders"]
     fly_ash, slag = (
-        np.minimum(_share(shares, name) / binders[name]["range"][0], 1) for name in BINDERS[1:]
+        np.minimum(_share(shares, name) / binders[name]["range"][0], 1) for name in FIB_BINDERS[1:]
     )
     return np.array([(1 - fly_ash) * (1 - slag), fly_ash, (1 - fly_ash) * slag])
 
 
 def distance(shares: Shares) -> Floats:
-    """Return how many steps each mix lies from the nearest of `BINDERS`; 0 if it is one."""
+    """Return how many steps each mix lies from the nearest of `FIB_BINDERS`; 0 if it is one."""
     fib = constants("fib34")
     distances = []
     for binder in fib["binders"].values():
@@ -64,10 +64,9 @@ def widened(sd: ArrayLike, steps: ArrayLike) -> Floats:
 
 def exponent(shares: Shares) -> tuple[Floats, Floats]:
     """Return the mean and the sd of each mix's exponent, from the bulletin's own values."""
-    published = [constants("assumptions")["chloride"][f"ageing_{name}"] for name in BINDERS]
-    mean, sd = np.array([[each[key] for each in published] for key in ("mean", "sd")]) @ weights(
-        shares
-    )
+    published = [constants("assumptions")["chloride"][f"ageing_{name}"] for name in FIB_BINDERS]
+    moments = np.array([[each[key] for each in published] for key in ("mean", "sd")])
+    mean, sd = moments @ weights(shares)
     return mean, widened(sd, distance(shares))
 
 

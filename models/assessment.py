@@ -10,6 +10,7 @@ from ..kb.arrays import Floats, Mask, Objects, first_of, floats, group_numbers, 
 from ..kb.mix import conditions
 from ..kb.mix.mixes import Mixes, distinct_names
 from ..kb.paths import constants
+from ..kb.reading.units import YEAR_DAYS
 from ..kb.scales import Z_90, resistivity_scale, scale
 from ..kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
 from .predictions import Predictions
@@ -200,7 +201,7 @@ def _estimate_strength(mixes: Mixes, model: Model) -> Estimate:
 
 def _estimate_carbonation(mixes: Mixes, model: Model) -> Estimate:
     """The test is the longest natural one, or else the longest mild one."""
-    never, period = np.zeros(len(mixes.distinct), dtype=bool), 365 * CARBONATION_YEARS
+    never, period = np.zeros(len(mixes.distinct), dtype=bool), YEAR_DAYS * CARBONATION_YEARS
     found = _predicted(mixes, model, never, worse=1, exposure_days=period, sheltered=1)
     results = _depths(mixes)
     # A forecast never lies under a depth that was measured in air by then.

@@ -10,16 +10,15 @@ import pandas as pd
 from ..paths import PathLike
 from ..store.columns import select
 from ..store.database import connect
+from ..text import DOI
 from .bibtex import bibliography, mended_entry, new_entry
 
-_DOI = re.compile(
-    r"(?:doi:?\s*|(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(10\.\d{4,9}/\S+?)\.?", re.I
-)
+_DOI = re.compile(rf"(?:doi:?\s*|(?:https?://)?(?:dx\.|www\.)?doi\.org/)?({DOI})", re.I)
 
 
 def plain_doi(text: str | None) -> str | None:
     """Return a DOI in lower case and without its prefix, or None if the text is not one."""
-    match = _DOI.fullmatch(unquote(text or "").replace("\\_", "_").strip())
+    match = _DOI.fullmatch(unquote(text or "").replace("\\_", "_").strip().removesuffix("."))
     return match[1].lower() if match else None
 
 

@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..checks import check_keys
+from ..checks import check_choice, check_keys
 from ..messages import MixlifeError
 from ..paths import PathLike
 from .files import VERSION, read_toml, without_version
+from .grids import Grid
 
 IGNORE = "ignore"
 
@@ -37,6 +38,13 @@ class TableMapping:
         values = self.values | {h: self.values.get(h, {}) | v for h, v in changed.values.items()}
         columns, constants = self.columns | changed.columns, self.constants | changed.constants
         return replace(changed, columns=columns, constants=constants, values=values)
+
+    def chosen(self, grids: list[Grid]) -> list[Grid]:
+        """Return the sheet of a workbook that the mapping names, or else all of the grids."""
+        if not (self.sheet and grids[0].sheet):
+            return grids
+        check_choice("sheet", self.sheet, [str(grid.sheet) for grid in grids])
+        return [grid for grid in grids if grid.sheet == self.sheet]
 
     def to_toml(self) -> str:
         """Return the text of the mapping file."""

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Objects
-from ..checks import check_choice
 from ..messages import MixlifeError, for_terminal
 from ..paths import PathLike
 from ..questions import OpenQuestions, Question, as_mapping, ask
@@ -226,9 +225,7 @@ def _grids(path: object, encoding: str | None) -> list[Grid]:
 
 def _sheets(path: Any, grids: list[Grid], mapping: TableMapping, notes: list[str]) -> list[Sheet]:
     """Return the tables of one file that hold mixes or results, and note the rest."""
-    if mapping.sheet and grids[0].sheet:
-        check_choice("sheet", mapping.sheet, [str(grid.sheet) for grid in grids])
-        grids = [grid for grid in grids if grid.sheet == mapping.sheet]
+    grids = mapping.chosen(grids)
     profiles = [grid for grid in grids if _holds_profiles(grid.cells, mapping)]
     pointers = [_about_profiles(grid.title, shlex.quote(readable(str(path)))) for grid in profiles]
     grids = [grid for grid in grids if all(grid is not other for other in profiles)]

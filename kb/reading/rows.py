@@ -11,7 +11,7 @@ from ..arrays import NO_TEXT, Integers, Mask, Objects, each_distinct, first_of, 
 from ..messages import argument
 from ..mix.composition import CONSTITUENTS, OTHER, w_b_differs
 from ..questions import as_mapping
-from ..text import folded
+from ..text import DOI, folded
 from ..vocabulary import (
     CONDITION_COLUMNS,
     CONDITIONS,
@@ -87,7 +87,7 @@ def _dois(sheet: Sheet, source: Objects) -> Objects:
     if not sheet.named("doi"):
         return sheet.no_text()
     texts = pd.Series(read_text_column(sheet, *sheet.named("doi")), dtype=object)
-    dois = texts.str.extract(r"(10\.\d{4,9}/\S+)")[0].groupby(source, dropna=False)
+    dois = texts.str.extract(f"({DOI})")[0].groupby(source, dropna=False)
     counts = dois.transform("nunique").to_numpy()
     if (counts > 1).any():
         first = source[counts > 1][0] or "The table"

@@ -11,6 +11,7 @@ from ..checks import suggestion
 from ..messages import MixlifeError
 from ..mix.conditions import EXPOSURES, exposed
 from ..mix.inputs import numeric_inputs
+from ..text import snake_case
 from ..vocabulary import ADDITIONS, CONDITIONS, MIX_QUANTITIES, PROPERTIES, ZONES
 
 #: Columns worked out from a record, with their meanings.
@@ -93,7 +94,7 @@ def expand_inputs(names: Sequence[str], property: str) -> list[str]:
     """Check the names of inputs, and put numeric columns in the place of text ones."""
     columns: list[str] = []
     for given in names:
-        name = given.strip().lower().replace("-", "_").replace(" ", "_")
+        name = snake_case(given)
         if COMPANIONS.get(name) == property:
             raise MixlifeError(f"'{given}' is the target, and cannot also be an input.")
         if name not in INPUT_NAMES:

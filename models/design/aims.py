@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Floats, Mask
+from ...kb.reading.units import YEAR_DAYS
 from ...kb.vocabulary import AIR_CO2_PCT
 from ..assessment import CARBONATION_YEARS, Assessment
 from ..life import Project
@@ -154,7 +155,7 @@ def _carbonation(found: Assessment, project: Project) -> list[MixGroup]:
     if "carbonation" not in project.mechanisms:
         return []
     depths = np.where(found.carbonation.outside, np.nan, found.carbonation.value)
-    return _tested(with_site(project), depths, 365.0 * CARBONATION_YEARS, AIR_CO2_PCT)
+    return _tested(with_site(project), depths, YEAR_DAYS * CARBONATION_YEARS, AIR_CO2_PCT)
 
 
 def _tested(site: Project, depths_mm: Floats, days: float, co2_pct: float) -> list[MixGroup]:

@@ -8,6 +8,7 @@ from ...kb.cements import parse_cement
 from ...kb.checks import check_choice
 from ...kb.messages import MixlifeError
 from ...kb.paths import constants
+from ...kb.text import snake_case
 from ...kb.vocabulary import ADDITIONS, BINDERS
 from ..life import Project
 from ..verdicts.limits import counted_cement, least_beside_fume
@@ -41,7 +42,7 @@ def candidates(
 
 
 def _allowed(project: Project, without: tuple[str, ...]) -> set[str]:
-    refused = [name.strip().lower().replace("-", "_").replace(" ", "_") for name in without]
+    refused = [snake_case(name) for name in without]
     for name in refused:
         check_choice("addition", name, ADDITIONS)
     return {n for n in ADDITIONS if n not in refused and project.get(f"co2_{n}") is not None}

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Integers, Objects, each_distinct, is_filled
-from ...kb.checks import check_choice, suggestion
+from ...kb.checks import suggestion
 from ...kb.datasets import dataset_of, profile_table
 from ...kb.messages import MixlifeError
 from ...kb.questions import OpenQuestions
@@ -96,10 +96,7 @@ def find_layouts(
         name, found = source.name, {source.name: [_layout(source, mapping)]}
     else:
         name = source[0].name
-        if mapping.sheet and source[0].sheet:
-            check_choice("sheet", mapping.sheet, [str(grid.sheet) for grid in source])
-            source = [grid for grid in source if grid.sheet == mapping.sheet]
-        found = {grid.title: _layouts_in(grid, mapping) for grid in source}
+        found = {grid.title: _layouts_in(grid, mapping) for grid in mapping.chosen(source)}
     layouts = [layout for some in found.values() for layout in some if layout]
     if not layouts:
         raise MixlifeError(

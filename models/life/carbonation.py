@@ -32,6 +32,7 @@ from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError, argument
 from ...kb.paths import constants
 from ...kb.questions import choose
+from ...kb.reading.units import YEAR_DAYS
 from ...kb.vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT
 from ..reasons import Reason
 from ..wording import sentence, word
@@ -123,7 +124,7 @@ def carbonation_life(
     else:
         if rate is not None:
             rate = checked_number("The rate", rate, 0.01, 50, "mm/√year")
-            depth_mm, days, co2_pct = rate, 365, AIR_CO2_PCT
+            depth_mm, days, co2_pct = rate, YEAR_DAYS, AIR_CO2_PCT
         depth = quantity("The depth", depth_mm, 0, 200, "mm")
         length = checked_number("The test's length", days, 1, 40_000, "days")
         co2 = checked_number("The test's CO₂", co2_pct, 0.02, 100, "%")
@@ -207,7 +208,7 @@ def from_the_site(project: Project, days: ArrayLike, co2_pct: ArrayLike) -> Mask
 def _specimen_share(project: Project, days: ArrayLike, co2_pct: ArrayLike) -> Floats:
     """Return the front that a depth in air gives as a specimen's, over that as the site's."""
     climate = _sheltered_rate(project, 1) / _sheltered_rate(_at_reference(project), 1)
-    rain = fib34.ageing_factor(np.divide(days, 365), _weather_exponent(project))
+    rain = fib34.ageing_factor(np.divide(days, YEAR_DAYS), _weather_exponent(project))
     return climate * rain * np.sqrt(np.divide(AIR_CO2_PCT, co2_pct))
 
 
@@ -224,7 +225,7 @@ def _weather_exponent(project: Project) -> float:
 
 def natural_rate(depth_mm: ArrayLike, days: ArrayLike, co2_pct: ArrayLike) -> Floats:
     """Scale a test's depth to air by the square-root rule. Returns mm/√year."""
-    return np.multiply(depth_mm, np.sqrt(365 * AIR_CO2_PCT / np.multiply(days, co2_pct)))
+    return np.multiply(depth_mm, np.sqrt(YEAR_DAYS * AIR_CO2_PCT / np.multiply(days, co2_pct)))
 
 
 def inverse_resistance_of(
@@ -261,8 +262,8 @@ def carbonation_groups(
     # A depth from the site holds its climate already, and its rain up to that age.
     for age in np.unique(days[on_site & ~np.isnan(resistances)]):
         own = np.where(on_site & (days == age), resistances, np.nan)
-        coefficients = np.maximum(depth_mm, LEAST_DEPTH_MM) ** 2 / (age / 365)
-        groups += _groups(_at_reference(project), own, coefficients, age / 365)
+        coefficients = np.maximum(depth_mm, LEAST_DEPTH_MM) ** 2 / (age / YEAR_DAYS)
+        groups += _groups(_at_reference(project), own, coefficients, age / YEAR_DAYS)
     return groups
 
 

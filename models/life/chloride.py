@@ -26,8 +26,9 @@ from ...kb.mix.mixes import Mixes
 from ...kb.paths import PathLike
 from ...kb.reading import TableLike, checked
 from ...kb.scales import CLASS_AGE_DAYS
+from ...kb.text import snake_case
 from ...kb.vocabulary import PROPERTIES
-from ..ageing import BINDERS
+from ..ageing import FIB_BINDERS
 from ..assessment import estimate_dnssm
 from ..predict import default_model
 from ..reasons import Reason
@@ -169,7 +170,7 @@ def chloride_life(
     life365 = life365_life(project, mixes.distinct) if mixes.distinct["w_b"].notna().all() else None
     listed = ["reliability", "chloride", "protection", *(["life365"] if life365 else [])]
     basis = exponents.basis[0]
-    named = (*BINDERS, "other")
+    named = (*FIB_BINDERS, "other")
     unused = [f"ageing_{name}" for name in named if name != basis and basis in named]
     unused += [] if basis == "own results" else ["laboratory_ageing_sd"]
     unused += evidence.protection.unused()
@@ -228,8 +229,8 @@ def _one_concrete(mix: TableLike) -> Mixes:
 
 
 def _named_binder(binder: str, project: Project) -> str:
-    name = binder.strip().lower().replace("-", "_").replace(" ", "_")
-    if name not in (*BINDERS, "other"):
+    name = snake_case(binder)
+    if name not in (*FIB_BINDERS, "other"):
         raise MixlifeError(
             f"No ageing exponent is published for '{binder}'. Choose portland, fly-ash, slag or "
             f"other, or describe the binder with {argument('mix')}."

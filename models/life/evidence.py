@@ -34,6 +34,7 @@ from ...kb.cements import cements_of
 from ...kb.mix.composition import binder_shares
 from ...kb.mix.conditions import age_at_test, plain_values
 from ...kb.paths import constants
+from ...kb.reading.units import YEAR_DAYS
 from ...kb.scales import CLASS_AGE_DAYS, Z_90
 from ...kb.vocabulary import METHODS, NOT_REPORTED
 from .. import ageing
@@ -215,7 +216,7 @@ def _ponding_series(results: pd.DataFrame, project: Project) -> pd.DataFrame:
     own = results[results["property"] == "bulk_diffusion"]
     days = np.nan_to_num(floats(own, "exposure_days"), nan=PONDING_DAYS)
     # An exposure of years may have been on the site, and is then slowed by its cold already.
-    usual = np.where(days > 365, min(project.site("temperature_c"), 20), 20)
+    usual = np.where(days > YEAR_DAYS, min(project.site("temperature_c"), 20), 20)
     stated = floats(own, "temperature_c")
     ke = fib34.temperature_factor(np.where(np.isnan(stated), usual, stated.clip(-50, 100)))
     return _by_age(own, age_at_test(floats(own, "age_days")) + days, floats(own, "value") / ke)
@@ -258,15 +259,15 @@ def _by_binder(mixes: pd.DataFrame, project: Project, binder: str | None) -> Exp
     w_c = floats(mixes, "w_b") / (1 - (1 - scope["k_fly_ash"]) * fly_ash)
     least, most = np.where(fly_ash[:, None] > 0, scope["w_c_with_fly_ash"], scope["w_c"]).T
     steps = ageing.distance(shares)
-    for name in ageing.BINDERS[1:]:  # a cement that states only a bound may hold none
+    for name in ageing.FIB_BINDERS[1:]:  # a cement that states only a bound may hold none
         lowest = shares[f"{name}_pct"] - 3**0.5 * shares[f"{name}_sd"]
         shares[f"{name}_pct"] *= lowest > 1e-6
     weights = ageing.weights(shares)
     # A share that is not known could be anything.
     steps = np.maximum(steps, np.isnan(floats(mixes, "cement_pct")) | unknown_cements(mixes))
-    nearest = np.array(ageing.BINDERS, object)[weights.argmax(axis=0)]
+    nearest = np.array(ageing.FIB_BINDERS, object)[weights.argmax(axis=0)]
     basis = np.where(steps > 0.02, "interpolated", nearest)
-    moments = np.array([_moments(project, name) for name in ageing.BINDERS]).T @ weights
+    moments = np.array([_moments(project, name) for name in ageing.FIB_BINDERS]).T @ weights
     steps = np.hypot(steps, np.fmax(w_c - most, 0) / rule["step_w_c"])
     if binder or project.get("ageing_other") is not None:
         named = (basis == "interpolated") | bool(binder)

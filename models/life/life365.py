@@ -14,6 +14,7 @@ from scipy.special import erfc
 from ...kb.arrays import Floats
 from ...kb.mix.composition import binder_shares
 from ...kb.paths import constants
+from ...kb.reading.units import YEAR_DAYS
 from ..estimators.life365 import life365_covers
 from ..estimators.life365 import life365_diffusion as life365_diffusion
 from ..wording import HORIZON_YEARS
@@ -47,7 +48,7 @@ def life365_life(project: Project, mix: pd.DataFrame) -> Life365:
     d28, m = map(float, life365_diffusion(w_b, *shares[list(names)]))
     activation_k = project.value("life365_activation_j_mol") / 8.314
     diffusion = d28 * MM2_PER_YEAR * temperature_factor(project.site("temperature_c"), activation_k)
-    start, stop = 28 / 365, model["ageing"]["stops_years"]
+    start, stop = 28 / YEAR_DAYS, model["ageing"]["stops_years"]
 
     def integral(exposed: Floats) -> Floats:
         """Return ∫D dt, mm²."""

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Floats, Integers, Mask, Objects, floats, texts
-from ...kb.messages import MixlifeError, argument
+from ...kb.messages import MixlifeError, argument, in_a_series
 from ...kb.mix.composition import w_b_differs
 from ..assessment import Assessment, Estimate
 from ..life.chloride import chloride_groups
@@ -137,8 +137,8 @@ def judge(
     if not asked:
         checks += [[finding] * count for finding in _without_life(project)]
     if len(checks) == 1:
-        exposure, grade, strength = map(argument, ("exposure", "resistance_class", "strength"))
-        raise MixlifeError(f"The project asks for nothing: give {exposure}, {grade} or {strength}.")
+        wanted = in_a_series(map(argument, ("exposure", "resistance_class", "strength")), "or")
+        raise MixlifeError(f"The project asks for nothing: give {wanted}.")
 
     # Nothing that holds for a mortar can pass or fail a concrete.
     decisions = [

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from mixlife.kb.messages import MixlifeError
-from mixlife.kb.outputs import check_output, write_atomically, write_output
+from mixlife.kb.outputs import check_output, protect, protecting, write_output
 
 
 def mode(path):
@@ -52,8 +52,9 @@ def test_no_sqlite_file_is_ever_replaced(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["new.sqlite", "new.sqlite-journal"])
 def test_the_place_of_a_database_is_kept_before_it_exists(tmp_path, name):
-    with pytest.raises(MixlifeError, match="is a database"):
-        write_output(tmp_path / name, "text", replace=True, db=tmp_path / "new.sqlite")
+    with protecting(), pytest.raises(MixlifeError, match="is a database"):
+        protect(tmp_path / "new.sqlite", database=True)
+        write_output(tmp_path / name, "text", replace=True)
 
 
 @pytest.mark.parametrize("name", ["in.csv", "soft", "hard"])
@@ -74,8 +75,6 @@ def test_a_link_and_a_mode_are_kept(tmp_path):
     (link := tmp_path / "link.csv").symlink_to(path)
     write_output(link, "two")
     assert (link.is_symlink(), path.read_text(), mode(path)) == (True, "two", 0o640)
-    write_atomically(path, b"three", mode=0o600)
-    assert (path.read_text(), mode(path)) == ("three", 0o600)
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
