@@ -94,7 +94,7 @@ fitting_options = together(
         multiple=True,
         callback=_parse_params,
         metavar="NAME=VALUE",
-        help="Fix a hyperparameter; for an ensemble's member, forest.max_depth=8. Repeatable.",
+        help="Fix a hyperparameter; for one model of several, forest.max_depth=8. Repeatable.",
     ),
     _choice("--tune", TUNERS, None, "Search the hyperparameters with"),
     click.option(

@@ -103,13 +103,20 @@ class Settings:
 def settings_for(models: Iterable[str | Settings], **options: Any) -> list[Settings]:
     """Spell out names and groups as `Settings` with the given fields. Each comes once."""
     wanted: list[Settings] = []
+    models = list(models)
+    params = options.pop("params", None) or {}
+    named = {model for model in models if isinstance(model, str)}
     for model in models:
         if isinstance(model, Settings):
             wanted.append(model)
             continue
-        if model.lower() in GROUPS and options.get("params"):
+        if model.lower() in GROUPS and params:
             raise MixlifeError(f"Hyperparameters belong to one model, and '{model}' is several.")
-        wanted += [Settings(name, **options) for name in GROUPS.get(model.lower(), [model])]
+        for name in GROUPS.get(model.lower(), [model]):
+            # "forest.max_depth" is for the forest alone, when several models are named.
+            others = named - {name, *find_model(name).members}
+            own = {key: value for key, value in params.items() if key.split(".")[0] not in others}
+            wanted.append(Settings(name, own, **options))
     by_name: dict[str, Settings] = {}
     for settings in wanted:
         if by_name.setdefault(settings.name, settings) != settings:
