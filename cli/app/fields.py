@@ -1,250 +1,112 @@
-"""The inputs that several tabs share: mixes, uploads, and what the reader cannot know."""
+"""The controls of a form, as HTML. Tags escape their text, so a user's words stay text."""
 
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Mapping
 
-import click
-import pandas as pd
-import streamlit as st
-from click.shell_completion import split_arg_string
+from htmltools import Tag, TagAttrs, TagChild, tags
+from shiny import ui
 
-from ...kb.messages import MixlifeError, notify
-from ...kb.outputs import write_atomically
-from ...kb.reading import Reading, read_mixes, read_table
-from ...kb.vocabulary import PROPERTIES
-from ...models.screening import EXAMPLE
-from ..inputs import mapping_options
-from ..reports.labels import heading
-from .display import note
+from .labels import label_of
 
-_SHARE = "% of the binder."
-#: The columns of the typed table, each with its heading and its tooltip.
-_GRID = {
-    "mix": ("Mix", None),
-    "source": ("Source", "A supplier or laboratory. A result calibrates its source's other mixes."),
-    "cement_type": ("Cement", "Such as CEM III/B 42.5N, P·O 42.5 or Type IL."),
-    "w_b": ("w/b", "Water over the whole binder."),
-    "binder_kg_m3": ("Binder", "kg/m³, additions included."),
-    "fly_ash_pct": ("Fly ash", _SHARE),
-    "slag_pct": ("Slag", _SHARE),
-    "silica_fume_pct": ("Silica fume", _SHARE),
-    "metakaolin_pct": ("Metakaolin", _SHARE),
-    "limestone_pct": ("Limestone", _SHARE),
-    "age_days": ("Age", "At the test, in days."),
-    "dnssm": ("Dnssm", "A measured migration coefficient, in 10⁻¹² m²/s."),
-    "strength": ("Strength", "A measured mean, in MPa."),
-}
-_LINES = "mix=A, w_b=0.40, slag_pct=50\nmix=B, w_b=0.45, fly_ash_pct=25, binder_kg_m3=380"
+#: Values, or each value with the words that are shown for it.
+Choices = Iterable[str] | Mapping[str, str]
+#: A form is sent whole, so Shiny must not send its controls one by one.
+_UNBOUND: TagAttrs = {"data-shiny-no-bind-input": True}
 
 
-class Upload(NamedTuple):
-    """A file, held in memory."""
-
-    name: str
-    content: bytes
-
-
-@contextmanager
-def as_files(uploads: Sequence[Upload]) -> Iterator[list[Path]]:
-    """Lend uploads to the reader as files, in a private folder that ends with the block."""
-    with tempfile.TemporaryDirectory(prefix="mixlife-") as folder:
-        paths = []
-        for number, (name, content) in enumerate(uploads):
-            name = name.replace("\\", "/").rpartition("/")[2].replace("\0", "")
-            paths.append(Path(folder, str(number), name if name.strip(".") else "upload"))
-            paths[-1].parent.mkdir()
-            write_atomically(paths[-1], content)
-        try:
-            yield paths
-        except MixlifeError as error:
-            text = str(error)
-            for path in paths:
-                text = text.replace(str(path), path.name)
-            raise MixlifeError(text) from None
+def labelled(name: str, control: TagChild, unit: str = "", label: str | None = None) -> Tag:
+    """Put a control under its label."""
+    words = tags.span(label or label_of(name), tags.small(f" {unit}") if unit else None)
+    return tags.label(words, control, class_="field")
 
 
-def uploads(text: str, key: str, many: bool = True, help: str | None = None) -> tuple[Upload, ...]:
-    """Ask for files of any name: the reader goes by their content."""
-    given: Any = st.file_uploader(text, accept_multiple_files=many, key=key, help=help)
-    files = given if many else [given]
-    return tuple(Upload(file.name, file.getvalue()) for file in files if file)
+def text(name: str, unit: str = "", example: str = "", label: str | None = None) -> Tag:
+    """Ask for a line of text. Numbers are text too: a number field would drop a decimal comma."""
+    return labelled(name, text_box(name, placeholder=example), unit, label)
 
 
-@click.command()
-@mapping_options
-def _parse_mapping(mapping: Any) -> Any:
-    """Read the fields as the command line reads its options, with the same messages."""
-    return mapping
+def text_box(name: str, **attributes: str) -> Tag:
+    """Return a line of text with no label."""
+    return tags.input(_UNBOUND, {"type": "text", "name": name, **attributes})
 
 
-@dataclass(frozen=True)
-class Tables:
-    """Uploaded tables, with what the user has said about them."""
-
-    files: tuple[Upload, ...]
-    options: tuple[str, ...] = ()
-    mapping: tuple[Upload, ...] = ()
-    encoding: str | None = None
-
-    @contextmanager
-    def opened(self) -> Iterator[tuple[list[Path], dict[str, Any]]]:
-        """Yield the paths, and the reader's `mapping` and `encoding`."""
-        with as_files(self.files) as paths, as_files(self.mapping) as mappings:
-            try:
-                words = [*self.options, *(f"--mapping={path}" for path in mappings)]
-                mapping = _parse_mapping.main(words, standalone_mode=False)
-            except click.ClickException as error:
-                raise MixlifeError(error.format_message()) from None
-            yield paths, {"mapping": mapping, "encoding": self.encoding}
+def lines(name: str, example: str, unit: str = "one a line") -> Tag:
+    """Ask for several lines of text."""
+    control = tags.textarea(_UNBOUND, name=name, placeholder=example, rows="3")
+    return labelled(name, control, unit)
 
 
-def tables_field(files: tuple[Upload, ...], key: str) -> Tables:
-    """Ask what the files' headers do not say. The labels are those that the reader's errors use."""
-    if not files:
-        return Tables(files)
-    with st.expander("Say what the table does not: headers, missing values, encoding"):
-        left, middle, right = st.columns(3)
-        columns = left.text_area(
-            "What a header means, one a line (`--column`)",
-            placeholder="FA=fly_ash, kg/m3",
-            key=f"{key}-columns",
-        )
-        constants = middle.text_area(
-            "A value for every row, one a line (`--set`)",
-            placeholder="age_days=28",
-            key=f"{key}-constants",
-        )
-        cells = middle.text_area(
-            "Cells to read as other text, one a line (`--cell`)",
-            placeholder='"Mix type" concerte concrete',
-            key=f"{key}-cells",
-        )
-        with right:
-            encoding = st.text_input("Encoding (`--encoding`)", key=f"{key}-encoding")
-            mapping = uploads("Mapping file (`--mapping`)", f"{key}-mapping", many=False)
-    options = [
-        f"{flag}={_unquoted(line, flag)}"
-        for flag, text in (("--column", columns), ("--set", constants))
-        for line in lines(text)
-    ]
-    said = [*options, *lines(cells)]
-    for line in lines(cells):
-        options += ["--cell", *split_arg_string(line.removeprefix("--cell"))]
-    if said := [*said, *(file.name for file in mapping), *lines(encoding)]:
-        note(f"Read with: {'; '.join(said)}")  # in sight, since it also holds for the next file
-    return Tables(files, tuple(options), mapping, encoding.strip() or None)
+def options(choices: Choices, chosen: str | None = None) -> list[Tag]:
+    """Return the entries of a drop-down."""
+    pairs = _pairs(choices)
+    return [tags.option(words, value=value, selected=value == chosen) for value, words in pairs]
 
 
-def _unquoted(line: str, flag: str) -> str:
-    """Take a line as it is, or as copied from a message with its flag and its quotes."""
-    line = line.removeprefix(flag).strip()
-    return line[1:-1] if line[:1] == line[-1:] == '"' else line
+def drop_down(name: str, *entries: TagChild, **attributes: str) -> Tag:
+    """Return a drop-down with no label."""
+    return tags.select(_UNBOUND, {"name": name, **attributes}, *entries)
 
 
-def lines(text: str) -> tuple[str, ...]:
-    """Return the lines that hold something."""
-    return tuple(line.strip() for line in text.splitlines() if line.strip())
+def select(name: str, choices: Choices, empty: str = "", chosen: str | None = None) -> Tag:
+    """Ask for one of a list. `empty` is the entry for none of them, if there is one."""
+    first = options({"": empty}) if empty else None
+    return labelled(name, drop_down(name, first, options(choices, chosen)))
 
 
-@dataclass(frozen=True)
-class Mixes:
-    """Mixes as they were given: files, the rows of the typed table, or ``--mix`` texts."""
-
-    title: str = "typed mixes"
-    tables: Tables = Tables(())
-    rows: tuple[tuple[str | None, ...], ...] = ()
-    texts: tuple[str, ...] = ()
-
-    def __bool__(self) -> bool:
-        return bool(self.tables.files or self.texts or any(map(any, self.rows)))
-
-    def read(self) -> Reading:
-        """Read them. Raises if there is no good row; otherwise the caller shows the problems."""
-        if self.texts:
-            reading = read_mixes(self.texts)
-        elif self.rows:
-            frame = pd.DataFrame(self.rows, range(1, len(self.rows) + 1), list(_GRID))
-            frame = frame.dropna(how="all").dropna(how="all", axis=1)
-            frame.attrs["name"] = "Table"
-            reading = read_table(frame)
-        else:
-            with self.tables.opened() as (paths, options):
-                reading = read_table(paths, **options)
-        for text in reading.notes:
-            notify(text)
-        if reading.rows.empty and reading.problems:
-            raise MixlifeError("\n".join(reading.problem_lines()))
-        return reading
+def box(name: str, words: str = "") -> Tag:
+    """Ask yes or no."""
+    return _choice("checkbox", name, "yes", f"{label_of(name)}{words}", False)
 
 
-def mixes_field(key: str, first: str = "Table") -> Mixes:
-    """Ask for mixes in a table, in files or as text."""
-    way = st.segmented_control(
-        "Give the mixes as", ["Table", "File", "Text"], default=first, required=True, key=key
+def boxes(name: str, choices: Choices, ticked: Collection[str] = (), titled: bool = True) -> Tag:
+    """Ask for any of a list."""
+    each = [_choice("checkbox", name, *pair, pair[0] in ticked) for pair in _pairs(choices)]
+    return tags.fieldset(tags.legend(label_of(name)) if titled else None, each, class_="choices")
+
+
+def radios(name: str, title: str, choices: Choices) -> Tag:
+    """Ask for one of a few, the first unless another is chosen."""
+    each = [_choice("radio", name, *pair, not n) for n, pair in enumerate(_pairs(choices))]
+    return tags.fieldset(tags.legend(title), each, class_="choices ways")
+
+
+def upload(name: str, hint: str = "", many: bool = False) -> Tag:
+    """Ask for files of any name, since the reader goes by their content. It lists those held."""
+    words = tags.span(label_of(name), tags.small(f" {hint}") if hint else None)
+    chooser = ui.input_file(
+        name, words, multiple=many, button_label="Choose…", placeholder="or drop here", width="100%"
     )
-    if way == "Table":
-        return Mixes(rows=_grid(f"{key}-grid"))
-    if way == "File":
-        files = uploads(
-            "CSV, TSV, xlsx, xls or ods, as they are. Mixes and results may be in two files.",
-            f"{key}-files",
-        )
-        return Mixes(", ".join(file.name for file in files), tables_field(files, key))
-    text = st.text_area(
-        "One mix a line, or cells pasted from a spreadsheet with their headers",
-        placeholder=_LINES,
-        key=f"{key}-text",
-        persist_state="session",
-    )
-    typed = lines(text)
-    if not typed or ("=" in typed[0] and "\t" not in typed[0]):
-        return Mixes(texts=typed)
-    pasted = Upload("Pasted table", text.encode("utf-8-sig", "replace"))
-    return Mixes("pasted mixes", tables_field((pasted,), key))
+    return tags.div(chooser, slot(f"held {name}"), class_="upload field")
 
 
-def _grid(key: str) -> tuple[tuple[str | None, ...], ...]:
-    """Ask for a table. Its cells are text, so that the reader decides what "7,5" or "<2" means."""
-    # Streamlit forgets the edits of a table that is out of sight, so it then starts from the last.
-    if key not in st.session_state:
-        last = st.session_state.get(f"{key}-last")
-        start = pd.read_csv(EXAMPLE, dtype=str) if last is None else last.reset_index(drop=True)
-        st.session_state[f"{key}-start"] = start.reindex(columns=list(_GRID)).astype("string")
-    edited = st.session_state[f"{key}-last"] = st.data_editor(
-        st.session_state[f"{key}-start"],
-        column_config={
-            name: st.column_config.TextColumn(title, help=hint)
-            for name, (title, hint) in _GRID.items()
-        },
-        num_rows="dynamic",
-        hide_index=True,
-        placeholder="",
-        key=key,
-    )
-    st.caption(
-        "Type or paste over the made-up examples: binder in kg/m³, additions in % of it. If you "
-        "have test results: age in days, Dnssm in 10⁻¹² m²/s, strength in MPa."
-    )
-    rows = edited.fillna("").itertuples(index=False)
-    return tuple(tuple(cell.strip() or None for cell in row) for row in rows)
+def button(words: str, action: str, value: str = "", kind: str | None = None) -> Tag:
+    """Return a button that sends the form with an action, and a value that says what it is for."""
+    return tags.button(words, type="button", class_=kind, data_action=action, data_value=value)
 
 
-def property_field(key: str, place: Any) -> str:
-    """Ask for a property."""
-    return place.selectbox("Property", list(PROPERTIES), format_func=heading, key=key)
+def fold(title: str, *children: TagChild) -> Tag:
+    """Keep what is seldom needed out of the way."""
+    return tags.details(tags.summary(title), *children)
 
 
-def records_field(key: str, for_source: Any, for_conditions: Any) -> dict[str, Any]:
-    """Ask for ``--source`` and ``--where``, each in its place on the page."""
-    source = for_source.text_input("Source or collection", placeholder="Any", key=f"{key}-source")
-    conditions = for_conditions.text_input(
-        "Conditions, with semicolons between",
-        placeholder="w_b<0.45; slag_pct>=50",
-        help="Compare any column by `<`, `<=`, `=`, `!=`, `>=`, `>` or `~` (contains).",
-        key=f"{key}-where",
-    )
-    return {"source": source.strip() or None, "where": lines(conditions.replace(";", "\n"))}
+def row(*children: TagChild) -> Tag:
+    """Set controls side by side."""
+    return tags.div(*children, class_="side-by-side")
+
+
+def note(words: str) -> Tag:
+    """Return a line of small print."""
+    return tags.p(words, class_="note")
+
+
+def slot(name: str, *children: TagChild) -> Tag:
+    """Return a place that each `Page` fills."""
+    return tags.div(*children, data_slot=name)
+
+
+def _pairs(choices: Choices) -> list[tuple[str, str]]:
+    return list(choices.items()) if isinstance(choices, Mapping) else [(c, c) for c in choices]
+
+
+def _choice(kind: str, name: str, value: str, words: str, ticked: bool) -> Tag:
+    control = tags.input(_UNBOUND, type=kind, name=name, value=value, checked=ticked)
+    return tags.label(control, words, class_="choice")

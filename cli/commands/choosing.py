@@ -213,7 +213,7 @@ def design(
 @click.option("--no-browser", is_flag=True, help="Print the address, and open no browser.")
 @db_option
 def app(port: int, no_browser: bool, db: str | None) -> None:
-    """Screen, browse, add, train and explain in your browser.
+    """Do the everyday jobs in your browser.
 
     Only this computer can reach the app, and nothing leaves it. Ctrl+C stops it. It needs the
     'app' extra.
@@ -222,7 +222,7 @@ def app(port: int, no_browser: bool, db: str | None) -> None:
     Example:
       mixlife app --port 8600
     """
-    require_extra("app", "streamlit")
+    require_extra("app", "shiny", "psutil")
     from ..app.server import serve
 
     serve(port, db, browser=not no_browser)

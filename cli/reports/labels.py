@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...kb.vocabulary import QUANTITIES
+from ...models.wording import sentence
 from ..output import cell
 
 
@@ -20,7 +21,7 @@ def label(name: str, separator: str = " ") -> str:
 def heading(name: str) -> str:
     """Return a column's `label` with a capital."""
     words = label(name)
-    return words[0].upper() + words[1:]
+    return sentence(words)
 
 
 def model_label(name: str, saved: bool) -> str:

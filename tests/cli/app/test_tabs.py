@@ -1,147 +1,169 @@
-"""Each tab, driven through Streamlit's test client and compared with its command."""
+"""Each tab without a browser, compared with its command."""
 
 import io
 import json
 import re
+import zipfile
 from html import unescape
 
 import pandas as pd
 import pytest
 
 from mixlife import kb
-
-pytest.importorskip("streamlit")
-from streamlit.testing.v1 import AppTest
-
-from mixlife.cli.app.fields import Mixes, Upload, as_files
 from mixlife.kb import MixlifeError
+from mixlife.kb.vocabulary import PROPERTIES
 
-MARINE = {"cover_mm": 75, "life_years": 100, "temperature_c": 10, "surface_chloride_pct": 3}
+pytest.importorskip("shiny")
+from mixlife.cli.app.layout import TABS
+from mixlife.cli.app.uploads import Upload, as_files, with_newer
+
+MARINE = {"cover_mm": "75", "life_years": "100", "temperature_c": "10", "surface_chloride_pct": "3"}
 MARINE_OPTIONS = "--exposure XS3 --cover 75 --life 100 --temperature 10 --surface-chloride 3"
+OPTION = re.compile(r"(?<![\w-])--[a-z]|mixlife [a-z]+ |'mixlife")
 
 
-def opened(name):
-    script = f"""
-from mixlife.cli.app import {name}, work
-with work.reported():
-    {name}.show()
-"""
-    return ran(AppTest.from_string(script, default_timeout=300))
+class Open:
+    """A tab, and its last reply. No reply may name a command or an option."""
+
+    def __init__(self, name, /, *files, **values):
+        self.tab, self.values = TABS[name](), {}
+        self.set(**values)
+        if files:
+            self.drop(*files)
+
+    def _take(self, reply):
+        if reply.job:
+            job = reply.job
+            reply = self.tab.act(lambda: job.finish(job.call()))
+        self.reply, self.html = reply, "".join([reply.status or "", *reply.slots.values()])
+        assert not OPTION.search(re.sub("<[^>]*>", " ", self.html))
+        return self
+
+    def set(self, **values):
+        self.values |= values
+        return self._take(self.tab.respond(dict(self.values)))
+
+    def drop(self, *files, field="files"):
+        files = [(f.name, f.read_bytes()) if hasattr(f, "read_bytes") else f for f in files]
+        uploads = [Upload(*file) for file in files]
+        return self._take(self.tab.act(lambda: self.tab.receive(field, uploads)))
+
+    def click(self, action, value=None):
+        if value is None:
+            value = unescape(re.search(f'action="{action}" data-value="([^"]*)', self.html)[1])
+        return self._take(self.tab.respond(dict(self.values), action, value))
+
+    def download(self, name):
+        return self.click("download", name).reply.file[1]
+
+    def csv(self, name):
+        return pd.read_csv(io.BytesIO(self.download(name)))
+
+    def texts(self, tag):
+        return [unescape(text) for text in re.findall(rf"<{tag}\b[^>]*>([^<]*)</{tag}>", self.html)]
+
+    def said(self, kind):
+        boxes = re.findall(rf'<div class="message {kind}".*?</div>', self.html, re.DOTALL)
+        return "\n".join(unescape(text) for text in re.findall("<p>([^<]*)", "".join(boxes)))
+
+    def answer(self, answer):
+        return self.set(**{re.search('name="(answer:[^"]*)', self.html)[1]: answer})
 
 
-def ran(app):
-    app = app.run()
-    assert not app.exception
-    return app
-
-
-def upload(app, key, *files):
-    files = [(f.name, f.read_bytes()) if hasattr(f, "read_bytes") else f for f in files]
-    return ran(app.file_uploader(key).set_value([(*file, "text/csv") for file in files]))
-
-
-def choose(app, key, value):
-    return ran(app.button_group(key).set_value(value))
-
-
-def pieces(app, tag, kind=""):
-    """The text of each element of a kind, as a browser would show it."""
-    page = "".join(element.proto.body for element in app.get("html") if kind in element.proto.body)
-    return [unescape(text) for text in re.findall(rf"<{tag}\b[^>]*>([^<]*)</{tag}>", page)]
-
-
-def messages(app, kind):
-    return "\n".join(pieces(app, "p", f"message {kind}"))
+@pytest.fixture
+def printed(run):
+    return lambda *args: pd.read_csv(io.StringIO(run(*args, "--format", "csv").stdout))
 
 
 def figures_in(texts):
     return re.findall(r"\d[\d,]*(?:\.\d+)?", " ".join(texts))
 
 
-def test_screening_gives_the_commands_numbers(run, samples):
+def test_screening_gives_the_commands_numbers(printed, samples):
     file = samples / "01_supplier_submittals.xlsx"
-    app = choose(opened("screening"), "screen", "File")
-    app.multiselect("exposure").select("XS3")
-    app.button_group("screen-micp").set_value("surface")
-    for name, value in MARINE.items():
-        app.number_input(name).set_value(value)
-    upload(app, "screen-files", file)
-
-    command = ["screen", file, *MARINE_OPTIONS.split(), "--micp", "surface"]
-    found, *_ = app.session_state["screen-report"].result
-    printed = pd.read_csv(io.StringIO(run(*command, "--format", "csv").stdout))
-    numeric = printed.dropna(how="all", axis=1).select_dtypes("number")
-    pd.testing.assert_frame_equal(found.mixes[list(numeric)], numeric, check_dtype=False)
-    titles = pieces(app, "h2")
-    assert titles[0].startswith("Verdicts · XS3") and "What if · surface MICP treatment" in titles
-    assert set(printed["verdict"]) <= {cell.removesuffix(" *") for cell in pieces(app, "td")}
+    tab = Open("screen", file, way="File", exposure=["XS3"], micp="surface", **MARINE)
+    expected = printed("screen", file, *MARINE_OPTIONS.split(), "--micp", "surface")
+    same = expected.columns.drop("cost_note")  # which ends in advice for a terminal
+    pd.testing.assert_frame_equal(tab.csv("screening.csv")[same], expected[same])
+    assert "What if · surface MICP treatment" in tab.texts("h2")
+    assert set(expected["verdict"]) <= {cell.removesuffix(" *") for cell in tab.texts("td")}
+    assert 0 < len(tab.download("decision.html")) < len(tab.download("screening.html"))
 
 
-def test_a_half_given_site_says_what_is_missing():
-    app = opened("screening")
-    app.multiselect("exposure").select("XS3")
-    ran(app.number_input("cover_mm").set_value(50))
-    assert "--surface-chloride" in messages(app, "error") and not pieces(app, "td")
-
-
-def test_typed_and_pasted_mixes_agree():
-    app = choose(opened("screening"), "screen", "Text")
-    typed = pieces(ran(app.text_area("screen-text").input("mix=A, w_b=0.4, slag_pct=50\n")), "td")
-    pasted = pieces(ran(app.text_area("screen-text").input("Mix\tw/b\tGGBS %\nA\t0,4\t50")), "td")
-    assert typed == pasted and typed[:3] == ["A", "50 % slag", "0.40"]
-
-
-def test_names_come_out_as_typed_and_never_meet_markdown(names, named_mixes):
-    app = choose(opened("screening"), "screen", "File")
-    upload(app, "screen-files", ("*a*.csv", named_mixes + b"<b>**bad**</b>,4,380,0,28,5\n"))
-    assert set(names) <= set(pieces(app, "td"))
-    assert "*a*.csv, row 11" in messages(app, "warning")
-    assert "<b>**bad**</b>" in messages(app, "warning")
-    marked = [
-        e.value for kind in ("markdown", "caption", "error", "warning") for e in app.get(kind)
-    ]
-    assert not [text for text in marked for name in (*names, "bad") if name in text]
-
-
-def test_control_characters_in_a_name_do_not_break_the_chart():
-    app = choose(opened("screening"), "screen", "Text")
-    ran(app.text_area("screen-text").input("mix=a\x01\uffffb,w_b=0.4"))
-    assert any("90 % ranges over" in text for text in pieces(app, "p"))
+def test_a_us_deck_is_answered_in_its_own_units(cases):
+    requirement = {"exposure": ["C2", "F3"], "max_charge": "1500", "units": "us"}
+    tab = Open("screen", cases / "life" / "us-deck.csv", way="File", **requirement)
+    assert "psi" in tab.html and "fails" in tab.texts("td")
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"%PDF-1.7", b"PK\x03\x04 cut short", b"a,b\nx,y\n", bytes(range(256))]
+    ("values", "field"),
+    [
+        ({"cover_mm": "50"}, "“Surface chloride”"),
+        (MARINE | {"cover_mm": "deep"}, "The cover"),
+        (MARINE | {"life_years": "-4"}, "The life"),
+    ],
 )
+def test_a_message_names_the_field(values, field):
+    tab = Open("screen", way="Text", lines="w_b=0.4", exposure=["XS3"], **values)
+    assert field in tab.said("error") and not tab.texts("td")
+
+
+def test_the_grid_typed_lines_and_pasted_cells_agree():
+    cells = ["A", "", "", "0,4", "", "", "50", *[""] * 6]
+    ways = [
+        {"way": "Table", "grid": [cells]},
+        {"way": "Text", "lines": "mix=A, w_b=0.4, slag_pct=50\n"},
+        {"way": "Text", "lines": "Mix\tw/b\tGGBS %\nA\t0,4\t50"},
+    ]
+    grid, typed, pasted = (Open("screen", **way).texts("td")[:7] for way in ways)
+    assert grid == typed == pasted and typed[:3] == ["A", "50 % slag", "0.40"]
+
+
+def test_the_grid_names_its_own_rows_and_marks_examples():
+    rows = [["Example A", "", "", "0,4"], [""] * 4, ["B", "", "", "4"]]
+    tab = Open("screen", grid=[row + [""] * 9 for row in rows])
+    assert "Table, row 3" in tab.said("warning")
+    assert "made-up examples" in tab.download("decision.html").decode()
+
+
+def test_names_come_out_as_typed(names, named_mixes):
+    tab = Open("screen", ("*a*.csv", named_mixes + b"<b>bad</b>,4,380,0,28,5\n"), way="File")
+    assert set(names) <= set(tab.texts("td")) and "<script>" not in tab.html
+    assert "*a*.csv, row 11" in tab.said("warning") and "<b>bad</b>" in tab.said("warning")
+    assert "'=1+1" in tab.csv("screening.csv")["mix"].tolist()
+
+
+def test_control_characters_in_a_name_do_not_break_the_chart():
+    tab = Open("screen", way="Text", lines="mix=a\x01\uffffb,w_b=0.4")
+    assert b"<svg" in tab.download("figure-ranges.svg")
+
+
+@pytest.mark.parametrize("content", [b"", b"%PDF-1.7", b"PK\x03\x04 cut short"])
 def test_a_bad_upload_shows_the_readers_message(content, run, tmp_path):
     (tmp_path / "bad.csv").write_bytes(content)
-    app = upload(
-        choose(opened("screening"), "screen", "File"), "screen-files", tmp_path / "bad.csv"
-    )
-    assert f"Error: {messages(app, 'error')}\n" == run("screen", tmp_path / "bad.csv").stderr
+    tab = Open("screen", tmp_path / "bad.csv", way="File")
+    assert f"Error: {tab.said('error')}\n" == run("screen", tmp_path / "bad.csv").stderr
 
 
-def test_a_misspelt_cell_can_be_settled():
-    app = choose(opened("screening"), "screen", "File")
-    upload(app, "screen-files", ("m.csv", b"mix,Mix type,w/b\nA,concrete,0.4\nB,concerte,0.5\n"))
-    assert '--cell "Mix type" concerte concrete' in messages(app, "error")
-    ran(app.text_area("screen-cells").input('--cell "Mix type" concerte concrete'))
-    assert not messages(app, "error") and "B" in pieces(app, "td")
+def test_no_table_brings_up_an_option(cases):
+    for file in sorted(cases.glob("*/*.*")):
+        tab = Open("add", file)
+        assert tab.said("error") or tab.texts("button"), file.name
 
 
-def test_a_doubtful_header_can_be_settled():
-    app = choose(opened("screening"), "screen", "File")
-    upload(app, "screen-files", ("m.csv", b"mix,w/b,cement,FA\nA,0.4,300,350\n"))
-    assert "--column" in messages(app, "error")
-    assert "HEADER=MEANING" in messages(ran(app.text_area("screen-columns").input("FA")), "error")
-    ran(app.text_area("screen-columns").input('--column "FA=fly_ash, kg/m3"'))
-    assert pieces(app, "td")[1].split() == ["54", "%", "fly", "ash"]
+def test_the_readers_questions_are_answered_from_lists():
+    file = ("m.csv", b"mix,Mix type,w/b\nA,concrete,0.4\nB,concerte,0.5\n")
+    tab = Open("screen", file, way="File")
+    assert "Answer each question" in tab.said("error") and "concrete" in tab.texts("option")
+    assert "B" in tab.answer("concrete").texts("td")
 
-
-def test_the_typed_table_names_its_own_rows():
-    rows = [("A", None, None, "0,4"), (None,) * 4, ("B", None, None, "4")]
-    reading = Mixes(rows=tuple(row + (None,) * 9 for row in rows)).read()
-    assert reading.rows[["mix", "w_b"]].to_numpy().tolist() == [["A", 0.4]]
-    assert reading.problems[0].place.startswith("Table, row 3")
+    file = ("m.csv", b"mix,w/b,cement,FA\nA,0.4,300,350\n")
+    tab = Open("screen", file, way="File").answer("fly_ash, kg/m3")
+    assert tab.texts("td")[1].split() == ["54", "%", "fly", "ash"]
+    again = Open("screen", file, way="File")
+    again.drop(("m.toml", tab.download("mapping.toml")), field="mapping_file")
+    assert again.texts("td") == tab.texts("td")
 
 
 @pytest.mark.parametrize("name", ["../up.csv", "C:\\lab\\up.csv", "..", ""])
@@ -153,79 +175,147 @@ def test_an_upload_stays_in_its_folder_and_goes_with_it(name):
     assert not path.parents[1].exists()
 
 
-def test_browsing_lists_what_query_lists(run):
-    app = ran(opened("browsing").text_input("browse-where").input("w_b<0.35; slag_pct>=50"))
-    conditions = ["--where", "w_b<0.35", "--where", "slag_pct>=50"]
-    printed = json.loads(
-        run("query", "--property", "dnssm", *conditions, "--format", "json").stdout
+@pytest.mark.parametrize(
+    ("name", "rows", "replaces"),
+    [
+        ("LAB.csv", "X,0.6\n", True),
+        ("lab v2.csv", "A,0.41\nB,0.45\nC,0.5\n", True),
+        ("lab v2.csv", "D,0.55\nA,0.41\nB,0.45\nC,0.5\n", True),
+        ("other.csv", "A,0.41\nB,0.46\nC,0.5\n", False),
+        ("empty.csv", "", False),
+    ],
+)
+def test_only_a_corrected_copy_replaces_a_file(name, rows, replaces):
+    first = Upload("lab.csv", b"mix,w/b\nA,0.4\nB,0.45\nC,0.5\n")
+    held, said = with_newer([first], [Upload(name, f"mix,w/b\n{rows}".encode())])
+    assert (first not in held) == bool(said) == replaces
+
+
+def test_predicting_takes_years_of_exposure_and_an_age(printed):
+    mix = "w_b=0.55,binder_kg_m3=320"
+    tab = Open("predict", way="Text", lines=mix, property="carbonation_depth")
+    assert "“Time of exposure”" in tab.said("error")
+    tab.set(exposure_days="10", time_unit="years")
+    expected = printed("predict", "carbonation_depth", "--mix", f"{mix},exposure_days=3650")
+    assert tab.csv("predicted-carbonation_depth.csv")["value"].equals(expected["value"])
+
+    tab.set(property="strength", predicted_age="90", specimen="cube")
+    expected = printed("predict", "strength", "--mix", f"{mix},age_days=90,specimen=cube")
+    assert tab.csv("predicted-strength.csv")["value"].equals(expected["value"])
+    assert "cube" in tab.texts("td") and "default" in tab.texts("h2")[0]
+
+
+def test_a_measured_result_keeps_its_own_age_in_a_prediction(printed, tmp_path):
+    (tmp_path / "m.csv").write_text("mix,w_b,age_days,dnssm\nA,0.4,28,9\nA,0.4,365,\n")
+    expected = printed("predict", "dnssm", tmp_path / "m.csv")["value"].iloc[-1]
+    tab = Open(
+        "predict", way="Text", lines="mix=A,w_b=0.4,age_days=28,dnssm=9", predicted_age="365"
     )
-    assert printed and app.dataframe[0].value["key"].tolist() == [row["key"] for row in printed]
-    assert "**w**" in messages(ran(app.text_input("browse-where").input("**w**<1")), "error")
+    assert tab.csv("predicted-dnssm.csv")["value"].item() == pytest.approx(expected)
+
+
+def test_profiles_and_remaining_life_give_the_commands_numbers(printed, samples):
+    cores, survey = samples / "quay-cores.csv", samples / "quay-cover.csv"
+    expected = printed("lab", "profile", cores)
+    pd.testing.assert_frame_equal(Open("profiles", cores).csv("profiles.csv"), expected)
+
+    tab = Open("remaining", cores, binder_kg_m3="380")
+    assert "“Mean cover”" in tab.said("error")
+    tab.drop(survey, field="cover_survey")
+    expected = printed("life", "remaining", cores, "--binder", 380, "--cover-survey", survey)
+    pd.testing.assert_frame_equal(tab.csv("remaining-life.csv"), expected)
+
+
+def test_browsing_lists_what_query_lists(run):
+    conditions = {"column:0": "w_b", "sign:0": "<", "limit:0": "0,35"}
+    conditions |= {"column:1": "slag_pct", "sign:1": ">=", "limit:1": "50"}
+    tab = Open("browse", property="dnssm", **conditions)
+    where = ["--where", "w_b<0.35", "--where", "slag_pct>=50"]
+    keys = [
+        r["key"]
+        for r in json.loads(run("query", "--property=dnssm", *where, "--format=json").stdout)
+    ]
+    assert keys and tab.csv("dnssm.csv")["key"].tolist() == keys
+    assert "record" not in tab.reply.slots and "record" in tab.click("show").reply.slots
+    assert "“Conditions”" in tab.set(**{"limit:0": "**w**"}).said("error")
 
 
 def test_every_property_can_be_browsed():
-    app = opened("browsing")
-    for index in range(len(app.selectbox("browse-property").options)):
-        ran(app.selectbox("browse-property").select_index(index))
-        assert len(app.dataframe) or "No record" in messages(app, "notice")
+    for name in PROPERTIES:
+        tab = Open("browse", property=name, year_from="2020")
+        assert tab.texts("td") or "No record" in tab.said("notice")
+
+
+def test_a_search_finds_all_micp_evidence_and_any_author(printed):
+    tab = Open("browse", search="micp")
+    pd.testing.assert_frame_equal(tab.csv("micp.csv"), printed("micp"))
+    assert {"Control", "Treated"} <= set(tab.texts("th"))
+    assert tab.csv("records.csv")["reported_change"].notna().any()
+
+    source = kb.sources().dropna(subset=["author", "year"]).query("records > 0").iloc[0]
+    tab.set(search=f"{source['author'].split(',')[0]} et al. ({int(source['year'])})")
+    assert source["source"] in set(tab.csv("records.csv")["source"])
+    assert tab.download("records.bib").count(b"@") < 5
 
 
 def test_adding_waits_for_the_button_and_can_be_undone(db, samples):
     files = [samples / n for n in ("02_phd_mixes.csv", "03_phd_results.csv", "05_phd_refs.bib")]
     expected = kb.add(files, dry_run=True)
-    app = upload(opened("adding"), "add-0-files", *files)
-    assert all(problem.message in messages(app, "warning") for problem in expected.problems)
-    assert app.button("add").disabled and kb.history().empty
+    tab, browse = Open("add", *files), Open("browse", search="no-such-words")
+    assert all(problem.message in tab.said("warning") for problem in expected.problems)
+    assert "“Store the rest”" in tab.click("add").said("error") and kb.history().empty
 
-    ran(ran(app.checkbox("add-0-skip").check()).button("add").click())
-    assert f"Added {len(expected.records)} records" in messages(app, "success")
+    tab.set(skip_invalid=["yes"]).click("add")
+    assert f"Added {len(expected.records)} records" in tab.said("success")
     assert set(kb.query(where="bundled=no")["key"]) == set(expected.records["key"])
-    ran(app.button("undo-1").click())
-    assert "Took back batch 1" in messages(app, "success") and kb.history().empty
-    ran(app.button("redo-1").click())
+    assert set(expected.records["source"]) <= set(browse.set().texts("option"))
+    assert "Took back batch 1" in tab.click("undo").said("success") and kb.history().empty
+    tab.click("redo")
     assert kb.history()["records"].tolist() == [len(expected.records)]
 
 
-def test_a_remembered_result_follows_the_records(db, named_mixes):
-    app = ran(opened("browsing").text_input("browse-where").input("bundled=no"))
-    assert not app.dataframe
-    kb.add(pd.read_csv(io.BytesIO(named_mixes)), source_key="MadeUp")
-    assert len(ran(app).dataframe[0].value) == len(named_mixes.splitlines()) - 1
+def test_a_replacement_that_is_refused_leaves_the_first_copy(db):
+    table = "mix,w_b,age_days,dnssm\nA,0.4,28,9\nB,{},28,11\n"
+    tab = Open("add", ("lab.csv", table.format(0.45).encode()), source_key="Lab").click("add")
+    tab.set().drop(("lab.csv", table.format(45).encode())).click("add")
+    assert tab.said("error") and sorted(kb.query(source="Lab")["w_b"]) == [0.4, 0.45]
 
 
-def test_comparing_gives_the_commands_scores(run):
-    app = ran(opened("training").multiselect("train-models").set_value(["ridge"]))
-    app.number_input("train-ridge-alpha").set_value(300)
-    app.button_group("train-split").set_value(["study"])
-    ran(app.button("compare").click())
-    command = ["evaluate", "dnssm", "--model", "ridge", "--set", "alpha=300", "--split", "study"]
-    printed = next(line for line in run(*command).stdout.splitlines() if line.startswith("ridge"))
-    assert " ".join(printed.split()) in " ".join(pieces(app, "td"))
-    assert "changed" in messages(ran(app.number_input("train-ridge-alpha").set_value(1)), "warning")
+def test_comparing_gives_the_commands_scores(printed):
+    chosen = {"set:forest:n_estimators": "many", "set:ridge:alpha": "0,5"}
+    tab = Open("train", models=["ridge", "forest"], split=["study"], **chosen).click("compare", "")
+    assert "n_estimators must be a whole number" in tab.said("error")
+    tab.set(**{"set:forest:n_estimators": "7"}).click("compare", "")
+    command = ["evaluate", "dnssm", "--model=ridge,forest", "--split=study"]
+    expected = printed(*command, "--set=ridge.alpha=0.5", "--set=forest.n_estimators=7")
+    pd.testing.assert_frame_equal(
+        tab.csv("scores.csv").drop(columns="settings"), expected.drop(columns="settings")
+    )
+    assert "★" in tab.html and "n_estimators" in "".join(tab.texts("li") + tab.texts("p"))
+    assert (
+        "parity-by-study.csv" in zipfile.ZipFile(io.BytesIO(tab.download("figures.zip"))).namelist()
+    )
+    assert "changed" in tab.set(k="3").said("warning")
 
 
-def test_a_saved_model_predicts_as_on_the_command_line(db, run):
-    app = ran(opened("training").multiselect("train-models").set_value(["ridge"]))
-    app.text_input("save-name").input("mine")
-    assert "Saved 'mine'" in messages(ran(app.button("save").click()), "success")
-    assert "already saved" in messages(ran(app.button("save").click()), "error")
+def test_a_saved_model_predicts_as_on_the_command_line(db, printed):
+    tab = Open("train", models=["ridge"], name="mine")
+    assert "Saved 'mine'" in tab.click("save", "").said("success")
+    assert "“Overwrite”" in tab.click("save", "").said("error")
+    assert tab.set(card="mine").texts("td")
 
     mix = "w_b=0.4,slag_pct=50"
-    app = opened("predicting")
-    app.selectbox("predict-model").select("mine")
-    ran(app.text_area("predict-text").input(mix))
-    printed = run("predict", "dnssm", "--mix", mix, "--model", "mine").stdout
-    row = next(line for line in printed.splitlines() if line.startswith("mix 1"))
-    assert figures_in(pieces(app, "td")) == figures_in([row])
+    tab = Open("predict", way="Text", lines=mix, **{"model:dnssm": "mine"})
+    expected = printed("predict", "dnssm", "--mix", mix, "--model", "mine")
+    pd.testing.assert_frame_equal(tab.csv("predicted-dnssm.csv"), expected)
+    assert "mine" in tab.texts("h2")[0]
 
 
 def test_explaining_a_mix_gives_the_commands_values(run):
     mix = "mix=$x$,w_b=0.4,slag_pct=50"
-    app = opened("explaining")
-    app.selectbox("explain-model").select("ridge")
-    ran(app.toggle("explain-own").set_value(True)).text_area("explain-text").input(mix)
-    choose(app, "explain-view", "shap")
-    printed = run("explain", "dnssm", "--model", "ridge", "--mix", mix).stdout
-    assert " ".join(figures_in(pieces(app, "td"))) in " ".join(figures_in([printed]))
-    (drawing,) = app.session_state["explained-shap"].result[1].drawings.values()
-    assert pieces(app, "td") and "$x$" in drawing
+    tab = Open("explain", own_mixes=["yes"], way="Text", lines=mix, **{"model:dnssm": "ridge"})
+    tab.click("view", "shap")
+    expected = run("explain", "dnssm", "--model", "ridge", "--mix", mix).stdout
+    assert tab.texts("td")
+    assert " ".join(figures_in(tab.texts("td"))) in " ".join(figures_in([expected]))
+    assert b"$x$" in tab.download(next(name for name in tab.tab.page.files if "svg" in name))

@@ -1,0 +1,1 @@
+"""One module for each job that the app does. Each calls the same functions as its commands."""
