@@ -57,6 +57,15 @@ def source_of(form: Form, page: Page) -> str | None:
     return form.choice("source", ["", *names]) or None
 
 
+def part_of(form: Form, page: Page, name: str, count: int, size: int) -> slice:
+    """Offer a long list in parts of one size. Another list starts at its first part again."""
+    starts = {str(n): f"{n + 1:,} to {min(n + size, count):,}" for n in range(0, count, size)}
+    if len(starts) > 1:
+        page.add(fields.row(fields.select(f"{name}:{count}", starts)))
+    start = int(form.choice(f"{name}:{count}", starts))
+    return slice(start, start + size)
+
+
 def condition_fields() -> Tag:
     """Ask for conditions on the records, each with its column and its sign from a list."""
     columns = {"": "Column…"} | {name: heading(name) for name in (*_NUMBERS, *_TEXTS)}

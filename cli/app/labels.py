@@ -43,6 +43,7 @@ LABELS = {
     "days": "Time of exposure",
     "initial_chloride": "Initial chloride",
     "fit_initial": "Fit the initial chloride",
+    "drawn": "Profiles to draw",
     "skin_mm": "Leave out the points above",
     "density_kg_m3": "Density",
     "binder_kg_m3": "Binder content",

@@ -158,16 +158,8 @@ def _show_plot(form: Form, page: Page, records: pd.DataFrame) -> None:
 
 
 def _show_table(form: Form, page: Page, records: pd.DataFrame) -> None:
-    count, field = len(records), f"rows:{len(records)}"
-    starts = {
-        str(start): f"{start + 1:,} to {min(start + MAX_TABLE_ROWS, count):,}"
-        for start in range(0, count, MAX_TABLE_ROWS)
-    }
     page.add(tags.h2("Records"), fields.note("Click a key for its mix, its test and its source."))
-    if len(starts) > 1:
-        page.add(fields.row(fields.select(field, starts)))
-    start = int(form.choice(field, starts))
-    shown = records.iloc[start : start + MAX_TABLE_ROWS]
+    shown = records.iloc[choices.part_of(form, page, "rows", len(records), MAX_TABLE_ROWS)]
     for block in reports.records.record_blocks(shown):
         assert block.table is not None
         page.add(

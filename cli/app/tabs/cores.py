@@ -8,7 +8,7 @@ from htmltools import TagChild
 from ....kb.messages import MixlifeError
 from ....models import lab, life
 from ... import reports
-from .. import fields
+from .. import choices, fields
 from ..form import Form
 from ..labels import as_field
 from ..page import Page, drawn
@@ -41,7 +41,7 @@ class Profiles(Tab):
         return beside, fields.upload("files", hint)
 
     def draw(self, form: Form, page: Page) -> None:
-        from ...figures.profiles import profile_plots
+        from ...figures.profiles import PANELS, profile_plots
 
         if not form.files():
             page.add(fields.note("Give profiles by NT Build 443 or ASTM C1556, or from cores."))
@@ -60,7 +60,9 @@ class Profiles(Tab):
         page.omitted(len(fits.fitted), "profiles")
         if len(fits.fitted):
             page.blocks(*reports.profiles.profile_blocks(fits, fit_initial))
-            page.figures(drawn(lambda: profile_plots(fits)))
+            part = choices.part_of(form, page, "drawn", len(fits.results), PANELS)
+            some = replace(fits, results=fits.results.iloc[part])
+            page.figures(drawn(lambda: profile_plots(some)))
 
 
 class Remaining(Tab):

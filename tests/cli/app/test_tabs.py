@@ -226,6 +226,14 @@ def test_profiles_and_remaining_life_give_the_commands_numbers(printed, samples)
     pd.testing.assert_frame_equal(tab.csv("remaining-life.csv"), expected)
 
 
+def test_any_twelve_profiles_can_be_drawn():
+    slices = [(5, 2.1), (15, 1.2), (25, 0.6), (35, 0.25), (45, 0.1)]
+    rows = [f"C{core},30,{depth},{content}" for core in range(14) for depth, content in slices]
+    table = "\n".join(["Core,Age (years),Depth (mm),Chloride (% of binder)", *rows])
+    tab = Open("profiles", ("cores.csv", table.encode()), **{"drawn:14": "12"})
+    assert set(tab.csv("figure-profiles.csv")["profile"]) == {"C12", "C13"}
+
+
 def test_browsing_lists_what_query_lists(run):
     conditions = {"column:0": "w_b", "sign:0": "<", "limit:0": "0,35"}
     conditions |= {"column:1": "slag_pct", "sign:1": ">=", "limit:1": "50"}
