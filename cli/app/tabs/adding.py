@@ -51,7 +51,7 @@ class Add(Tab):
         page.message("notice", records.outcome(preview))
         if preview.problems:
             page.add(fields.box("skip_invalid", ", without what is refused"), slot="downloads")
-        page.add(*_buttons(form, page), slot="downloads")
+        page.add(*_buttons(page, _first_copy(form, readings)), slot="downloads")
         page.blocks(*records.addition_blocks(preview))
         page.blocks(*(block for each in readings for block in records.understood_blocks(each)))
 
@@ -89,25 +89,45 @@ def _add(form: Form, page: Page, **more: Any) -> kb.Addition:
         )
 
 
-def _buttons(form: Form, page: Page) -> list[TagChild]:
+def _buttons(page: Page, first_copy: int | None) -> list[TagChild]:
     """Files that were stored before may be a corrected copy or new results. Only the user knows."""
-    names = {file.name.lower() for file in form.files()}
-    same = [
-        row["batch"]
-        for row in kb.history().to_dict("records")
-        if row["action"] == "add" and set(row["description"].lower().split(", ")) == names
-    ]
-    if not same:
+    if first_copy is None:
         return [fields.button("Add to the database", "add", kind="primary")]
     page.message(
         "warning",
-        f"Batch {same[-1]} came from the same file name. If this is a corrected copy, replace that "
-        "batch. Adding it would keep the old values too.",
+        f"Batch {first_copy} has the same file name, or mostly the same results. If this is a "
+        "corrected copy, give its source and citation again, and replace that batch. Adding it "
+        "would keep the old values too.",
     )
     return [
-        fields.button(f"Replace batch {same[-1]}", "add", _shown(same[-1]), "primary"),
-        fields.button(f"Add beside batch {same[-1]}", "add"),
+        fields.button(f"Replace batch {first_copy}", "add", _shown(first_copy), "primary"),
+        fields.button(f"Add beside batch {first_copy}", "add"),
     ]
+
+
+def _first_copy(form: Form, readings: list[Reading]) -> int | None:
+    """Return the last batch that has these files' names, or half of whose results they repeat."""
+    held = kb.sql("SELECT batch, mix, property, value FROM records WHERE NOT bundled")
+    given = {
+        result
+        for each in readings
+        for result in zip(
+            each.rows["mix"][each.measurements["row"]],
+            each.measurements["property"],
+            each.measurements["value"],
+            strict=True,
+        )
+    }
+    repeated = held.set_index(["mix", "property", "value"]).index.isin(given)
+    shares = held.assign(repeated=repeated).groupby("batch")["repeated"].mean()
+    names = {file.name.lower() for file in form.files()}
+    for row in reversed(kb.history().query("action == 'add'").to_dict("records")):
+        if (
+            set(row["description"].lower().split(", ")) == names
+            or shares.get(row["batch"], 0) >= 0.5
+        ):
+            return row["batch"]
+    return None
 
 
 def _show_history(page: Page) -> None:

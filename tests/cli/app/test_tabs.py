@@ -282,6 +282,17 @@ def test_adding_waits_for_the_button_and_can_be_undone(db, samples):
     assert kb.history()["records"].tolist() == [len(expected.records)]
 
 
+def test_a_stored_file_is_replaced_by_its_corrected_copy_of_another_name(db):
+    table = "mix,w_b,age_days,dnssm\nA,0.4,28,{}\nB,0.45,28,11\nC,0.5,28,{}\n"
+    tab = Open("add", ("lab.csv", table.format(19, 13).encode())).click("add")
+    tab.drop(("other.csv", table.format(9, 14).encode()))
+    assert "Add to the database" in tab.texts("button")
+    tab = Open("add", ("lab v2.csv", table.format(9, 13).encode()))
+    assert "Replace batch 1" in tab.texts("button")
+    tab.click("add")
+    assert sorted(kb.query(where="bundled=no")["value"]) == [9, 11, 13]
+
+
 def test_a_replacement_that_is_refused_leaves_the_first_copy(db):
     table = "mix,w_b,age_days,dnssm\nA,0.4,28,9\nB,{},28,11\n"
     tab = Open("add", ("lab.csv", table.format(0.45).encode()), source_key="Lab").click("add")
