@@ -20,9 +20,9 @@ from ...models.printed_units import amount, figure, replaced, unit_name
 from ...models.verdicts.findings import material_name
 from ...models.wording import beta_text, sentence
 from .. import output
+from .assumptions import assumption_block
 from .blocks import Block
 from .predictions import remarks
-from .verdicts import assumption_block
 
 _ROLES = {"first trial": "first", "wetter": "wetter", "drier": "drier"}
 

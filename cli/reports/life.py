@@ -10,8 +10,8 @@ from ...models.life import Project
 from ...models.life.project import MAX_COVER_MM
 from ...models.wording import beta_text, years_text
 from .. import output
+from .assumptions import assumption_block
 from .blocks import Block
-from .verdicts import assumption_block
 
 if TYPE_CHECKING:
     from ...models.life import CarbonationLife, ChlorideLife, ServiceLife

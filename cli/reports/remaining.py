@@ -10,8 +10,8 @@ from scipy.special import ndtr
 from ...kb.messages import counted
 from ...models.wording import beta_text, years_text
 from .. import output
+from .assumptions import assumption_block
 from .blocks import Block
-from .verdicts import assumption_block
 
 if TYPE_CHECKING:
     from ...models.life import RemainingLife

@@ -62,7 +62,8 @@ def long_sections(
     }
     if found.verdicts:
         from ...models.verdicts.judging import assumptions
-        from .verdicts import assumption_block, working_block
+        from .assumptions import assumption_block
+        from .verdicts import working_block
 
         sections["working"] = [working_block(found.verdicts, assessment, limit)]
         sections["assumptions"].append(

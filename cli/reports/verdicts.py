@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Floats, Integers, texts
-from ...kb.messages import for_terminal
 from ...models.assessment import Assessment
 from ...models.life.project import MAX_COVER_MM, Project
 from ...models.printed_units import amount, converted, figure, unit_name
@@ -227,21 +226,3 @@ def _working_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
         row["β"] = beta_text(lives.beta[mix], verdicts.project.value("target_beta"))
         row["Life, 90 % range"] = " to ".join(dict.fromkeys(years))
     return row
-
-
-def assumption_block(assumptions: pd.DataFrame) -> Block:
-    """Return assumptions with their sources as footnotes."""
-    sources = list(dict.fromkeys(assumptions["source"]))
-    table = pd.DataFrame(
-        {
-            "Assumption": row["assumption"] if row["confirmed"] else f"{row['assumption']} *",
-            "Value": row["value"],
-            "Source": str(sources.index(row["source"]) + 1),
-        }
-        for row in assumptions.to_dict("records")
-    )
-    notes = [" ".join(f"({number}) {text}." for number, text in enumerate(sources, 1))]
-    if not assumptions["confirmed"].all():
-        notes.append("* Unconfirmed.")
-    notes.append(for_terminal("Set any of these with --project; see: mixlife life template"))
-    return Block("Assumptions", table, ["Source"], notes)

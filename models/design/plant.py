@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
 
 from ...kb import training_records
 from ...kb.cements import parse_cement
@@ -97,6 +96,8 @@ def _fitted_prices(mixes: pd.DataFrame, project: Project) -> dict[str, Any]:
     count = amounts.shape[1]
     given = any(f"price_{name}" in project.settings for name in _PRICED)
     if not given and len(amounts) > count and np.linalg.matrix_rank(amounts) == count:
+        from scipy.optimize import nnls  # slow to import, and few plants give prices
+
         prices = nnls(amounts.to_numpy(), quoted)[0]
         if prices[:-1].all() and np.allclose(amounts @ prices, quoted, rtol=_PRICE_TOLERANCE):
             currency = {"currency": costs.currency} if costs.currency else {}

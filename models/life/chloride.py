@@ -15,7 +15,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from ...kb.arrays import Floats
@@ -291,7 +290,9 @@ def _median_diffusion(project: Project, dnssm: float, ln_sd: float, state: Limit
     centre = logs @ weights
     sd = np.sqrt((logs - centre) ** 2 @ weights + ln_sd**2 + 1e-4)
     aged = state.ageing.values[0] * np.log(state.age_years / project.site("life_years"))
-    median = brentq(lambda x: ndtr((x - aged) / sd) @ state.ageing.weights[0] - 0.5, -30, 30)
+    median = 0.0
+    for step in 16 / 2.0 ** np.arange(50):  # bisection: SciPy's solvers take 0.1 s to import
+        median += step if ndtr((median - aged) / sd) @ state.ageing.weights[0] < 0.5 else -step
     return float(dnssm * np.exp(centre + median))
 
 

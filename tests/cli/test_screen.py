@@ -94,6 +94,12 @@ def test_the_report_never_overwrites_the_input(run, hostile):
     [
         (["--help"], {"numpy", "pandas", "rich"}),
         (["screen", "--example"], {"sklearn", "xgboost", "scipy", "sqlalchemy", "matplotlib"}),
+        (["screen", "--example", *map(str, PIER)], {"scipy.optimize", "scipy.linalg"}),
+        (["life", "chloride", "--dnssm=7", "--binder=slag", *map(str, PIER)], {"scipy.optimize"}),
+        (
+            ["life", "carbonation", "--rate=3", "--cover=35", "--life=50"],
+            {"mixlife.models.assessment"},
+        ),
     ],
 )
 def test_a_command_loads_only_what_it_uses(run, arguments, absent):
