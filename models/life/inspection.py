@@ -159,12 +159,12 @@ def _to_binder(
 def measured_at(inspection: Inspection, depth_mm: float) -> pd.Series:
     """Return each core's content at a depth between its slices, interpolated in logarithms."""
 
-    def content(profile: pd.DataFrame) -> float:
-        means = profile.groupby("depth_mm", as_index=False)["chloride_pct"].mean()
-        contents = np.log(floats(means, "chloride_pct").clip(1e-9))
-        return np.exp(np.interp(depth_mm, means["depth_mm"], contents, np.nan, np.nan))
-
-    found = {row: content(profile) for row, profile in inspection.points.groupby("row")}
+    means = inspection.points.groupby(["row", "depth_mm"], as_index=False)["chloride_pct"].mean()
+    depths, contents = floats(means, "depth_mm"), np.log(floats(means, "chloride_pct").clip(1e-9))
+    found = {
+        row: np.exp(np.interp(depth_mm, depths[own], contents[own], np.nan, np.nan))
+        for row, own in means.groupby("row").indices.items()
+    }
     return pd.Series(found, index=inspection.cores.index, dtype=float)
 
 
