@@ -213,7 +213,9 @@ def main(wanted):
             if copy == "tenfold":
                 subprocess.run([sys.executable, "-m", "benchmarks.speed.growth", db], check=True)
             process_cost(MIXLIFE, "screen", "--example", "--db", db)
-            process_cost(MIXLIFE, "train", "dnssm", "--model", "ridge", "--name", "mine", "--db", db)
+            process_cost(
+                MIXLIFE, "train", "dnssm", "--model", "ridge", "--name", "mine", "--db", db
+            )
         process_cost(MIXLIFE, "simulate", "ingress", "--example", "MK", "--days", "1")  # compiles
         names = [name for name in CASES if not wanted or name.split()[0].strip(",") in wanted]
         if not REFERENCE.is_dir():

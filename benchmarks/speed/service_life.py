@@ -7,6 +7,7 @@ To include it, name that environment's interpreter:
     RATIONAL_RC_PYTHON=.venv/rc/bin/python python -m benchmarks speed service_life
 """
 
+import itertools
 import json
 import os
 import statistics
@@ -78,6 +79,17 @@ def made_up_mixes(count):
     )
 
 
+def protected(mixes):
+    """The hardest case: untested mixes with a price, each with its own bars and inhibitor dose."""
+    generator, count = np.random.default_rng(1), len(mixes)
+    return mixes.drop(columns=["dnssm", "age_days"]).assign(
+        price_per_m3=120,
+        bar=generator.choice(["black", "epoxy", "stainless"], count),
+        inhibitor="calcium nitrite",
+        inhibitor_l_m3=generator.uniform(0, 30, count).round(1),
+    )
+
+
 def verdicts(folder):
     from mixlife import Project, screen
 
@@ -85,8 +97,9 @@ def verdicts(folder):
     options = ["--exposure", "XS3", "--cover", 75, "--life", 100, "--temperature", 10]
     options += ["--surface-chloride", 3]
     rows = []
-    for count in (10, 1000, 10_000):
+    for count, varied in itertools.product((10, 1000, 10_000), (False, True)):
         mixes, path = made_up_mixes(count), folder / "mixes.csv"
+        mixes = protected(mixes) if varied else mixes
         mixes.to_csv(path, index=False)
         command = (MIXLIFE, "screen", path, "--format", "json")
         screen(mixes, project=project)  # makes the database and fits the models
@@ -100,7 +113,7 @@ def verdicts(folder):
         ):
             times = side_by_side({"screening, s": without, "with verdicts, s": judged}, repeats=3)
             ratio = times["with verdicts, s"] / times["screening, s"]
-            rows.append({"mixes": count, "by": how, **times, "ratio": ratio})
+            rows.append({"mixes": count, "bars vary": varied, "by": how, **times, "ratio": ratio})
     print_markdown(rows)
 
 

@@ -38,7 +38,7 @@ _COVERS = np.geomspace(5, MAX_COVER_MM, 48)
 _COEFFICIENTS = np.geomspace(0.1, 50_000, 129)
 #: The sd of a coefficient's logarithm is rounded to this, so that mixes share their tables.
 _SD_STEP = 0.02
-_POINTS_AT_ONCE = 50_000
+_POINTS_AT_ONCE = 16_000
 #: The integration resolves no reliability index beyond this.
 MAX_BETA = 6.0
 
@@ -105,7 +105,10 @@ class LimitState:
     def curves(self, coefficients: ArrayLike, ln_sd: ArrayLike, years: Floats) -> Floats:
         """Return the failure probability of each mix (rows) in each of the rising years."""
         tables = _Tables(self.site.at_cover, ln_sd)
-        pf = np.column_stack([self._pf(tables, coefficients, year) for year in years])
+        each = np.reshape(coefficients, (-1, 1))
+        mixes, step = np.arange(len(each))[:, None], 1 + _POINTS_AT_ONCE // len(each)
+        spans = (years[i : i + step] for i in range(0, len(years), step))
+        pf = np.hstack([self._pf(tables, each, span, mixes=mixes) for span in spans])
         return np.maximum.accumulate(pf, axis=1)  # this only removes rounding noise
 
     def beta(self, coefficients: ArrayLike, ln_sd: ArrayLike = 0.0) -> Floats:
@@ -122,28 +125,28 @@ class LimitState:
             _Tables(s, ln_sd) for s in (self.site.at_cover, self.site.at_all_covers)
         )
 
-        def falling_by_year(i: Integers) -> Floats:
-            return -beta_of(self._pf(tables, coefficients, _YEARS[i]))
+        def falling_by_year(mixes: Integers, i: Integers) -> Floats:
+            return -beta_of(self._pf(tables, coefficients[mixes], _YEARS[i], mixes=mixes))
 
-        def at_cover(i: Integers) -> Floats:
-            return beta_of(self._pf(by_cover, coefficients, cover=i))
+        def at_cover(mixes: Integers, i: Integers) -> Floats:
+            return beta_of(self._pf(by_cover, coefficients[mixes], cover=i, mixes=mixes))
 
-        levels = {"at_target": target, "low": Z_90, "median": 0.0, "high": -Z_90}
-        lives = {
-            f"life_{name}": _crossing(falling_by_year, -level, _YEARS, count).clip(0, HORIZON_YEARS)
-            for name, level in levels.items()
+        lives = _crossings(falling_by_year, [-target, -Z_90, 0.0, Z_90], _YEARS, count)
+        (cover,) = _crossings(at_cover, [target], _COVERS, count)
+        return {
+            "beta": beta_of(self._pf(tables, coefficients)),
+            **dict(zip(LIVES, lives.clip(0, HORIZON_YEARS), strict=True)),
+            "cover_needed_mm": np.ceil(cover + 0.05),  # clear of interpolation
         }
-        cover = np.ceil(
-            _crossing(at_cover, target, _COVERS, count) + 0.05
-        )  # clear of interpolation
-        return {"beta": beta_of(self._pf(tables, coefficients)), **lives, "cover_needed_mm": cover}
 
     def coefficients_needed(self, count: int) -> Floats:
         """The greatest known coefficient that reaches the target: 0 if none does, inf if all do."""
         tables, target = _Tables(self.site.at_cover, 0.0), self.site.project.value("target_beta")
-        found = _crossing(
-            lambda i: -beta_of(self._pf(tables, _COEFFICIENTS[i])), -target, _COEFFICIENTS, count
-        )
+
+        def falling(mixes: Integers, i: Integers) -> Floats:
+            return -beta_of(self._pf(tables, _COEFFICIENTS[i], mixes=mixes))
+
+        (found,) = _crossings(falling, [-target], _COEFFICIENTS, count)
         return np.where(found > _COEFFICIENTS[0], found, 0)
 
     def _pf(
@@ -152,28 +155,42 @@ class LimitState:
         coefficients: ArrayLike,
         years: ArrayLike | None = None,
         cover: Integers | int = 0,
+        mixes: Integers | None = None,
     ) -> Floats:
-        """Average each mix's table over its exponent. `years` are the life, unless given."""
+        """Average each mix's table over its exponent. `years` are the life, unless given.
+
+        `mixes` says whose each coefficient is, if there is not one for each mix in turn.
+        """
         years = self.site.project.site("life_years") if years is None else years
-        start, elapsed, first = np.broadcast_arrays(
-            np.log(np.atleast_1d(coefficients) * self.age_years) / _STEP + _SIZE // 2,
-            np.log(np.divide(years, self.age_years)) / _STEP,
-            tables.starts(cover),
+        mixes = np.arange(np.size(coefficients)) if mixes is None else mixes
+        age = _of(self.age_years, mixes)
+        columns = np.broadcast_arrays(
+            np.log(np.multiply(coefficients, age)) / _STEP + _SIZE // 2,
+            np.log(np.divide(years, age)) / _STEP,
+            tables.starts(mixes, cover),
+            mixes,
         )
-        shape = len(start), self._powers.shape[-1]
-        powers, weights = (np.broadcast_to(x, shape) for x in (self._powers, self.ageing.weights))
-        pf, step = np.empty(len(start)), _POINTS_AT_ONCE // shape[1]
+        start, elapsed, first, mixes = (column.ravel() for column in columns)
+        powers, weights, table = self._powers, np.atleast_2d(self.ageing.weights), tables.pf.ravel()
+        pf, step = np.empty(len(start)), _POINTS_AT_ONCE // powers.shape[1]
         for rows in (slice(i, i + step) for i in range(0, len(pf), step)):
-            position = (start[rows, None] + powers[rows] * elapsed[rows, None]).clip(0, _SIZE - 2)
-            lower = position.astype(np.intp)
-            cell = lower + first[rows, None]
-            below, above = tables.pf.take(cell), tables.pf.take(cell + 1)
-            pf[rows] = np.vecdot(below + (position - lower) * (above - below), weights[rows])
-        return pf
+            position = _of(powers, mixes[rows]) * elapsed[rows, None] + start[rows, None]
+            cell = position.clip(0, _SIZE - 2, out=position).astype(np.intp)
+            position -= cell
+            cell += first[rows, None]
+            below, above = table.take(cell), table[1:].take(cell)
+            pf[rows] = np.vecdot(below + position * (above - below), _of(weights, mixes[rows]))
+        return pf.reshape(columns[0].shape)
 
     @cached_property
     def _powers(self) -> Floats:
-        return 1 - np.clip(self.ageing.values, 0, 1)  # above 1 the front would go back
+        exponents = np.atleast_2d(self.ageing.values)
+        return 1 - np.clip(exponents, 0, 1)  # above 1 the front would go back
+
+
+def _of(values: ArrayLike, mixes: Integers) -> NDArray[Any]:
+    """Return the entry of each of `mixes`, from an entry for each mix or from one for all."""
+    return np.atleast_1d(values).take(mixes, axis=0, mode="clip")
 
 
 class _Tables:
@@ -189,9 +206,9 @@ class _Tables:
         self._spectra, self._made = spectra, np.zeros(len(steps) * len(spectra), dtype=bool)
         self.pf = np.empty((len(self._made), _SIZE))
 
-    def starts(self, cover: Integers | int) -> Integers:
+    def starts(self, mixes: Integers, cover: Integers | int) -> Integers:
         """Return the place in `pf` where each mix's table for its cover begins."""
-        rows = self._own * len(self._spectra) + cover
+        rows = _of(self._own, mixes) * len(self._spectra) + cover
         if not self._made[rows].all():
             new = np.flatnonzero(
                 (np.bincount(np.ravel(rows), None, len(self._made)) > 0) & ~self._made
@@ -231,28 +248,40 @@ def _spectrum(values: Floats, weights: Floats) -> Spectra:
 
 def _cumulative(spectra: Spectra) -> Floats:
     """Return, for each row, the failure probability at each ln(coefficient) of the grid."""
-    mass = np.maximum(np.fft.fftshift(np.fft.irfft(spectra), axes=1), 0)
-    return np.minimum(np.cumsum(mass, axis=1) - mass / 2, 1)
+    mass = np.fft.fftshift(np.fft.irfft(spectra), axes=1)
+    total = np.maximum(mass, 0, out=mass).cumsum(axis=1)
+    mass /= 2
+    total -= mass
+    return np.minimum(total, 1, out=total)
 
 
-def _crossing(
-    rising: Callable[[Integers], Floats], level: float, axis: Floats, count: int
+def _crossings(
+    rising: Callable[[Integers, Integers], Floats], levels: list[float], axis: Floats, count: int
 ) -> Floats:
-    """Find where on a logarithmic axis each mix first reaches the level; inf if it never does.
+    """Find where on a logarithmic axis each of `count` mixes first reaches each level (rows).
 
-    `rising` takes a position on the axis for each of `count` mixes.
+    It is inf if the mix never does. `rising` takes mixes and a position on the axis for each. The
+    levels are bisected together, and no position is read twice.
     """
-    low, high = np.zeros(count, np.intp), np.full(count, len(axis) - 1)
-    at_low, at_high = rising(low), rising(high)
-    reached = at_high >= level
-    while (high - low > 1).any():
-        middle = np.maximum((low + high) // 2, low + 1)
-        found = rising(middle)
-        down = (found >= level) | (middle == high)
-        low, at_low = np.where(down, low, middle), np.where(down, at_low, found)
-        high, at_high = np.where(down, middle, high), np.where(down, found, at_high)
+    seen = np.full((count, len(axis)), np.nan)
+
+    def at(mixes: Integers, positions: Integers) -> Floats:
+        cells = mixes * len(axis) + positions
+        if len(new := np.unique(cells[np.isnan(seen.take(cells))])):
+            seen.put(new, rising(*np.divmod(new, len(axis))))
+        return seen.take(cells)
+
+    mixes, level = np.tile(np.arange(count), len(levels)), np.repeat(levels, count)
+    low, high = np.zeros_like(mixes), np.full_like(mixes, len(axis) - 1)
+    reached = at(mixes, high) >= level
+    while len(left := np.flatnonzero(reached & (high - low > 1))):
+        middle = (low[left] + high[left]) // 2
+        down = at(mixes[left], middle) >= level[left]
+        high[left[down]], low[left[~down]] = middle[down], middle[~down]
+    at_low, at_high = at(mixes, np.where(reached, low, high)), at(mixes, high)
     share = np.clip((level - at_low) / np.maximum(at_high - at_low, 1e-12), 0, 1)
-    return np.where(reached, axis[low] * (axis[high] / axis[low]) ** share, np.inf)
+    found = np.where(reached, axis[low] * (axis[high] / axis[low]) ** share, np.inf)
+    return found.reshape(len(levels), count)
 
 
 class MixGroup(NamedTuple):
