@@ -64,7 +64,7 @@ PUBLIC = {
     ),
 }
 #: These modules' own docstrings say something that holds for all of their names.
-INTRODUCED = ("mixlife.models.life.fib34", "mixlife.kb.store.schema")
+INTRODUCED = ("mixlife.models.life.fib34", "mixlife.kb.reading", "mixlife.kb.store.schema")
 
 #: Methods that only the rest of the package calls.
 INTERNAL = {
@@ -244,14 +244,14 @@ def term(item):
     return f"- {head}: {prose(meaning)}" if meaning else f"- {head}"
 
 
-def markdown(text):
+def markdown(text, heading="**{}**"):
     """Turn a numpydoc docstring into Markdown."""
     blocks = []
     for block in text.split("\n\n"):
         title = ""
         if found := re.match(r"(.+)\n-{3,}\n?", block):
             title, block = found[1], block[found.end() :]
-            blocks.append(f"**{title}**")
+            blocks.append(heading.format(title))
         if block.startswith(">>>"):
             blocks.append(f"```pycon\n{block.replace('  # doctest: +SKIP', '')}\n```")
         elif block.startswith("|"):
@@ -316,7 +316,7 @@ def reference():
     ]
     for module, (_, names) in PUBLIC.items():
         parts.append(f"## {module}")
-        parts += [markdown(module_docstring(module))] if module in INTRODUCED else []
+        parts += [markdown(module_docstring(module), "### {}")] if module in INTRODUCED else []
         parts += [part for name in names.split() for part in entry(module, name)]
     return "\n\n".join(parts) + "\n"
 

@@ -7,6 +7,7 @@ from mixlife import kb
 from mixlife.kb import vocabulary
 from mixlife.kb.paths import constants
 from mixlife.kb.scales import scale
+from mixlife.kb.training.inputs import DERIVED, ENCODED
 from mixlife.models.estimators.catalogue import CATALOGUE
 from mixlife.models.life.assumptions import assumption_table
 
@@ -15,7 +16,8 @@ HEAD = """# Tables
 
 <!-- generated --> <!-- from the package's data, by: python tests/test_tables.py -->
 
-[Bundled records](#bundled-records) · [Quantities](#quantities) · [Classes](#classes) ·
+[Bundled records](#bundled-records) · [Public data sets](#public-data-sets) ·
+[Quantities](#quantities) · [Classes](#classes) ·
 [Project settings](#project-settings) · [Models](#models) · [Presets](#presets)"""
 
 
@@ -53,6 +55,14 @@ def records():
     yield table(list(counts), counts.to_numpy())
 
 
+def datasets():
+    sets = kb.list_datasets().itertuples()
+    rows = [(f"`{s.name}`", s.summary, s.credit, s.licence, s.notes) for s in sets]
+    yield "## Public data sets"
+    yield "Each has a file in `seeds/datasets/`, with its address, hash and mapping."
+    yield table(["Name", "Content", "Credit", "Licence", "Notes"], rows)
+
+
 def quantities():
     groups = {
         "Properties": vocabulary.PROPERTIES,
@@ -76,6 +86,10 @@ def quantities():
         methods.setdefault(f"`{name}`", []).append(method)
     yield "### Test methods"
     yield table(["Property", "Methods"], [(name, "; ".join(m)) for name, m in methods.items()])
+    encoded = [(name, f"stands for `{'`, `'.join(parts)}`") for name, parts in ENCODED.items()]
+    yield "### Derived inputs"
+    yield "A model that you train can take these as inputs, beside the quantities above."
+    yield table(["Name", "Meaning"], [(f"`{n}`", text) for n, text in (*DERIVED.items(), *encoded)])
 
 
 def classes():
@@ -174,7 +188,7 @@ def presets():
 
 
 def page():
-    parts = (records, quantities, classes, settings, models, presets)
+    parts = (records, datasets, quantities, classes, settings, models, presets)
     return "\n\n".join([HEAD, *(block for part in parts for block in part())]) + "\n"
 
 

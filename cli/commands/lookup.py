@@ -45,12 +45,18 @@ output_options = together(
 def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> None:
     """List measurements and reported effects, with their sources.
 
-    A condition compares any column by <, <=, =, !=, >=, > or ~ (contains); "=none" finds the
-    records that lack a value. JSON and CSV hold every column.
+    A condition compares any column, or a property's value, by <, <=, =, !=, >= or >. Text matches
+    in any letter case, and ~ and !~ find text that contains or lacks a piece. "=none" finds the
+    records that lack a value. All conditions must hold; for "or", use sql.
+
+    --treatment control finds only the controls of a trial, and none finds every untreated result.
+    JSON and CSV hold every column.
 
     \b
-    Example:
+    Examples:
       mixlife query --property dnssm --where "w_b<0.35" --where "slag_pct>=50"
+      mixlife query --where "dnssm<5" --where "cement_type~P·O"
+      mixlife query --where "bundled=no" --where "cast_date>=2026-02-01"
     """
     from ...kb.lookup.queries import column_named
 

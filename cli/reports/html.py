@@ -73,6 +73,23 @@ def html_report(
         Those of `SECTIONS` to follow the first page and its warnings. By default, all but the
         nearest records, and MICP only if a treatment is in play.
     units : {"si", "us"}
+
+    Notes
+    -----
+    The first page has the title block, the recommendation, the table and one figure. If the mixes
+    are too many for it, it has the best ranked and those that the recommendation names, and the
+    whole table follows. The file holds the first 1,000 mixes. These are the sections:
+
+    - ``working`` gives β, the range of each life, and the reasons in full.
+    - ``production`` gives the characteristic values and the control charts.
+    - ``chloride`` draws Dnssm over its classes, and gives charge passed and resistivity.
+    - ``strength`` gives strength and carbonation.
+    - ``nearest`` lists the nearest published records.
+    - ``micp`` summarises the treatment results on record, and lists those for chloride and all of
+      your own. It is included by default with a what-if, or with treated specimens.
+    - ``assumptions`` gives the predictors' scores, and each assumption with its source.
+    - ``inputs`` shows the mixes as they were read.
+    - ``citations`` lists the standards, the data and the versions.
     """
     check_choice("units", units, ("si", "us"))
     for name in sections or ():

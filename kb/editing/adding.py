@@ -112,6 +112,47 @@ def add(
     ------
     MixlifeError
         With every problem, unless `dry_run` or `skip_invalid` is set.
+
+    Notes
+    -----
+    **What is held already.** A record is known by its source, mix, test, specimen and value,
+    wherever it stands in a file. A result with a specimen name or a date is known by those, with
+    its mix's name, its test and its value. Names match in any letter case. Without a name or date,
+    an equal result in a later file counts as held, and one in the same file is flagged as a
+    duplicate.
+
+    **A held result that comes again** keeps its key. If it now has a name, a date, an age or
+    another condition that it lacked, that is filled in. If it has a fuller composition, it moves to
+    the fuller mix. If the composition contradicts the held one, it is refused, and the message
+    names the batch to undo.
+
+    Where one of the two has no name or date, this applies only if mixlife recognises the table. It
+    does so when most of the earlier values stand in the same cells, or all of them stand in a file
+    of the same name. Otherwise it stores the equal results as replicates, and says so.
+
+    **Results without their mix.** A result that only names its mix joins the one mix of that name
+    in its source, either at once or when the mix arrives. Mixes that still lack a composition are
+    named. Slump, air and density are no part of a composition, and a held mix keeps its own. If a
+    name has two compositions, its results join neither. Undo one of them, or add the results in one
+    call with the right one.
+
+    **Sources.** Keys match in any letter case, and only files of one source are joined to each
+    other. A column of DOIs gives its DOI to each source that has none, and sources with one DOI
+    count as one study. If your source has the DOI of a held one, your key becomes another name for
+    that source. If it has the same title, it stays a source and joins the held one's study.
+
+    A BibTeX file may have any suffix, and may come before or after its tables. A later citation
+    fills the gaps in the held one. If it has another title or DOI, it is refused and both are
+    shown. ``replace_citation`` lets it replace the held one, unless that came with mixlife.
+
+    **Suppliers.** A supplier or plant is noted with its mix. If two suppliers' mixes of one name
+    would become one, the table is refused. ``--column Plant=source`` then gives each its own
+    source.
+
+    **A table that is given again** is held once, even if it was renamed or has grown. With no
+    source named, it goes to the source that holds it. Under another source it is refused. If a
+    second source really did get the same results, give ``--set source=KEY``. A table that shares
+    only some rows with a held one is recognised by its specimen names or dates.
     """
     if is_typed(source) or (isinstance(source, list | tuple) and as_frame(source) is not None):
         source = read_table(source, mapping=mapping)  # several texts or dicts are one table

@@ -90,6 +90,14 @@ def export(
         Keep only what the user added or corrected.
     db
         The database file.
+
+    Notes
+    -----
+    Only memory limits the size of an export. Writing or reading 400,000 records takes about 2 GB.
+    Once a spreadsheet has saved the file in another form, the reader's limits apply.
+
+    Reading an export never overwrites a record. To add edited rows as new records, delete the
+    columns ``key`` and ``mix_key``.
     """
     with connect(db) as connection:
         source, mix, results, effects = (

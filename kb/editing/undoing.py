@@ -41,6 +41,11 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
     The database keeps a copy for `redo`, until `purge` erases it.
 
     Returns its `batch` number, `action` and `description`, and the number of `records` removed.
+
+    Undoing an addition also takes away the corrections of its records, and the default models that
+    were fitted to them. Records that another batch gave too stay, and so does a mix that later
+    results use. Earlier records lose the composition, names and dates that the batch gave them. A
+    call that added nothing is no batch. No number is ever given to a second batch.
     """
     with transaction(db) as connection:
         found = _find(connection, batch, _LIVE, "id DESC", "undo")

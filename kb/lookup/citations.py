@@ -44,6 +44,11 @@ def cite(records: pd.DataFrame | Iterable[str], db: PathLike | None = None) -> s
         A frame with a `source` column, as `query` and `training_table` give, or source keys.
     db
         The database file.
+
+    Notes
+    -----
+    Your own entries come back with all of their fields. A bare %, & or # outside an address gets
+    the backslash that LaTeX needs.
     """
     return bibliography(cited_sources(records, db)["bibtex"])
 

@@ -82,6 +82,45 @@ def training_table(
     where, source, flagged, db
         See `model_records`.
     seed : int
+
+    Notes
+    -----
+    **Records.** Flagged records are left out unless ``flagged`` is set. Excluded records, treated
+    specimens and results given only as a limit are always left out.
+
+    **Inputs.** By default they are the usual mix and test quantities that vary and that at least
+    half of the records give. You may name any quantity, any derived input, or another property. A
+    property such as ``strength`` is the mean of the same mix's unexposed results at the age nearest
+    to 28 days, and ``strength_age_days`` is that age.
+
+    The additions inside a blended cement count as additions, so 400 kg/m³ of CEM III/B is 292 kg/m³
+    of slag. A record that states no freeze–thaw cycles, wet–dry cycles or recycled aggregate is
+    taken to have had none. A strength that states no exposure is unexposed. Natural carbonation
+    with no stated CO₂ is at 0.04 %. Every other gap stays a gap.
+
+    **Imputers.** None of them sees the target, unlike that of Hosseinzadeh et al. (2023). No filled
+    value lies beyond the known ones.
+
+    - "median" and "mean" take that of the column, and "knn" takes the mean of the five nearest
+      records.
+    - "regression" and "neural" predict the gap from the other inputs, by a Bayesian ridge
+      regression or a small network.
+    - "paper1" follows Li et al. (2024). It takes the mean where up to 5 % of the column is missing,
+      and regression elsewhere. The 5 % is mixlife's choice, since the paper says only "few".
+    - "none" fills nothing. Only trees, forests, XGBoost and LightGBM accept gaps.
+
+    **Filters.** "iqr" and "robust-z" judge an amount among the rows that have some of it, so a rare
+    addition is no outlier.
+
+    - "plausible" drops a row with a value outside its quantity's plausible range.
+    - "iqr" drops one with an input or target more than 1.5 interquartile ranges beyond the
+      quartiles.
+    - "robust-z" drops one with an input or target more than 3.5 robust standard deviations from the
+      median.
+    - "isolation-forest" drops the 5 % of rows that are most unusual.
+    - "paper2" drops one beyond the bounds of Hosseinzadeh et al. (2023), such as a Dnssm over 50 or
+      silica fume over 40 kg/m³.
+    - "none" drops nothing.
     """
     name = find_property(property).name
     check_choice("imputer", impute, IMPUTERS)

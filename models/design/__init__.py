@@ -122,6 +122,46 @@ def design(
         The database whose records train the predictions.
     **requirement
         `Project`'s own arguments and settings, which override `project`.
+
+    Notes
+    -----
+    **The trials.** The wetter and the drier trial lie up to 0.04 in w/b to either side of the
+    first. The first stays 0.02 in w/b inside what every trial must meet, to leave room for the
+    wetter one. With a ``probability``, the life is judged with the prediction's uncertainty
+    counted.
+
+    **The two aims that are no part of EN 206.** In XC1 alone, a median front at the cover is a β of
+    0, and no carbonation test is asked for. A project that sets ``target_beta`` is held to it there
+    too. The caps for XF2 and XF4 rule out a blended cement whose name allows more, such as CEM
+    III/A. If no mix within the caps meets the requirement, the trials exceed them, with a warning.
+    A table of limits of your own can leave out either aim.
+
+    **The binder.** Each binder in ``seeds/constants/binders.toml`` is proportioned at w/b 0.26 to
+    0.70, with 160 kg of water. It gets more water only where the least cement content needs more
+    paste, and aggregate fills the cubic metre. The leanest mix of each binder that meets the aims
+    is kept, unless it has over 10 % more binder than the leanest of all (``extra_binder_pct``). The
+    first trial is the ordinary one with the least carbon, or the leanest if none is ordinary. In
+    that case the report names each requirement that keeps it from being wetter or rules out a
+    leaner usual binder. It also gives the cover at which an ordinary mix would do.
+
+    Silica fume, calcined clay, ternary binders and cements of class 52.5 are a last resort. They
+    are proposed only if no usual binder gives an ordinary mix. The leanest usual mix must also have
+    over 10 % more binder than they need, or than 420 kg. Up to three other binders are listed for
+    comparison, and with prices the cheapest is among them.
+
+    **A plant's own mixes** are used as follows:
+
+    - Its cements and additions are the binders. Others are proposed only if these cannot meet the
+      requirement.
+    - Its highest binder content is never set aside as too much.
+    - The trials get the water of its driest tenth of mixes, and its median superplasticizer and
+      sand.
+    - Its strength, Dnssm and carbonation results calibrate the predictions. If it tests cubes, the
+      design is for cubes.
+    - If its file has a price for each mix, least squares finds a price for each binder and one for
+      all the rest. That needs more priced mixes than unknown prices, and the fit must give each
+      mix's price within 3 %. The materials' prices in a project file replace the fitted ones. All
+      cements share one price.
     """
     project = _completed(Project.read(project, **requirement))
     own = plant_of(plant, source, db)

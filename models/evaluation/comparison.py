@@ -129,6 +129,34 @@ def evaluate(
         Processes; −1 for one on each core. The scores do not depend on it.
     **options
         Fields of `Settings` for the models given by name, such as ``tune="firefly"``.
+
+    Notes
+    -----
+    **Folds.** Where a collection names no studies, the split by study holds out its mixes. Work
+    that would take over about three seconds is shared among the cores.
+
+    **Baselines.** ``baseline`` is a product of powers of w/b, age and exposure time. ``life-365``
+    is that program's formula for bulk diffusion, and is not fitted. It is scored for Dnssm and bulk
+    diffusion, only on the mixes that it covers, and so is not ranked.
+
+    **Rank.** ``rank_score`` is that of Xi et al. (2024). It is the sum of a model's ranks on R²,
+    VAF, R, A10, RMSE, MAE, MAPE and the size of MBE, and more is better.
+
+    **Ranges.** The range of a regressor is conformal. The training records are divided into four
+    grouped folds, and each is predicted from the others. The range reaches the 90th percentile of
+    those errors on either side, as a factor where the target is a logarithm. Below 500 records, the
+    last step of an ensemble is cross-validated too.
+
+    **Targets.** Dnssm, bulk diffusion, charge and resistivity are modelled as logarithms, unless
+    ``log_target`` says otherwise. The classifiers of Hosseinzadeh et al. (2023) are for Dnssm and
+    charge passed, and balance each training fold with SMOTE.
+
+    **Ensembles** are those of Li et al. (2024), whose equation weights by 1/RMSE and whose text by
+    1/MSE. They learn from out-of-fold predictions, with the same kind of group held out. The stack
+    starts again, up to twice, if it fits clearly worse than the plain mean of its members.
+
+    **Figures.** The command's ``--figures`` writes the parity, residual, Taylor, confusion and
+    convergence figures, and every table as CSV.
     """
     name = find_property(property).name
     asked = [models] if isinstance(models, str | Settings) else list(models)

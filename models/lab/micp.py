@@ -94,6 +94,19 @@ def micp_summary(evidence: pd.DataFrame | None = None, db: PathLike | None = Non
         at its middle, and rests on the studies `with_figure`. `min_change_pct` and
         `max_change_pct` span every figure. `best_case`, `no_effect` and `adverse` count the
         studies that have such a result.
+
+    Notes
+    -----
+    Papers that report one experiment count as one of the ``studies``, and each of your sources
+    counts as one of the ``papers``. The median leaves out a result with no figure, which flatters
+    the treatment. A best case is a figure given as "up to" or as the optimum. A result shows no
+    effect if it is reported as no change, or if its range or 95 % interval lies on both sides of
+    zero. Any other change for the worse is adverse. A rise is a benefit in strength and
+    resistivity, and harm in every other property.
+
+    Concrete and mortar are taken together, but migration, diffusion and charge never are. A saved
+    MICP result that has no fitting control is named, and not counted. Where ``screen`` prints "10
+    of 13", only ten of the thirteen studies give a figure.
     """
     rows = rows_of(against_controls(micp_evidence(db) if evidence is None else evidence))
     places = [(name, way) for name in PROPERTIES for way in (*APPLICATIONS, None)]

@@ -112,6 +112,26 @@ def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> Lab
     `discs` are typed in or come from `read_worksheet`, and `equation` is a name in `EQUATIONS`.
     A disc with missing or impossible readings is in ``refused`` and in no mean. No disc is
     dropped for being an outlier.
+
+    The calculation always uses the recorded voltage and duration. Discs that were cast on different
+    days are different tests. A result is borderline if a class limit lies within the discs' sd or
+    the method's repeatability of 9 %, whichever is larger. There are three equations:
+
+    - "nt-build-492" is the standard's simplified equation.
+    - "nt-build-492-full" is its full equation, with a colour change at 0.07 M and a catholyte of 2
+      M.
+    - "paper-1" is equation 1 of Li et al. (2024). It has 30 V built in and no electrode drop, so it
+      refuses any other voltage.
+
+    A disc is also refused if it has fewer than five valid depths, if chloride broke through it, or
+    if its depth is too small for the equation. It is reported with a deviation in these cases:
+
+    - It has only five depths, or one depth is both 5 mm and 50 % away from their median.
+    - It is not 48 to 52 mm thick, or its anolyte was not between 20 and 25 °C.
+    - Its voltage or duration is not the one for its trial current.
+    - It has a remark.
+
+    These limits are in ``seeds/constants/laboratory.toml``, each with its source.
     """
     check_choice("equation", equation, EQUATIONS)
     specimens, refused = work_out_each(discs, lambda disc: _work_out(disc, equation), _deviations)
@@ -231,6 +251,15 @@ def read_worksheet(
     path : file with a line for each disc
     encoding : needed only for an unusual text encoding
     age_days : age at the test, in place of what the sheet says
+
+    Notes
+    -----
+    The usual headers of German, French, Spanish, Portuguese, Italian, Dutch and Chinese sheets are
+    known too. A unit may stand in the header, under it or in the cell. More than three discs need a
+    name under ``Mix``. A row named "Mean" or "Average" is left out, with a notice.
+
+    Dates with dots are read day first. Dates such as 01/02/2026 are refused if their two readings
+    give different ages. Saved results keep their dates.
     """
     discs: list[Disc] = []
     for sheet in find_sheets(path, encoding, _parse_heading, _is_header, _EXAMPLE):

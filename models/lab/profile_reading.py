@@ -83,6 +83,27 @@ def read_profiles(
     ------
     OpenQuestions
         If a unit or a basis is not stated. A fault of one profile is only its ``cause``.
+
+    Notes
+    -----
+    A workbook may have a sheet for each core. A unit may stand in the header, under it, in the
+    cells or in a title. What all points share may stand above the table, as in "Exposure time:
+    35 days". A name that is written once holds for the rows below it. These are the columns:
+
+    - ``Depth``, or ``From`` and ``To``, is in mm, cm, m or inches. A layer such as 0-5 is fitted at
+      its middle. With no unit, depths that reach 20 are read as mm, with a notice.
+    - ``Chloride`` or ``Cl`` is the total (acid-soluble) content. Contents in ppm, g/kg, kg/m³ or
+      lb/yd³ are turned into % of concrete. The density that the last two need moves Cs, and not Da.
+    - ``Exposure`` or ``Days`` is the time of exposure, in any unit of time. An ``Age`` of a year or
+      more is that of a structure, and serves in its place. Any other is the age at which a test
+      began.
+    - ``Core``, ``Profile`` or ``Specimen`` names the profile. ``Mix``, ``Structure`` or
+      ``Location``, ``Zone`` and ``Treatment`` are optional, and the report gives the mean, sd and
+      CoV of each mix, location or zone.
+    - ``Initial chloride`` is optional, and in the unit of the contents. A row with "Background" in
+      place of its depth gives it too.
+    - ``Method`` is optional, and is NT Build 443, ASTM C1556 or field. The title may name the
+      standard instead.
     """
     if days is not None:
         checked_number(argument("days"), days, 0.1, CONDITIONS["exposure_days"].possible[1])

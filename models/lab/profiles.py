@@ -131,6 +131,30 @@ def fit_profiles(
         Fit the initial chloride too.
     **reading
         For `read_profiles`, such as ``days`` and ``initial_chloride``.
+
+    Notes
+    -----
+    Least squares finds Da and Cs in C(x) = Ci + (Cs − Ci) erfc(x / √(4 Da t)). The 90 % ranges are
+    Student's, from the covariance of ln Da and Cs. A blank, or a limit such as "<0.01", is always
+    left out. If no method is stated, a profile counts as one from the field when its time is a
+    structure's age, or is over two years. For a test in % of concrete, K is the penetration
+    parameter of NT Build 443. The worked example of ASTM C1556 gives Cs 0.605 % and Da 0.486 ×
+    10⁻¹² m²/s, as published.
+
+    A profile is not fitted in these cases:
+
+    - A cell cannot be read, a depth comes twice, or there is no time.
+    - Fewer than three depths are left, the content does not fall, or too few points lie on the
+      front.
+    - R² is under 0.5, or the sd of ln Da is over 2.
+    - A content or the result is impossible.
+
+    It is reported with a warning in these cases:
+
+    - R² is under 0.9, or the range reaches three times Da.
+    - The profile ends before the front does, or its tail suggests an initial chloride.
+    - Cs is over twice the highest content, or the contents are unusually high.
+    - A test has under 35 days or under six points.
     """
     if skin_mm is not None:
         checked_number(argument("skin_mm"), skin_mm, 0, 100, "mm")

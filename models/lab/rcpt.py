@@ -58,6 +58,14 @@ def charge_test(logs: Iterable[CurrentLog]) -> LabResults:
     `logs` are typed in or come from `read_log`. Each specimen is a result of its own. A test that
     stopped early has the ``qualifier`` ">": its charge is a lower bound, never extrapolated, and
     has a class only if that is already "high".
+
+    A test that stopped at 90 °C is rated "high" too. A result is borderline if a class limit lies
+    within 12.3 % of it.
+
+    The current is integrated over the real times, up to 6 h. A gap of up to 95 minutes is bridged
+    and pointed out, and so is a reading of zero. A reading that is over twice or under half both of
+    its neighbours is kept and pointed out. A test at any voltage but 60 V is refused. So is one
+    that never passes 0.5 mA, since its currents are probably in amperes.
     """
     specimens, refused = work_out_each(logs, _work_out, _deviations)
     return LabResults("charge_passed", specimens, specimens, refused)
@@ -188,6 +196,12 @@ def read_log(
     path : file with a column for each channel, or with a Specimen column
     encoding : needed only for an unusual text encoding
     diameter_mm, age_days : in place of what the file says
+
+    Notes
+    -----
+    Times may be written as h:mm, as dates with times, or as numbers with their unit in the header.
+    Temperatures are optional. The diameter may stand in a line such as "Diameter: 100 mm". It has
+    no default, because the correction to 95 mm can change the class.
     """
     logs: list[CurrentLog] = []
     for sheet in find_sheets(path, encoding, _parse_heading, _is_header, _EXAMPLE):

@@ -78,7 +78,32 @@ class _Statistics(NamedTuple):
 
 
 def compare_trials(trials: TableLike) -> Trials:
-    """Compare the treated and control results of a file, a DataFrame or a Reading."""
+    """Compare the treated and control results of a file, a DataFrame or a Reading.
+
+    Notes
+    -----
+    **The table.** The results stand in a column for each test, such as "Sorptivity (mm/min^0.5)",
+    or in the columns ``Test``, ``Result`` and ``Unit``. A row may also hold a mean with its sd and
+    n. ``Group`` may stand for ``Treatment``. ``Application`` is surface or mixed-in. Without that
+    column, a name such as "Bacteria spray" gives the application.
+
+    **The trials.** Without a column ``Trial``, each mix that has both a control and a treated
+    result is a trial. If no mix has both, the specimens of one file that share a binder are one
+    trial. Groups of different names are never pooled. The change is that of the groups' means.
+
+    **The treatments.** Every table, worksheet and log reads a treatment's name into one of four
+    categories:
+
+    - ``control`` is an empty cell, or a name such as "not treated", "uncoated", "reference",
+      "unbehandelt" or "témoin".
+    - ``medium`` is a name such as "Nutrient only", "broth without bacteria" or "abiotic control".
+    - ``micp`` is a name such as "Bacteria spray x3", "B. subtilis" or "biodeposition", or a bare
+      "treated".
+    - ``other`` is any other name, such as "silane", "dead bacteria" or "bacteria + silane".
+
+    The names "water only", "no bacteria", "standard" and "reference coating" could each be a
+    control or a treatment, and are refused.
+    """
     reading = checked(trials)
     headers = reading.understood.loc[reading.understood["column"] == "mix", "header"]
     # With no other names, the reader names each mix after its specimen.

@@ -26,6 +26,23 @@ def life_cycle_cost(
         The years to depassivation, plus those of propagation.
     project : Project, optional
         Its bars, inhibitor, thickness, prices and rates. The default prices are in US dollars.
+
+    Notes
+    -----
+    Repairs start when the steel has depassivated and the propagation time has passed, and recur
+    until the study period ends. ``screen`` averages them over the whole distribution of the life in
+    chloride. If a measured carbonation is the likelier to reach the steel, it counts instead. The
+    average agrees with that of 100,000 sampled lives to 0.5 %. The integration blurs a life by a
+    few per cent, so even with no scatter, a repair in the last years of the period counts only in
+    part.
+
+    The example is a case that Life-365 saved: a slab of 10,000 m² that costs 386,480 $ to build,
+    with repairs from year 99.
+
+    Examples
+    --------
+    >>> round(10_000 * life_cycle_cost(100, first_repair_years=99))
+    2269081
     """
     project = Project.read(project)
     dose = np.nan_to_num(project.value("inhibitor_l_m3"))

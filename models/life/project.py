@@ -214,6 +214,11 @@ class Project:
         """The code's minimum cover for durability: EN 1992-1-1:2004 Table 4.4N, for EN 206.
 
         It is None where no class has one. The bars' own size may ask for more.
+
+        The structural class is S4 for a life of up to 50 years, or if none is stated. Any longer
+        life adds two classes. One class comes off if the required strength is at least C30/37 (X0,
+        XC1), C35/45 (XC2, XC3), C40/50 (XC4, XD1, XD2, XS1) or C45/55 (XD3, XS2, XS3). The setting
+        ``structural_classes_off`` takes off one or two more.
         """
         rule, strength, covers = self.table.cover, self.least_strength, []
         for name, by_grade in self.column("min_cover_mm").items():

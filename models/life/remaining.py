@@ -147,6 +147,45 @@ def remaining_life(
         As for `read_profiles`.
     **settings
         For the project, such as ``cover_mm``, ``cover_sd_mm`` and ``future_ageing``.
+
+    Notes
+    -----
+    **The cores** may be in any layout and unit that ``read_profiles`` takes. Laboratory tests, and
+    cells that cannot be read, are refused. Contents in % of concrete are multiplied by the density
+    and divided by the binder content. The project's temperature, zone, and surface and initial
+    chloride are not used.
+
+    Each core is fitted as by ``fit_profiles``. Depths count from the surface, so there is no
+    separate convection depth. A core of an earlier age ti is brought to today's age t1 as D · (ti /
+    t1)^a, where a is ``future_ageing``. A year has 365 days, so 10⁻¹² m²/s is 31.536 mm²/year. The
+    initial chloride C0 is the mean of the cores'.
+
+    A core that fits no curve is left out, unless even its deepest slice is over the mean critical
+    content. In that case corrosion is taken to have begun on its share of the surface.
+
+    **The cover** is normal, and counts as 0 where it is negative. A survey has its readings under a
+    header such as "Cover (mm)" or "Cover (in)", or under several, such as "Cover 1 (mm)" and "Cover
+    2 (mm)". Their mean and sample sd are used. A nominal cover, and rows of means and sds, are
+    passed over. A reading such as ">80" counts as 80, and is flagged.
+
+    **Carbonation depths** each count as one spot, and vary lognormally as D does. A depth counts as
+    at least 0.5 mm, and at least half the median. Each grows from its own age ti as x · (t /
+    ti)^((1 − a) / 2), and corrosion has begun where it is over the cover.
+
+    **Parts.** Up to 20 zones or elements get an answer of their own. ``zone`` and ``element`` also
+    choose among the cover readings, if the survey has the same names. The same happens when all the
+    cores lie in one part. If the file names no parts, a note warns where the surface contents, or
+    the carbonation depths, differ by more than a factor of 3.
+
+    **The forecast** of the mean and the highest chloride carries each core's own curve forward, and
+    never lies under what was measured. If a core's slices show more at the mean cover than its
+    curve does, the measured content stands until the curve passes it. Between slices, the content
+    is interpolated in logarithms. The chance rests on the curves alone, so a note flags a core that
+    lies well above its curve, and one that gives no curve. The 90 % range of the chloride is for a
+    spot that has the mean cover and was not cored.
+
+    The probabilities are integrated, and not sampled. They agree with an independent Monte Carlo
+    within 0.003.
     """
     project = Project.read(project, **settings)
     typed = [name for name in ("cover_mm", "cover_sd_mm") if settings.get(name) is not None]

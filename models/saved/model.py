@@ -102,6 +102,33 @@ class SavedModel:
         -------
         DataFrame
             Aligned with `rows`, with the columns of the default predictor's result.
+
+        Notes
+        -----
+        These rules are for a model of the catalogue. A mix is marked ``outside`` in these cases:
+
+        - It lies more than 5 % beyond the trained range of an input.
+        - It differs in an addition, age, exposure or material that fewer than ten records had.
+        - It has an addition, an exposure, or an unusual w/b, age or condition that is not among the
+          inputs, or that selection dropped.
+        - It lacks an input that the records nearly always gave.
+
+        For a mix of a new source, the range is widened by an assumed sd of 0.3 in the logarithm.
+        That happens if the records hold fewer than five studies or mostly name none. It also
+        happens if the records' cements are Chinese, and the mix's is not or is not stated.
+
+        A mix gets an ordinary answer with a note if it lacks an input that at least 5 % of the
+        records lacked too. So does one that states a cement type, air, humidity or specimen shape
+        that is not an input.
+
+        A mix gets no number if it is treated, or if it lacks a w/b or an exposure time that is an
+        input. Nor does a model of natural carbonation answer for an accelerated test, or any model
+        for over twice its longest time.
+
+        ``support`` counts the records within one standard deviation of the mix on every input. A
+        classifier gives a class and no value. Its ``class_chance`` is the share of the held-out
+        records predicted in that class that did lie in it, and is left out where a range would be
+        widened.
         """
         frame, results = checked_rows(rows), checked_results(known, self.card["property"])
         return self.predictions(frame, measurements, results).to_frame(frame)
@@ -155,6 +182,18 @@ def load_model(name: str, db: PathLike | None = None, *, property: str | None = 
     db : path, optional
     property : str, optional
         Refuse a model of any other property, and let "forest" stand for "<property>-forest".
+
+    Notes
+    -----
+    The file is a zip archive. ``card.json`` holds the card and the format's version, and
+    ``records.json`` the training records. ``fit`` holds the default predictor's arrays, or a skops
+    file that may contain only scikit-learn's estimators and a fixed list of other types.
+
+    A file from an earlier mixlife opens as it was saved. Under other versions of NumPy, SciPy,
+    scikit-learn, skops or the model's own library, the fit is not opened. The model is then
+    refitted with the values that tuning chose, and a notice says so. The same happens if a loaded
+    fit no longer gives the sample answers on its card. A damaged or foreign file is refused, and so
+    is one that unpacks to more than 1 GB.
     """
     property = property and find_property(property).name
     if not files.model_path(name, db).exists() and f"{property}-{name}" in files.saved_names(db):

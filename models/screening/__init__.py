@@ -79,6 +79,18 @@ class Screening:
         ``basis`` says whether the Dnssm is measured or what it rests on, and ``reasons`` why its
         range is wider. With a requirement, ``verdict``, ``reason``, ``next_test``, the service
         life, the embodied carbon and ``rank`` follow.
+
+        ``requirement`` says what the mix was judged on, with every setting that the project
+        changes. A mix outside the data has no ``class``. A life of over 500 years is written as
+        500, with ">" in a column such as ``life_high_qualifier``. ``beta_qualifier`` does the same
+        for a β beyond ±6. ``cost_per_m3`` and ``life_cycle_cost`` are in the ``cost_currency``, and
+        ``cost_note`` says why a cost is missing or what it leaves out. A resistivity has its
+        ``resistivity_kind`` and its ``resistivity_class``.
+
+        A mix with ten or more results has ``dnssm_characteristic``, ``dnssm_production_mean``,
+        ``dnssm_production_sd``, ``dnssm_share_over_limit`` (from 0 to 1), ``dnssm_drift`` (rising,
+        falling or none) and ``dnssm_drift_since``. ``dnssm_production_results`` counts the results
+        once there are four. Strength has the same columns, with ``strength_share_under_limit``.
         """
         table, index = screening_table(self.assessment, self.verdicts), self.reading.index
         return table if index is None else table.set_axis(index[self.reading.first_rows])
@@ -95,7 +107,28 @@ class Screening:
 
     @cached_property
     def recommendation(self) -> Recommendation | None:
-        """Which mix to use or to test, if a requirement was given."""
+        """Which mix to use or to test, if a requirement was given.
+
+        It has an ``action`` and a ``mix``, and ``str()`` gives it in words. The action is that of
+        the first of these cases that applies:
+
+        - If a mix meets, the action is "use". The cheapest such mix is chosen. If one of them has
+          no price, the lowest in carbon is chosen, or else the best ranked. The text also names a
+          promising mix that would beat it, and a mix that meets and costs less over its life.
+        - If a mix is promising, it is "test". The mix is chosen in the same way, and the text gives
+          the result that would do.
+        - If no cover is given, it is "set cover", for the mix that needs the least.
+        - If only the limits could be checked, it is "describe site".
+        - If a mix lacks only cover, it is "raise cover". If its verdict is still open, it is
+          "test".
+        - If every mix fails for another reason, it is "revise".
+
+        The mixes may differ in their bars, or in an inhibitor that their price leaves out. The
+        cheapest is then the one whose square metre costs least to build. If that cost cannot be
+        worked out, the plainest bars (black, then epoxy, then stainless) and the least inhibitor
+        are preferred. Such a mix is called the cheapest only if its concrete is no dearer either.
+        Of two mixes that cost the same, the one with less carbon is chosen and the other is named.
+        """
         if not self.verdicts:
             return None
         from .recommendation import recommend
@@ -115,7 +148,11 @@ class Screening:
 
     @cached_property
     def what_if(self) -> pd.DataFrame | None:
-        """The classes that each mix could reach with the treatment asked for, if any."""
+        """The classes that each mix could reach with the treatment asked for, if any.
+
+        They run from the worst result on record for the same test and application to the best, and
+        always include no effect. If a result shows a rise, the report adds a column "Worst case".
+        """
         return what_if(self.assessment, self.micp, self.application) if self.application else None
 
     @cached_property
