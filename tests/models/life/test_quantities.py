@@ -1,4 +1,3 @@
-import click
 import pytest
 
 from mixlife.cli.project_options import project_of
@@ -48,10 +47,8 @@ def test_a_figure_in_doubt_is_refused(given, message):
 
 
 def test_a_bare_number_in_a_us_report_has_the_only_unit_that_fits():
-    with click.Context(click.Command("screen")) as context:
-        context.params["units"] = "us"
-        us = project_of({"cover_mm": 2.0, "temperature_c": 50.0, "strength": "5000"})
-        metric = project_of({"cover_mm": 50.8, "temperature_c": 10.0, "strength": "5000 psi"})
-        with pytest.raises(MixlifeError, match="needs its unit"):
-            project_of({"min_cement_kg_m3": 500.0})
+    us = project_of({"cover_mm": 2.0, "temperature_c": 50.0, "strength": "5000"}, "us")
+    metric = project_of({"cover_mm": 50.8, "temperature_c": 10.0, "strength": "5000 psi"}, "us")
+    with pytest.raises(MixlifeError, match="needs its unit"):
+        project_of({"min_cement_kg_m3": 500.0}, "us")
     assert us == metric and (us.cover_mm, us.temperature_c) == (50.8, 10)
