@@ -15,7 +15,7 @@ from ..treatments import Treatment, category_of, stored_treatment
 from ..vocabulary import ADDITIONS, AGGREGATES, CONDITIONS, PROPERTIES
 from .cells import Cell, Says, text_of
 from .headers import Header, accepts, parse_header
-from .layout import SUMMARY
+from .labels import SUMMARY
 from .mappings import IGNORE
 from .tables import Field, Sheet
 from .units import known_unit, parse_unit

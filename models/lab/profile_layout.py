@@ -18,7 +18,8 @@ from ...kb.questions import OpenQuestions
 from ...kb.reading import Cell, Grid, read_grids
 from ...kb.reading.cells import text_of
 from ...kb.reading.grids import column_letters
-from ...kb.reading.layout import SEARCH_CELLS, Score, find_table, is_number, label_of
+from ...kb.reading.labels import is_number, label_of
+from ...kb.reading.layout import SEARCH_CELLS, Score, find_table
 from ...kb.reading.mappings import IGNORE, TableMapping
 from ...kb.reading.profile_headers import ProfileHeader, is_content, parse_layer, profile_header
 from ...kb.reading.tables import Column, Table, as_frame, frame_table

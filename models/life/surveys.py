@@ -9,7 +9,8 @@ from ...kb.arrays import Floats, Mask, Objects, each_distinct, is_filled
 from ...kb.messages import MixlifeError, notify
 from ...kb.reading.cells import Cell, Says, parse_values, text_of
 from ...kb.reading.grids import Grid
-from ...kb.reading.layout import SCATTER, SUMMARY, find_table, label_of
+from ...kb.reading.labels import SCATTER, SUMMARY, label_of
+from ...kb.reading.layout import find_table
 from ...kb.reading.profile_headers import ProfileHeader, profile_header
 from ...kb.reading.tables import Column, Table
 from ...kb.reading.units import YEAR_DAYS
