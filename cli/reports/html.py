@@ -70,7 +70,7 @@ def html_report(
     title : str
         Where the mixes came from, such as the name of their file.
     sections : collection of str, optional
-        Those of `SECTIONS` to follow the first page and its warnings. By default, all but the
+        The sections to follow the first page and its warnings. By default, all but the
         nearest records, and MICP only if a treatment is in play.
     units : {"si", "us"}
 

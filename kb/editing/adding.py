@@ -28,21 +28,32 @@ _LISTED = 50
 
 @dataclass(frozen=True)
 class Addition:
-    """What `add` stored, or in a dry run would store."""
+    """What `add` stored, or in a dry run would store.
 
-    #: The number that `undo` takes; None if nothing was stored.
+    Attributes
+    ----------
+    batch : int or None
+        The number that `undo` takes, or None if nothing was stored.
+    records : DataFrame
+        The new measurements, with their `key`, `source`, `mix`, `property`, `value` and `flags`.
+    mixes, sources, effects : int
+        How many mixes, sources and reported effects are new.
+    amended : int
+        How many held rows gained a citation, a correction, a composition, a name or a date.
+    held : int
+        How many of the measurements and reported effects were held already.
+    problems : list of Problem
+        The cells and rows that were refused.
+    dry_run : bool
+    """
+
     batch: int | None
-    #: The new measurements: `key`, `source`, `mix`, `property`, `value`, `place`, `flags`…
     records: pd.DataFrame
-    #: How many mixes, sources and reported effects are new.
     mixes: int
     sources: int
     effects: int
-    #: How many held rows gained a citation, a correction, a composition, a name or a date.
     amended: int
-    #: How many of the measurements and reported effects were held already.
     held: int
-    #: The cells and rows that were refused.
     problems: list[Problem]
     dry_run: bool
 

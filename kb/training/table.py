@@ -74,13 +74,13 @@ def training_table(
     ----------
     property : str
     inputs : sequence of str
-        Quantities, derived columns or other properties. Default: see `choose_inputs`.
+        Quantities, derived columns or other properties. The notes give the default.
     impute, scale : str
-        See `Preparation`.
+        One of the imputers below, and "z-score", "min-max" or "none".
     filter : str
-        See `outliers`.
+        One of the filters below.
     where, source, flagged, db
-        See `model_records`.
+        Choose the records, as for `query`.
     seed : int
 
     Notes

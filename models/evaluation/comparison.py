@@ -120,7 +120,7 @@ def evaluate(
     seed : int
         For the folds, and for the models given by name.
     where, source, flagged, db
-        Choose the records; see `mixlife.kb.training.model_records`.
+        Choose the records, as for `training_table`.
     records : DataFrame, optional
         Records of your own instead, with a ``value`` column.
     baselines : bool

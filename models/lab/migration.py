@@ -109,7 +109,7 @@ class Disc(Specimen):
 def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> LabResults:
     """Work out each disc's Dnssm, and the mean and class for each mix, casting and age.
 
-    `discs` are typed in or come from `read_worksheet`, and `equation` is a name in `EQUATIONS`.
+    `discs` are typed in or come from `read_worksheet`, and `equation` is one of those below.
     A disc with missing or impossible readings is in ``refused`` and in no mean. No disc is
     dropped for being an outlier.
 
@@ -248,9 +248,12 @@ def read_worksheet(
 
     Parameters
     ----------
-    path : file with a line for each disc
-    encoding : needed only for an unusual text encoding
-    age_days : age at the test, in place of what the sheet says
+    path : path
+        A file with a line for each disc.
+    encoding : str, optional
+        Needed only for an unusual text encoding.
+    age_days : float, optional
+        The age at the test, in place of what the sheet says.
 
     Notes
     -----

@@ -193,9 +193,12 @@ def read_log(
 
     Parameters
     ----------
-    path : file with a column for each channel, or with a Specimen column
-    encoding : needed only for an unusual text encoding
-    diameter_mm, age_days : in place of what the file says
+    path : path
+        A file with a column for each channel, or with a Specimen column.
+    encoding : str, optional
+        Needed only for an unusual text encoding.
+    diameter_mm, age_days : float, optional
+        These replace what the file says.
 
     Notes
     -----

@@ -58,12 +58,15 @@ class Trials:
 
     Attributes
     ----------
-    comparisons : one row for each treated group and each group that it is set ``against``.
+    comparisons : DataFrame
+        A row for each treated group and each group that it is set ``against``.
         ``treatment`` is "micp", "medium" or another treatment's name. Where the first two go by
         names of their own, a last column, ``label``, holds those. A positive ``reduction_pct``
-        means that the treated mean is lower. ``basis`` is one of `Bounds`, and ``verdict`` one
-        of `Effect`.
-    refused : each group that cannot be compared, and each row with no result, with the reason
+        means that the treated mean is lower. ``basis`` says what its bounds are, such as a 95 %
+        interval. ``verdict`` is "reduction shown", "increase shown", "no effect shown" or "no
+        verdict".
+    refused : DataFrame
+        Each group that cannot be compared, and each row with no result, with the reason.
     """
 
     comparisons: pd.DataFrame

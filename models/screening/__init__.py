@@ -72,7 +72,7 @@ class Screening:
 
     @cached_property
     def mixes(self) -> pd.DataFrame:
-        """One row a mix, in the order of the input, and under the index of its first row there.
+        """A row for each mix, in the order of the input, with the index of its first row there.
 
         ``dnssm``, ``class``, ``class_chance`` and ``strength`` are at 28 days, and
         ``carbonation_depth`` after ten sheltered years; ``_low`` and ``_high`` bound 90 %.
