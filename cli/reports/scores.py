@@ -14,6 +14,7 @@ from ...kb.vocabulary import PROPERTIES
 from ...models.estimators.catalogue import DEFAULT
 from ...models.estimators.settings import Settings
 from ...models.estimators.splits import SPLITS
+from ...models.evaluation.scores import CLASS_METRICS
 from ..output import cell, number, print_frame
 from .blocks import Block, print_blocks
 
@@ -42,7 +43,6 @@ _HEADINGS = {
 }
 _MAIN = ("rmse", "r2", "rmse_ln", "mape", "coverage", "class_accuracy", "rank_score")
 _OTHER = ("r", "mse", "mae", "mbe", "vaf", "a10")
-_OF_CLASSES = ("precision", "recall", "f1", "specificity")
 _SHARES = ("a10", "coverage", "class_accuracy")
 _LEGEND = {
     "coverage": "In range: results inside their 90 % range.",
@@ -103,7 +103,9 @@ def evaluation_blocks(evaluation: Evaluation, details: bool = False) -> list[Blo
         scores = scores.drop(columns="best")
     classifiers, regressors = not evaluation.importance.empty, scores.dropna(subset="rmse")
     title = f"{quantity.label.capitalize()} ({quantity.unit}) · held-out scores"
-    first = _scores_block(title, scores, ["class_accuracy", *_OF_CLASSES] if classifiers else _MAIN)
+    first = _scores_block(
+        title, scores, ["class_accuracy", *CLASS_METRICS] if classifiers else _MAIN
+    )
     blocks = [replace(first, remarks=_how_set(scores), notes=[_basis(evaluation), *first.notes])]
     regressors = regressors.drop(columns="best", errors="ignore")
     if classifiers and (details or set(regressors["model"]) - {"default", *_LEGEND}):
@@ -219,7 +221,7 @@ def _score(column: str, value: Any) -> str:
         return "–"
     if column in (*_SHARES, "mape", "vaf"):
         return f"{value * (100 if column in _SHARES else 1):z,.0f} %"
-    if column in ("r2", "r", "rmse_ln", *_OF_CLASSES):
+    if column in ("r2", "r", "rmse_ln", *CLASS_METRICS):
         return f"{value:z.{3 if column == 'rmse_ln' else 2}f}"
     return str(value) if column == "rank_score" else number(value)
 
@@ -235,13 +237,13 @@ def _class_blocks(evaluation: Evaluation, every: bool) -> Iterator[Block]:
         scores = scores[scores["model"].isin([*first, "default"])]
     both = evaluation.confusion.merge(evaluation.classes, on=["model", "split", "class"])
     numbers = [str(position + 1) for position in range(len(scale.names))]
-    headings = [*numbers, *(_HEADINGS[column] for column in _OF_CLASSES)]
+    headings = [*numbers, *(_HEADINGS[column] for column in CLASS_METRICS)]
     for model, split in zip(scores["model"], scores["split"], strict=True):
         rows = [
             [
                 f"{scale.names.index(row['class']) + 1} {row['class']}",
                 *(str(row[name]) for name in scale.names),
-                *(_score(column, row[column]) for column in _OF_CLASSES),
+                *(_score(column, row[column]) for column in CLASS_METRICS),
             ]
             for row in both[(both["model"] == model) & (both["split"] == split)].to_dict("records")
         ]

@@ -22,6 +22,7 @@ from .cross_validation import FoldRun, run_folds
 from .scores import (
     CLASS_METRICS,
     LIFE_365,
+    SHOWN_SCORES,
     baseline_predictions,
     class_scores,
     confusion_matrix,
@@ -30,7 +31,6 @@ from .scores import (
 )
 
 _LEAST_TESTED = 3
-_MAIN_SCORES = ["model", "split", "n", "rmse", "r2", "coverage", "class_accuracy"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,7 +84,7 @@ class Evaluation:
         return f"Held-out scores for {self.property}: {len(self.records):,} records, {self.scheme}"
 
     def _main_scores(self) -> pd.DataFrame:
-        return self.scores[_MAIN_SCORES].dropna(axis=1, how="all").round(3)
+        return self.scores[SHOWN_SCORES].dropna(axis=1, how="all").round(3)
 
 
 def evaluate(

@@ -8,6 +8,8 @@ from ...kb.arrays import Floats, Integers, Mask
 from ...kb.scales import Scale
 from ..estimators.life365 import life365_covers, life365_diffusion
 
+#: The columns of the scores that a notebook shows.
+SHOWN_SCORES = ["model", "split", "n", "rmse", "r2", "coverage", "class_accuracy"]
 CLASS_METRICS = ("precision", "recall", "f1", "specificity")
 BASELINE, LIFE_365 = "baseline", "life-365"
 

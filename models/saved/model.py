@@ -19,6 +19,7 @@ from ...kb.vocabulary import find_property
 from ..estimators.catalogue import DEFAULT, find_model
 from ..estimators.pipeline import Pipeline
 from ..estimators.settings import Settings
+from ..evaluation.scores import SHOWN_SCORES
 from ..predictions import Predictions
 from ..predictor.model import Model, checked_results, fit_model
 from ..reasons import reasons_by_row
@@ -27,7 +28,6 @@ from .cards import data_hash, library_versions
 from .domain import Doubts, doubts_about, support
 
 _SAMPLE = 10
-_SHOWN_SCORES = ["model", "split", "n", "rmse", "r2", "coverage", "class_accuracy"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,7 +56,7 @@ class SavedModel:
         )
 
     def _repr_html_(self) -> str:
-        scores = pd.DataFrame(self.card.get("scores", []), columns=_SHOWN_SCORES)
+        scores = pd.DataFrame(self.card.get("scores", []), columns=SHOWN_SCORES)
         return f"<p>{escape(repr(self)[1:-1])}</p>{scores.round(3).to_html(index=False)}"
 
     def completed(
