@@ -45,8 +45,11 @@ def to_csv(frame: pd.DataFrame, guard_names: bool = False) -> str:
     safe = frame.rename(columns=guard)
     for position, (header, dtype) in enumerate(frame.dtypes.items()):
         if not pd.api.types.is_numeric_dtype(dtype):
-            is_name = guard_names and header in _NAMES
-            safe.isetitem(position, safe.iloc[:, position].map(partial(guard, is_name=is_name)))
+            cells = safe.iloc[:, position]
+            guarded = partial(guard, is_name=guard_names and header in _NAMES)
+            only_text = pd.api.types.infer_dtype(cells) == "string"
+            if not only_text or any(guarded(text) != text for text in cells.dropna().unique()):
+                safe.isetitem(position, cells.map(guarded))
     return safe.to_csv(index=False, lineterminator=_LINE_END).replace(_LINE_END, "\n")
 
 
