@@ -107,7 +107,7 @@ _LGBM_SPACE = {**_BOOST, "num_leaves": (4, 48), "min_child_samples": (2, 30)}
 
 # fmt: off
 _ENTRIES = (
-    Entry(DEFAULT, "the default predictor", "", seconds=0.3),
+    Entry(DEFAULT, "the default predictor", "", seconds=0.15),
     Entry("linear", "linear regression", _LINEAR + "LinearRegression"),
     Entry("ridge", "ridge regression", _LINEAR + "Ridge", space={"alpha": (1e-3, 1e3, "log")}),
     Entry("lasso", "lasso", _LINEAR + "Lasso", _L1, {"alpha": (1e-4, 1.0, "log")}),
