@@ -2,7 +2,13 @@
 """Every command and its Python function, on a small and a large input, with peak memory.
 
 Small: the bundled records, and files of 6 made-up rows. Large: ten times the records for the
-commands that read them all, and otherwise files of 10,000 rows or a longer simulation.
+commands that read them all, and otherwise files of 10,000 rows or a longer simulation. `explain`
+gets 200 mixes, which is its limit. `SIZES` has the years, days and runs.
+
+A command is one whole process, with the default models fitted and the simulator compiled. Its CPU
+time includes its workers, and its memory is that of the largest process. The call is timed by the
+clock, with the libraries already imported.
+
 Name commands to time those alone: python -m benchmarks.speed.commands screen add
 """
 
@@ -96,9 +102,9 @@ os.chdir("../small")
 eval(sys.argv[1])
 os.chdir(here)
 os.environ["MIXLIFE_DB"] = os.path.abspath("../work/mixlife.sqlite")
-start = time.process_time()
+start = time.perf_counter()
 eval(sys.argv[2])
-print(time.process_time() - start)
+print(time.perf_counter() - start)
 """
 
 
@@ -200,7 +206,7 @@ def measure(folder, name, size):
         f"{size}: s": cost.seconds,
         f"{size}: CPU s": cost.cpu_seconds,
         f"{size}: MB": round(cost.peak_mb),
-        f"{size}: call, CPU s": float(done.stdout),
+        f"{size}: call, s": float(done.stdout),
     }
 
 
