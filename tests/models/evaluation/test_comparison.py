@@ -100,7 +100,8 @@ def test_no_model_learns_a_shuffled_target(records):
     [
         (["ridge", "knn"], {}, 1),
         ("forest", {}, 3),
-        ("default", {}, 8),
+        ("default", {}, 1),
+        ("default", {"k": 10}, 8),
         ("ridge", {"tune": "random"}, 8),
     ],
 )
