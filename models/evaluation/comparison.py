@@ -17,7 +17,10 @@ from ...kb.vocabulary import find_property
 from ..estimators.catalogue import DEFAULT, GROUPS
 from ..estimators.fitting import Fitter, check_model, require_records, tuned_params
 from ..estimators.settings import Settings, settings_for
-from ..estimators.splits import SPLITS, Fold, folds, groups_of, has_study, strictest_split
+from ..estimators.splits import SPLITS, Fold, has_study
+from ..estimators.splits import folds as folds
+from ..estimators.splits import groups_of as groups_of
+from ..estimators.splits import strictest_split as strictest_split
 from .cross_validation import FoldRun, run_folds
 from .scores import (
     CLASS_METRICS,
