@@ -15,10 +15,22 @@ from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..reading import MappingLike, Problem, Reading, read_table
 from ..reading.tables import as_frame, is_typed
+from ..store import model_files
 from ..store.batches import Tables, held_keys
-from ..store.columns import stored
-from ..store.database import transaction
-from . import exchange, flags, joining, keys, matching, owners, references, storing, suppliers
+from ..store.columns import select, stored
+from ..store.database import connect, transaction
+from . import (
+    exchange,
+    flags,
+    joining,
+    keys,
+    matching,
+    owners,
+    references,
+    storing,
+    suppliers,
+    undoing,
+)
 from .references import Register
 
 #: The collection of what users add themselves.
@@ -56,6 +68,8 @@ class Addition:
     held: int
     problems: list[Problem]
     dry_run: bool
+    #: The records of a replaced batch that its corrected copy no longer has.
+    dropped: pd.DataFrame
 
     def __repr__(self) -> str:
         counts = {"records": len(self.records), "mixes": self.mixes, "sources": self.sources}
@@ -78,6 +92,7 @@ def add(
     dry_run: bool = False,
     skip_invalid: bool = False,
     refuse_held: bool = False,
+    in_place_of: int | None = None,
     description: str | None = None,
     on_reading: Callable[[Reading], None] | None = None,
     db: PathLike | None = None,
@@ -111,6 +126,9 @@ def add(
         Store the good rows even if others are refused.
     refuse_held
         Refuse a table that another source holds, even if it is no file. A file always is.
+    in_place_of
+        The batch of which this is a corrected copy. It is undone in the same step, so a refusal
+        leaves it standing. Its source and citations carry over, unless others are given.
     description
         What `history` shows. Default: the files' names.
     on_reading
@@ -179,6 +197,9 @@ def add(
     if not (tables or entries or (key and fields)):
         raise MixlifeError("There is nothing to add. Give a table, a BibTeX file or a source.")
 
+    first, cited = _batch(in_place_of, db)
+    if "" in groups and not entries and first["source"].nunique() == 1:
+        groups = {(key := first["source"].iloc[0]): tables}
     groups = {name: owners.distinct_files(group) for name, group in groups.items()}
     export = _read_export([table for group in groups.values() for table in group], encoding)
     readings = {}
@@ -196,6 +217,7 @@ def add(
         _refuse(problems)
 
     with transaction(db, keep=not dry_run) as connection:
+        stale = [] if in_place_of is None else undoing.take_back(connection, in_place_of)[1]
         register = Register(connection, has_study, replace_citation)
         from_file = any(isinstance(table, Path) for table in tables)
         only_entry = entries[0]["key"] if len(entries) == 1 and len(groups) == 1 else ""
@@ -215,6 +237,10 @@ def add(
         if fields and readings and not key:
             key = _cited_source(readings, sources)
             register.enter(references.reference(key, fields))
+        anew = {entry["key"].lower() for entry in entries} | ({key.lower()} if fields else set())
+        for entry in cited:
+            if entry["key"].lower() in used - anew:
+                register.enter(entry)
         for name, reading in readings.items():
             part, unmatched = _keyed(
                 connection, register, reading, sources[name], collection, from_file
@@ -237,6 +263,8 @@ def add(
             others = new["mix"][~new["mix"]["key"].isin(moved_to)]
             keys.point_out_edits(connection, new | {"mix": others}, news.held.values())
         label = description or ", ".join(map(owners.file_name, files)) or key or "a table"
+        if in_place_of is not None:
+            label += replacing(in_place_of)
         batch, amended = storing.store(
             connection, news, export.corrections if export else [], label
         )
@@ -244,6 +272,9 @@ def add(
             exchange.point_out_differences(connection, export.corrected)
             shown = export.corrected["measurement"]
             new["measurement"] = shown[~shown["key"].isin(news.held)]
+        dropped = first[~first["key"].isin(held_keys(connection, "measurement", first["key"]))]
+    if not dry_run:
+        model_files.drop_cache(stale, db)
 
     names = given["mix"].set_index("key")[["source", "name"]].rename(columns={"name": "mix"})
     return Addition(
@@ -256,7 +287,23 @@ def add(
         held=sum(len(given[name]) - len(new[name]) for name in ("measurement", "effect")),
         problems=problems,
         dry_run=dry_run,
+        dropped=dropped,
     )
+
+
+def replacing(batch: int) -> str:
+    """Return how the description of a corrected copy ends."""
+    return f", in place of batch {batch}"
+
+
+def _batch(batch: int | None, db: PathLike | None) -> tuple[pd.DataFrame, list[Any]]:
+    """Return the records and the sources that a batch brought."""
+    if batch is None:
+        return pd.DataFrame(columns=["key", "source"]), []
+    with connect(db) as connection:
+        records = select(connection, "SELECT * FROM records WHERE batch = ?", [batch])
+        sources = select(connection, "SELECT * FROM source WHERE batch = ?", [batch])
+    return records, sources.drop(columns="batch").to_dict("records")
 
 
 def _tables_and_bibtex(source: Any, bib: PathLike | None) -> tuple[list[Any], list[Path]]:

@@ -48,56 +48,64 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
     call that added nothing is no batch. No number is ever given to a second batch.
     """
     with transaction(db) as connection:
-        found = _find(connection, batch, _LIVE, "id DESC", "undo")
-        number = found["batch"]
-        shared = batches.shared(connection)
-        also = shared.pop(number, [])
-        with batches.corrections_lifted(connection):
-            tables = {name: _rows(connection, name, number, also) for name in TABLES}
-            records, mixes = (_own(tables[name], number) for name in ("measurement", "mix"))
-            unjoined = _unjoined(connection, number)
-            remarks = [
-                f"Still held, since batch {heir} gave them too: {counted(count, 'record')}."
-                for heir, keys in shared.items()
-                if (count := batches.hand_over(connection, keys, number, heir))
-            ]
-            corrections = _take_corrections(connection, "batch = ?", number)
-            batches.remove(connection, number)
-            records = sorted(set(records) - held_keys(connection, "measurement", records))
-            staying = held_keys(connection, "mix", mixes)
-            gone = listed([*records, *(set(mixes) - staying)])
-            corrections += _take_corrections(connection, f"key {AMONG}", gone)
-            removed = len(records) + len(tables["effect"]["data"])
-            unflagged = flags.clear_repeats(connection, set(records))
-        now = datetime.now(UTC).isoformat()
-        # Corrections go with the rows that they correct, and so do batches that hold nothing else.
-        emptied = connection.execute(
-            f"SELECT id FROM batch WHERE {_LIVE} AND action IN ('correct', 'exclude')"
-            " AND id NOT IN (SELECT batch FROM correction)"
-        )
-        numbers = sorted({number, *(other for (other,) in emptied)})
-        kept = {
-            "tables": tables,
-            "corrections": corrections,
-            "flags": unflagged,
-            "batches": numbers,
-        }
-        connection.execute(f"UPDATE batch SET undone = ? WHERE id {AMONG}", [now, listed(numbers)])
-        connection.execute(
-            "UPDATE batch SET removed = ?, kept = ? WHERE id = ?",
-            [removed, zlib.compress(json.dumps(kept).encode(), 1), number],
-        )
-        if unjoined := unjoined - _join_again(connection, tables["mix"], staying):
-            earlier = counted(len(unjoined), "earlier result")
-            remarks.append(f"Without a composition again: {earlier}.")
-        remarks += _staying(connection, staying)
-        if others := [str(other) for other in numbers if other != number]:
-            remarks.append(f"The corrections of its records went too: batch {', '.join(others)}.")
-        touched = connection.execute(f"SELECT properties FROM batch WHERE id = {number}").fetchone()
-    model_files.drop_cache(touched[0].split(), db)
+        found, properties = take_back(connection, batch)
+    model_files.drop_cache(properties, db)
+    return found
+
+
+def take_back(
+    connection: sqlite3.Connection, batch: int | None
+) -> tuple[dict[str, Any], list[str]]:
+    """Undo inside a transaction. Returns what `undo` does, and the properties that it bears on."""
+    found = _find(connection, batch, _LIVE, "id DESC", "undo")
+    number = found["batch"]
+    shared = batches.shared(connection)
+    also = shared.pop(number, [])
+    with batches.corrections_lifted(connection):
+        tables = {name: _rows(connection, name, number, also) for name in TABLES}
+        records, mixes = (_own(tables[name], number) for name in ("measurement", "mix"))
+        unjoined = _unjoined(connection, number)
+        remarks = [
+            f"Still held, since batch {heir} gave them too: {counted(count, 'record')}."
+            for heir, keys in shared.items()
+            if (count := batches.hand_over(connection, keys, number, heir))
+        ]
+        corrections = _take_corrections(connection, "batch = ?", number)
+        batches.remove(connection, number)
+        records = sorted(set(records) - held_keys(connection, "measurement", records))
+        staying = held_keys(connection, "mix", mixes)
+        gone = listed([*records, *(set(mixes) - staying)])
+        corrections += _take_corrections(connection, f"key {AMONG}", gone)
+        removed = len(records) + len(tables["effect"]["data"])
+        unflagged = flags.clear_repeats(connection, set(records))
+    now = datetime.now(UTC).isoformat()
+    # Corrections go with the rows that they correct, and so do batches that hold nothing else.
+    emptied = connection.execute(
+        f"SELECT id FROM batch WHERE {_LIVE} AND action IN ('correct', 'exclude')"
+        " AND id NOT IN (SELECT batch FROM correction)"
+    )
+    numbers = sorted({number, *(other for (other,) in emptied)})
+    kept = {
+        "tables": tables,
+        "corrections": corrections,
+        "flags": unflagged,
+        "batches": numbers,
+    }
+    connection.execute(f"UPDATE batch SET undone = ? WHERE id {AMONG}", [now, listed(numbers)])
+    connection.execute(
+        "UPDATE batch SET removed = ?, kept = ? WHERE id = ?",
+        [removed, zlib.compress(json.dumps(kept).encode(), 1), number],
+    )
+    if unjoined := unjoined - _join_again(connection, tables["mix"], staying):
+        earlier = counted(len(unjoined), "earlier result")
+        remarks.append(f"Without a composition again: {earlier}.")
+    remarks += _staying(connection, staying)
+    if others := [str(other) for other in numbers if other != number]:
+        remarks.append(f"The corrections of its records went too: batch {', '.join(others)}.")
+    touched = connection.execute(f"SELECT properties FROM batch WHERE id = {number}").fetchone()
     for remark in remarks:
         notify(remark)
-    return found | {"records": removed}
+    return found | {"records": removed}, touched[0].split()
 
 
 def redo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]:
