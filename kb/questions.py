@@ -36,7 +36,8 @@ class Question(NamedTuple):
         return self.choices[0] if self.ranked else UNANSWERED
 
     def __str__(self) -> str:
-        return f"{self.text} First values: {', '.join(self.values)}." if self.values else self.text
+        listed = ("; " if "," in "".join(self.values) else ", ").join(self.values)
+        return f"{self.text} First values: {listed}." if self.values else self.text
 
 
 def as_mapping(answers: Iterable[tuple[Question, str]]) -> Answers:

@@ -90,6 +90,9 @@ def prediction_table(property_name: str, mixes: Mixes, predictions: Predictions)
     for column in ("age_days", "exposure_days"):
         asked, tested = floats(table, column)[own["row"]], floats(own, column)
         own = own[np.isnan(tested) | np.isclose(tested, asked)]
+    if table["specimen"].notna().any():  # a cube's strength is not a cylinder's
+        shapes = table["specimen"].to_numpy()[own["row"]]
+        own = own[own["specimen"].isna() | (own["specimen"] == shapes)]
     table.insert(4, "measured", own.groupby("row")["value"].mean().reindex(rows.index))
     return table if mixes.index is None else table.set_axis(mixes.index)
 

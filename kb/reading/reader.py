@@ -263,7 +263,8 @@ def _about_profiles(title: str, file: str) -> str:
         f"{title} holds chloride by depth, which is not read as mixes or results."
         + for_terminal(
             f"\nTo fit the profiles, run: mixlife lab profile {file}"
-            f"\nFor the years that a structure has left, run: mixlife life remaining {file}"
+            f"\nFor the years that a structure has left, run: mixlife life remaining {file}",
+            " Use it under “Chloride profiles” or “Remaining life”.",
         )
     )
 

@@ -142,6 +142,11 @@ class Fitter:
         columns = choice.columns or list(range(len(prepared.names)))
         estimator = CATALOGUE[name].build(choice.params, settings.seed)
         if isinstance(getattr(estimator, "n_neighbors", None), int):
+            if settings.part(settings.params, name).get("n_neighbors", 0) > len(prepared.y):
+                raise MixlifeError(
+                    f"{name}'s n_neighbors must be at most {len(prepared.y):,}, the number of "
+                    f"records that it is fitted to, not {estimator.n_neighbors:,}."
+                )
             estimator.n_neighbors = min(estimator.n_neighbors, len(prepared.y))
         # A forest grows the same trees on any number of threads, and gains once it is large.
         with parallel_config("threading", n_jobs=self.jobs if len(prepared.y) > 2000 else 1):

@@ -191,7 +191,8 @@ def remaining_life(
     typed = [name for name in ("cover_mm", "cover_sd_mm") if settings.get(name) is not None]
     if (cover_survey is None and project.cover_mm is None) or (cover_survey is not None and typed):
         raise MixlifeError(
-            f"Give the cover in one way: its mean as {argument('cover_mm')} with "
+            ("The cover is missing" if cover_survey is None else "The cover is given twice")
+            + f". Give it in one way: its mean as {argument('cover_mm')} with "
             f"{argument('cover_sd_mm')}, or a file of readings as {argument('cover_survey')}."
         )
     if age_years is not None:

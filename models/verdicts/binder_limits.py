@@ -43,8 +43,11 @@ def check_binders(mixes: pd.DataFrame, project: Project) -> dict[int, list[Findi
 
     def findings() -> Iterator[tuple[int, Finding]]:
         for whose, groups in caps.items():
+            # A mix that is over one cap is not marginal at another.
+            over = np.any([span(names)[0] >= cap + _ROUNDING for names, cap in groups.items()], 0)
             for names, cap in groups.items():
                 low, high = span(names)
+                high = np.where(over & (low < cap + _ROUNDING), 0, high)
                 present = shares[[f"{name}_pct" for name in names]].to_numpy() > 0
                 for mix in np.flatnonzero(high > cap + 1e-6).tolist():
                     held = tuple(map(material_name, np.array(names)[present[mix]]))
