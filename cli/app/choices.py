@@ -20,6 +20,7 @@ _NUMBERS = ("value", *MIX_QUANTITIES, *CONDITIONS)
 _TEXTS = ("cement_type", "material", "method", "specimen", "zone", "organism", "application")
 _SIGNS = {"<": "<", "<=": "≤", "=": "=", "!=": "≠", ">=": "≥", ">": ">", "~": "has"}
 _CONDITIONS = range(3)
+_DAYS = {"years": 365.0, "days": 1.0}
 
 
 def property_field(empty: str = "") -> Tag:
@@ -64,6 +65,17 @@ def part_of(form: Form, page: Page, name: str, count: int, size: int) -> slice:
         page.add(fields.row(fields.select(f"{name}:{count}", starts)))
     start = int(form.choice(f"{name}:{count}", starts))
     return slice(start, start + size)
+
+
+def time_field(name: str, example: str = "") -> Tag:
+    """Ask for a time in years or in days."""
+    unit = fields.drop_down("time_unit", fields.options(list(_DAYS)), aria_label="Unit of time")
+    return fields.row(fields.text(name, example=example), unit)
+
+
+def days_in_unit(form: Form) -> float:
+    """Return the days in the unit of time that is chosen."""
+    return _DAYS[form.choice("time_unit", _DAYS)]
 
 
 def condition_fields() -> Tag:

@@ -71,7 +71,8 @@ def radios(name: str, title: str, choices: Choices) -> Tag:
 
 def upload(name: str, hint: str = "", many: bool = False) -> Tag:
     """Ask for files of any name, since the reader goes by their content. It lists those held."""
-    words = tags.span(label_of(name), tags.small(f" {hint}") if hint else None)
+    title = label_of(name) if many else label_of(name).replace("Files", "File")
+    words = tags.span(title, tags.small(f" {hint}") if hint else None)
     chooser = ui.input_file(
         name, words, multiple=many, button_label="Choose…", placeholder="or drop here", width="100%"
     )

@@ -23,7 +23,11 @@ LABELS = {
     "units": "Units",
     "micp": "What if treated with bacteria (MICP)",
     "client": "Client",
+    "reference": "Reference",
+    "revision": "Revision",
     "prepared_by": "Prepared by",
+    "checked_by": "Checked by",
+    "exchange_rate": "Exchange rate",
     # Reading a table
     "files": "Files",
     "lines": "Mixes as text",

@@ -20,7 +20,7 @@ _SHARE = "% of binder"
 #: The grid's columns: each one's heading, its unit, and its meaning to the reader.
 _GRID = {
     "mix": ("Mix", "", "mix"),
-    "source": ("Source", "or supplier", "source"),
+    "source": ("Source", "", "source"),
     "cement_type": ("Cement", "type", "cement_type"),
     "w_b": ("w/b", "", "w_b"),
     "binder_kg_m3": ("Binder", "kg/m³", "binder_kg_m3"),
@@ -32,6 +32,7 @@ _GRID = {
     "age_days": ("Test age", "days", "age_days"),
     "dnssm": ("Dnssm", "10⁻¹² m²/s", "dnssm, 1e-12 m2/s"),
     "strength": ("Strength", "MPa", "strength, MPa"),
+    "specimen": ("Cube or", "cylinder", "specimen"),
 }
 _EXAMPLE = "Example "
 _LINES = "mix=A, w_b=0.40, slag_pct=50\nmix=B, w_b=0.45, fly_ash_pct=25, binder_kg_m3=380"
@@ -109,14 +110,18 @@ def _grid(examples: bool) -> list[Tag]:
     rows = [_row(mix | {"mix": _EXAMPLE + mix["mix"]}) for mix in made_up] + [_row({})]
     head = tags.tr([tags.th(heading, tags.small(unit)) for heading, unit, _ in _GRID.values()])
     grid = tags.div(tags.table(tags.thead(head), tags.tbody(rows)), class_="grid")
-    words = "Type or paste. Additions are in % of the binder, and the last three "
+    words = (
+        "Type or paste. Additions are in % of the binder. Dnssm and strength are measured, and "
+        "calibrate the other mixes of their source."
+    )
     clear = fields.button("Clear the made-up examples", "clear") if examples else None
-    return [grid, fields.row(clear, fields.note(f"{words}columns are measured."))]
+    return [grid, fields.row(clear, fields.note(words))]
 
 
 def _row(cells: dict[str, str]) -> Tag:
+    kind = "example" if cells else None
     inputs = [
-        tags.td(tags.input(type="text", value=cells.get(name, ""), aria_label=heading))
+        tags.td(tags.input(type="text", value=cells.get(name, ""), aria_label=heading, class_=kind))
         for name, (heading, _, _) in _GRID.items()
     ]
-    return tags.tr(inputs, class_="example" if cells else None)
+    return tags.tr(inputs)

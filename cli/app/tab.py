@@ -87,7 +87,12 @@ class Tab:
 
     def receive(self, name: str, new: Sequence[Upload]) -> str | None:
         """Hold new files."""
-        files, said = with_newer(self.form.files(name) if self.uploads[name] else (), new)
+        held = self.form.files(name)
+        if self.uploads[name]:
+            files, said = with_newer(held, new)
+        else:
+            files = (new[-1],)
+            said = [f"{new[-1].name} replaces {old.name}: this takes one file." for old in held]
         self.form = Form(self.form.values, {**self.form.uploads, name: files})
         return "\n".join(said) or None
 
@@ -104,7 +109,7 @@ class Tab:
             if state == self._drawn:
                 return self.page.html()
             for name, files in self.form.uploads.items():
-                for file, _ in files:
+                for file, *_ in files:
                     remove = button("Remove", "remove", f"{name} {file}", "link")
                     page.add(tags.div(tags.span(file), remove, class_="held"), slot=f"held {name}")
             self.draw(self.form, page)

@@ -1,7 +1,7 @@
 """Reading uploaded tables, with the reader's questions as drop-downs."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from htmltools import Tag, tags
 from ...kb.messages import MixlifeError
 from ...kb.questions import Answers, OpenQuestions, Question, as_mapping, asking
 from ...kb.reading.mappings import IGNORE, load_mapping
-from ...kb.vocabulary import ADDITIONS, AGGREGATES, BINDERS, PROPERTIES
+from ...kb.vocabulary import ADDITIONS, AGGREGATES, BINDERS, PROPERTIES, QUANTITIES
+from ..reports.labels import label
 from . import fields
 from .form import Form
 from .labels import as_field
@@ -44,6 +45,7 @@ def opened(
     form: Form, page: Page, files: Sequence[Upload]
 ) -> Iterator[tuple[list[Path], dict[str, Any]]]:
     """Yield the paths, and the reader's `mapping` and `encoding`. Show what the reader asks."""
+    files = _without_copies(form, page, files)
     typed = {name: _entries(form, name) for name in ("columns", "constants")}
     with as_files([*files, *form.files("mapping_file")]) as paths:
         mapping = [*paths[len(files) :], typed]
@@ -82,6 +84,22 @@ def answering(form: Form, page: Page, mapping: Sequence[Any] = ()) -> Iterator[N
         page.offer("Your answers, as a mapping", "mapping.toml", lambda: saved)
 
 
+def _without_copies(form: Form, page: Page, files: Sequence[Upload]) -> list[Upload]:
+    """Ask which to use of two files that are much alike."""
+    names, chosen = [file.name for file in files], {}
+    for later, _, earlier in files:
+        if earlier in names:
+            name = f"unused:{earlier}/{later}"
+            uses = {earlier: f"Only {later}", later: f"Only {earlier}", "/": "Both"}
+            control = fields.drop_down(name, fields.options({"": "Choose…"} | uses))
+            question = f"{later} is much like {earlier}, and may be a corrected copy. Which counts?"
+            page.add(fields.labelled(name, control, label=question), slot="questions")
+            chosen[name] = form.text(name)
+    if None in chosen.values():
+        raise MixlifeError("Answer each question above.")
+    return [file for file in files if file.name not in chosen.values()]
+
+
 def _entries(form: Form, name: str) -> dict[str, str]:
     entries = {}
     for line in form.lines(name):
@@ -100,9 +118,14 @@ def _name(question: Question) -> str:
 
 
 def _drop_down(name: str, question: Question) -> Tag:
-    entries: list[Any] = [fields.options({"": "Choose…"}), fields.options(question.choices)]
-    if question.cell is None:
+    entries: list[Any] = [fields.options({"": "Choose…"} | _worded(question.choices))]
+    if question.cell is None and not question.choices[0].startswith("chloride"):
         others = [meaning for meaning in _MEANINGS if meaning not in question.choices]
-        entries.append(tags.optgroup(fields.options(others), label="Something else"))
+        entries.append(tags.optgroup(fields.options(_worded(others)), label="Something else"))
     control = fields.drop_down(name, *entries)
     return fields.labelled(name, control, label=f"{question.table}: {question}")
+
+
+def _worded(meanings: Iterable[str]) -> dict[str, str]:
+    """Show "fly_ash, kg/m3" as "fly ash, kg/m3", and a quantity by its label."""
+    return {m: label(m) if m in QUANTITIES else m.replace("_", " ") for m in meanings}

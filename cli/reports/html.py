@@ -1,5 +1,6 @@
 """The screening report as one self-contained, printable page, with the decision first."""
 
+import base64
 import datetime
 import math
 from collections.abc import Collection, Iterable
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from ...kb.checks import check_choice
 from ...kb.messages import naming
@@ -99,6 +101,23 @@ def html_report(
         chosen.add("micp")
     with printed_in(units), naming(_in_plain_words, terminal=False):
         return _page(found, title, chosen)
+
+
+def html_page(
+    heading: str, source: str, first: Block, drawings: Iterable[bytes], others: Iterable[Block]
+) -> str:
+    """Return any other report as such a page, with its SVG `drawings` under the first block."""
+    images = (base64.b64encode(svg).decode() for svg in drawings)
+    tag = Markup('<img src="data:image/svg+xml;base64,{}" alt="{}">')
+    return _TEMPLATES.get_template("report.html").render(
+        heading=heading,
+        source=source,
+        fields=[("Input", source), ("Date", datetime.date.today().isoformat())],
+        first=first,
+        figure=Markup().join(tag.format(image, heading) for image in images),
+        blocks=[(block, "") for block in others],
+        omitted=0,
+    )
 
 
 def _usual_sections(found: Screening) -> set[str]:

@@ -78,6 +78,15 @@ function showWork(form, working) {
   }
 }
 
+// A field whose answer is one section of a long result brings that section into sight.
+function settle(form) {
+  const state = states.get(form);
+  const sections = [...form.querySelectorAll("[data-follows]")];
+  sections.find((section) => section.dataset.follows === state.last)?.scrollIntoView();
+  state.last = null;
+  form.ariaBusy = "false";
+}
+
 function receive(reply) {
   const form = forms.find((each) => each.dataset.tab === reply.tab);
   const state = states.get(form);
@@ -100,7 +109,7 @@ function receive(reply) {
   if (!reply.slots || state.answered !== state.serial || state.timer) return;
   // A field that came back with its old choice may not have been among those sent.
   if (state.restored) send(form);
-  else form.ariaBusy = "false";
+  else settle(form);
   state.restored = false;
 }
 
@@ -111,6 +120,7 @@ for (const form of forms) {
     if (target.type === "file") return;
     const value = isBox(target) ? target.checked : target.value;
     if (target.name) states.get(form).typed.set(keyOf(target), value);
+    states.get(form).last = target.name;
     changed(form, target.matches("[type=text], textarea") ? PAUSE_MS : 0);
   });
   form.addEventListener("click", ({ target, detail }) => {

@@ -7,9 +7,19 @@ export function gridRows(form) {
   return [...rows].map((row) => cellsOf(row).map((cell) => cell.value));
 }
 
-// A row that the user has typed in is theirs, and stays.
+// A made-up cell lasts only as long as its row is named an example. What the user typed stays.
+function dropExample(row) {
+  for (const cell of row.querySelectorAll(".example")) {
+    cell.value = "";
+    cell.classList.remove("example");
+  }
+}
+
 export function clearExamples(form) {
-  for (const row of form.querySelectorAll(".grid tr.example")) row.remove();
+  for (const row of form.querySelectorAll(".grid tr:has(.example)")) {
+    dropExample(row);
+    if (cellsOf(row).every((cell) => !cell.value)) row.remove();
+  }
 }
 
 function rowAfter(row) {
@@ -20,14 +30,16 @@ function rowAfter(row) {
   return row.nextElementSibling;
 }
 
-function edited(row) {
-  row.classList.remove("example");
-  return rowAfter(row);
+function edited(cell) {
+  const row = cell.closest("tr");
+  cell.classList.remove("example");
+  if (cell === cellsOf(row)[0]) dropExample(row);
+  rowAfter(row);
 }
 
 export function watchGrid(form, onChange) {
   const grid = form.querySelector(".grid");
-  grid?.addEventListener("input", ({ target }) => edited(target.closest("tr")));
+  grid?.addEventListener("input", ({ target }) => edited(target));
   grid?.addEventListener("focusin", ({ target }) => target.select?.());
   grid?.addEventListener("keydown", (event) => {
     const row = event.target.closest("tr");
@@ -44,14 +56,18 @@ export function watchGrid(form, onChange) {
     const first = event.target.parentElement.cellIndex;
     let row = event.target.closest("tr");
     const lines = text.split(/\r?\n/).map((line) => line.split("\t"));
-    if (lines.some((values) => first + values.length > row.cells.length) || lines.length > 500) {
+    const hasNumber = (values) => values.some((value) => /^[\d\s.,%]*\d[\s%]*$/.test(value));
+    const headed = !hasNumber(lines[0]) && lines.some(hasNumber);
+    const wide = lines.some((values) => first + values.length > row.cells.length);
+    if (headed || wide || lines.length > 500) {
       // What the grid cannot hold goes whole to the text field, which reads it by its headers.
       form.elements.lines.value = text;
       form.elements.way.value = "Text";
     } else {
       for (const values of lines) {
+        dropExample(row);
         values.forEach((value, column) => (cellsOf(row)[first + column].value = value));
-        row = edited(row);
+        row = rowAfter(row);
       }
     }
     onChange();

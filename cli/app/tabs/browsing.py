@@ -28,6 +28,7 @@ _TREATMENTS = {
     "none": "Untreated",
 }
 _SEARCHED = ("source", "mix", "cement_type", "method", "treatment", "organism", "application")
+_FEW_SOURCES = 10
 _COLOURS = ("cement_type", "method", "material", "collection", "class", "treatment")
 
 
@@ -63,6 +64,9 @@ class Browse(Tab):
         page.offer("Their sources, as BibTeX", f"{name}.bib", lambda: kb.cite(records))
         sources = counted(records["source"].nunique(), "source")
         page.add(tags.p(f"{counted(len(records), 'record')} from {sources}.", class_="lead"))
+        if records["source"].nunique() <= _FEW_SOURCES:
+            cited = kb.sources().merge(records["source"].drop_duplicates())
+            page.add([fields.note(f"{row.source}: {row.citation}") for row in cited.itertuples()])
         treated = records["treatment"].notna()
         if treated.mean() >= 0.5:  # the search is for treatments, so their results come first
             _show_evidence(page, records[treated])
@@ -111,7 +115,8 @@ def _searched(form: Form, records: pd.DataFrame) -> pd.DataFrame:
     cited = (
         sources["citation"] + " " + sources["author"].fillna("") + " " + sources["doi"].fillna("")
     )
-    columns = [records["source"].map(cited), *(records[name] for name in _SEARCHED)]
+    treatment = records["treatment"].map(_TREATMENTS | {"micp": "MICP bacterial microbial"})
+    columns = [records["source"].map(cited), treatment, *(records[name] for name in _SEARCHED)]
     for word in (word for word in words if word not in ("et", "al", "al.", "and", "&")):
         kept &= pd.concat([_holds(column, word.strip("()")) for column in columns], axis=1).any(
             axis=1
@@ -126,8 +131,11 @@ def _holds(texts: pd.Series, word: str) -> pd.Series:
 def _show_evidence(page: Page, treated: pd.DataFrame) -> None:
     """Show each treated result beside its control, whether or not the control was chosen."""
     evidence, pair = micp_evidence(), ["source", "property"]
-    evidence = evidence.merge(treated[pair].drop_duplicates())
+    whole, evidence = len(evidence), evidence.merge(treated[pair].drop_duplicates())
     if len(evidence):
+        if len(evidence) < whole:
+            part = f"{len(evidence)} of the {whole} comparisons on record meet your conditions."
+            page.message("warning", f"Only {part} The summary is of those alone.", slot="result")
         page.offer_csv("Control and treated, as CSV", "micp.csv", lambda: evidence)
         page.blocks(*reports.micp.evidence_blocks(evidence))
 

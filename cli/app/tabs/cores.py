@@ -1,6 +1,7 @@
 """The tabs of ``mixlife lab profile`` and ``mixlife life remaining``."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from htmltools import TagChild
@@ -8,6 +9,7 @@ from htmltools import TagChild
 from ....kb.messages import MixlifeError
 from ....models import lab, life
 from ... import reports
+from ...reports.html import html_page
 from .. import choices, fields
 from ..form import Form
 from ..labels import as_field
@@ -31,7 +33,7 @@ class Profiles(Tab):
     @staticmethod
     def controls() -> tuple[TagChild, TagChild]:
         beside: list[TagChild] = [
-            fields.text("days", "days", "The file's"),
+            choices.time_field("days", "The file's"),
             [fields.text(name, *texts) for name, texts in _OF_PROFILES.items()],
             fields.box("fit_initial"),
             fields.text("skin_mm", "mm", "As the test method says"),
@@ -46,7 +48,8 @@ class Profiles(Tab):
         if not form.files():
             page.add(fields.note("Give profiles by NT Build 443 or ASTM C1556, or from cores."))
             return
-        given: dict[str, Any] = {name: form.number(name) for name in ("days", *_OF_PROFILES)}
+        given: dict[str, Any] = {name: form.number(name) for name in _OF_PROFILES}
+        given["days"] = (time := form.number("days")) and time * choices.days_in_unit(form)
         fit_initial = bool(form.ticked("fit_initial"))
         if fit_initial and given["initial_chloride"] is not None:
             raise MixlifeError(
@@ -56,7 +59,7 @@ class Profiles(Tab):
             read = lab.read_profiles(path, needs_basis=False, **given, **options)
         fits = lab.fit_profiles(read, skin_mm=form.number("skin_mm"), fit_initial=fit_initial)
         page.message("warning", *reports.profiles.failure_lines(fits))
-        page.offer_csv("Every figure, as CSV", "profiles.csv", lambda: fits.results)
+        page.offer_csv("All numbers, as CSV", "profiles.csv", lambda: fits.results)
         page.omitted(len(fits.fitted), "profiles")
         if len(fits.fitted):
             page.blocks(*reports.profiles.profile_blocks(fits, fit_initial))
@@ -118,6 +121,11 @@ class Remaining(Tab):
         page.offer_csv("The forecast, as CSV", "remaining-life.csv", lambda: found.curve)
         first, *others = reports.remaining.remaining_blocks(found)
         *answer, meaning = first.notes
-        page.blocks(replace(first, lead="\n".join(answer), notes=[meaning]))
-        page.figures(drawn(lambda: remaining_plots(found)))
+        first = replace(first, lead="\n".join(answer), notes=[meaning])
+        figures = drawn(lambda: remaining_plots(found))
+        drawings = [figure.svg for figure in figures.values()]
+        report = partial(html_page, "Remaining life", path.name, first, drawings, others)
+        page.offer("Report to hand over", "remaining-life.html", report)
+        page.blocks(first)
+        page.figures(figures)
         page.blocks(*others)

@@ -17,8 +17,6 @@ from ..labels import as_field
 from ..page import Page
 from ..tab import Tab
 
-_DAYS = {"years": 365.0, "days": 1.0}
-
 
 class Predict(Tab):
     """One property of some mixes, under the conditions asked for."""
@@ -48,7 +46,7 @@ class Predict(Tab):
         predicted = predictions_for(name, reading, model)
         page.blocks(*prediction_blocks(name, reading, predicted, model))
         page.offer_csv(
-            "Every figure, as CSV",
+            "All numbers, as CSV",
             f"predicted-{name}.csv",
             lambda: prediction_table(name, reading, predicted),
         )
@@ -57,8 +55,7 @@ class Predict(Tab):
 def _condition_fields(name: str) -> list[TagChild]:
     asked: list[TagChild] = []
     if name in EXPOSED:
-        unit = fields.drop_down("time_unit", fields.options(list(_DAYS)), aria_label="Unit of time")
-        asked.append(fields.row(fields.text("exposure_days"), unit))
+        asked.append(choices.time_field("exposure_days"))
     else:
         asked.append(fields.text("predicted_age", "days", "Each row's own, or else 28"))
     if name == "strength":
@@ -71,7 +68,7 @@ def _condition_fields(name: str) -> list[TagChild]:
 
 def _conditions(form: Form, name: str) -> dict[str, Any]:
     """Only the fields that the property shows are in the form."""
-    days = _DAYS[form.choice("time_unit", _DAYS)]
+    days = choices.days_in_unit(form)
     found: dict[str, Any] = {"specimen": form.text("specimen")} if name == "strength" else {}
     for field, column, factor, shown in (
         ("predicted_age", "age_days", 1.0, name not in EXPOSED),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from htmltools import TagChild
+from htmltools import TagChild, tags
 
 from ....kb.scales import scale
 from ....kb.vocabulary import APPLICATIONS
@@ -38,8 +38,9 @@ _LIMITS = {
     "min_cement_kg_m3": ("kg/m³", "The exposure's"),
     "cover_sd_mm": ("mm", "8"),
     "target_beta": ("", "1.3"),
+    "exchange_rate": ("of your prices' currency to the US dollar", ""),
 }
-_TITLE_BLOCK = ("title", "client", "element", "prepared_by")
+_TITLE_BLOCK = ("title", "client", "element", "reference", "revision", "prepared_by", "checked_by")
 _UNITS = {"si": "SI", "us": "US customary"}
 _FIGURES = {"working": "reliability", "production": "control-chart", "chloride": "ranges"}
 
@@ -64,7 +65,7 @@ class Screen(Tab):
             fields.fold("More limits", [fields.text(name, *t) for name, t in _LIMITS.items()]),
             fields.fold(
                 "Project file",
-                fields.upload("project", "for prices, an exchange rate, bars and all else"),
+                fields.upload("project", "for prices, bars and all else"),
                 fields.slot("template"),
             ),
             fields.fold("Title block of the report", [*map(fields.text, _TITLE_BLOCK)]),
@@ -88,14 +89,17 @@ class Screen(Tab):
         page.offer(
             "Full report", "screening.html", lambda: html_report(found, given.title, None, units)
         )
-        page.offer_csv("Every figure, as CSV", "screening.csv", lambda: found.mixes)
+        page.offer_csv("All numbers, as CSV", "screening.csv", lambda: found.mixes)
         with printed_in(units):
             if found.verdicts:
                 page.blocks(answer_block(found, MAX_TABLE_ROWS))
             else:
                 page.add(fields.note("For verdicts, give an exposure, a strength or a limit."))
             drawings = charts(found)
-            for name, (first, *others) in long_sections(found, MAX_TABLE_ROWS).items():
+            sections = long_sections(found, MAX_TABLE_ROWS)
+            for name in sorted(sections, key=lambda name: name != "production"):
+                first, *others = sections[name]
+                page.add(tags.div(data_follows=name))
                 page.blocks(first)
                 if name in drawings:
                     page.chart(_FIGURES[name], drawings[name])

@@ -135,6 +135,11 @@ class Train(Tab):
 
         return Job(partial(training.trained, property, settings, name, query), finish)
 
+    def on_delete(self, form: Form, name: str) -> str:
+        """Delete a saved model."""
+        saved.remove_model(name)
+        return f"Deleted '{name}'."
+
 
 def _evaluate(name: str, models: list[Settings], options: dict[str, Any]) -> "Evaluation":
     from ....models.evaluation import evaluate
@@ -228,6 +233,7 @@ def _show_saved(form: Form, page: Page) -> None:
     inner.blocks(reports.scores.models_block(listed))
     inner.add(fields.row(fields.select("card", names, "None")))
     if name := form.choice("card", ["", *names]):
+        inner.add(fields.fold("Delete…", fields.button(f"Delete {name}", "delete", name, "danger")))
         inner.blocks(*reports.scores.card_blocks(saved.model_card(name)))
     title = tags.summary(f"Saved models: {', '.join(names)}")
     page.add(tags.details(title, *inner.slots["result"]), slot="saved")

@@ -196,6 +196,28 @@ def test_nothing_typed_into_the_grid_is_lost(visit):
     ]
 
 
+def test_no_made_up_value_stays_in_a_mix_of_the_users(visit):
+    def paste(text):
+        event = """(cell, text) => {
+            const clipboardData = new DataTransfer();
+            clipboardData.setData("text/plain", text);
+            cell.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+        }"""
+        names.first.evaluate(event, text)
+
+    user = visit()
+    names = user.form.locator(".grid").get_by_label("Mix", exact=True)
+    paste("N1\t\t\t0,42\nN2\t\t\t0,42\n")
+    names.nth(2).fill("N3")
+    user.form.locator(".grid").get_by_label("w/b").nth(2).fill("0.42")
+    user.click("Clear the made-up examples")
+    mixes = user.csv()
+    assert mixes["mix"].tolist() == ["N1", "N2", "N3"] and mixes["dnssm"].nunique() == 1
+
+    paste("w/b\tSlag %\n0,40\t50\n")  # read by its headers, and not by the grid's
+    assert user.csv()["slag_pct"].tolist() == [50]
+
+
 def test_stop_ends_the_work_and_changes_nothing(visit, app):
     user = visit("Train and compare")
     for model in ("default", "ridge"):
@@ -272,7 +294,6 @@ def test_a_corrected_file_replaces_its_first_copy(visit, app):
     assert own(app, "Lab") == [8.1, 11.5]
 
     # So does one that comes after the first was stored.
-    user.field("source_key").fill("Lab")
     user.drop("lab (2).csv", RESULTS.format(8.4))
     user.click("Replace batch")
     user.sees("Took back batch")

@@ -110,7 +110,7 @@ def test_a_message_names_the_field(values, field):
 
 
 def test_the_grid_typed_lines_and_pasted_cells_agree():
-    cells = ["A", "", "", "0,4", "", "", "50", *[""] * 6]
+    cells = ["A", "", "", "0,4", "", "", "50", *[""] * 7]
     ways = [
         {"way": "Table", "grid": [cells]},
         {"way": "Text", "lines": "mix=A, w_b=0.4, slag_pct=50\n"},
@@ -122,7 +122,7 @@ def test_the_grid_typed_lines_and_pasted_cells_agree():
 
 def test_the_grid_names_its_own_rows_and_marks_examples():
     rows = [["Example A", "", "", "0,4"], [""] * 4, ["B", "", "", "4"]]
-    tab = Open("screen", grid=[row + [""] * 9 for row in rows])
+    tab = Open("screen", grid=[row + [""] * 10 for row in rows])
     assert "Table, row 3" in tab.said("warning")
     assert "made-up examples" in tab.download("decision.html").decode()
 
@@ -181,6 +181,7 @@ def test_an_upload_stays_in_its_folder_and_goes_with_it(name):
         ("LAB.csv", "X,0.6\n", True),
         ("lab v2.csv", "A,0.41\nB,0.45\nC,0.5\n", True),
         ("lab v2.csv", "D,0.55\nA,0.41\nB,0.45\nC,0.5\n", True),
+        ("lab v2.csv", 'A,"0,41"\nB,"0,450"\nC,"0,50"\n', True),
         ("other.csv", "A,0.41\nB,0.46\nC,0.5\n", False),
         ("empty.csv", "", False),
     ],
@@ -214,6 +215,13 @@ def test_a_measured_result_keeps_its_own_age_in_a_prediction(printed, tmp_path):
     assert tab.csv("predicted-dnssm.csv")["value"].item() == pytest.approx(expected)
 
 
+def test_a_measured_cube_is_not_shown_as_a_cylinder():
+    lines = "mix=A,w_b=0.4,age_days=28,strength=62,specimen=cube"
+    tab = Open("predict", way="Text", lines=lines, property="strength", specimen="cylinder")
+    assert tab.csv("predicted-strength.csv")["measured"].isna().all()
+    assert tab.set(specimen="cube").csv("predicted-strength.csv")["measured"].item() == 62
+
+
 def test_profiles_and_remaining_life_give_the_commands_numbers(printed, samples):
     cores, survey = samples / "quay-cores.csv", samples / "quay-cover.csv"
     expected = printed("lab", "profile", cores)
@@ -224,6 +232,8 @@ def test_profiles_and_remaining_life_give_the_commands_numbers(printed, samples)
     tab.drop(survey, field="cover_survey")
     expected = printed("life", "remaining", cores, "--binder", 380, "--cover-survey", survey)
     pd.testing.assert_frame_equal(tab.csv("remaining-life.csv"), expected)
+    report = tab.download("remaining-life.html").decode()
+    assert "The chance that corrosion has begun" in report and "<img" in report
 
 
 def test_any_twelve_profiles_can_be_drawn():
@@ -257,6 +267,8 @@ def test_every_property_can_be_browsed():
 def test_a_search_finds_all_micp_evidence_and_any_author(printed):
     tab = Open("browse", search="micp")
     pd.testing.assert_frame_equal(tab.csv("micp.csv"), printed("micp"))
+    assert Open("browse", search="bacteria").csv("micp.csv").equals(tab.csv("micp.csv"))
+    assert "of those alone" in Open("browse", search="micp", year_from="2020").said("warning")
     assert {"Control", "Treated"} <= set(tab.texts("th"))
     assert tab.csv("records.csv")["reported_change"].notna().any()
 
@@ -282,28 +294,60 @@ def test_adding_waits_for_the_button_and_can_be_undone(db, samples):
     assert kb.history()["records"].tolist() == [len(expected.records)]
 
 
-def test_a_stored_file_is_replaced_by_its_corrected_copy_of_another_name(db):
-    table = "mix,w_b,age_days,dnssm\nA,0.4,28,{}\nB,0.45,28,11\nC,0.5,28,{}\n"
-    tab = Open("add", ("lab.csv", table.format(19, 13).encode())).click("add")
-    tab.drop(("other.csv", table.format(9, 14).encode()))
-    assert "Add to the database" in tab.texts("button")
-    tab = Open("add", ("lab v2.csv", table.format(9, 13).encode()))
+EARLY = "mix,w_b,strength (MPa)\nA,0.4,{}\nB,0.45,31\nC,0.5,{}\n"
+
+
+def test_a_corrected_copy_changes_only_what_was_corrected(db):
+    told = {"source_key": "Berg2025", "title": "Made up", "constants": "age_days=7"}
+    tab = Open("add", ("lab.csv", EARLY.format(83, 27).encode()), **told).click("add")
+    tab.values = {}
+    tab.set().drop(("lab v2.csv", EARLY.format(38, 27).encode()))
+    assert "1 record of batch 1 would go." in tab.texts("p") and kb.history()["batch"].item() == 1
     assert "Replace batch 1" in tab.texts("button")
+
+    def held():
+        assert kb.sources(containing="Made up").query("not bundled")["source"].item() == "Berg2025"
+        records = kb.query(where="bundled=no")
+        assert set(records["age_days"]) == {7} and set(records["source"]) == {"Berg2025"}
+        return sorted(records["value"])
+
     tab.click("add")
-    assert sorted(kb.query(where="bundled=no")["value"]) == [9, 11, 13]
+    assert held() == [27, 31, 38]
+    assert "Bring back batch 1, in place of batch 2" in tab.texts("button")
+    tab.click("redo")
+    assert held() == [27, 31, 83]
+
+
+def test_a_stored_name_with_other_results_is_asked_about(db):
+    Open("add", ("lab.csv", EARLY.format(38, 27).encode())).click("add")
+    tab = Open("add", ("other.csv", EARLY.format(39, 28).encode()))
+    assert "Add to the database" in tab.texts("button")
+    tab = Open("add", ("lab.csv", EARLY.format(39, 28).encode()))
+    assert "Answer the question" in tab.said("error")
+    tab.set(**{"copy:1": "no"}).click("add")
+    assert sorted(kb.query(source="lab")["value"]) == [27, 28, 31, 38, 39]
 
 
 def test_a_replacement_that_is_refused_leaves_the_first_copy(db):
-    table = "mix,w_b,age_days,dnssm\nA,0.4,28,9\nB,{},28,11\n"
-    tab = Open("add", ("lab.csv", table.format(0.45).encode()), source_key="Lab").click("add")
-    tab.set().drop(("lab.csv", table.format(45).encode())).click("add")
-    assert tab.said("error") and sorted(kb.query(source="Lab")["w_b"]) == [0.4, 0.45]
+    tab = Open("add", ("lab.csv", EARLY.format(38, 27).encode())).click("add")
+    tab.drop(("lab.csv", EARLY.format(-38, 27).encode())).click("add")
+    assert tab.said("error") and sorted(kb.query(source="lab")["value"]) == [27, 31, 38]
+
+
+def test_files_that_are_much_alike_are_not_pooled_unasked():
+    table = "mix,w_b,age_days,dnssm,price per m3\nA,0.4,28,{0},1{0}0\nB,0.45,28,9,1{0}5\n"
+    tab = Open("screen", ("a.csv", table.format(5).encode()), way="File")
+    tab.drop(("b.csv", table.format(8).encode()))
+    assert "Answer each question" in tab.said("error") and not tab.texts("td")
+    assert tab.set(**{"unused:a.csv/b.csv": "a.csv"}).csv("screening.csv")["dnssm"][0] == 8
 
 
 def test_comparing_gives_the_commands_scores(printed):
     chosen = {"set:forest:n_estimators": "many", "set:ridge:alpha": "0,5"}
     tab = Open("train", models=["ridge", "forest"], split=["study"], **chosen).click("compare", "")
     assert "n_estimators must be a whole number" in tab.said("error")
+    many = Open("train", models=["knn"], **{"set:knn:n_neighbors": "5000"}).click("compare", "")
+    assert "n_neighbors must be at most" in many.said("error")
     tab.set(**{"set:forest:n_estimators": "7"}).click("compare", "")
     command = ["evaluate", "dnssm", "--model=ridge,forest", "--split=study"]
     expected = printed(*command, "--set=ridge.alpha=0.5", "--set=forest.n_estimators=7")
@@ -328,6 +372,7 @@ def test_a_saved_model_predicts_as_on_the_command_line(db, printed):
     expected = printed("predict", "dnssm", "--mix", mix, "--model", "mine")
     pd.testing.assert_frame_equal(tab.csv("predicted-dnssm.csv"), expected)
     assert "mine" in tab.texts("h2")[0]
+    assert "mine" not in Open("train", models=["ridge"], card="mine").click("delete").texts("td")
 
 
 def test_explaining_a_mix_gives_the_commands_values(run):
