@@ -29,6 +29,8 @@ from mixlife.kb.paths import SEEDS
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = ROOT / "docs" / "commands.md"
+#: These pages are made from the help, the docstrings and the tables of the package.
+GENERATED = ("commands.md", "methods.md", "reference.md", "tables.md")
 EXAMPLE = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^(\$ mixlife (?:.*\\\n)*.*\n)((?:(?!\$ ).*\n)*)", re.MULTILINE)
 PROGRESS = re.compile(r"^.*…\n", re.MULTILINE)
@@ -155,6 +157,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+def test_the_written_manual_is_short():
+    words = {p.name: len(p.read_text("utf-8").split()) for p in PAGES if p.name not in GENERATED}
+    assert sum(words.values()) < 20_000, words
 
 
 def commands(names):

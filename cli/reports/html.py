@@ -178,7 +178,8 @@ def _first_rows(found: Screening) -> int:
     folding = [name for name in ("Mix", "Supplier") if name in table]
     sizes = [table[name].str.len() for name in (*folding, table.columns[-1])]
     widths = [min(size.max(), most) for size, most in zip(sizes[:-1], (20, 12), strict=False)]
-    widths.append(max(84 - sum(widths) - 6 * (table.shape[1] - len(sizes)), 10))
+    room = 79 if "90 % range" in table else 84
+    widths.append(max(room - sum(widths) - 6 * (table.shape[1] - len(sizes)), 10))
     lines = (
         max(math.ceil(size / width) for size, width in zip(row, widths, strict=True))
         for row in zip(*sizes, strict=True)

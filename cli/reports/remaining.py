@@ -38,6 +38,9 @@ def headline(life: RemainingLife) -> str:
         basis = counted(int(life.cores["diffusion"].count()), "core")
     else:
         basis = counted(len(life.cores), "depth")
+    zones = life.cores["zone"]
+    if zones.notna().all() and zones.nunique() == 1:
+        basis += f", {zones.iloc[0]}"
     return (
         f"Remaining life · {life.mechanism}, {basis}, age {life.age_years:.3g} years, "
         f"cover {life.cover_mm:.0f} ± {life.cover_sd_mm:.0f} mm"
@@ -61,10 +64,14 @@ def _answer(life: RemainingLife) -> list[str]:
         f"At a typical spot, corrosion {typical}{span}.",
     ]
     if len(life.parts):
-        name, _, pf, *_ = life.parts.iloc[0]
-        kind = life.parts.columns[0]
-        lines.append(
-            f"This pools the {kind}s. In the worst, {name}, the chance is {output.percent(pf)}."
+        kind, worst = life.parts.columns[0], life.parts.iloc[0]
+        years = worst["remaining_years"]
+        lines.insert(
+            0,
+            f"In the worst {kind}, {worst[kind]}, the chance of corrosion is "
+            f"{output.percent(worst['pf_now'])}"
+            + (f", and reaches {limit} {_when(years)}" if years else ", so it has no years left")
+            + f". The next three lines pool the {kind}s.",
         )
     if life.mechanism == "chloride" and (count := int(life.cores["left_out"].count())):
         lines.append(f"This leaves out {counted(count, 'core')} with no curve, so it may be worse.")

@@ -28,7 +28,7 @@ _WORKING = (
 #: Next steps that the row, or the recommendation, already shows.
 _EVIDENT = ("revise", "more_cover", "give_site")
 #: With less room than this, the reasons go under the table.
-_LEAST_WHY = 24
+_LEAST_WHY = 30
 _WHY = "Why, and what next"
 
 
@@ -48,7 +48,7 @@ def answer_block(found: Screening, limit: int, width: int | None = None) -> Bloc
     assert found.verdicts
     verdicts, names, best = found.verdicts, found.assessment.names, leading(found, limit)
     table = pd.DataFrame(_answer_row(verdicts, mix, names[mix]) for mix in best)
-    table.insert(5, "Cost", _prices(converted(verdicts.costs.per_m3[best], "per m³")))
+    table.insert(6, "Cost", _prices(converted(verdicts.costs.per_m3[best], "per m³")))
     if width is None:
         suppliers = texts(found.assessment.mixes, "supplier")[best]
         table.insert(1, "Supplier", [name or "–" for name in suppliers])
@@ -76,10 +76,16 @@ def _answer_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
         "Mix": name,
         "Verdict": _verdict(verdicts.decisions[mix]),
         "Life": _marked(mark, years_text(verdicts.lives.life_at_target[mix])),
+        "90 % range": _life_range(verdicts, mix),
         "Cover\nneeded": _marked(mark, _cover_needed(verdicts, mix)),
         "CO₂e": "–" if np.isnan(carbon) else figure(carbon, "kg/m³", ".0f"),
         "Life\ncost": _money(converted(costs.life_cycle[mix], "per m²")),
     }
+
+
+def _life_range(verdicts: Verdicts, mix: int) -> str:
+    ends = (verdicts.lives.life_low, verdicts.lives.life_high)
+    return " to ".join(dict.fromkeys(years_text(years[mix]) for years in ends))
 
 
 def _marked(mark: str, text: str) -> str:
@@ -163,6 +169,7 @@ def _legend(verdicts: Verdicts, columns: Iterable[str]) -> list[str]:
     target = f"β {project.value('target_beta'):g}"
     meanings = {
         "Life": f"Life: years until the reliability falls to {target}.",
+        "90 % range": "Range: years until corrosion begins.",
         "Cover\nneeded": "Cover is a mean" + ("." if "Life" in columns else f", for {target}."),
         "CO₂e": f"CO₂e: {unit_name('kg/m³')}.",
         "Cost": f"Cost: {currency}{unit_name('per m³')}.",
@@ -222,7 +229,6 @@ def _working_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
         **dict.fromkeys(("β", "Life, 90 % range"), "–"),
     }
     if not np.isnan(lives.beta[mix]):
-        years = (years_text(life[mix]) for life in (lives.life_low, lives.life_high))
         row["β"] = beta_text(lives.beta[mix], verdicts.project.value("target_beta"))
-        row["Life, 90 % range"] = " to ".join(dict.fromkeys(years))
+        row["Life, 90 % range"] = _life_range(verdicts, mix)
     return row

@@ -264,7 +264,7 @@ def _about_profiles(title: str, file: str) -> str:
         + for_terminal(
             f"\nTo fit the profiles, run: mixlife lab profile {file}"
             f"\nFor the years that a structure has left, run: mixlife life remaining {file}",
-            " Use it under “Chloride profiles” or “Remaining life”.",
+            " Use it for chloride profiles or a remaining life.",
         )
     )
 

@@ -37,7 +37,7 @@ def test_a_front_end_without_a_terminal_gets_whole_sentences_and_no_command():
     with pytest.raises(MixlifeError, match="run: mixlife lab profile"):
         mixlife.screen(cores)
     with naming(lambda name, _: name, terminal=False):
-        with pytest.raises(MixlifeError, match=r"not read as mixes or results\.$"):
+        with pytest.raises(MixlifeError, match=r"results\. Use it for .* remaining life\.$"):
             mixlife.screen(cores)
         frozen = mixlife.predict("strength", {"w_b": 0.4, "freeze_thaw_cycles": 100})
     assert frozen["reasons"].item().endswith("no records after freezing and thawing")

@@ -48,7 +48,7 @@ def test_the_binder_is_a_content(quay, binder):
 
 def test_carbonation_depths_are_recognised_and_the_worst_zone_is_named(run, samples):
     text = run("life", "remaining", samples / "quay-carbonation.csv", "--cover", 35).stdout
-    assert "carbonation, 6 depths" in text and "In the worst, deck soffit" in text
+    assert "carbonation, 6 depths" in text and "In the worst zone, deck soffit" in text
 
 
 def test_html_tables_write_their_numbers_as_the_terminal_does(run, quay, samples):

@@ -138,7 +138,7 @@ def test_a_core_that_gives_no_curve_is_named_and_its_chloride_counts():
 @pytest.mark.parametrize(
     ("table", "options", "words"),
     [
-        (core("A"), {"cover_mm": None}, "Give the cover"),
+        (core("A"), {"cover_mm": None}, "The cover is missing"),
         (core("A"), {"cover_survey": {"Cover (mm)": [40, 50]}}, "in one way"),
         (core("A"), {"age_years": 20}, "a measurement at 30 years"),
         (core("A"), {"zone": "splash"}, "a column headed Zone"),

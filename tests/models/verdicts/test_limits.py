@@ -113,6 +113,13 @@ def test_limits_of_the_bundled_tables(exposure, changes, verdict, words):
     assert found["verdict"] == verdict and words.lower() in found["reason"].lower()
 
 
+def test_a_mix_over_one_cap_is_not_marginal_at_another():
+    """F3 allows 25 % fly ash, and 35 % with silica fume."""
+    mixes = [MIX | {"fly_ash_pct": 35.4}, MIX | {"fly_ash_pct": 25, "silica_fume_pct": 10.4}]
+    found = mixlife.screen(mixes, exposure="F3").mixes
+    assert ["Marginal" in row for row in found.astype(str).map(str).sum(axis=1)] == [False, True]
+
+
 def test_recalled_limits_are_marked_where_they_apply():
     marked = [mixlife.screen(MIX, exposure=x).mixes["unconfirmed"][0] for x in ("W2", "W2,F2")]
     assert marked == ["W2's greatest w/c; W2's strength", "F2's least air"]
