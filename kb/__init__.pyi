@@ -20,8 +20,8 @@ from .lookup.queries import query as query
 from .lookup.queries import reported_effects as reported_effects
 from .lookup.queries import show as show
 from .lookup.queries import sources as sources
-from .lookup.queries import sql as sql
 from .lookup.queries import training_records as training_records
+from .lookup.statements import sql as sql
 from .messages import MixlifeError as MixlifeError
 from .training.table import TrainingTable as TrainingTable
 from .training.table import training_table as training_table

@@ -58,7 +58,7 @@ def query(columns: str | None, fmt: str, db: str | None, **selection: Any) -> No
       mixlife query --where "dnssm<5" --where "cement_type~P·O"
       mixlife query --where "bundled=no" --where "cast_date>=2026-02-01"
     """
-    from ...kb.lookup.queries import column_named
+    from ...kb.lookup.where import column_named
 
     records = kb.query(**selection, db=db)
     if columns:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from ...kb.lookup.citations import citation_lines
-from ...kb.lookup.queries import sql
+from ...kb.lookup.statements import sql
 from ...kb.paths import constants
 from ...kb.scales import resistivity_scale, scale
 from ...kb.vocabulary import MIX_QUANTITIES, MIX_TEXT, PROPERTIES

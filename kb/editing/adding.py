@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ..lookup.citations import citation, plain_doi
-from ..lookup.queries import storable
+from ..lookup.where import storable
 from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..reading import MappingLike, Problem, Reading, read_table

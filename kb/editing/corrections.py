@@ -10,7 +10,8 @@ import pandas as pd
 from .. import vocabulary as words
 from ..arrays import floats
 from ..checks import checked_number
-from ..lookup.queries import checked_date, column_named, find_record, storable
+from ..lookup.queries import find_record
+from ..lookup.where import checked_date, column_named, storable
 from ..messages import MixlifeError, argument, notify
 from ..mix.composition import OTHER, SHARE_TOLERANCE, complete
 from ..mix.conditions import SHAPE_WORDS, unknown_shape

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import each_distinct
-from ..lookup.queries import checked_date
+from ..lookup.where import checked_date
 from ..messages import MixlifeError, for_terminal, notify
 from ..paths import PathLike
 from ..reading import Problem, read_grids

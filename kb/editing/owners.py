@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import each_distinct
-from ..lookup.queries import storable
+from ..lookup.where import storable
 from ..messages import MixlifeError, argument, notify
 from ..reading import Reading
 from ..store.columns import AMONG, SHOWN_MIX, listed, select

@@ -2,13 +2,10 @@
 
 import hashlib
 import json
-import math
 import re
 import sqlite3
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -17,22 +14,16 @@ from ..checks import suggestion
 from ..messages import MixlifeError, argument, notify
 from ..paths import PathLike
 from ..scales import scale_of
-from ..store.columns import BOOLEANS, CITATION, NUMBERS, RECORD, REPORTED, SHOWN_MIX, TABLES, select
+from ..store.columns import CITATION, RECORD, REPORTED, SHOWN_MIX, TABLES, select
 from ..store.database import connect
 from ..treatments import Treatment, category_of, stored_treatment
 from ..vocabulary import PROPERTIES, find_property
 from .citations import citation
-
-#: `sql` gives up on a statement after this long, or this many rows.
-SQL_SECONDS, SQL_ROWS = 60, 2_000_000
-#: The ends of the names of the pragmas that only describe the database.
-_DESCRIBING = ("_info", "_xinfo", "_list", "_check")
+from .where import Clause, clauses_of, storable
 
 #: The conditions that a record must meet to be trained on.
 USABLE = ("flags=none", "excluded=none", "treatment=none", "qualifier='='")
 
-#: A condition in SQL, with the values that it binds.
-Clause = tuple[str, list[Any]]
 
 #: Measurements and reported effects under the same columns, so that one condition serves both.
 _OF_EFFECT = {name: f"e.{name}" for name in (*TABLES["effect"], "batch")} | {
@@ -47,17 +38,6 @@ _MEASUREMENTS = f"SELECT *, {', '.join(f'NULL AS {name}' for name in REPORTED)} 
 _EFFECTS = "SELECT e.rowid AS id, {} FROM effect e JOIN source s ON s.key = e.source".format(
     ", ".join(f"{_OF_EFFECT.get(name, 'NULL')} AS {name}" for name in (*RECORD, *REPORTED))
 )
-
-MAX_CONDITIONS = 100
-_CONDITION = re.compile(r"([^<>=!~≤≥≠]+)(<=|>=|!=|<>|==|!~|[<>=~≤≥≠])(.*)", re.DOTALL)
-_SIGNS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
-# Only an "and" or a comma that another condition follows is a separator: "a, b" is a value.
-_AND = re.compile(
-    r"""("[^"]*"|(?<=[=~\s])'[^']*')|(?:\sand\s|&&?|,)(?=\s*[\w/]+\s*[<>=!~≤≥≠])""", re.I
-)
-_TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
-_UNKNOWN = ("", "none", "null", "unknown")
-_EXAMPLE = 'Write a column, a sign (< <= = != >= > ~) and a value, as in "w_b<0.45".'
 
 
 def query(
@@ -99,7 +79,7 @@ def query(
         no `value`. Flagged and excluded records are included: see `flags` and `excluded`.
     """
     with connect(db) as connection:
-        clauses = _conditions([where] if isinstance(where, str) else where)
+        clauses = clauses_of([where] if isinstance(where, str) else where)
         if property:
             clauses.append(("property = ?", [find_property(property).name]))
         if source:
@@ -275,128 +255,6 @@ def find_record(connection: sqlite3.Connection, key: str) -> dict[str, Any]:
     if len(keys) > 1 and keys[0] != key:
         raise MixlifeError(f"Several keys start with '{key}', such as {' and '.join(keys)}.")
     return _records(connection, [("key = ?", keys[:1])], True).to_dict("records")[0]
-
-
-def sql(statement: str, parameters: Sequence[Any] = (), db: PathLike | None = None) -> pd.DataFrame:
-    """Run one read-only SQL statement. The ``records`` view has a row for each measurement."""
-    deadline = time.monotonic() + SQL_SECONDS
-    with connect(db) as connection:
-        connection.execute("PRAGMA query_only = ON")
-        connection.set_authorizer(_only_reading)
-        connection.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
-        try:
-            cursor = connection.execute(storable(statement), parameters)
-            rows = cursor.fetchmany(SQL_ROWS + 1)
-        except (sqlite3.Error, ValueError) as error:
-            if "authoriz" in str(error) or "readonly" in str(error) or "a view" in str(error):
-                advice = "sql only reads. Change records with add, correct, exclude and undo."
-            elif str(error) == "interrupted":
-                advice = f"The statement was stopped; the limit is {SQL_SECONDS} s."
-            else:
-                advice = f"SQL error: {error}. Start from: SELECT * FROM records LIMIT 5"
-            raise MixlifeError(advice) from None
-    if len(rows) > SQL_ROWS:
-        raise MixlifeError(f"The statement gives more than {SQL_ROWS:,} rows. Add a LIMIT.")
-    names: list[str] = []
-    for name, *_ in cursor.description or ():
-        names.append(f"{name}_{len(names) + 1}" if name in names else name)
-    cells = [[c.hex() if isinstance(c, bytes) else c for c in row] for row in rows]
-    return pd.DataFrame(cells, columns=names)
-
-
-def _only_reading(action: int, name: str | None, *_: str | None) -> int:
-    reads = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION)
-    allowed = (
-        action in (*reads, sqlite3.SQLITE_RECURSIVE)
-        or (action == sqlite3.SQLITE_PRAGMA and (name or "").lower().endswith(_DESCRIBING))
-        # SQLite asks this when it sets up a table-valued function; query_only stops real updates.
-        or (action == sqlite3.SQLITE_UPDATE and name == "sqlite_master")
-    )
-    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
-
-
-def _conditions(where: Iterable[str]) -> list[Clause]:
-    texts = [part for text in where for part in _split(text)]
-    if len(texts) > MAX_CONDITIONS:
-        raise MixlifeError(f"At most {MAX_CONDITIONS} conditions are taken. For more, use sql.")
-    return [_parse_condition(text) for text in texts]
-
-
-def _parse_condition(text: str) -> Clause:
-    """Return the SQL of one condition.
-
-    ``~`` means "contains", text is compared in any letter case, and ``=none`` finds the records
-    that lack a value. A property's name stands for its value: ``dnssm<5``.
-    """
-    match = _CONDITION.fullmatch(storable(text).strip())
-    if not match:
-        raise MixlifeError(f"The condition '{text}' cannot be read. {_EXAMPLE}")
-    name = column_named(match[1], [*RECORD, *REPORTED, *PROPERTIES])
-    sign, value = _SIGNS.get(match[2], match[2]), match[3].strip()
-    if name in PROPERTIES:
-        clause, values = _parse_condition(f"value{sign}{value}")
-        return f"property = ? AND {clause}", [name, *values]
-    if value.lower() in _UNKNOWN and sign in ("=", "!="):
-        return f"coalesce({name}, '') {sign} ''", []
-    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
-        value = value[1:-1]
-    if name in NUMBERS or name in BOOLEANS or name == "batch":
-        if "~" in sign:
-            raise MixlifeError(f"In '{text}', ~ looks for text, but {name} is a number.")
-        # Derived values carry rounding noise: 171 / 380 must equal 0.45.
-        return f"round({name}, 9) {'IS NOT' if sign == '!=' else sign} ?", [_number(value, text)]
-    if "~" in sign:
-        found = f"instr(lower(coalesce({name}, '')), lower(?))"
-        return (found if sign == "~" else f"NOT {found}"), [value]
-    if name.endswith("_date"):
-        return f"{name} {'IS NOT' if sign == '!=' else sign} ?", [checked_date(name, value)]
-    if sign not in ("=", "!="):
-        raise MixlifeError(f"In '{text}', {name} is text. Compare it with =, != or ~ (contains).")
-    return f"coalesce({name}, '') {sign} ? COLLATE NOCASE", [value]
-
-
-def column_named(text: str, columns: list[str]) -> str:
-    """Return the column of that name, whatever its letter case or word separator."""
-    name = re.sub(r"[\s/-]+", "_", text.strip().lower())
-    if name not in columns:
-        raise MixlifeError(
-            f"No column is called '{text.strip()}'.{suggestion(name, columns)} "
-            "docs/methods.md#the-columns-of-a-record lists the columns."
-        )
-    return name
-
-
-def storable(text: str) -> str:
-    """Refuse the undecodable bytes that a shell can pass, which SQLite cannot hold."""
-    if re.search("[\ud800-\udfff]", text):
-        raise MixlifeError(f"{text!a} is not valid text.")
-    return text
-
-
-def checked_date(name: str, text: str) -> str:
-    """Return a date as it is stored. A spreadsheet may have added midnight to it."""
-    try:
-        return date.fromisoformat(re.sub("[ T]00:00(:00)?$", "", text)).isoformat()
-    except ValueError:
-        raise MixlifeError(f"{name} must be a date such as 2026-01-31, not '{text}'.") from None
-
-
-def _split(text: str) -> list[str]:
-    cuts = [match.span() for match in _AND.finditer(text) if not match[1]]
-    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(text)]
-    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
-
-
-def _number(value: str, text: str) -> float:
-    try:
-        number = float(_TRUTH.get(value.lower(), value))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise MixlifeError(
-            f"In '{text}', '{value}' is not a number. Write it with a decimal point, and no unit."
-        )
-    return round(number, 9)
 
 
 def _from_source(connection: sqlite3.Connection, name: str) -> Clause:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mixlife import kb
 from mixlife.kb import MixlifeError
-from mixlife.kb.lookup import queries
+from mixlife.kb.lookup import statements
 from mixlife.kb.scales import scale_of
 from mixlife.kb.store.columns import RECORD
 
@@ -148,6 +148,6 @@ def test_sql_changes_nothing(db, tmp_path, monkeypatch, statement):
     [("SQL_SECONDS", "max(x)", "stopped"), ("SQL_ROWS", "x", "LIMIT")],
 )
 def test_an_endless_statement_is_stopped(monkeypatch, limit, result, message):
-    monkeypatch.setattr(queries, limit, 0)
+    monkeypatch.setattr(statements, limit, 0)
     with pytest.raises(MixlifeError, match=message):
         kb.sql(f"WITH n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT {result} FROM n")
