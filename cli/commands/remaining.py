@@ -11,18 +11,17 @@ from ...models import life
 from .. import reports
 from ..inputs import reading_options
 from ..options import INPUT_FILE, figure_options, format_option
-from ..project_options import options_for
+from ..project_options import number_or_text, options_for
 from ..reports.blocks import show_life
 
 
-def _content(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
-    try:
-        return None if text is None else float(text)
-    except ValueError:
+def _content(ctx: click.Context, param: click.Parameter, text: str | None) -> float | str | None:
+    if text and not any(map(str.isdigit, text)):
         raise click.BadParameter(
             "give the binder content in kg/m³, such as 350. The kind of binder is not needed, "
             "since the cores show what it does."
-        ) from None
+        )
+    return None if text is None else number_or_text(text)
 
 
 @click.command()
@@ -34,7 +33,7 @@ def _content(ctx: click.Context, param: click.Parameter, text: str | None) -> fl
     "binder_kg_m3",
     callback=_content,
     metavar="KG/M³",
-    help="Binder content, which turns % of concrete into % of binder.",
+    help='Binder content, in kg/m³ or as "611 lb/yd3". It turns % of concrete into % of binder.',
 )
 @click.option(
     "--age", "age_years", type=float, metavar="YEARS", help="Age today. Default: the file's."

@@ -3,6 +3,7 @@
 from scipy.special import ndtr
 
 from ...models.life import RemainingLife
+from ..output import printable
 from ..reports.remaining import headline
 from .canvas import COLOURS, Plot, new_figure, styled
 
@@ -24,7 +25,12 @@ def remaining_plots(life: RemainingLife) -> dict[str, Plot]:
         left.plot(age, highest, color=COLOURS[0], linestyle=":", label=f"highest {noun}")
     left.axhline(limit, color=COLOURS[1], linestyle="--", linewidth=1, label=name)
     left.set(ylabel=quantity, ylim=(0, None))
-    right.plot(age, 100 * pf, marker="o", markevery=[0], label="from today")
+    pooled = f"all {life.parts.columns[0]}s pooled" if len(life.parts) else "from today"
+    right.plot(age, 100 * pf, marker="o", markevery=[0], label=pooled)
+    if len(life.parts):
+        worst = life.parts.iloc[0]
+        label = f"the worst today: {printable(worst.iloc[0])[:30]}"
+        right.plot(worst["age_years"], 100 * worst["pf_now"], "^", color=COLOURS[1], label=label)
     accepted = 100 * ndtr(-life.target_beta)
     label = f"accepted (β {life.target_beta:g})"
     right.axhline(accepted, color=COLOURS[1], linestyle="--", linewidth=1, label=label)

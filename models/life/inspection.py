@@ -1,6 +1,6 @@
 """What an inspection found: cores or carbonation depths, as one table for a forecast."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -104,13 +104,26 @@ def carbonation_depths(
 def within(rows: pd.DataFrame, part: dict[str, str], what: str) -> pd.DataFrame:
     """Return the rows of one zone, one element or both, refusing a name that none of them has."""
     for column, name in part.items():
-        known: Sequence[str] = [*rows[column].dropna().unique()]
-        rows = rows[rows[column].isin([each for each in known if plain(each) == plain(name)])]
+        known = [*rows[column].dropna().unique()] or [*rows[[*PARTS]].stack().dropna().unique()]
+        rows = rows[of_part(rows, column, name)]
         if rows.empty:
             advice = f"Choose from: {first_few(known, 20)}."
             advice = advice if known else f"They need a column headed {column.capitalize()}."
             raise MixlifeError(f"None of the {what} is of the {column} '{name}'. {advice}")
     return rows
+
+
+def of_part(rows: pd.DataFrame, column: str, name: str) -> pd.Series:
+    """Mark a part's rows. "Splash zone" is "splash", and a zone may be listed as an element."""
+    marks = (
+        rows[each].map(_part_name, na_action="ignore") == _part_name(name)
+        for each in (column, *PARTS)
+    )
+    return next((mark for mark in marks if mark.any()), pd.Series(False, rows.index))
+
+
+def _part_name(label: str) -> str:
+    return " ".join(re.findall(r"\w+", re.sub(r"zone\b|\barea\b", "", plain(label)))) or label
 
 
 def bound_notes(survey: pd.DataFrame, noun: str) -> list[str]:
@@ -146,12 +159,11 @@ def _to_binder(
             "The contents are shares of the concrete, and the critical content is one of the "
             f"binder. Give the binder content in kg/m³, as {argument('binder_kg_m3', 350)}."
         )
-    binder = checked_number("The binder content", binder_kg_m3, 150, 900, "kg/m³")
-    factor[of_concrete] = density_kg_m3 / binder
+    factor[of_concrete] = density_kg_m3 / binder_kg_m3
     assumed = "" if reading["density_kg_m3"] else f" (unconfirmed: {argument('density_kg_m3')})"
     notes.append(
-        f"Contents are turned into % of binder for {binder:g} kg of binder in a cubic metre that "
-        f"weighs {density_kg_m3:,g} kg{assumed}"
+        f"Contents are turned into % of binder for {binder_kg_m3:.0f} kg of binder in a cubic "
+        f"metre that weighs {density_kg_m3:,g} kg{assumed}"
     )
     return factor, notes
 

@@ -1,5 +1,6 @@
 """The remaining life of a standing structure, from its cores or its carbonation depths."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from ...kb.checks import checked_number
 from ...kb.messages import MixlifeError, argument, counted, first_few
 from ...kb.paths import PathLike
 from ...kb.reading import MappingLike
+from ...kb.reading.tables import Table
 from ...kb.text import plain
 from ..lab.profile_layout import source_grids
 from ..wording import HORIZON_YEARS, years_text
@@ -24,9 +26,10 @@ from .inspection import (
     chloride_cores,
     deepest_contents,
     measured_at,
-    within,
+    of_part,
 )
 from .project import Project
+from .quantities import quantity
 from .reliability import beta_of, qualifiers
 from .surveys import CARBONATION, COVER, depth_columns, names, read_survey, tables_of
 
@@ -112,7 +115,7 @@ def remaining_life(
     source: Any,
     project: Project | PathLike | None = None,
     *,
-    binder_kg_m3: float | None = None,
+    binder_kg_m3: float | str | None = None,
     age_years: float | None = None,
     cover_survey: Any = None,
     zone: str | None = None,
@@ -132,8 +135,9 @@ def remaining_life(
         Chloride profiles from cores, as `read_profiles` takes them, or carbonation depths.
     project : Project or path, optional
         The cover and the assumptions.
-    binder_kg_m3 : float, optional
-        The binder content. It is needed unless the contents are in % of binder.
+    binder_kg_m3 : float or str, optional
+        The binder content, or a text such as "611 lb/yd3". It is needed unless the contents are in
+        % of binder.
     age_years : float, optional
         The structure's age today; by default that at its last measurement. A measurement that
         states no age is from today.
@@ -204,13 +208,24 @@ def remaining_life(
         found = carbonation_depths(tables, age_years, part)
     else:
         reading = {"initial_chloride": initial_chloride, "density_kg_m3": density_kg_m3}
-        found = chloride_cores(grids, age_years, part, binder_kg_m3, mapping=mapping, **reading)
+        binder = None if binder_kg_m3 is None else _binder(binder_kg_m3, tables)
+        found = chloride_cores(grids, age_years, part, binder, mapping=mapping, **reading)
         if any(depth_columns(table, CARBONATION) for table in tables):
             found.notes.append(f"For the file's carbonation depths, give {argument('carbonation')}")
     survey = None
     if cover_survey is not None:
         survey = read_survey(tables_of(source_grids(cover_survey, encoding)), COVER)
     return _assess(found, project, age_years, survey, part)
+
+
+def _binder(given: float | str, tables: list[Table]) -> float:
+    """Beside contents in pounds, a high binder content is likely to be in pounds too."""
+    binder = quantity("The binder content", given, 150, 900, "kg/m³")
+    headers = plain(" ".join(column.text for table in tables for column in table.columns))
+    if not isinstance(given, str) and binder > 450 and re.search(r"\b(lbs?|pcy)\b", headers):
+        either = (argument("binder_kg_m3", f"{binder:g} {unit}") for unit in ("lb/yd3", "kg/m3"))
+        raise MixlifeError(f"The table is in pounds, so give the unit: {' or '.join(either)}.")
+    return binder
 
 
 def _today(cores: pd.DataFrame, age_years: float | None) -> float:
@@ -247,7 +262,8 @@ def _assess(
         raise MixlifeError(f"No core gives a curve to go on from: {causes}.")
     counting = cores.assign(soaked=soaked).drop(unfitted.index)
     if survey is not None:  # of a survey of several parts, that of the cores counts
-        shared = (c for c in PARTS if cores[c].nunique() == 1 and survey[c].nunique() > 1)
+        several = survey[[*PARTS]].nunique().max() > 1
+        shared = (c for c in PARTS if cores[c].nunique() == 1 and several)
         part = {column: cores[column].dropna().iloc[0] for column in shared} | part
     project, cover_notes = _with_cover(given, survey, part)
     age = _today(cores, age_years)
@@ -321,10 +337,10 @@ def _with_cover(
         return project, []
     notes = []
     for column, name in part.items():
-        if (survey[column].dropna().map(plain) == plain(name)).sum() > 1:
-            survey = within(survey, {column: name}, "readings")
+        if (own := of_part(survey, column, name)).sum() > 1:
+            survey = survey[own]
         else:
-            notes.append(f"The cover is not that of {name} alone, which has no survey of its own")
+            notes.append(f"The cover is not that of {name} alone: no readings have that name")
     depths = floats(survey, "depth_mm")
     if len(depths) < 2:
         raise MixlifeError(f"One reading shows no scatter. Give it as {argument('cover_mm')}.")
@@ -347,10 +363,11 @@ def _parts(
         # Elements that have one core each are only the places of the cores.
         if groups.ngroups < 2 or (column == "element" and groups.ngroups == len(cores) > 3):
             continue
-        rows = []
+        rows, notes = [], []
         for _, own in groups if groups.ngroups <= _MOST_PARTS else ():
             name = own[column].iloc[0]
-            covered, _ = _with_cover(project, survey, part | {column: name})
+            covered, doubts = _with_cover(project, survey, part | {column: name})
+            notes += [doubt for doubt in doubts if f" {name} " in doubt]
             age = _today(own, age_years)
             if own["spread_mm2"].isna().all():  # every core of this part is soaked
                 answer = dict.fromkeys(_LEVELS, 0.0) | {"pf_now": 1.0}
@@ -361,7 +378,7 @@ def _parts(
             f"{counted(groups.ngroups, column)} are pooled, which can hide the worst of them. "
             f"Judge each with {argument(column)}"
         )
-        return pd.DataFrame(sorted(rows, key=lambda row: -row["pf_now"])), [note]
+        return pd.DataFrame(sorted(rows, key=lambda row: -row["pf_now"])), [note, *notes]
     chloride = "diffusion" in cores
     values = cores["surface_chloride_pct" if chloride else "depth_mm"]
     if values.max() <= _APART * values.min():

@@ -80,7 +80,7 @@ class Remaining(Tab):
             fields.text("cover_mm", "mm", 'or as "2 in"'),
             fields.text("cover_sd_mm", "mm", "8"),
             fields.upload("cover_survey", "in place of those two"),
-            fields.text("binder_kg_m3", "kg/m³"),
+            fields.text("binder_kg_m3", "kg/m³", 'or as "611 lb/yd3"'),
             fields.text("age_years", "years", "The file's"),
             fields.row(fields.text("zone", example="All"), fields.text("element", example="All")),
             fields.box("carbonation", " of a file that has profiles too"),
@@ -101,9 +101,9 @@ class Remaining(Tab):
         if not form.files():
             page.add(fields.note("Give the measurements from a standing structure, and its cover."))
             return
-        numbers = ("binder_kg_m3", "age_years", "future_ageing", "target_beta", *_OF_PROFILES)
+        numbers = ("age_years", "future_ageing", "target_beta", *_OF_PROFILES)
         given: dict[str, Any] = {name: form.number(name) for name in numbers}
-        given |= {name: form.figure(name) for name in ("cover_mm", "cover_sd_mm")}
+        given |= {name: form.figure(name) for name in ("cover_mm", "cover_sd_mm", "binder_kg_m3")}
         given |= {name: form.text(name) for name in ("zone", "element")}
         with (
             opened(form, page, form.files()) as ((path,), options),

@@ -180,3 +180,24 @@ def test_one_spot_with_no_carbonation_costs_no_years():
         return remaining_life(depths, cover_mm=35, age_years=35).remaining_years
 
     assert years(0) >= 0.95 * years(9)
+
+
+def test_a_zone_gets_its_own_cover_however_the_survey_names_it():
+    cores = pd.concat([core("A", Zone="splash"), core("B", surface=1, Zone="deck")])
+
+    def judged(header, splash):
+        survey = {header: [splash] * 3 + ["deck"] * 3, "Cover (mm)": [50, 55, 60, 80, 85, 90]}
+        return remaining_life(cores, cover_survey=pd.DataFrame(survey))
+
+    alone = remaining_life(core("A"), cover_mm=55, cover_sd_mm=5).pf_now
+    for found in (judged("Zone", "splash"), judged("Location", "Splash zone")):
+        assert found.parts["pf_now"][0] == pytest.approx(alone)
+    assert "not that of splash alone" in " ".join(judged("Zone", "north face").notes)
+
+
+def test_a_binder_content_beside_pounds_needs_its_unit():
+    cores = core("A").rename(columns={CONTENT: "Chloride (lb/yd3)"})
+    with pytest.raises(MixlifeError, match="611 lb/yd3"):
+        remaining_life(cores, cover_mm=50, binder_kg_m3=611)
+    us, metric = (remaining_life(cores, cover_mm=50, binder_kg_m3=b) for b in ("611 lb/yd3", 362.5))
+    assert us.pf_now == pytest.approx(metric.pf_now, abs=1e-3)
