@@ -44,17 +44,17 @@ def with_newer(
 ) -> tuple[tuple[Upload, ...], list[str]]:
     """Return the files, with each corrected copy in place of its first, and a line on each.
 
-    A copy has the first's name, or at least half of its rows unchanged. A file that only has half
-    of another's cells may be a copy or new results, and is marked for the user to say.
+    A copy has the first's name, or differs in only a few cells. A file that has half of another's
+    cells may be a copy or new results, and is marked for the user to say.
     """
     rows = {upload: _rows(upload) for upload in (*held, *new)} if len(held) + len(new) > 1 else {}
     kept, said = [], []
     for old in held:
         if same := [upload for upload in new if upload.name.lower() == old.name.lower()]:
             said.append(f"{same[0].name} replaces its first copy.")
-        elif same := [upload for upload in new if _has_half(rows[upload], rows[old])]:
+        elif same := [upload for upload in new if _corrects(rows[upload], rows[old])]:
             said.append(
-                f"{same[0].name} replaces {old.name}, whose rows it mostly repeats. To use both, "
+                f"{same[0].name} replaces {old.name}, which it nearly repeats. To use both, "
                 "drop them together."
             )
         else:
@@ -80,6 +80,16 @@ def _plain(cell: object) -> str:
     with suppress(ValueError):
         return f"{float(text.replace(',', '.')):.10g}"
     return text
+
+
+def _corrects(new: set[tuple[str, ...]], old: set[tuple[str, ...]]) -> bool:
+    """At most five rows, and half of them all, have changed, and each in one cell."""
+    gone, come = old - new, new - old
+    return (
+        len(gone) <= 5
+        and _has_half(new, old)
+        and all(any(len({*row} - {*other}) <= 1 for other in come) for row in gone)
+    )
 
 
 def _has_half(new: set[Any], old: set[Any]) -> bool:

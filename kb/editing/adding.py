@@ -17,7 +17,7 @@ from ..reading import MappingLike, Problem, Reading, read_table
 from ..reading.tables import as_frame, is_typed
 from ..store import model_files
 from ..store.batches import Tables, held_keys
-from ..store.columns import select, stored
+from ..store.columns import CITATION, select, stored
 from ..store.database import connect, transaction
 from . import (
     exchange,
@@ -35,6 +35,8 @@ from .references import Register
 
 #: The collection of what users add themselves.
 USER = "user"
+#: In the description of a corrected copy, this stands before the number of its first.
+IN_PLACE_OF = ", in place of batch "
 _LISTED = 50
 
 
@@ -128,7 +130,8 @@ def add(
         Refuse a table that another source holds, even if it is no file. A file always is.
     in_place_of
         The batch of which this is a corrected copy. It is undone in the same step, so a refusal
-        leaves it standing. Its source and citations carry over, unless others are given.
+        leaves it standing. Its source, citations and corrections carry over, as far as no
+        others are given.
     description
         What `history` shows. Default: the files' names.
     on_reading
@@ -198,8 +201,11 @@ def add(
         raise MixlifeError("There is nothing to add. Give a table, a BibTeX file or a source.")
 
     first, cited = _batch(in_place_of, db)
-    if "" in groups and not entries and first["source"].nunique() == 1:
-        groups = {(key := first["source"].iloc[0]): tables}
+    if list(groups) == [key] and not entries and first["source"].nunique() == 1:
+        former = first["source"].iloc[0]
+        groups = {(key := key or former): tables}
+        for entry in (e for e in cited if e["key"] == former and (fields or key != former)):
+            fields = {name: entry[name] for name in CITATION[:-1] if entry[name]} | fields
     groups = {name: owners.distinct_files(group) for name, group in groups.items()}
     export = _read_export([table for group in groups.values() for table in group], encoding)
     readings = {}
@@ -264,7 +270,7 @@ def add(
             keys.point_out_edits(connection, new | {"mix": others}, news.held.values())
         label = description or ", ".join(map(owners.file_name, files)) or key or "a table"
         if in_place_of is not None:
-            label += replacing(in_place_of)
+            label += f"{IN_PLACE_OF}{in_place_of}"
         batch, amended = storing.store(
             connection, news, export.corrections if export else [], label
         )
@@ -272,6 +278,8 @@ def add(
             exchange.point_out_differences(connection, export.corrected)
             shown = export.corrected["measurement"]
             new["measurement"] = shown[~shown["key"].isin(news.held)]
+        if in_place_of is not None:
+            undoing.carry_corrections(connection, in_place_of)
         dropped = first[~first["key"].isin(held_keys(connection, "measurement", first["key"]))]
     if not dry_run:
         model_files.drop_cache(stale, db)
@@ -289,11 +297,6 @@ def add(
         dry_run=dry_run,
         dropped=dropped,
     )
-
-
-def replacing(batch: int) -> str:
-    """Return how the description of a corrected copy ends."""
-    return f", in place of batch {batch}"
 
 
 def _batch(batch: int | None, db: PathLike | None) -> tuple[pd.DataFrame, list[Any]]:

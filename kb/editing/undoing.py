@@ -49,6 +49,7 @@ def undo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
     """
     with transaction(db) as connection:
         found, properties = take_back(connection, batch)
+        _point_out_corrections(connection, found["batch"])
     model_files.drop_cache(properties, db)
     return found
 
@@ -100,12 +101,25 @@ def take_back(
         earlier = counted(len(unjoined), "earlier result")
         remarks.append(f"Without a composition again: {earlier}.")
     remarks += _staying(connection, staying)
-    if others := [str(other) for other in numbers if other != number]:
-        remarks.append(f"The corrections of its records went too: batch {', '.join(others)}.")
     touched = connection.execute(f"SELECT properties FROM batch WHERE id = {number}").fetchone()
     for remark in remarks:
         notify(remark)
     return found | {"records": removed}, touched[0].split()
+
+
+def carry_corrections(connection: sqlite3.Connection, batch: int) -> None:
+    """Put back the corrections of an undone batch's rows, where those are held again."""
+    kept = _kept(connection, batch)
+    others = listed(set(kept["batches"]) - {batch})
+    connection.execute(f"UPDATE batch SET undone = NULL WHERE id {AMONG}", [others])
+    with batches.corrections_lifted(connection):
+        _restore_corrections(connection, kept["corrections"], {})
+    connection.execute(
+        "UPDATE batch SET undone = (SELECT undone FROM batch WHERE id = ?)"
+        f" WHERE id {AMONG} AND id NOT IN (SELECT batch FROM correction)",
+        [batch, others],
+    )
+    _point_out_corrections(connection, batch)
 
 
 def redo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]:
@@ -118,8 +132,7 @@ def redo(batch: int | None = None, db: PathLike | None = None) -> dict[str, Any]
     with transaction(db) as connection:
         found = _find(connection, batch, _UNDONE, "undone DESC", "redo")
         number = found["batch"]
-        (packed,) = connection.execute("SELECT kept FROM batch WHERE id = ?", [number]).fetchone()
-        kept = json.loads(zlib.decompress(packed))
+        kept = _kept(connection, number)
         tables = {
             name: stored(name, pd.DataFrame(**kept["tables"][name], dtype=object))
             for name in TABLES
@@ -180,6 +193,20 @@ def purge(batch: int | None = None, db: PathLike | None = None) -> list[int]:
             "Remove any that must go too."
         )
     return erased
+
+
+def _kept(connection: sqlite3.Connection, batch: int) -> dict[str, Any]:
+    (packed,) = connection.execute("SELECT kept FROM batch WHERE id = ?", [batch]).fetchone()
+    return json.loads(zlib.decompress(packed))
+
+
+def _point_out_corrections(connection: sqlite3.Connection, batch: int) -> None:
+    """Name the batches that were undone in the same step."""
+    sql = (
+        "SELECT id FROM batch WHERE id <> ?1 AND undone = (SELECT undone FROM batch WHERE id = ?1)"
+    )
+    if gone := [str(number) for (number,) in connection.execute(sql, [batch])]:
+        notify(f"The corrections of its records went too: batch {', '.join(gone)}.")
 
 
 def _find(

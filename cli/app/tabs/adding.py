@@ -1,27 +1,24 @@
 """The tab of ``mixlife add``, ``undo`` and ``redo``."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
 from htmltools import TagChild, tags
 
 from .... import kb
-from ....kb.editing.adding import replacing
+from ....kb.editing.adding import IN_PLACE_OF
 from ....kb.messages import MixlifeError, counted, notify
 from ....kb.reading import Reading
 from ....kb.reading.assembly import refusal_lines
 from ...inputs import TEMPLATE
 from ...reports import records
-from .. import fields
+from .. import fields, history
 from ..form import Form
-from ..labels import as_field
 from ..page import Page
-from ..tab import Tab, records_state
+from ..tab import Tab
 from ..tables import opened, reading_fields
 
 _REFERENCE = ("author", "year", "title", "doi")
-_SAID = ("columns", "constants", "encoding")
-_UNDONE_SHOWN = 5
 
 
 class Add(Tab):
@@ -46,10 +43,10 @@ class Add(Tab):
     def __init__(self) -> None:
         super().__init__()
         #: What was said of each batch's table, which holds for its corrected copy too.
-        self.said: dict[int | None, dict[str, str]] = {}
+        self.said: dict[int | None, dict[str, list[str]]] = {}
 
     def draw(self, form: Form, page: Page) -> None:
-        _show_history(page)
+        history.show_history(page)
         if not form.files():
             page.add(fields.note("You will see how the files are read before anything is stored."))
             page.offer("A table to fill in", "records.csv", lambda: TEMPLATE.encode("utf-8-sig"))
@@ -57,47 +54,47 @@ class Add(Tab):
         first, readings = _replaced(form, page), list[Reading]()
         preview = _add(self._told(form, first), page, first, True, readings.append)
         page.message("warning", *refusal_lines(preview.problems))
-        page.message("notice", records.outcome(preview))
         if preview.problems:
             page.add(fields.box("skip_invalid", ", without what is refused"), slot="downloads")
         words = f"Replace batch {first}" if first else "Add to the database"
-        page.add(fields.button(words, "add", _shown(first or 0), "primary"), slot="downloads")
-        if len(gone := preview.dropped):
-            page.add(
-                tags.p(f"{counted(len(gone), 'record')} of batch {first} would go.", class_="lead")
-            )
-            page.blocks(*records.record_blocks(kb.query(where=f"batch={first}").merge(gone["key"])))
-        page.blocks(*records.addition_blocks(preview))
+        page.add(
+            fields.button(words, "add", history.shown(first or 0), "primary"), slot="downloads"
+        )
+        if first:
+            _show_changes(page, first, preview)
+        else:
+            page.message("notice", records.outcome(preview))
+            page.blocks(*records.addition_blocks(preview))
         page.blocks(*(block for each in readings for block in records.understood_blocks(each)))
 
     def on_add(self, form: Form, shown: str) -> str:
         """Store the files, in place of their first copy if the button named one."""
         first = _replaced(form, Page())
-        if (first or 0) != _as_shown(shown):
+        if (first or 0) != history.as_shown(shown):
             raise MixlifeError("Nothing was stored. Check the new preview, and try again.")
         form = self._told(form, first)
         addition = _add(form, Page(), first)
-        self.said[addition.batch] = {name: form.text(name) or "" for name in _SAID}
+        self.said[addition.batch] = {name: form.lines(name) for name in ("columns", "constants")}
         # Empty fields, so that one paper's citation never passes to the next file.
         self.form, self.clear = Form(), True
         return (f"Took back batch {first}. " if first else "") + records.outcome(addition)
 
     def on_undo(self, form: Form, shown: str) -> str:
         """Take a batch back."""
-        return records.undone_text(kb.undo(_as_shown(shown)))
+        return history.undo(shown)
 
     def on_redo(self, form: Form, shown: str) -> str:
-        """Bring a batch back, in place of any corrected copy."""
-        batch = _as_shown(shown)
-        undone = [records.undone_text(kb.undo(copy)) for copy in _copies(batch)]
-        return "\n".join([*undone, records.redone_text(kb.redo(batch))])
+        """Bring a batch back."""
+        return history.redo(shown)
 
     def _told(self, form: Form, first: int | None) -> Form:
-        said = self.said.get(first, {}) if first else {}
-        kept = {name: text for name, text in said.items() if text and not form.text(name)}
-        for name, text in kept.items():
-            notify(f"As for batch {first}: {as_field(name, text)}.")
-        return Form({**form.values, **kept}, form.uploads)
+        """A new line stands after an old one of the same name, and so outranks it."""
+        lines = {}
+        for name, old in self.said.get(first, {}).items() if first else ():
+            if old:
+                notify(f"Kept from batch {first}, unless you change it: {'; '.join(old)}.")
+                lines[name] = "\n".join([*old, *form.lines(name)])
+        return Form({**form.values, **lines}, form.uploads)
 
 
 def _add(
@@ -122,22 +119,43 @@ def _add(
 
 
 def _replaced(form: Form, page: Page) -> int | None:
-    """Return the batch of which the files are a corrected copy. Only the user knows for sure."""
+    """Return the batch of which the files are a corrected copy, as the user says.
+
+    Next month's log may have the same name and half of the same rows, so nothing is assumed.
+    """
     batches = kb.history().query("action == 'add'").to_dict("records")
-    shares, names = _shares(form) if batches else {}, {file.name.lower() for file in form.files()}
+    shares, names = _shares(form) if batches else {}, [file.name for file in form.files()]
     for row in reversed(batches):
-        batch, alike = row["batch"], shares.get(row["batch"], 0) >= 0.5
-        if alike or names & set(row["description"].lower().split(", ")):
-            name, answers = f"copy:{batch}", {"yes": "Yes: replace it", "no": "No: keep both"}
-            # A laboratory's next export may have the same name, so that alone proves nothing.
-            entries = fields.options(answers if alike else {"": "Choose…"} | answers)
-            question = f"Is this a corrected copy of batch {batch}, {row['description']}?"
-            control = fields.labelled(name, fields.drop_down(name, entries), label=question)
-            page.add(control, slot="questions")
-            if not (alike or form.text(name)):
-                raise MixlifeError("Answer the question above.")
-            return None if form.text(name) == "no" else batch
+        batch, files = row["batch"], row["description"].partition(IN_PLACE_OF)[0]
+        before = files.split(", ")
+        if shares.get(batch, 0) < 0.5 and not {*map(str.lower, names)} & {*map(str.lower, before)}:
+            continue
+        name, answers = f"copy:{batch}", {"": "Choose…", "yes": "Yes: replace it", "no": "No"}
+        question = f"Is this a corrected copy of {files}, which is stored as batch {batch}?"
+        control = fields.drop_down(name, fields.options(answers))
+        page.add(fields.labelled(name, control, label=question), slot="questions")
+        if not form.text(name):
+            raise MixlifeError("Answer the question above.")
+        if form.text(name) == "no":
+            return None
+        if _tables(names) < _tables(before):
+            raise MixlifeError(f"A batch is replaced whole, so give all of its tables: {files}.")
+        return batch
     return None
+
+
+def _tables(names: list[str]) -> int:
+    return sum(not name.lower().endswith(".bib") for name in names)
+
+
+def _show_changes(page: Page, first: int, preview: kb.Addition) -> None:
+    old = kb.query(where=f"batch={first}")
+    gone = old.merge(preview.dropped["key"])
+    new = preview.records[~preview.records["key"].isin(old["key"])]
+    changes = f"{counted(len(gone), 'record')} of batch {first} would go, and {len(new):,} be new."
+    page.add(tags.p(changes, class_="lead"))
+    page.blocks(*(replace(b, title=f"Would go: {b.title}") for b in records.record_blocks(gone)))
+    page.blocks(*records.addition_blocks(replace(preview, records=new)))
 
 
 def _shares(form: Form) -> dict[int, float]:
@@ -158,55 +176,3 @@ def _shares(form: Form) -> dict[int, float]:
     held = kb.sql("SELECT batch, mix, property, value FROM records WHERE NOT bundled")
     repeated = held.set_index(["mix", "property", "value"]).index.isin(given)
     return held.assign(repeated=repeated).groupby("batch")["repeated"].mean().to_dict()
-
-
-def _copies(batch: int) -> list[int]:
-    """Return the corrected copies of a batch, and theirs, that stand."""
-    standing, undone = kb.history(), kb.history(undone=True)
-    for held in (standing, undone):
-        for copy in held["batch"][held["description"].str.endswith(replacing(batch))]:
-            return [copy] if held is standing else _copies(copy)
-    return []
-
-
-def _show_history(page: Page) -> None:
-    entries = []
-    for row in reversed(kb.history().to_dict("records")):
-        take = fields.button(
-            f"Take back batch {row['batch']}", "undo", _shown(row["batch"]), "danger"
-        )
-        entries.append(tags.li(_described(row), fields.fold("Undo…", take)))
-    for row in kb.history(undone=True).tail(_UNDONE_SHOWN).to_dict("records"):
-        words = "".join(
-            [f"Bring back batch {row['batch']}", *map(replacing, _copies(row["batch"]))]
-        )
-        bring = fields.button(words, "redo", _shown(row["batch"]))
-        entries.append(tags.li(_described(row), bring, class_="undone"))
-    if entries:
-        page.add(tags.h2("Your changes"), tags.ul(entries, class_="history"), slot="history")
-
-
-def _described(batch: dict[Any, Any]) -> TagChild:
-    when = f"{batch['created'][:16].replace('T', ' ')} UTC"
-    return [
-        tags.div(f"Batch {batch['batch']}: {batch['action']} {batch['description']}"),
-        fields.note(f"{counted(batch['records'], 'record')} · {when}"),
-    ]
-
-
-def _shown(batch: int) -> str:
-    """A button carries its batch, and the batches that stood when it was drawn."""
-    return f"{batch} {records_state()}"
-
-
-def _batch(shown: str) -> int:
-    return int(shown.partition(" ")[0])
-
-
-def _as_shown(shown: str) -> int:
-    if shown != _shown(_batch(shown)):
-        raise MixlifeError(
-            "Nothing was changed, because the records have changed since this page listed them. "
-            "The list is now up to date: check it, and try again."
-        )
-    return _batch(shown)

@@ -124,7 +124,8 @@ class Remaining(Tab):
         first = replace(first, lead="\n".join(answer), notes=[meaning])
         figures = drawn(lambda: remaining_plots(found))
         drawings = [figure.svg for figure in figures.values()]
-        report = partial(html_page, "Remaining life", path.name, first, drawings, others)
+        source = ", ".join(file.name for file in (*form.files(), *form.files("cover_survey")))
+        report = partial(html_page, "Remaining life", source, first, drawings, others)
         page.offer("Report to hand over", "remaining-life.html", report)
         page.blocks(first)
         page.figures(figures)

@@ -99,7 +99,7 @@ class Screen(Tab):
             sections = long_sections(found, MAX_TABLE_ROWS)
             for name in sorted(sections, key=lambda name: name != "production"):
                 first, *others = sections[name]
-                page.add(tags.div(data_follows=name))
+                page.add(tags.div(data_follows=name) if name == "micp" else None)
                 page.blocks(first)
                 if name in drawings:
                     page.chart(_FIGURES[name], drawings[name])

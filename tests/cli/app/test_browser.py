@@ -261,7 +261,7 @@ def test_stop_ends_the_work_and_changes_nothing(visit, app):
 
 def test_undo_in_an_older_tab_refuses(visit, app, tmp_path):
     def add(source, value):
-        (tmp_path / f"{source}.csv").write_text(RESULTS.format(value))
+        (tmp_path / f"{source}.csv").write_text(f"mix,w_b,dnssm\nU,0.4,{value}\n")
         kb.add(tmp_path / f"{source}.csv", source_key=source, db=app.db)
 
     def undo_newest(user):
@@ -275,7 +275,7 @@ def test_undo_in_an_older_tab_refuses(visit, app, tmp_path):
     add("Second", 7.2)
     undo_newest(older)
     older.sees("Nothing was changed, because the records have changed")
-    assert own(app, "Second") == [7.2, 11.5] and not own(app, "First")
+    assert own(app, "Second") == [7.2] and not own(app, "First")
     undo_newest(older)
     older.sees("Took back batch")
     assert not own(app, "Second")
@@ -295,6 +295,7 @@ def test_a_corrected_file_replaces_its_first_copy(visit, app):
 
     # So does one that comes after the first was stored.
     user.drop("lab (2).csv", RESULTS.format(8.4))
+    user.form.get_by_label("Is this a corrected copy").select_option("yes")
     user.click("Replace batch")
     user.sees("Took back batch")
     assert own(app, "Lab") == [8.4, 11.5]

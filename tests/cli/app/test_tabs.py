@@ -14,6 +14,7 @@ from mixlife.kb import MixlifeError
 from mixlife.kb.vocabulary import PROPERTIES
 
 pytest.importorskip("shiny")
+from mixlife.cli.app.history import shown
 from mixlife.cli.app.layout import TABS
 from mixlife.cli.app.uploads import Upload, as_files, with_newer
 
@@ -183,6 +184,7 @@ def test_an_upload_stays_in_its_folder_and_goes_with_it(name):
         ("lab v2.csv", "D,0.55\nA,0.41\nB,0.45\nC,0.5\n", True),
         ("lab v2.csv", 'A,"0,41"\nB,"0,450"\nC,"0,50"\n', True),
         ("other.csv", "A,0.41\nB,0.46\nC,0.5\n", False),
+        ("next month.csv", "B,0.45\nC,0.5\nD,0.55\n", False),
         ("empty.csv", "", False),
     ],
 )
@@ -297,41 +299,72 @@ def test_adding_waits_for_the_button_and_can_be_undone(db, samples):
 EARLY = "mix,w_b,strength (MPa)\nA,0.4,{}\nB,0.45,31\nC,0.5,{}\n"
 
 
-def test_a_corrected_copy_changes_only_what_was_corrected(db):
-    told = {"source_key": "Berg2025", "title": "Made up", "constants": "age_days=7"}
-    tab = Open("add", ("lab.csv", EARLY.format(83, 27).encode()), **told).click("add")
+def correct(tab, *files, **values):
+    """Drop files on an emptied form, and say that they are a corrected copy."""
     tab.values = {}
-    tab.set().drop(("lab v2.csv", EARLY.format(38, 27).encode()))
-    assert "1 record of batch 1 would go." in tab.texts("p") and kb.history()["batch"].item() == 1
-    assert "Replace batch 1" in tab.texts("button")
-
-    def held():
-        assert kb.sources(containing="Made up").query("not bundled")["source"].item() == "Berg2025"
-        records = kb.query(where="bundled=no")
-        assert set(records["age_days"]) == {7} and set(records["source"]) == {"Berg2025"}
-        return sorted(records["value"])
-
-    tab.click("add")
-    assert held() == [27, 31, 38]
-    assert "Bring back batch 1, in place of batch 2" in tab.texts("button")
-    tab.click("redo")
-    assert held() == [27, 31, 83]
-
-
-def test_a_stored_name_with_other_results_is_asked_about(db):
-    Open("add", ("lab.csv", EARLY.format(38, 27).encode())).click("add")
-    tab = Open("add", ("other.csv", EARLY.format(39, 28).encode()))
-    assert "Add to the database" in tab.texts("button")
-    tab = Open("add", ("lab.csv", EARLY.format(39, 28).encode()))
+    tab.set(**values).drop(*files)
     assert "Answer the question" in tab.said("error")
-    tab.set(**{"copy:1": "no"}).click("add")
+    return tab.set(**{re.search('name="(copy:[^"]*)', tab.html)[1]: "yes"})
+
+
+def early(name, *values):
+    return name, EARLY.format(*values).encode()
+
+
+def test_a_corrected_copy_changes_only_what_was_corrected(db):
+    told = {"source_key": "Berg", "title": "Made up", "year": "2026"}
+    told["constants"] = "age_days=28\ncement_type=CEM III/B"
+    tab = Open("add", early("lab.csv", 83, 27), **told).click("add")
+    kb.exclude(kb.query(source="Berg", where="value=27")["key"].item(), "cracked")
+    correct(tab, early("lab v2.csv", 38, 27))
+    assert "1 record of batch 1 would go, and 1 be new." in tab.texts("p")
+    assert kb.history()["batch"].tolist() == [1, 2]
+    tab.click("add")
+    held = kb.query(source="Berg").set_index("value")
+    assert held["excluded"].dropna().to_dict() == {27: "cracked"} and 38 in held.index
+
+    correct(
+        tab, early("lab.csv", 38, 27), source_key="Berg2025", year="2025", constants="age_days=7"
+    )
+    tab.click("add")
+    held = kb.query(where="bundled=no")
+    columns = ["source", "cement_type", "age_days"]
+    assert held[columns].drop_duplicates().to_numpy().tolist() == [["Berg2025", "CEM III/B", 7]]
+    source = kb.sources(containing="Berg2025").iloc[0]
+    assert (source["title"], int(source["year"])) == ("Made up", 2025)
+
+
+def test_only_one_version_of_a_file_stands_at_a_time(db):
+    tab = Open("add", early("lab.csv", 41, 27)).click("add")
+    for value in (42, 43):
+        correct(tab, early("lab.csv", value, 27)).click("add")
+    for action, batch, value in [
+        ("redo", 1, 41),
+        ("redo", 2, 42),
+        ("redo", 3, 43),
+        ("undo", 3, 42),
+    ]:
+        tab.click(action, shown(batch))
+        assert sorted(kb.query(source="lab")["value"]) == [27, 31, value]
+
+
+def test_new_results_under_a_stored_name_are_added(db):
+    Open("add", early("lab.csv", 38, 27)).click("add")
+    assert "Add to the database" in Open("add", early("other.csv", 39, 28)).texts("button")
+    Open("add", early("lab.csv", 39, 28), **{"copy:1": "no"}).click("add")
     assert sorted(kb.query(source="lab")["value"]) == [27, 28, 31, 38, 39]
 
 
 def test_a_replacement_that_is_refused_leaves_the_first_copy(db):
-    tab = Open("add", ("lab.csv", EARLY.format(38, 27).encode())).click("add")
-    tab.drop(("lab.csv", EARLY.format(-38, 27).encode())).click("add")
-    assert tab.said("error") and sorted(kb.query(source="lab")["value"]) == [27, 31, 38]
+    tab = Open("add", early("lab.csv", 38, 27)).click("add")
+    assert correct(tab, early("lab.csv", -38, 27)).click("add").said("error")
+    assert sorted(kb.query(source="lab")["value"]) == [27, 31, 38]
+
+
+def test_a_batch_of_two_tables_is_not_replaced_by_one(db):
+    tests = ("tests.csv", b"mix,age_days,dnssm\nA,28,9\n")
+    tab = Open("add", ("mixes.csv", b"mix,w_b\nA,0.4\n"), tests, source_key="Lab").click("add")
+    assert "all of its tables: mixes.csv, tests.csv" in correct(tab, tests).said("error")
 
 
 def test_files_that_are_much_alike_are_not_pooled_unasked():
