@@ -141,9 +141,11 @@ def migration_test(discs: Iterable[Disc], equation: str = "nt-build-492") -> Lab
 
 def _work_out(disc: Disc, equation: str) -> dict[str, Any]:
     thickness = checked_reading("thickness", disc.thickness_mm, 10, 150, "mm")
-    temperatures = [
-        checked_reading("temperature", t, 1, 90, "°C") for t in disc.temperatures_c or [None]
-    ]
+    anolyte = disc.temperatures_c or [None]
+    if 0 < anolyte.count(None) < len(anolyte):
+        which = "initial" if anolyte[0] is None else "final" if anolyte[-1] is None else "middle"
+        raise MixlifeError(f"the {which} temperature is blank, and none is assumed; fill it in")
+    temperatures = [checked_reading("temperature", t, 1, 90, "°C") for t in anolyte]
     depths = [depth for depth in disc.depths_mm if depth is not None]
     fewest = constants("laboratory")["migration"]["depths"]["fewest"]
     if not depths and disc.mean_depth_mm is not None:
