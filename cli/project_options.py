@@ -27,7 +27,7 @@ REQUIREMENT = {
     "min_resistivity": ("--min-resistivity", "VALUE", 'Least resistivity with its unit, as "21 kohm-cm surface".'),
     "test_age_days": ("--test-age", "DAYS", "Age for those two limits. Default: 28 to 56."),
     "strength": ("--strength", "CLASS", 'Required strength: C40/50, "5000 psi", or a mean in MPa.'),
-    "probability": ("--probability", "P", "Chance needed of a predicted class or strength. Default: 0.8."),
+    "probability": ("--probability", "P", "Chance needed of a predicted class or strength. Default: 0.8, but an even chance in design."),
     "max_w_c": ("--max-w-c", "RATIO", "The project's greatest w/c, in place of the table's."),
     "min_cement_kg_m3": ("--min-cement", "KG/M³", "The project's least cement content."),
     "target_beta": ("--target-beta", "β", "Reliability index to reach. Default: 1.3."),
