@@ -11,9 +11,10 @@ import pandas as pd
 
 from ...kb.cements import parse_cement
 from ...kb.messages import argument
+from ...kb.mix.conditions import CARBONATION_TEST
 from ...kb.vocabulary import ADDITIONS, MIX_QUANTITIES
 from ...models.design import Design
-from ...models.design.aims import CARBONATION_TEST, carbonation_target, on_median_front, with_site
+from ...models.design.aims import carbonation_target, on_median_front, with_site
 from ...models.design.obstacles import requirement_names, scaling_caps
 from ...models.life.project import StrengthClass
 from ...models.printed_units import amount, figure, replaced, unit_name

@@ -141,6 +141,7 @@ def point_out_gaps(connection: sqlite3.Connection, new: Tables) -> None:
         names = [content_keys("", mixes, ["source", "name"]) for mixes in (bare, described)]
         bare = bare[~names[0].isin(names[1])]
     an_age = argument("mapping", {"constants": {"age_days": 28}})
+    a_time = argument("mapping", {"constants": {"exposure_days": "DAYS"}})
     aged, exposed = results["age_days"].notna(), results["exposure_days"].notna()
     undated = ~aged & ~exposed & results["freeze_thaw_cycles"].isna()
     depths = results["property"] == "carbonation_depth"
@@ -148,8 +149,8 @@ def point_out_gaps(connection: sqlite3.Connection, new: Tables) -> None:
         "no composition: add their mixes, with the same names and source": results["mix_key"].isin(
             bare["key"]
         ),
-        f"no age or exposure time: {an_age} gives one to every row": undated,
-        "an age, but a carbonation depth needs its exposure_days": depths & aged & ~exposed,
+        f"no age or exposure time: {an_age} gives one to every row": undated & ~depths,
+        f"no exposure time, which a carbonation depth needs: {a_time} gives one": depths & ~exposed,
     }
     for text, lacking in gaps.items():
         if count := lacking.sum():

@@ -15,6 +15,8 @@ from ..vocabulary import AIR_CO2_PCT, NATURAL_CO2_PCT, TYPICAL_METHODS
 
 #: The age, in days, of a test that states none.
 USUAL_AGE_DAYS = 28.0
+#: The test of EN 12390-12: its length in days, and its CO₂ in %.
+CARBONATION_TEST = (70.0, 3.0)
 #: Properties that develop in an exposure, whose time is ``exposure_days``.
 EXPOSED = ("carbonation_depth", "surface_chloride", "bulk_diffusion")
 #: A specimen that has had none of these is unexposed.
@@ -39,7 +41,7 @@ _SHAPES = {
 _SIZES = re.compile(r"(\d+(?:\.\d+)?)x(\d+(?:\.\d+)?)(?:x(\d+(?:\.\d+)?))?")
 #: The CO₂, in %, that a method prescribes. An accelerated test of no standard has none.
 _METHOD_CO2_PCT = {
-    r"12390-12|1920-12": 3.0,
+    r"12390-12|1920-12": CARBONATION_TEST[1],
     r"13295": 1.0,
     r"50082(?!.*(rcm|migrat|charge|flux|frost|freez))": 20.0,  # it holds other tests too
 }

@@ -68,7 +68,12 @@ Italian, Dutch, Swedish, Norwegian, Danish, Finnish and Chinese. A header may ad
 
 Two kinds of one material, such as two gravels, are added up. If one of the columns could be the sum
 of the others, the reader asks. A mean is preferred to the columns of its specimens, and effective
-water to any other water.
+water to any other water. Two columns of one test are replicates if their headers differ only by a
+number or a letter. Otherwise the reader asks.
+
+A strength that is specified is no result. A header with "fck", "f'cr", "design", "nominal",
+"required" or "class" is therefore listed and passed over. "f'c" is read as measured, but the reader
+asks if another strength of that age stands beside it, or if all its values are round, as 5000 is.
 
 "SCM type" beside "SCM (%)" names the addition row by row, and "Admixture type" names the admixture.
 A binder may also be given in words, such as "CEM I + 50 % GGBS". An addition that is named there
@@ -113,7 +118,10 @@ or by sizes such as 150x150x150, 4x8 in. or Ø100. Any other word refuses a stre
 is about a fifth stronger than a cylinder.
 
 A carbonation test with no CO₂ has that of its method: 3 % for EN 12390-12, 1 % for EN 13295, 20 %
-for GB/T 50082, and that of air for natural carbonation.
+for GB/T 50082, and that of air for natural carbonation. A depth by EN 12390-12 that has neither an
+age nor a time of exposure is read as after 70 days, with a notice.
+
+A remark is kept as text. A notice points out one that names a time other than its results' age.
 
 The reader asks about a word that is nearly one of a column's choices, such as "concerte". A bad
 cell in the mix or the test conditions refuses its row. However, a slump, air content, density,
@@ -220,7 +228,8 @@ source together with the supplier, which is a column such as "Supplier", "Produc
 Where several files give neither, each file owns its mixes. If two files, sheets or tables each
 describe a mix of one name, and only one has results for it, they are two mixes whatever their
 source. Slump, spread and density vary from batch to batch, and are no part of a composition.
-``screen`` lists a row with no name on its own.
+``screen`` lists a row with no name on its own. The reader asks for the name if rows of ten days or
+more are nearly alike, and no column names their mix.
 
 Predictions in a table
 ----------------------

@@ -26,7 +26,7 @@ from .columns import join_text
 from .mappings import IGNORE, TableMapping
 from .rows import NAMING, join, read_rows
 from .tables import Arrays, Field, Problem, Sheet
-from .unread import check_unread, what_is_lacking
+from .unread import check_batches, check_unread, what_is_lacking
 from .words import without_unit
 
 #: `Reading.report` lists this many problems, and counts the rest.
@@ -117,6 +117,7 @@ def assemble(
         for at, sheet in enumerate(sheets):
             read_rows(sheet, 1 + sum(int(before.kept.sum()) for before in sheets[:at]))
         for sheet in sheets:
+            check_batches(sheet)
             check_unread(sheet, any(other.measurements or other.effects for other in sheets))
     if questions := [question for sheet in sheets for question in sheet.questions]:
         raise OpenQuestions(questions, [note for sheet in sheets for note in sheet.unit_notes()])

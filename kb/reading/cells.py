@@ -62,6 +62,7 @@ _VALUE = re.compile(
     rf"(?P<sd>{_DIGITS}){_POWER.format('sd')}(?P<relative> ?%)?\)?)?"
     r" ?(?P<rest>.*)"
 )
+_OWN_PERCENT = re.compile(r"% ?\(?[±+]")
 _AGE = re.compile(r"(?:\(|@|\bat |, )(?:at )?(\d+(?:\.\d+)?)[ -]?([a-z]+)\.?\)?")
 _MARK = re.compile(
     r"(?:[*†‡§ᵃᵇᶜᵈᵉ]+|(?<=\d)(?<!\b10)(?<![⁻⁰¹²³⁴-⁹])[¹²³⁴-⁹]\)?| ?\[\w\]| \([a-c]\)|(?<=\d)[ab])$"
@@ -143,6 +144,8 @@ def parse_value(cell: Cell, decimal: str | None = ".") -> Value:
         days, rest = float(age[1]) * span.factor, rest.replace(age[0], "")
     # A bare number in brackets may be an sd, a CoV or a count: it stays in the reported text.
     rest = re.sub(r"\([\d.,]+ ?%?\)$", "", rest).strip()
+    if not rest and _OWN_PERCENT.search(text):
+        rest = "%"
     unit = parse_unit(rest.removeprefix("-")) if rest else None
     if (rest and not unit) or not math.isfinite(numbers[-1]):
         return Value(Says.TEXT)

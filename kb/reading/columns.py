@@ -89,8 +89,10 @@ def read_number_column(sheet: Sheet, field: Field, quantity: Quantity) -> Floats
     """Return a column that describes a mix or a test. A bad cell refuses its row."""
     if quantity.unit == "0 or 1":
         return _yes_or_no(sheet, field)
-    values = field.values
     unit = field.header.unit
+    if not unit and quantity.unit.startswith("%") and not np.isnan(field.values.sd).all():
+        field.set_cells(each_distinct(field.column.cells, _without_tolerance))
+    values = field.values
     if quantity.name == "w_b" and unit and field.largest < 10:
         unit = None  # "w/b (%)" above 0.45
     lines = np.arange(sheet.size)
@@ -106,6 +108,11 @@ def read_number_column(sheet: Sheet, field: Field, quantity: Quantity) -> Floats
     sheet.refused[lines] |= bad
     refuse_bounds(sheet, field, ~np.isnan(numbers))
     return numbers
+
+
+def _without_tolerance(cell: str | float) -> str | float:
+    """In "6 ± 1.5 %" of air, the % is the unit of both numbers."""
+    return re.sub(r"%? ?(±|\+/?-) ?[\d.,]+ ?%$", "%", cell) if isinstance(cell, str) else cell
 
 
 def refuse_bounds(sheet: Sheet, field: Field, among: Mask) -> None:

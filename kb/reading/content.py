@@ -60,7 +60,7 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
         _read_if_text(sheet, field)
     elif header.bare and header.unit and header.unit.kind == "stress" and not field.column.above:
         if field.largest * header.unit.factor > 15:  # no other strength of concrete is so high
-            field.read_as("strength")
+            field.read_as("" if header.specifies else "strength")
     elif name in ("", "specimen") and 2 * _cells_with(field, *materials) >= len(field.sample) > 0:
         field.read_as("" if sheet.named("material") else "material")
     elif name == "specimen" and field.sample and not _describes_specimens(sheet, field):
@@ -80,6 +80,9 @@ def read_by_content(sheet: Sheet, field: Field) -> None:
             field.header = Header()  # before every result, "CV" is more likely a material
     elif name == "strength" and _of_another_test(sheet, header):
         field.read_as("")
+    elif name == "strength" and header.is_f_c and _seems_specified(sheet, field):
+        text = f"{field.label} could be the specified strength, or a measured one."
+        sheet.ask(field, text, IGNORE, "strength")
     elif not header.canonical and (header.days or 0) <= 1:
         _ask_whose(sheet, field)
 
@@ -110,6 +113,15 @@ def _of_another_test(sheet: Sheet, header: Header) -> bool:
     plain_word = "strength" in header.words and not header.says("compressive", "compression")
     kinds = ("tensile", "split", "splitting", "flexural", "flexure", "bending", "bond")
     return plain_word and sheet.title.says(*kinds) and not sheet.title.says("compressive")
+
+
+def _seems_specified(sheet: Sheet, field: Field) -> bool:
+    """Whether an f′c is always a round figure, or has a strength of another name beside it."""
+    in_psi, days = field.largest > 1000, field.header.days
+    rounded = not (field.bare_numbers % (500 if in_psi else 5)).any()
+    others = (other.header for other in sheet.named("strength") if not other.header.is_f_c)
+    beside = any(days is None or other.days in (None, days) for other in others)
+    return beside or (rounded and (in_psi or len(field.bare_numbers) > 2))
 
 
 def _holds_units(field: Field, before: Field) -> bool:

@@ -7,6 +7,7 @@ import difflib
 import re
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
+from itertools import pairwise
 
 from ..mix.composition import ADMIXTURES, BINDER_PARTS, CONSTITUENTS, OTHER
 from ..mix.conditions import SHAPE_WORDS, specimen_shape
@@ -86,6 +87,16 @@ class Header:
     def names_another(self) -> bool:
         """Whether one of its words shows a quantity that is not kept."""
         return not {*self.terms}.isdisjoint(("other", "volume", "other_test", "other_material"))
+
+    @property
+    def specifies(self) -> bool:
+        """Whether, beside a property, its words show what is asked for and not a result."""
+        return self.says("design", "nominal", "declared", "type")
+
+    @property
+    def is_f_c(self) -> bool:
+        """Whether it says f′c, which ACI keeps for the specified strength and others do not."""
+        return ("f", "c") in pairwise(self.words)
 
     def filled_from(self, other: "Header") -> "Header":
         """Take from `other` the details that this header lacks."""
@@ -197,6 +208,15 @@ def parse_header(text: str, loose: bool = False) -> Header:
     return found
 
 
+def find_days(text: str) -> tuple[float | None, str]:
+    """Return the first time within `plain` text, in days, and the text without it."""
+    for span in _SPAN.finditer(text):
+        unit = parse_unit(span[2])
+        if unit and unit.kind == "time" and unit.factor >= 1 / 24:
+            return float(span[1].replace(",", ".")) * unit.factor, text.replace(span[0], " ", 1)
+    return None, text
+
+
 def _details(text: str) -> tuple[Header, str]:
     """Take out everything but the subject and the unit."""
     cement = _CEMENT.search(text)
@@ -218,11 +238,8 @@ def _details(text: str) -> tuple[Header, str]:
 
     take(_WITH_SD)
     n, co2, solids, days = take(_COUNT), take(_CO2), take(_SOLIDS), take(_DAY_FIRST)
-    for span in _SPAN.finditer(rest):
-        unit = parse_unit(span[2])
-        if days is None and unit and unit.kind == "time" and unit.factor >= 1 / 24:
-            days = float(span[1].replace(",", ".")) * unit.factor
-            rest = rest.replace(span[0], " ", 1)
+    if days is None:
+        days, rest = find_days(rest)
     specimen = None
     if shape := _SPECIMEN.search(rest):
         name = "disk" if shape[2].startswith("disk") else specimen_shape(shape[2])
@@ -274,7 +291,8 @@ def _subject(header: Header, text: str, loose: bool) -> Header:
         return replace(header, names=() if header.says("other_test") else fitting)
     amounts = tuple(name for meaning in meanings for name in meaning if name in _AMOUNTS)
     in_another_unit = names and not (fitting or amounts or unknown)  # "CO2 (kg/m3)"
-    if header.names_another or fitting == ("other",) or in_another_unit:
+    specified = header.specifies and not unknown and {*fitting} & {*PROPERTIES} and not amounts
+    if header.names_another or fitting == ("other",) or in_another_unit or specified:
         # An amount of something unknown may be binder, whatever else is said of it.
         amount = unit and (unit.kind == "mass" or unit.text == "% of binder")
         doubted = unknown and amount and not header.says("other_material", "density")

@@ -95,7 +95,7 @@ def _header_of(column: Column, titles: str) -> Header:
     if not column.above and not aged:
         return header
     group = parse_header(column.above or titles[:300], loose=True)
-    if aged and group.is_a(*PROPERTIES):
+    if aged and group.is_a(*PROPERTIES) and not (column.above and group.specifies):
         words = group.words + header.words
         return replace(header, names=group.names, words=words, bare=False).filled_from(group)
     if header.name in LABELS and header.name not in COMPANIONS:

@@ -1,5 +1,6 @@
 """Columns that give the same thing. They add up, or one is kept, or the user is asked which."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,11 @@ from .headers import COMPANIONS, Header
 from .mappings import IGNORE
 from .tables import Field, Sheet
 from .words import INCIDENTAL, LABELS, UNSTORED, shelter_of
+
+#: Of two columns of one place, that with one of these words gives way.
+_SECOND_BEST = ("number", "no", "author", "curing", "binder", "sorte")
+#: Words that part two tests of one property.
+_KINDS_OF_TEST = ("natural", "accelerated", "surface", "bulk", "exposure", "immersion")
 
 
 def drop_repeats(sheet: Sheet) -> None:
@@ -40,6 +46,9 @@ def drop_repeats(sheet: Sheet) -> None:
                 raise MixlifeError(f"{sheet.table.name}: {both}. Delete or rename one.")
             elif verdict == "ask" and field.name in CONSTITUENTS:
                 text = f"{both}. Is {field.label} to be left out, or added to it?"
+                sheet.ask(field, text, IGNORE, field.name, ranked=False)
+            elif verdict == "ask" and field.name in PROPERTIES:
+                text = f"{both}. Is {field.label} to be left out, or is it a second specimen?"
                 sheet.ask(field, text, IGNORE, field.name, ranked=False)
             elif verdict == "ask":
                 sheet.ask(field, f"{both}. What is {field.label}?", IGNORE, "note")
@@ -74,10 +83,10 @@ def _rank(field: Field) -> tuple[bool, ...]:
     return (
         not field.mapped,
         field.name == "mix" and not says("mix", "specimen"),
-        says("number", "no", "author", "curing", "binder") and field.name not in CONSTITUENTS,
+        says(*_SECOND_BEST) and field.name not in CONSTITUENTS,
         not says("mean", "effective"),
         says("total") == (field.name == "water"),
-        says("added"),
+        says("added") or field.header.is_f_c,
     )
 
 
@@ -103,8 +112,13 @@ def _verdict(first: Field, field: Field) -> str:
         name == "water" and header.says("total")
     ):
         return "drop"
-    if name in (*PROPERTIES, *ADMIXTURES, OTHER) or first.mapped:
+    if name in (*ADMIXTURES, OTHER) or first.mapped:
         return "keep"
+    if name in PROPERTIES:  # replicates have one header, but for a number or a letter
+        other_kind = any(header.says(word) != first.header.says(word) for word in _KINDS_OF_TEST)
+        differing = {*header.words} ^ {*first.header.words}
+        alike = all(re.fullmatch(r"\d+|[a-z]|ii+", word) for word in differing)
+        return "keep" if alike or other_kind else "ask"
     # Two kinds of one material add up. A plain "Coarse aggregate" may be the sum of the others.
     both = (first.values.number > 0) & (field.values.number > 0)
     kinds = name not in ("water", "binder") and (_is_a_kind(first) and _is_a_kind(field))

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..arrays import Floats, Integers, Mask, Objects, each_distinct, first_of, is_filled, tidy
 from ..messages import MixlifeError
-from ..mix.conditions import EXPOSED, SHAPE_WORDS, unknown_shape
+from ..mix.conditions import CARBONATION_TEST, EXPOSED, SHAPE_WORDS, unknown_shape
 from ..treatments import BEST_CASE
 from ..vocabulary import CONDITION_TEXT, CONDITIONS, METHODS, PROPERTIES, SPECIMEN_COLUMNS, Quantity
 from .cells import Says, text_of
@@ -148,11 +148,23 @@ class Conditions:
             found["co2_pct"][found["co2_pct"] > _CO2_IN_AIR] = None  # the chamber's, beside it
         found["method"][:] = header.method
         found[time] = first_of(field.values.days[lines], found[time])
+        if not (self.sheet.exact or header.says("initial")):
+            self._standard_exposure(header, found)
         for name in (time, "co2_pct"):
             message = f"The {CONDITIONS[name].label} given with {field.label} is impossible."
             outside = lines[CONDITIONS[name].impossible(found[name])]
             self.sheet.refuse(outside, field, (message, "Check the number and its unit."))
         return found
+
+    def _standard_exposure(self, header: Header, found: Arrays) -> None:
+        """Give a depth by EN 12390-12 the test's full length, unless it states some time."""
+        untimed = np.isnan(found["exposure_days"]) & np.isnan(found["age_days"])
+        if header.method == "EN 12390-12" and untimed.any():
+            found["exposure_days"][untimed] = days = CARBONATION_TEST[0]
+            self.sheet.advise(
+                f"A depth by {header.method} with no time is read as after its full {days:g} days.",
+                "For an earlier reading, put its time in the header, as in '28 d'.",
+            )
 
     def _unexposed(self, field: Field, header: Header) -> bool:
         """Whether these results were measured before, or apart from, their row's exposure."""

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import NO_TEXT, Integers, Mask, Objects, each_distinct, first_of, is_filled
-from ..messages import argument
+from ..messages import argument, shortened
 from ..mix.composition import CONSTITUENTS, OTHER, w_b_differs
 from ..questions import as_mapping
-from ..text import DOI, folded
+from ..text import DOI, folded, plain
 from ..vocabulary import (
     CONDITION_COLUMNS,
     CONDITIONS,
@@ -22,6 +22,7 @@ from ..vocabulary import (
 )
 from .columns import read_text_column
 from .effects import read_effects
+from .headers import find_days
 from .missing_units import supply_units
 from .mixes import read_mix_columns
 from .results import Results
@@ -80,6 +81,30 @@ def read_rows(sheet: Sheet, first_number: int) -> None:
         "file": np.full(sheet.size, sheet.table.file, dtype=object),
     }
     sheet.measurements, sheet.effects = [*results.measurements()], read_effects(results)
+    if sheet.named("note") and sheet.measurements and not sheet.exact:
+        _note_ages_in_remarks(sheet)
+
+
+def _note_ages_in_remarks(sheet: Sheet) -> None:
+    """Point out a remark such as "tested at 91 days", if some result of its row is not of then."""
+
+    def age_in(remark: str) -> float | None:
+        words = plain(remark[:300])
+        return None if re.search(r"\bcur(ed|ing)|demou?ld", words) else find_days(words)[0]
+
+    said = each_distinct(sheet.rows["note"], age_in, float)
+    differs = np.zeros(sheet.size, dtype=bool)
+    for group in (group for group in sheet.measurements if "property" in group):
+        days = said[group["row"]]
+        other = (days != group["age_days"]) & (days != group["exposure_days"])
+        differs[group["row"]] |= other & (days >= 1)
+    if differs.any():
+        remark = shortened(sheet.rows["note"][differs][0], 60)
+        sheet.advise(
+            f"{sheet.some(differs)}: a remark names a time, as in '{remark}', but no result "
+            "takes its age from a remark.",
+            "If it is a result's age, write it in that cell, as in '1.9 (91 d)'.",
+        )
 
 
 def _dois(sheet: Sheet, source: Objects) -> Objects:

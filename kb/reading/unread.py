@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Mask, first_of
-from ..messages import MixlifeError, first_few
+from ..messages import MixlifeError, argument, first_few
 from ..mix.composition import BINDER_PARTS, CONSTITUENTS, OTHER
 from ..mix.conditions import EXPOSED
 from ..vocabulary import ADDITIONS, AGGREGATES, PROPERTIES
@@ -28,6 +29,8 @@ _TELLING_UNITS = ("stress", "diffusivity", "charge", "resistivity", "sorptivity"
 _USUAL = ("cement", "w_b", *AGGREGATES[:2], *ADDITIONS[:3], OTHER, "water", "other_aggregate")
 #: A table may have several columns of these.
 _SEVERAL = ("water", *AGGREGATES, OTHER, "other_aggregate")
+#: Rows of this many days may be a production log, if their amounts are alike to about these steps.
+_MANY_DAYS, _BATCH_STEPS = 10, {"w_b": 0.05, "cement_kg_m3": 25, "cement_pct": 10}
 
 
 def unread_fields(sheet: Sheet) -> list[Field]:
@@ -112,6 +115,34 @@ def check_unread(sheet: Sheet, has_results: bool) -> None:
     if unread := unread_fields(sheet):
         listed = first_few((field.label for field in unread), 100)
         sheet.advise(f"Not read: {listed}.", f"To read one, give {settle(unread[0], 'MEANING')}.")
+
+
+def check_batches(sheet: Sheet) -> None:
+    """Ask for the mix's name where many dated rows are nearly alike, and each would be a mix."""
+    dates, named = sheet.named("cast_date", "test_date"), sheet.named("mix")
+    if sheet.exact or not dates or any(f.mapped or f.header.says("mix") for f in named):
+        return
+    days = pd.Series(dates[0].column.cells[sheet.kept]).nunique()
+    amounts = pd.DataFrame({name: sheet.rows[name] / step for name, step in _BATCH_STEPS.items()})
+    recipes = len(amounts[sheet.kept].round().drop_duplicates())
+    if days < max(_MANY_DAYS, 2 * recipes) or not pd.Series(sheet.mixes[sheet.kept]).is_unique:
+        return
+    text = f"The rows of {days} days look like batches, but each is read as a mix of its own."
+    remedy = f"If they are of one mix, give {argument('mapping', {'constants': {'mix': 'NAME'}})}."
+    names = [
+        field
+        for field in sheet.named("")
+        if pd.Series(field.column.cells).nunique() <= days / 2
+        and (field.values.says == Says.TEXT).any()
+    ]
+    if names and not any(field.mapped for field in names):
+        field = min(names, key=lambda field: not field.header.says("type"))
+        sheet.ask(field, f"{text} Does {field.label} name the mix?", "mix", IGNORE, ranked=False)
+    elif not (names or dates[0].mapped):
+        text = f"{text} {remedy} If not, confirm {dates[0].label}."
+        sheet.ask(dates[0], text, dates[0].name, IGNORE, ranked=False)
+    else:
+        sheet.advise(text, remedy)
 
 
 def _hints(sheet: Sheet, field: Field) -> Names:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Floats, Mask
+from ...kb.mix.conditions import CARBONATION_TEST
 from ...kb.reading.units import YEAR_DAYS
 from ...kb.vocabulary import AIR_CO2_PCT
 from ..assessment import CARBONATION_YEARS, Assessment
@@ -21,8 +22,6 @@ from ..verdicts.lifetime import chloride_evidence
 from ..verdicts.limits import check_limits, has_limits, least_beside_fume
 from ..verdicts.requirements import class_chances, strength_chances
 
-#: The test of EN 12390-12: its length in days, and its CO₂ in %.
-CARBONATION_TEST = (70.0, 3.0)
 #: The life that EN 206's limits and Eurocode 2's usual covers assume.
 _USUAL_LIFE_YEARS = 50
 
