@@ -311,6 +311,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "under_target": "{beta} is under {target:g}",
     "predicted": "predicted {reason}",
     "test_could_pass": "{reason}, but a test could pass",
+    "too_uncertain": "{reason} only as the prediction is uncertain, so a test could pass",
     "needs_cover": "{reason}; it needs {cover_mm:.0f} mm of cover",
     "no_cover_suffices": "{reason}, even with {cover_mm:g} mm of cover",
     "exponent": "{mean:.2f} ± {sd:.2f}",
@@ -318,6 +319,8 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "stated_exponent": "the stated ageing exponent is used, as {used}",
     "own_exponent": _own_exponent,
     "updated_exponent": "weighed with its binder's {expected:.2f}, {used} is used",
+    "two_ages_unused": "two ages cannot lengthen a life, so its binder's {used} is used",
+    "two_ages": "{reason}, but two ages do not settle how fast it ages",
     "exponents_range": "its equivalent w/c of {w_c:.2f} is outside the {low:.2f} to {high:.2f} "
     "of fib's ageing exponents",
     "slow_ageing": "{reason}, as its own results age slowly (exponent {fitted:.2f})",
@@ -445,6 +448,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "ageing_test": lambda ages: (
         f"NT Build 492 at {' and '.join(f'{age} d' for age in ages)}, for its own ageing exponent"
     ),
+    "third_age_test": "Test it at a third age, such as {age_days:g} d",
     "carbonation_test": "EN 12390-12 carbonation test",
     "strength_test": "Strength at 28 d",
     "repeat_test": "Repeat the test",

@@ -23,7 +23,7 @@ from .predictions import remarks
 #: Notes that show how a figure was reached. Every other note is a warning, and is never left out.
 _WORKING = (
     *("own_exponent", "updated_exponent", "interpolated_exponent", "from_bulk", "bulk_gives"),
-    *("strength_over", "strength_reaches", "w_c_without", "also"),
+    *("strength_over", "strength_reaches", "w_c_without", "also", "two_ages_unused"),
 )
 #: Next steps that the row, or the recommendation, already shows.
 _EVIDENT = ("revise", "more_cover", "give_site")
@@ -146,6 +146,8 @@ def _brief(reason: Reason, project: Project) -> str:
         "on_prediction": "predicted",
         "on_depth": "measured carbonation depth",
         "test_could_pass": "predicted short",
+        "too_uncertain": "prediction too uncertain",
+        "two_ages": "short, but two ages do not settle how fast it ages",
         "ageing_could_pass": "short on an assumed ageing exponent",
         "needs_measured": "measured; no cover is given",
         "needs_unproven": "not yet proven",

@@ -34,10 +34,10 @@ from ..reasons import Reason
 from ..wording import sentence, word
 from . import fib34
 from .assumptions import Distribution, RandomVariable, beta_points, joint
-from .evidence import Coefficients, Evidence, dnssm_of, evidence_of, foreign_method
+from .evidence import Coefficients, Evidence, Exponents, dnssm_of, evidence_of, foreign_method
 from .life365 import Life365, life365_life
-from .project import Project
-from .reliability import LimitState, MixGroup, ServiceLife, Site, life_fields
+from .project import MAX_COVER_MM, Project
+from .reliability import LimitState, MixGroup, ServiceLife, Site, life_fields, outcomes_of
 
 MAX_SAMPLES = 5_000_000
 
@@ -143,6 +143,7 @@ def chloride_life(
             evidence_of(mixes.distinct, mixes.results, given, project, binder), start=given
         )
         notes = []
+    evidence = cautious(evidence, project)
     start, exponents = evidence.start, evidence.exponents
     value, ln_sd, age = (float(column[0]) for column in (start.value, start.ln_sd, start.age_days))
     if age < CLASS_AGE_DAYS[0]:
@@ -255,6 +256,22 @@ def chloride_groups(project: Project, evidence: Evidence) -> list[MixGroup]:
         coefficients = start.value[rows] * fib34.MM2_PER_YEAR
         groups.append(MixGroup("chloride", state, rows, coefficients, start.ln_sd[rows]))
     return groups
+
+
+def cautious(evidence: Evidence, project: Project) -> Evidence:
+    """Give a mix that has only two ages its binder's exponent, where that needs the more cover."""
+    if not evidence.two_ages.any():
+        return evidence
+    start = replace(evidence.start, value=np.where(evidence.two_ages, evidence.start.value, np.nan))
+
+    def need(exponents: Exponents) -> Floats:
+        groups = chloride_groups(project, replace(evidence, start=start, exponents=exponents))
+        found = outcomes_of(groups, len(start.value))
+        # Covers are rounded, so β parts those that are equal.
+        return (found["cover_needed_mm"].fillna(2 * MAX_COVER_MM) - found["beta"] / 100).to_numpy()
+
+    worse = need(evidence.by_binder) > need(evidence.by_results)
+    return replace(evidence, exponents=evidence.by_results.where(worse, evidence.by_binder))
 
 
 def _site(project: Project, variables: dict[str, RandomVariable]) -> Site:

@@ -7,8 +7,13 @@ exponent and the binder's are averaged, each weighted by one over its variance, 
 from the last result. A laboratory's exponent is only a noisy reading of the field's. So its
 variance is that of the fit, with at least 10 % of scatter in each result, plus an assumed 0.1²
 (``laboratory_ageing_sd``). It also counts as no higher than the top of the 90 % range that the
-binder suggests. Even so, of two mixes with the same last result, the one that began worse gets the
-longer life.
+binder suggests.
+
+**Two ages** give a slope that one odd result can set. So it may shorten a life, but never lengthens
+it beyond that of the last result with the binder's exponent. A mix that then falls short is "cannot
+tell" if it would pass on its own slope, or on either result with the binder's exponent. A third age
+counts if the three lie at least a fifth apart. Of two mixes with the same last result, the one that
+began better has aged more slowly, and can still get the shorter life.
 
 **A stated exponent**, in the column ``ageing_exponent``, replaces the mean. The bulletin's standard
 deviation for such binders stays. A mix cannot meet on an exponent that its own results contradict.
@@ -52,6 +57,7 @@ PONDING_DAYS = 35
 _LEAST_SPAN = 1.2
 #: The least sd of the logarithm of one age's result about the fitted line.
 _TEST_SD = 0.1
+_COEFFICIENTS = ("start", "bulk")
 
 
 @dataclass(frozen=True)
@@ -112,6 +118,10 @@ class Exponents:
     def __getitem__(self, rows: Integers) -> "Exponents":
         return Exponents(*(column[rows] for column in vars(self).values()))
 
+    def where(self, rows: Mask, other: "Exponents") -> "Exponents":
+        """Return the other's exponents in these rows."""
+        return Exponents(*(np.where(rows, vars(other)[n], own) for n, own in vars(self).items()))
+
     def variable(self, mix: int) -> RandomVariable:
         """Return one mix's exponent."""
         return RandomVariable(**{n: vars(self)[n][mix] for n in ("mean", "sd", "low", "high")})
@@ -132,7 +142,9 @@ class Exponents:
             notes.append(Reason("updated_exponent", expected=self.expected[mix], used=used))
         elif basis == "stated":
             notes.append(Reason("stated_exponent", used=used))
-        elif basis == "interpolated":
+        elif self.tests[mix]:
+            notes.append(Reason("two_ages_unused", used=used))
+        if basis == "interpolated":
             notes.append(Reason("interpolated_exponent", used=used))
         w_c, low, high = round(self.w_c[mix] + 1e-9, 2), self.least_w_c[mix], self.most_w_c[mix]
         if basis not in ("stated", "other") and (w_c < low or w_c > high):
@@ -142,12 +154,23 @@ class Exponents:
 
 @dataclass(frozen=True)
 class Evidence:
-    """Each mix's starting coefficient, exponent, last bulk diffusion result and protection."""
+    """Each mix's starting coefficient, exponent, last bulk diffusion result and protection.
+
+    For a mix that is tested at only `two_ages`, the exponent is `by_results` or `by_binder`.
+    """
 
     start: Coefficients
     exponents: Exponents
     bulk: Coefficients
     protection: Protection
+    two_ages: Mask
+    by_results: Exponents
+    by_binder: Exponents
+
+    def of_rows(self, rows: Integers, start: Coefficients) -> "Evidence":
+        """Return the evidence of some mixes, each with another coefficient to start from."""
+        kept = {name: own[rows] for name, own in vars(self).items() if name not in _COEFFICIENTS}
+        return Evidence(**kept, **dict.fromkeys(_COEFFICIENTS, start))
 
 
 def evidence_of(
@@ -170,8 +193,11 @@ def evidence_of(
     last = replace(_last(migration, count, "dnssm"), ln_sd=dnssm.ln_sd)
     start = dnssm.where(~np.isnan(fit["fitted"]), last)
     start = start.where(np.isin(np.arange(count), unmigrated["number"]), bulk)
-    exponents = _updated(replace(_by_binder(mixes, project, binder), **fit), mixes, project)
-    return Evidence(start, exponents, bulk, protection_of(mixes, project))
+    rule = replace(_by_binder(mixes, project, binder), **fit)
+    own = _updated(rule, mixes, project)
+    two_ages = own.basis == "own results"
+    two_ages[two_ages] = [not _has_third_age(tests) for tests in own.tests[two_ages]]
+    return Evidence(start, own, bulk, protection_of(mixes, project), two_ages, own, _possible(rule))
 
 
 def dnssm_of(estimate: Estimate, project: Project) -> Coefficients:
@@ -249,6 +275,11 @@ def _fitted(series: pd.DataFrame, count: int) -> dict[str, np.ndarray]:
     for mix, age, value in series.itertuples(index=False):
         tests[mix] = (*(tests[mix] or ()), (age, value))
     return {"fitted": -xy / xx, "fitted_sd": np.sqrt(variance / xx), "tests": tests}
+
+
+def _has_third_age(tests: tuple[tuple[float, float], ...]) -> bool:
+    first, *between, last = (age for age, _ in tests)
+    return any(_LEAST_SPAN * first <= age <= last / _LEAST_SPAN for age in between)
 
 
 def _by_binder(mixes: pd.DataFrame, project: Project, binder: str | None) -> Exponents:

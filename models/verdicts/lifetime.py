@@ -13,7 +13,7 @@ from ...kb.cements import cements_of
 from ...kb.scales import CLASS_AGE_DAYS, Z_90, scale
 from ..assessment import Assessment, Test
 from ..life.carbonation import LEAST_DEPTH_MM, carbonation_groups, co2_doubt, from_the_site
-from ..life.chloride import chloride_groups
+from ..life.chloride import cautious, chloride_groups
 from ..life.evidence import Coefficients, Evidence, Exponents, dnssm_of, evidence_of, foreign_method
 from ..life.fib34 import MM2_PER_YEAR
 from ..life.project import MAX_COVER_MM, Project
@@ -29,6 +29,8 @@ _CARBONATION_TEST = Reason("carbonation_test")
 _OF_CHLORIDE = ("dnssm_needed", "ageing", "ageing_mean", "ageing_sd", "ageing_fitted")
 #: The ages, in days, at which tests give a mix its own exponent.
 _AGEING_TESTS = (28, 91, 365)
+#: A third test is asked for at the first of these ages that is not close to the other two.
+_THIRD_AGES = (180, 365, 56, 730, 28)
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ def deciding_depths(found: Assessment, project: Project) -> Test:
 
 def chloride_evidence(found: Assessment, project: Project) -> Evidence:
     """Return what each mix's life in chloride starts from."""
-    return evidence_of(found.mixes, found.results, dnssm_of(found.dnssm, project), project)
+    dnssm = dnssm_of(found.dnssm, project)
+    return cautious(evidence_of(found.mixes, found.results, dnssm, project), project)
 
 
 def lives_of(groups: Sequence[MixGroup], count: int, mechanism: str | None) -> Lives:
@@ -152,6 +155,8 @@ def check_chloride(
     lucky = start.value * np.exp(ndtri(HOPELESS) * np.where(is_filled(start.test), 0, start.ln_sd))
     tested = replace(start, value=lucky, ln_sd=0 * lucky)
     hope = _betas(project, replace(evidence, start=tested, exponents=exponents.hopeful()))
+    if evidence.two_ages.any():
+        hope[evidence.two_ages] = _best_of_two_ages(evidence, project)
     by_bulk = _betas(project, replace(evidence, start=evidence.bulk))
     codes, cements = cements_of(found.mixes)
     ranged = [any(low < high for low, high in cement.additions.values()) for cement in cements]
@@ -195,6 +200,19 @@ def _betas(project: Project, evidence: Evidence) -> Floats:
     return betas
 
 
+def _best_of_two_ages(evidence: Evidence, project: Project) -> Floats:
+    """The best index of a mix's own slope, and of either result with its binder's exponent."""
+    rows = np.flatnonzero(evidence.two_ages)
+    first, last = (
+        Coefficients(values, 0 * values, ages, evidence.start.test[rows])
+        for end in (0, -1)
+        for ages, values in [np.array([own[end] for own in evidence.exponents.tests[rows]]).T]
+    )
+    readings = (first, evidence.by_binder), (last, evidence.by_binder), (last, evidence.by_results)
+    each = (replace(evidence, exponents=ageing).of_rows(rows, start) for start, ageing in readings)
+    return np.max([_betas(project, reading) for reading in each], axis=0)
+
+
 def _chloride_verdict(
     evidence: Evidence, lives: Lives, mix: int, hope: float, project: Project
 ) -> tuple[Verdict, Reason, Reason | None]:
@@ -216,12 +234,18 @@ def _chloride_verdict(
         and exponents.mean[mix] < exponents.expected[mix] - 0.05
     ):
         short = Reason("slow_ageing", reason=short, fitted=exponents.fitted[mix])
-    if hope < target or (measured and not exponents.doubt[mix]):
+    if hope < target or (measured and not (exponents.doubt[mix] or evidence.two_ages[mix])):
         return Verdict.FAILS, *_with_cover(
             short, lives.cover_needed_mm[mix], project.site("cover_mm")
         )
     if not measured:
-        return Verdict.CANNOT_TELL, Reason("test_could_pass", reason=short), test
+        code = "too_uncertain" if evidence.start.value[mix] <= needed else "test_could_pass"
+        return Verdict.CANNOT_TELL, Reason(code, reason=short), test
+    if evidence.two_ages[mix]:
+        tested = np.array([age for age, _ in exponents.tests[mix]])
+        age = next(age for age in _THIRD_AGES if (np.abs(np.log(tested / age)) > 0.25).all())
+        reason = Reason("two_ages", reason=short)
+        return Verdict.CANNOT_TELL, reason, Reason("third_age_test", age_days=age)
     held = evidence.start.age_days[mix] if evidence.start.test[mix] == "dnssm" else 1
     ages = tuple(age for age in _AGEING_TESTS if not 0.8 < age / held < 1.25)
     reason = Reason("ageing_could_pass", reason=short)
@@ -252,8 +276,7 @@ def _against_rivals(
         return findings
     values, ages = floats(rivals, "value"), floats(rivals, "age_days")
     each = Coefficients(values, 0 * values, ages, np.full(len(values), None))
-    own = rivals["number"].to_numpy(int)
-    beta = _betas(project, Evidence(each, evidence.exponents[own], each, evidence.protection[own]))
+    beta = _betas(project, evidence.of_rows(rivals["number"].to_numpy(int), each))
     counts, target = ages >= CLASS_AGE_DAYS[0], project.value("target_beta")
     return cross_check(findings, rivals, counts & (beta >= target), counts & (beta < target))
 

@@ -72,6 +72,47 @@ def test_results_at_three_ages_are_used_and_not_asked_for():
     assert (alone.beta, alone.age_days) == pytest.approx((found["beta"], 365))
 
 
+SLAG = {"cement_type": "CEM III/B 42.5N", "cement_kg_m3": 400, "water_kg_m3": 152}
+QUAY = Project("XS3", 75, 100, 10, 3)
+
+
+def results(name, by_age):
+    return [SLAG | {"mix": name, "age_days": age, "dnssm": x} for age, x in by_age.items()]
+
+
+def test_two_ages_do_not_reverse_a_verdict():
+    series = {
+        "early": {28: 2.1},
+        "slow": {28: 2.1, 91: 1.9},
+        "began worse": {28: 3.5, 91: 1.9},
+        "twice at 91 d": {28: 3.5, 90: 1.9, 92: 1.9},
+        "three ages": {28: 3.5, 91: 1.9, 180: 1.35},
+        "poor": {28: 6, 91: 5},
+    }
+    rows = [row for name, own in series.items() for row in results(name, own)]
+    found = screen(rows, project=QUAY).mixes.reset_index(drop=True)
+    assert found["verdict"].tolist() == ["meets", *["cannot tell"] * 3, "meets", "fails"]
+    assert set(found["next_test"][1:4]) == {"Test it at a third age, such as 180 d"}
+    assert "age slowly (exponent 0.08)" in found["reason"][1]
+    assert "two ages cannot lengthen a life" in found["notes"][2].lower()
+
+
+@pytest.mark.parametrize("first", [1.5, 2.1, 2.5, 2.8, 3.5, 9])
+def test_two_ages_never_need_less_cover_than_the_last_result_alone(first):
+    rows = results("both", {28: first, 91: 1.9})
+    both, last = screen([*rows, *results("last", {91: 1.9})], project=QUAY).mixes["cover_needed_mm"]
+    assert both >= last and both == chloride_life(QUAY, mix=rows).cover_needed_mm
+
+
+def test_a_prediction_that_is_short_only_by_its_uncertainty_says_so():
+    mix = {"w_b": 0.38, "binder_kg_m3": 420, "slag_pct": 48, "silica_fume_pct": 5}
+    found = screen(
+        [mix, mix | {"w_b": 0.42}], project=Project.read(PIER, temperature_c=10, cover_mm=75)
+    ).mixes
+    assert (found["dnssm"] <= found["dnssm_needed"]).tolist() == [True, False]
+    assert found["reason"].str.contains("prediction is uncertain").tolist() == [True, False]
+
+
 def test_a_stated_exponent_is_one_mixs_and_cannot_overrule_its_results(db):
     rows = pd.read_csv(CASES / "slow-ageing.csv").assign(**{"Ageing exponent": [0.6, None, None]})
     other = rows[:1].assign(Mix="other", **{"Ageing exponent": None})
