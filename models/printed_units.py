@@ -1,5 +1,6 @@
 """The units that a report prints. Everything is computed and stored in SI, whatever these are."""
 
+import math
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -58,6 +59,13 @@ def figure(value: float, unit: str, spec: str = "g") -> str:
     if not replaced(unit):
         return format(value, spec)
     return f"{round(converted(value, unit), US[unit].decimals):,g}"
+
+
+def cover_text(cover_mm: float) -> str:
+    """Write a cover. Inches are rounded up, so that a cover which is needed is enough as shown."""
+    if replaced("mm"):
+        cover_mm = math.ceil(cover_mm / 0.254 - 1e-6) * 0.254
+    return amount(cover_mm, "mm")
 
 
 def amount(value: float, unit: str, spec: str = "g") -> str:

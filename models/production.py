@@ -11,13 +11,17 @@ tests/models/test_production.py`` checks that rate by simulation. The day is an 
 gradual drift it comes after the true start. The test takes results as independent, so it also
 reports a slow wander, such as that of the seasons.
 
+**A suspect result** differs from the median by a factor of over 1.4, and by over six standard
+deviations, which are estimated from the median deviation. It still counts, and the verdict names
+it. Several such results are taken as scatter if they are more than a tenth of all.
+
 **The control chart** shows each result by its date, with the limit, the characteristic value, and
 the mean before and since any drift. Its control limits lie three standard deviations from the first
 mean, and that deviation is estimated from the steps between results. ``--figures`` draws up to 40
 charts. The HTML report holds four, and takes the mixes that drift first.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,7 +29,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..kb.arrays import Floats, Mask, floats, group_numbers, texts
+from ..kb.arrays import NO_TEXT, Floats, Mask, Objects, floats, group_numbers, texts
 from ..kb.mix import conditions
 from ..kb.scales import Z_90
 
@@ -35,6 +39,8 @@ SEVERAL = 4
 MANY = 10
 #: Up to this many specimens of one day are one result. More are samples of a large pour.
 _SPECIMENS_OF_A_TEST = 6
+#: A suspect result is this factor from the median, and this many standard deviations.
+_SUSPECT_FACTOR, _SUSPECT_SDS = 1.4, 6
 #: By number of results, the statistic of `drift_of` that 1 % of steady series exceed. It depends
 #: on ranks alone, so these were found by shuffling them. The tests shuffle them again.
 # fmt: off
@@ -70,6 +76,8 @@ class Production:
         The results and their days of casting, in order of time. Those with no date come last.
     worse : int
         1 if a higher value is the less favourable, or else -1.
+    places : ndarray
+        The cell of each result; None for a mean of several specimens.
     """
 
     values: Floats
@@ -78,6 +86,7 @@ class Production:
     age_days: float
     method: str | None
     shape: str | None
+    places: Objects
 
     def __len__(self) -> int:
         return len(self.values)
@@ -108,6 +117,22 @@ class Production:
         """The change of level, if the `dated` results show one."""
         dated = self.dated
         return drift_of(self.values[dated], self.dates[dated]) if dated.any() else None
+
+    @cached_property
+    def suspect(self) -> Mask:
+        """Which results lie so far from the others that they may be mistyped."""
+        median = np.median(self.values)
+        apart = np.abs(self.values - median)
+        far = (self.values > _SUSPECT_FACTOR * median) | (_SUSPECT_FACTOR * self.values < median)
+        far &= apart > _SUSPECT_SDS * 1.4826 * np.median(apart)
+        return far & (far.sum() <= max(len(self) // 10, 1))
+
+    def without(self, rows: Mask) -> "Production":
+        """Return the other results."""
+        kept = ~rows
+        return replace(
+            self, values=self.values[kept], dates=self.dates[kept], places=self.places[kept]
+        )
 
     def beyond(self, limit: float) -> Mask:
         """Say which results are worse than a limit."""
@@ -173,14 +198,16 @@ def productions(results: pd.DataFrame, age_days: Floats, worse: int) -> dict[int
     kept = (ages == nominal_age(age_days)[numbers]) & (np.bincount(numbers)[numbers] >= SEVERAL)
     if not kept.any():
         return {}
-    used = ["value", "age_days", "method", "specimen", "cast_date", "test_date"]
+    used = ["value", "age_days", "method", "specimen", "cast_date", "test_date", "place"]
     results, numbers, ages = results.loc[kept, used], numbers[kept], ages[kept]
+    places = texts(results, "place")
     methods, shapes = texts(results, "method"), conditions.specimen_shapes(results)
     runs, dates = group_numbers(numbers, methods, shapes), cast_dates(results)
     days = group_numbers(runs, dates.astype(np.int64))
     alone = np.isnat(dates) | (np.bincount(days)[days] > _SPECIMENS_OF_A_TEST)
     tests = group_numbers(days, np.where(alone, np.arange(len(days)), -1))
     means = np.bincount(tests, floats(results, "value")) / np.bincount(tests)
+    places = np.where(np.bincount(tests)[tests] == 1, places, NO_TEXT)
     firsts = np.unique(tests, return_index=True)[1]
     firsts = firsts[np.lexsort((dates[firsts], runs[firsts]))]
 
@@ -189,11 +216,23 @@ def productions(results: pd.DataFrame, age_days: Floats, worse: int) -> dict[int
     # A later run replaces an earlier one: the longest stands, and then the less favourable.
     for rows in sorted(candidates, key=lambda rows: (len(rows), worse * means[tests[rows]].sum())):
         if len(rows) >= SEVERAL:
-            about = float(ages[rows[0]]), methods[rows[0]], shapes[rows[0]]
+            about = float(ages[rows[0]]), methods[rows[0]], shapes[rows[0]], places[rows]
             found[int(numbers[rows[0]])] = Production(
                 means[tests[rows]], dates[rows], worse, *about
             )
     return dict(sorted(found.items()))
+
+
+def productions_by_age(
+    results: pd.DataFrame, count: int, worse: int
+) -> dict[tuple[int, float], Production]:
+    """Return the `productions` of `count` mixes at every age, by mix and age."""
+    ages = nominal_age(conditions.age_at_test(floats(results, "age_days")))
+    return {
+        (mix, age): run
+        for age in np.unique(ages).tolist()
+        for mix, run in productions(results, np.full(count, age), worse).items()
+    }
 
 
 def nominal_age(age_days: Floats) -> Floats:

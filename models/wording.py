@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kb.arrays import Objects
 from ..kb.messages import argument, counted, for_terminal, in_a_series
-from .printed_units import US, amount, converted, figure, replaced, unit_name
+from .printed_units import US, amount, converted, cover_text, figure, replaced, unit_name
 from .reasons import Reason
 
 #: No life is asked for, or reported, beyond this.
@@ -32,7 +32,9 @@ def word(reason: Reason | None) -> str:
         if isinstance(value, _NESTED):
             figures[name] = _figure(value)
     if replaced("mm"):
-        figures |= {name: amount(figures[name], unit) for name, unit in _AMOUNT.findall(wording)}
+        for name, unit in _AMOUNT.findall(wording):
+            value = figures[name]
+            figures[name] = cover_text(value) if name == "cover_mm" else amount(value, unit)
         wording = _AMOUNT.sub(r"{\1}", wording)
     return wording.format_map(figures)
 
@@ -66,11 +68,10 @@ def beta_text(beta: float, target: float) -> str:
 
 def apart_from(value: float, limit: float, unit: str = "") -> str:
     """Format a value to three figures, or as many as show that it is not the limit."""
-    if replaced(unit):
-        value, limit = converted(value, unit), converted(limit, unit)
-        if value >= 1000:
-            return f"{value:,.0f}"
-    return next((t for n in (3, 4, 5) if float(t := f"{value:.{n}g}") != limit), f"{limit:g}")
+    value, limit = converted(value, unit), converted(limit, unit)
+    large = abs(value) >= 999.5
+    texts = [f"{value:{spec}}" for spec in ((",.0f", ",.1f") if large else (".3g", ".4g", ".5g"))]
+    return next((text for text in texts if float(text.replace(",", "")) != limit), texts[0])
 
 
 def years_text(years: float) -> str:
@@ -154,6 +155,18 @@ def _limit(limit: float, of: Reason) -> str:
 def _characteristic(name: str, value: float, limit: float) -> str:
     unit = _UNITS.get(name, "")
     return f"characteristic {name} {apart_from(value, limit, unit)} {unit_name(unit)}".strip()
+
+
+def _suspect(name: str, value: float, place: str, more: int) -> str:
+    result = amount(value, _UNITS.get(name, ""), ",.0f" if value >= 1000 else ".4g")
+    others = f", and {more} more like it" if more else ""
+    where = f" ({place})" if place else ""
+    return f"Check the {name} of {result}{where}, which lies far from the rest{others}"
+
+
+def _dearer_built(mix: str, bars: bool, inhibitor: bool) -> str:
+    extras = " and ".join(name for name, own in (("bars", bars), ("inhibitor", inhibitor)) if own)
+    return f"{mix} has cheaper concrete, but costs more with its {extras}."
 
 
 def _no_records(advice: str) -> str:
@@ -282,14 +295,14 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "needs_cement": lambda whose, marks: f"{whose} needs a cement marked {' or '.join(marks)}",
     "unchecked": "not checked: {items}",
     "cover_under_code": lambda cover_mm, nominal_mm, least_mm: (
-        f"the cover of {amount(cover_mm, 'mm')} is under the code's nominal "
-        f"{amount(nominal_mm, 'mm')} (minimum {amount(least_mm, 'mm')})"
+        f"the cover of {cover_text(cover_mm)} is under the code's nominal "
+        f"{cover_text(nominal_mm)} (minimum {cover_text(least_mm)})"
     ),
     "strength_under_code": "the required {given} is under the {asked} that {whose} asks for",
     # Limits on charge passed and resistivity.
     "charge_against": lambda value_coulombs, limit_coulombs, age_days, passes, sign: (
-        f"charge {sign}{value_coulombs:.0f} C at {age_days:g} d is "
-        f"{'within' if passes else 'over'} {limit_coulombs:g}"
+        f"charge {sign}{round(value_coulombs) if passes else math.ceil(value_coulombs - 1e-6)} C "
+        f"at {age_days:g} d is {'within' if passes else 'over'} {limit_coulombs:g}"
     ),
     "resistivity_against": lambda value_ohm_m, limit_ohm_m, age_days, passes, sign: (
         f"resistivity {sign}{value_ohm_m / 10:.4g} kΩ·cm at {age_days:g} d "
@@ -312,7 +325,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "predicted": "predicted {reason}",
     "test_could_pass": "{reason}, but a test could pass",
     "too_uncertain": "{reason} only as the prediction is uncertain, so a test could pass",
-    "needs_cover": "{reason}; it needs {cover_mm:.0f} mm of cover",
+    "needs_cover": "{reason}; it needs {cover_mm:g} mm of cover",
     "no_cover_suffices": "{reason}, even with {cover_mm:g} mm of cover",
     "exponent": "{mean:.2f} ± {sd:.2f}",
     "interpolated_exponent": "fib has no ageing exponent for this binder: {used} is assumed",
@@ -361,7 +374,10 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "resistance": "{name} resistance",
     "dnssm_at_most": "a Dnssm of at most {limit:g}",
     "borderline": "{dnssm} is borderline for {name}",
-    "over_class": "{dnssm} is over {limit:g}",
+    "over_class": lambda dnssm, limit: (
+        f"Dnssm {apart_from(dnssm.figures['value'], limit)}{_at(dnssm.figures['age_days'])} "
+        f"is over {limit:g}"
+    ),
     "class_at_28_days": "{name} at 28 d",
     "strength": lambda required: (
         amount(required, "MPa") if isinstance(required, float) else str(required)
@@ -376,7 +392,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
         f"{word(required)}"
     ),
     "only_on_cylinders": "{mean} is enough for {required} only if on cylinders",
-    "margin_short": "{mean} is less than {margin:g} MPa over {required}",
+    "margin_short": "{mean} does not clear {required} by the margin of {margin:g} MPa",
     "strength_unproven": "No 28-day strength shows {required}",
     "strength_outside": "its strength is outside the data",
     "weak_even_later": "strength {mean:.3g} MPa is under {required} even at {age_days:g} d",
@@ -395,6 +411,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "hangs_on_one": "one result that passes decides it",
     "drift": "{direction} since {since}",
     "drifting": "{reason}; {drift}",
+    "suspect": _suspect,
     "more_results": "Ask for more results",
     "not_as_a_whole": "with the other batches of this name, {reason}",
     "name_apart": "If it is a different mix, give it a name of its own",
@@ -485,6 +502,7 @@ _RECOMMENDATIONS: dict[str, str | Callable[..., str]] = {
     "life_at_cover": "{years:g} years at {cover_mm:g} mm",
     "cheapest": "the cheapest",
     "cheapest_built": "the cheapest to build",
+    "dearer_built": _dearer_built,
     "one": "one",
     "same_cost": "{mix} costs the same.",
     "same_cost_more_carbon": "{mix} costs the same, with more carbon.",
@@ -502,22 +520,21 @@ _RECOMMENDATIONS: dict[str, str | Callable[..., str]] = {
     "first": lambda steps: f"Before that: {steps_text(steps)}.",
     "next": lambda steps: f"Next: {steps_text(steps)}.",
     "no_further": lambda reasons: f"{sentence(joined(reasons))}.",
-    "cover_would_do": "{mix} would reach the life with {cover_mm:.0f} mm of cover.",
-    "cover_could_do": "On its prediction, {mix} would need {cover_mm:.0f} mm of cover.",
+    "cover_would_do": "{mix} would reach the life with {cover_mm:g} mm of cover.",
+    "cover_could_do": "On its prediction, {mix} would need {cover_mm:g} mm of cover.",
     "repeat_near": "{mix} fails narrowly, so repeat its test.",
     "site_needed": "No mix can be recommended on limits alone. {step}.",
     "revise_all": "No mix meets. Ask for revised mixes.",
     "it_fails": lambda mix, steps: f"{mix} fails. {steps_text(steps) or 'Revise it'}.",
     # A life with no cover.
     "no_cover_given": "No cover is given, so no mix meets yet.",
-    "least_cover": "Of those measured, {mix} needs the least: {cover_mm:.0f} mm for {years:g} "
-    "years.",
-    "test_for_cover": "Test {mix}: it could last {years:g} years with {cover_mm:.0f} mm.",
+    "least_cover": "Of those measured, {mix} needs the least: {cover_mm:g} mm for {years:g} years.",
+    "test_for_cover": "Test {mix}: it could last {years:g} years with {cover_mm:g} mm.",
     "code_asks_more": "The code asks for a nominal {cover_mm:.3g} mm all the same.",
     "against_carbonation": "against carbonation {reason}",
-    "needs_measured": "it needs {cover_mm:.0f} mm of cover, on a measurement",
-    "needs_unproven": "it needs {cover_mm:.0f} mm of cover, if a test bears that out",
-    "needs_in_doubt": "it needs {cover_mm:.0f} mm of cover on one of its results, which disagree",
+    "needs_measured": "it needs {cover_mm:g} mm of cover, on a measurement",
+    "needs_unproven": "it needs {cover_mm:g} mm of cover, if a test bears that out",
+    "needs_in_doubt": "it needs {cover_mm:g} mm of cover on one of its results, which disagree",
     "needs_over": "it needs over {cover_mm:g} mm of cover, unless a test shows better",
 }
 _WORDS = _PREDICTIONS | _VERDICTS | _RECOMMENDATIONS

@@ -14,7 +14,6 @@ from markupsafe import Markup
 
 from ...kb.checks import check_choice
 from ...kb.messages import naming
-from ...kb.mix.conditions import treated
 from ...models.printed_units import printed_in
 from ...models.screening import Screening
 from ...models.wording import sentence
@@ -24,7 +23,7 @@ from .blocks import SECTIONS, Block
 from .charts import MAX_CURVES, curves, ranges
 from .production import control_charts
 from .resistance import chloride_block
-from .screening import long_sections
+from .screening import long_sections, strength_only, treatment_in_play
 
 #: The report holds this many mixes.
 MAX_MIXES = 1000
@@ -73,7 +72,8 @@ def html_report(
         Where the mixes came from, such as the name of their file.
     sections : collection of str, optional
         The sections to follow the first page and its warnings. By default, all but the
-        nearest records, and MICP only if a treatment is in play.
+        nearest records, and MICP only if a treatment is in play. With none, the notices on how
+        the table was read are left out too, but a refused row is still named.
     units : {"si", "us"}
 
     Notes
@@ -121,8 +121,7 @@ def html_page(
 
 
 def _usual_sections(found: Screening) -> set[str]:
-    in_play = treated(found.results).any() or treated(found.reading.rows).any()
-    return set(SECTIONS) - ({"nearest"} if in_play else {"nearest", "micp"})
+    return set(SECTIONS) - ({"nearest"} if treatment_in_play(found) else {"nearest", "micp"})
 
 
 def _in_plain_words(name: str, value: object = None) -> str:
@@ -134,7 +133,7 @@ def _in_plain_words(name: str, value: object = None) -> str:
 
 def _page(found: Screening, title: str, chosen: set[str]) -> str:
     drawn, count = charts(found), len(found.assessment)
-    first, rest = _first_page(found)
+    first, rest = _first_page(found, with_notices=bool(chosen))
     figure = _first_figure(found, drawn)
     sections = long_sections(found, MAX_MIXES, set(SECTIONS) - chosen)
     if "inputs" in chosen:
@@ -165,7 +164,10 @@ def _title_block(found: Screening, source: str) -> list[tuple[str, str]]:
     given = {} if project is None else project.settings
     names = ("client", "element", "reference", "revision")
     fields = [(name, given[name]) for name in names if name in given]
-    fields += [("input", f"{source} ({count:,})"), ("date", datetime.date.today().isoformat())]
+    fields += [
+        ("input", f"{source}, {count:,} {'mix' if count == 1 else 'mixes'}"),
+        ("date", datetime.date.today().isoformat()),
+    ]
     # These two stay, blank if need be, to be signed.
     fields += [(name, given.get(name, "")) for name in ("prepared_by", "checked_by")]
     return [(sentence(name.replace("_", " ")), str(text)) for name, text in fields]
@@ -197,7 +199,7 @@ def _leading_block(found: Screening, rows: int) -> Block:
     return replace(chloride_block(found, shown, details=False), lead=lead)
 
 
-def _first_page(found: Screening) -> tuple[Block, list[Block]]:
+def _first_page(found: Screening, with_notices: bool) -> tuple[Block, list[Block]]:
     """Return the block of the first page, and the mixes and warnings that it has no room for."""
     rows, count = _first_rows(found), len(found.assessment)
     first, whole = _leading_block(found, rows), _leading_block(found, MAX_MIXES)
@@ -205,7 +207,8 @@ def _first_page(found: Screening) -> tuple[Block, list[Block]]:
     sizes = accumulate(max(len(text), 80) for text in first.remarks)
     kept = first.remarks[: sum(size <= _FIRST_WARNINGS for size in sizes)]
     later = whole.remarks if count > rows else whole.remarks[len(kept) :]
-    warnings = [*found.reading.warnings(), *later]
+    read = found.reading if with_notices else replace(found.reading, notes=[])
+    warnings = [*read.warnings(), *later]
     said = [f"The other {count - rows:,} of the {count:,} mixes follow."] if count > rows else []
     if found.reading.problems:
         said.append("Some rows of the input were refused, and are not judged.")
@@ -221,6 +224,8 @@ def _first_figure(found: Screening, drawn: dict[str, str]) -> str:
         return drawn["working"]
     if "production" in drawn and len(found.runs) == 1:
         return drawn["production"]
+    if strength_only(found):
+        return ""
     parts: Any = _TEMPLATES.get_template("parts.html").module
     order = found.verdicts.order if found.verdicts else None
     spans = ranges(found.assessment, _first_rows(found), order)

@@ -82,7 +82,7 @@ def _life_blocks(
         "Depassivation": f"probability {_probability(life.pf)}",
         "Life at the target": f"{years_text(life.life_at_target)} years",
         "Life, 90 % range": span,
-        "Cover needed": f"{cover:.0f} mm" if cover > 0 else f"more than {MAX_COVER_MM:g} mm",
+        "Cover needed": f"{cover:g} mm" if cover > 0 else f"more than {MAX_COVER_MM:g} mm",
     }
     summary = pd.DataFrame((lines | more).items(), columns=["Result", "Value"])
     shown = life.curve[life.curve["year"].isin([*_YEARS_SHOWN, life.years])]

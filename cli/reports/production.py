@@ -13,7 +13,12 @@ from .. import output
 from .blocks import Block, filled_table
 
 #: Each property's name, and its unit.
-LABELS = {"dnssm": ("Dnssm", "10⁻¹² m²/s"), "strength": ("Strength", "MPa")}
+LABELS = {
+    "dnssm": ("Dnssm", "10⁻¹² m²/s"),
+    "strength": ("Strength", "MPa"),
+    "charge_passed": ("Charge", "C"),
+    "resistivity": ("Resistivity", "Ω·m"),
+}
 #: One figure holds this many control charts.
 CHARTS_IN_A_FIGURE = 4
 
@@ -29,10 +34,11 @@ def production_blocks(runs: list[Run], limit: int) -> list[Block]:
         for run in runs[:limit]
         if (drift := run.production.drift)
     ]
+    labels = dict(LABELS[run.property_name] for run in runs[:limit])
+    units = " ".join(f"{label} is in {unit_name(unit)}." for label, unit in labels.items())
     note = (
         "5 % of results are expected to be worse than the characteristic value (EN 1990, Annex D). "
-        "The specimens of one day are one result. Dnssm in 10⁻¹² m²/s, strength in "
-        f"{unit_name('MPa')}."
+        f"The specimens of one day are one result. {units}"
     )
     if "Drift" in table:
         note += " The test of drift gives a false alarm for 1 steady mix in 100."
@@ -42,7 +48,8 @@ def production_blocks(runs: list[Run], limit: int) -> list[Block]:
     return [Block("Production · characteristic values", table, right, [note], lines)]
 
 
-def _figure(run: Run, value: float, spec: str = ".3g") -> str:
+def _figure(run: Run, value: float, spec: str | None = None) -> str:
+    spec = spec or (",.0f" if value >= 999.5 else ".3g")
     return figure(value, LABELS[run.property_name][1], spec)
 
 

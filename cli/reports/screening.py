@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ...kb.messages import argument, for_terminal, in_a_series
+from ...kb.mix.conditions import treated
 from ...kb.scales import scale
 from ...kb.vocabulary import PROPERTIES
 from ...models.screening import Screening
@@ -19,7 +20,7 @@ from .resistance import chloride_block, electrical_blocks
 
 
 def terminal_blocks(found: Screening, details: bool = False) -> list[Block]:
-    """Return the terminal's report. Both forms have the classes and the MICP results."""
+    """Return the terminal's report. The short form leaves out what the question has no use for."""
     limit = output.MAX_TABLE_ROWS
     shown, assessment = range(min(limit, len(found.assessment))), found.assessment
     blocks, micp = [], [*brief_blocks(found.micp), *_what_if(found, limit)]
@@ -39,9 +40,28 @@ def terminal_blocks(found: Screening, details: bool = False) -> list[Block]:
         wanted = in_a_series(map(argument, ("exposure", "resistance_class", "strength")), "or")
         advice.append(f"For verdicts and a recommendation, give {wanted}.")
     blocks += production_blocks(found.runs, limit)
-    blocks.append(replace(chloride, remarks=[*chloride.remarks, *strength]))
-    blocks += [*electrical_blocks(assessment, shown), *micp]
+    if strength_only(found):
+        blocks[0] = replace(blocks[0], remarks=[*blocks[0].remarks, *strength])
+    else:
+        blocks.append(replace(chloride, remarks=[*chloride.remarks, *strength]))
+        blocks += electrical_blocks(assessment, shown)
+    if treatment_in_play(found) or not (strength_only(found) or found.runs):
+        blocks += micp
     return [*blocks[:-1], replace(blocks[-1], notes=[*blocks[-1].notes, *advice])]
+
+
+def strength_only(found: Screening) -> bool:
+    """Say whether a strength is all that is required."""
+    project = found.project
+    if project is None or not project.strength:
+        return False
+    return not (project.exposure or project.mechanisms or project.limits_a_test)
+
+
+def treatment_in_play(found: Screening) -> bool:
+    """Say whether a what-if is asked for, or any specimen is treated."""
+    rows = found.reading.rows
+    return bool(found.application or treated(found.results).any() or treated(rows).any())
 
 
 def long_sections(

@@ -9,7 +9,7 @@ import pandas as pd
 from ...kb.arrays import Floats, Integers, texts
 from ...models.assessment import Assessment
 from ...models.life.project import MAX_COVER_MM, Project
-from ...models.printed_units import amount, converted, figure, unit_name
+from ...models.printed_units import amount, converted, cover_text, figure, unit_name
 from ...models.reasons import Reason
 from ...models.screening import Screening
 from ...models.screening.table import in_words
@@ -27,6 +27,8 @@ _WORKING = (
 )
 #: Next steps that the row, or the recommendation, already shows.
 _EVIDENT = ("revise", "more_cover", "give_site")
+#: Reasons that are the same for every mix, and so are given in full only once.
+_ON_LIMITS = ("limits_only_met", "limits_assume")
 #: With less room than this, the reasons go under the table.
 _LEAST_WHY = 30
 _WHY = "Why, and what next"
@@ -114,7 +116,7 @@ def _cover_needed(verdicts: Verdicts, mix: int) -> str:
     if verdicts.lives.mechanism[mix] is None:
         return "–"
     cover = verdicts.lives.cover_needed_mm[mix]
-    return amount(cover, "mm", ".0f") if cover > 0 else f"> {amount(MAX_COVER_MM, 'mm')}"
+    return cover_text(cover) if cover > 0 else f"> {cover_text(MAX_COVER_MM)}"
 
 
 def _why(decision: Decision, project: Project) -> str:
@@ -134,15 +136,14 @@ def _brief(reason: Reason, project: Project) -> str:
         test = "Dnssm" if result.code == "dnssm" else "bulk diffusion"
         return f"{test} measured at {result.figures['age_days']:g} d"
     if reason.code == "needs_cover" and project.cover_mm:
-        short = (
-            f"{amount(max(figures['cover_mm'] - project.cover_mm, 1), 'mm', '.0f')} of cover short"
-        )
+        short = f"{cover_text(figures['cover_mm'] - project.cover_mm)} of cover short"
         cause = figures["reason"]
         if cause.code == "under_target" and cause.figures["beta"].code == "carbonation":
             return f"{short} in carbonation"
         causes = {"predicted": ", as predicted", "slow_ageing": ", as it ages slowly"}
         return short + causes.get(cause.code, "")
     return {
+        **dict.fromkeys(_ON_LIMITS, "within the limits"),
         "on_prediction": "predicted",
         "on_depth": "measured carbonation depth",
         "test_could_pass": "predicted short",
@@ -155,7 +156,8 @@ def _brief(reason: Reason, project: Project) -> str:
 
 
 def _warnings(verdicts: Verdicts, mix: int, said: list[Reason]) -> list[str]:
-    lines, notes = [], verdicts.decisions[mix].notes
+    lines = [word(own) for own in verdicts.decisions[mix].reasons if own.code in _ON_LIMITS]
+    notes = verdicts.decisions[mix].notes
     for note in (note for note in notes if note.code not in _WORKING and note not in said):
         ranged = note.code == "exponents_range"
         lines.append("w/c is outside the range of fib's ageing exponents" if ranged else word(note))
@@ -184,7 +186,7 @@ def _legend(verdicts: Verdicts, columns: Iterable[str]) -> list[str]:
         lines.append("~ rests on a prediction.")
     if (least := project.least_cover_mm) and (nominal := project.nominal_cover_mm):
         lines.append(
-            f"The code's least cover is {amount(least, 'mm')}, or {amount(nominal, 'mm')} nominal."
+            f"The code's least cover is {cover_text(least)}, or {cover_text(nominal)} nominal."
         )
     return lines
 
@@ -208,7 +210,7 @@ def working_block(verdicts: Verdicts, found: Assessment, limit: int) -> Block:
             "holds 90 % of the years until the steel is depassivated."
         )
     right = [name for name in table if name not in ("Mix", "Verdict")]
-    return Block("Working", table, right, notes, lines)
+    return Block("Working", table if len(right) > 1 else None, right, notes, lines)
 
 
 def _explanation(verdicts: Verdicts, mix: int, names: np.ndarray) -> str:
@@ -228,9 +230,11 @@ def _working_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
         "Rank": "–" if np.isnan(rank) else f"{rank:.0f}",
         "Mix": name,
         "Verdict": _verdict(verdicts.decisions[mix]),
-        **dict.fromkeys(("β", "Life, 90 % range"), "–"),
+        **dict.fromkeys(("β", "Life, 90 % range", "Ageing exponent"), "–"),
     }
     if not np.isnan(lives.beta[mix]):
         row["β"] = beta_text(lives.beta[mix], verdicts.project.value("target_beta"))
         row["Life, 90 % range"] = _life_range(verdicts, mix)
+    if not np.isnan(mean := lives.ageing_mean[mix]):
+        row["Ageing exponent"] = word(Reason("exponent", mean=mean, sd=lives.ageing_sd[mix]))
     return row

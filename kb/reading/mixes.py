@@ -90,7 +90,7 @@ def _read_amounts(sheet: Sheet) -> dict[str, Amount]:
             blanks.append(field.label)
     if blanks:
         listed = ", ".join(dict.fromkeys(blanks))
-        sheet.notes.append(f"A blank under {listed} is read as none; write n.r. if it is unknown.")
+        sheet.advise(f"A blank under {listed} is read as none.", "Write n.r. if it is unknown.")
     for name, amount in amounts.items():
         # One gravel of two is not the total; but a share stands beside an unknown mass.
         forms = [bool(f.header.unit and f.header.unit.kind == "percent") for f in sheet.named(name)]

@@ -18,7 +18,7 @@ _ABOUT = (*_RANGE, "outside", "reasons", "calibrated_on", "conflict", "chance", 
 #: What a screening says of a mix's many results.
 _PRODUCTION = frozenset(
     f"{name}_{word}"
-    for name in ("dnssm", "strength")
+    for name in ("dnssm", "strength", "charge_passed", "resistivity")
     for word in (
         *("production_results", "production_mean", "production_sd", "characteristic"),
         *("share_over_limit", "share_under_limit", "drift", "drift_since"),

@@ -15,7 +15,7 @@ from ...kb.messages import MixlifeError, argument, for_terminal
 from ...kb.paths import PathLike, constants
 from ...kb.reading.files import read_toml
 from ...kb.scales import scale
-from ..printed_units import amount, converted, replaced, unit_name
+from ..printed_units import amount, converted, cover_text, replaced, unit_name
 from ..reasons import Reason
 from ..wording import HORIZON_YEARS
 from .assumptions import RandomVariable, Setting, assumption_table, checked_setting, default
@@ -349,7 +349,7 @@ class Project:
         parts = [
             "/".join(self.exposure) or self.get("zone"),
             self.life_years and f"{self.life_years:g} years",
-            self.cover_mm and f"cover {amount(self.cover_mm, 'mm')}",
+            self.cover_mm and f"cover {cover_text(self.cover_mm)}",
             self.temperature_c is not None and amount(self.temperature_c, "°C"),
             self.surface_chloride_pct and f"surface chloride {self.surface_chloride_pct:g} %",
             self.resistance_class and f"{self.resistance_class} resistance",

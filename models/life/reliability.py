@@ -133,10 +133,18 @@ class LimitState:
 
         lives = _crossings(falling_by_year, [-target, -Z_90, 0.0, Z_90], _YEARS, count)
         (cover,) = _crossings(at_cover, [target], _COVERS, count)
+        beta, cover = beta_of(self._pf(tables, coefficients)), np.ceil(cover + 0.05)
+        # Neither rounding nor interpolation may carry a figure across what is required.
+        given, years = map(self.site.project.site, ("cover_mm", "life_years"))
+        reaches = beta >= target
+        cover = np.where(reaches, np.minimum(cover, given), np.maximum(cover, np.floor(given) + 1))
+        lives[0] = np.where(
+            reaches, np.maximum(lives[0], years), np.minimum(lives[0], years - 0.01)
+        )
         return {
-            "beta": beta_of(self._pf(tables, coefficients)),
+            "beta": beta,
             **dict(zip(LIVES, lives.clip(0, HORIZON_YEARS), strict=True)),
-            "cover_needed_mm": np.ceil(cover + 0.05),  # clear of interpolation
+            "cover_needed_mm": cover,
         }
 
     def coefficients_needed(self, count: int) -> Floats:
@@ -341,7 +349,7 @@ class ServiceLife:
 
     def __repr__(self) -> str:
         outcome = "reaches" if self.reaches_target else "misses"
-        cover = f"{self.cover_needed_mm:.0f}" if self.cover_needed_mm > 0 else f"> {MAX_COVER_MM:g}"
+        cover = f"{self.cover_needed_mm:g}" if self.cover_needed_mm > 0 else f"> {MAX_COVER_MM:g}"
         lines = [
             f"{type(self).__name__}: β {beta_text(self.beta, self.target_beta)} after "
             f"{self.years:g} years (pf {self.pf:.3g}) {outcome} the target of {self.target_beta:g}",

@@ -90,7 +90,8 @@ class Screening:
         A mix with ten or more results has ``dnssm_characteristic``, ``dnssm_production_mean``,
         ``dnssm_production_sd``, ``dnssm_share_over_limit`` (from 0 to 1), ``dnssm_drift`` (rising,
         falling or none) and ``dnssm_drift_since``. ``dnssm_production_results`` counts the results
-        once there are four. Strength has the same columns, with ``strength_share_under_limit``.
+        once there are four. ``strength``, ``charge_passed`` and ``resistivity`` have the same
+        columns, with ``_share_under_limit`` where the limit is a least value.
         """
         table, index = screening_table(self.assessment, self.verdicts), self.reading.index
         return table if index is None else table.set_axis(index[self.reading.first_rows])
@@ -138,7 +139,7 @@ class Screening:
 
     @cached_property
     def runs(self) -> list[Run]:
-        """The Dnssm and the strength of each mix that has many results, with their limits."""
+        """Each test of which a mix has many results, with its limit."""
         return runs_of(self.assessment, self.project)
 
     @cached_property

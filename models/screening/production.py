@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..assessment import Assessment, Estimate
-from ..production import Production
+from ...kb.mix.conditions import plain_values
+from ..assessment import Assessment
+from ..production import MANY, Production, productions_by_age
 
 if TYPE_CHECKING:
     from ..life import Project
 
+#: The properties that are followed in production, with 1 if a higher value is the worse.
+_WORSE = {"dnssm": 1, "strength": -1, "charge_passed": 1, "resistivity": -1}
 #: The mean range of two normal values, in standard deviations: d₂ of control charts.
 _D2 = 2 / math.sqrt(math.pi)
 
@@ -60,34 +63,43 @@ class Run(NamedTuple):
 
 
 def runs_of(found: Assessment, project: Project | None) -> list[Run]:
-    """Return the runs of Dnssm and of strength, in the order of their mixes."""
+    """Return the runs of `MANY` results or more, in the order of their mixes."""
     runs = [
         Run(mix, found.names[mix], name, production, _limit(name, production, project))
-        for name, estimate in (("dnssm", found.dnssm), ("strength", found.strength))
-        for mix, production in estimate.many.items()
+        for name in _WORSE
+        for mix, production in _productions(found, name)
+        if len(production) >= MANY
     ]
     return sorted(runs, key=lambda run: run.position)
 
 
-def production_columns(name: str, estimate: Estimate, runs: list[Run]) -> dict[str, Any]:
+def _productions(found: Assessment, name: str) -> list[tuple[int, Production]]:
+    """A charge or a resistivity is followed at every age, and a mix's longest run comes last."""
+    if name in ("dnssm", "strength"):
+        return list(getattr(found, name).production.items())
+    own = found.results[found.results["property"] == name]
+    runs = productions_by_age(own[plain_values(own)], len(found), _WORSE[name])
+    return sorted(((mix, run) for (mix, _), run in runs.items()), key=lambda own: len(own[1]))
+
+
+def production_columns(name: str, found: Assessment, runs: list[Run]) -> dict[str, Any]:
     """Return a screening's columns on one property's production, which are blank without it."""
-    count = len(estimate.value)
+    count, longest = len(found), dict(_productions(found, name))
     numbers, texts = np.full((5, count), np.nan), np.full((2, count), None)
-    numbers[0, list(estimate.production)] = [len(own) for own in estimate.production.values()]
+    numbers[0, list(longest)] = [len(own) for own in longest.values()]
     for run in runs:
         if run.property_name == name:
             own = run.production
             numbers[1:, run.position] = own.mean, own.sd, own.characteristic, run.share_beyond
+            texts[:, run.position] = "none" if own.dated.any() else None, None
             if own.drift:
                 texts[:, run.position] = own.drift.direction, str(own.drift.since)
-            elif own.dated.any():
-                texts[0, run.position] = "none"
     columns = {
         "production_results": pd.array(numbers[0], dtype="Int64"),
         "production_mean": numbers[1],
         "production_sd": numbers[2],
         "characteristic": numbers[3],
-        "share_over_limit" if name == "dnssm" else "share_under_limit": numbers[4],
+        "share_over_limit" if _WORSE[name] > 0 else "share_under_limit": numbers[4],
         "drift": texts[0],
         "drift_since": texts[1],
     }

@@ -13,6 +13,7 @@ from ..verdicts.findings import Decision, Verdict
 from ..wording import word
 
 if TYPE_CHECKING:
+    from ..verdicts.cost import Costs
     from ..verdicts.judging import Verdicts
 
 _COVER_NEEDED = ("needs_measured", "needs_unproven")
@@ -120,8 +121,18 @@ def _preferred(verdicts: Verdicts, names: Objects, mixes: list[int]) -> tuple[in
             code = "same_cost_more_carbon"
         return best, Reason("one"), [(tied[0], Reason(code, mix=names[tied[0]]))]
     if measure == "cheapest" and len({*map(costs.extras, mixes)}) > 1:
-        return best, Reason("cheapest_built"), []
+        return best, Reason("cheapest_built"), _cheaper_concrete(costs, names, mixes, best)
     return best, Reason(measure), []
+
+
+def _cheaper_concrete(costs: Costs, names: Objects, mixes: list[int], best: int) -> _Said:
+    """Say why the mix with the lowest price in the table is not the one chosen."""
+    mix = min(mixes, key=lambda mix: costs.per_m3[mix])
+    if costs.per_m3[mix] >= costs.per_m3[best]:
+        return []
+    bars, inhibitor = (a > b for a, b in zip(costs.extras(mix), costs.extras(best), strict=True))
+    bars |= not inhibitor  # a project may price plainer bars the higher
+    return [(mix, Reason("dearer_built", mix=names[mix], bars=bars, inhibitor=inhibitor))]
 
 
 def _use(verdicts: Verdicts, names: Objects, meeting: list[int], promising: list[int]) -> _Said:

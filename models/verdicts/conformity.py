@@ -1,5 +1,7 @@
 """Checks of a mix's production against a limit, on its characteristic value."""
 
+import numpy as np
+
 from ..production import MANY, Production
 from ..reasons import Reason
 from .findings import REVISE, Finding, Verdict
@@ -16,6 +18,27 @@ def check_production(
     on_mean: Finding, production: Production, name: str, to_pass: float, to_fail: float
 ) -> Finding:
     """Return the finding on the results of a property, in place of that `on_mean`.
+
+    A suspect result counts, and is named. If the others would pass, it is what to check next.
+    """
+    finding, suspect = _on_results(on_mean, production, name, to_pass, to_fail), production.suspect
+    if not suspect.any():
+        return finding
+    first = suspect.argmax()
+    day = "" if np.isnat(date := production.dates[first]) else f"the mean of {date}"
+    figures = {"value": production.values[first], "more": int(suspect.sum()) - 1}
+    named = Reason("suspect", name=name, place=production.places[first] or day, **figures)
+    others = production.without(suspect)
+    passes = not others.beyond(to_pass).any() or (len(others) >= MANY and others.conforms(to_pass))
+    if finding.verdict == Verdict.MEETS or not passes:
+        return finding._replace(notes=(*finding.notes, named))
+    return finding._replace(next_test=named)
+
+
+def _on_results(
+    on_mean: Finding, production: Production, name: str, to_pass: float, to_fail: float
+) -> Finding:
+    """Judge the results as they stand.
 
     One more result that passes never turns "meets" into "fails". That is why fewer than `MANY`
     meet only if all of them pass, and why no single passing result may be what fails a mix.

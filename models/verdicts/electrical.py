@@ -13,7 +13,7 @@ from ...kb.scales import CLASS_AGE_DAYS, Scale, resistivity_kind, scale
 from ..assessment import Assessment
 from ..life.project import Project
 from ..life.quantities import Resistivity
-from ..production import MANY, Production, nominal_age, productions
+from ..production import MANY, Production, nominal_age, productions_by_age
 from ..reasons import Reason
 from .conformity import check_production
 from .findings import REVISE, Finding, Verdict
@@ -64,12 +64,7 @@ def check_tests(found: Assessment, project: Project) -> list[list[Finding]]:
 def _check(results: pd.DataFrame, count: int, limit: _Limit) -> list[Finding]:
     untested = Finding(Verdict.CANNOT_TELL, Reason("not_measured", name=limit.name), limit.test)
     ages = nominal_age(age_at_test(floats(results, "age_days")))
-    exact = results[plain_values(results)]
-    runs = {
-        (mix, age): run
-        for age in np.unique(ages).tolist()
-        for mix, run in productions(exact, np.full(count, age), limit.worse).items()
-    }
+    runs = productions_by_age(results[plain_values(results)], count, limit.worse)
     values, signs, methods = (
         floats(results, "value"),
         *(texts(results, name) for name in ("qualifier", "method")),

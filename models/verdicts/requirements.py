@@ -8,10 +8,11 @@ from scipy.special import ndtr
 
 from ...kb.arrays import Floats, floats, texts
 from ...kb.mix.conditions import age_at_test
-from ...kb.scales import CLASS_AGE_DAYS, scale
+from ...kb.scales import CLASS_AGE_DAYS, resistivity_kind, scale
 from ..assessment import Estimate
 from ..life.evidence import foreign_method
 from ..life.project import Project, StrengthClass
+from ..life.quantities import Resistivity
 from ..production import Production
 from ..reasons import Reason
 from .conformity import check_production, deciding_limit
@@ -39,9 +40,14 @@ def required_resistance(project: Project) -> Reason:
 
 
 def production_limit(name: str, production: Production, project: Project) -> float:
-    """Return the limit on a characteristic "dnssm" or "strength", or NaN if there is none."""
+    """Return the limit on a property's characteristic value, or NaN if there is none."""
     if name == "dnssm":
         return project.dnssm_limit or np.nan
+    if name == "charge_passed":
+        return project.max_charge if isinstance(project.max_charge, float) else np.nan
+    if name == "resistivity":
+        least, kinds = project.min_resistivity, (None, resistivity_kind(production.method))
+        return least.ohm_m if isinstance(least, Resistivity) and least.kind in kinds else np.nan
     if isinstance(required := project.least_strength, StrengthClass):
         return deciding_limit(production, *_grades(required, production.shape))
     return np.nan
@@ -187,7 +193,7 @@ def _strength_production(
     )
     if finding is on_mean or not set(cubes) & set(on_mean.unconfirmed):
         return finding
-    return finding._replace(unconfirmed=cubes)
+    return finding._replace(unconfirmed=finding.unconfirmed or cubes)
 
 
 def _check_measured(

@@ -3,6 +3,7 @@
 import html
 import io
 import json
+import math
 import re
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import pytest
 
 import mixlife
 from mixlife.cli.reports.html import html_report
+from mixlife.cli.reports.verdicts import answer_block
+from mixlife.models.printed_units import printed_in
 
 CASES = Path(__file__).parents[1] / "cases" / "life"
 SITE = ["--exposure", "XS3", "--life", 100, "--temperature", 10, "--surface-chloride", 3]
@@ -153,3 +156,59 @@ def test_the_page_gives_the_readers_warnings_without_their_remedies(run, tmp_pat
     text = text_of((tmp_path / "r.html").read_text("utf-8"))
     assert "Not read: 'Colour'." in text and "Not read: 'Truck'." in text and "Refused" in text
     assert "--" not in text and "mapping" not in text
+
+
+@pytest.mark.parametrize("cover", [63.5, 62.992, 75])
+def test_no_figure_contradicts_its_verdict(cover):
+    project = mixlife.Project("XS3", cover, 100, 10, 3)
+    mix = {"w_b": 0.38, "binder_kg_m3": 420, "fly_ash_pct": 25}
+    needed = mixlife.chloride_life(project, 5, mix=mix).dnssm_needed
+    rows = [mix | {"dnssm": needed * (1 + step / 5000)} for step in range(-40, 41, 2)]
+    found = mixlife.screen(rows, project=project)
+    for units, given in (("si", cover), ("us", math.ceil(round(cover / 0.254, 6)) / 100)):
+        with printed_in(units):
+            table = answer_block(found, len(rows)).table
+        meets = table["Verdict"].str.startswith("meets")
+        assert 0 < meets.sum() < len(rows)
+        assert (table["Cover\nneeded"].str[:-3].astype(float) <= given).equals(meets)
+        assert (table["Life"].astype(int) >= 100).equals(meets)
+
+
+def test_a_result_just_over_its_limit_is_not_rounded_to_it():
+    mix = {"w_b": 0.4, "age_days": 28}
+    over = mixlife.screen(mix | {"dnssm": 10.004}, max_dnssm=10).mixes["reason"].item()
+    assert over == "Dnssm 10.004 at 28 d is over 10"
+    over = mixlife.screen(mix | {"charge_passed": 1500.3}, max_charge=1500).mixes["reason"].item()
+    assert over == "Charge 1501 C at 28 d is over 1500"
+
+
+def test_the_recommendation_says_when_bars_outweigh_the_price():
+    mix = {"w_b": 0.4, "charge_passed": 900, "age_days": 56, "currency": "USD"}
+    offers = [("A", "black", 190), ("B", "epoxy", 175)]
+    rows = [mix | {"mix": name, "bar": bar, "price_per_m3": price} for name, bar, price in offers]
+    said = str(mixlife.screen(rows, max_charge=1500).recommendation)
+    assert said.startswith("Use A.")
+    assert said.endswith("B has cheaper concrete, but costs more with its bars.")
+
+
+def test_a_strength_alone_gets_no_chloride_and_no_empty_working(run):
+    strength = ("screen", "--example", "--strength", "C35/45")
+    assert not re.search("Dnssm|MICP", run(*strength).stdout)
+    assert "What if" in run(*strength, "--micp", "surface").stdout
+    details = run(*strength, "--details").stdout
+    assert "NT Build 492 classes" in details and "Rank" not in details
+    assert "Ageing exponent" in run("screen", "--example", *SITE, "--details").stdout
+
+
+def test_what_holds_for_every_row_is_said_once(run):
+    printed = run("screen", "--example", "--exposure", "XC3", "--life", 100, "--cover", 40).stdout
+    assert printed.count("Within the limits") > 1 and printed.count("by its limits only") == 1
+
+
+def test_a_clients_page_holds_no_advice_on_typing(run, tmp_path):
+    (tmp_path / "t.csv").write_text("mix,w_b,Fly ash (%)\nA,0.4,25\nB,0.4,\n", encoding="utf-8")
+    screen = (tmp_path / "t.csv", "--class", "high")
+    _, page = written(run, tmp_path, *screen)
+    assert "is read as none" in page and "n.r." not in page and "t.csv, 2 mixes" in page
+    _, page = written(run, tmp_path, *screen, "--sections", "none")
+    assert page.count("<section>") == 1

@@ -12,7 +12,8 @@ def days(count):
 
 
 def production(values, worse=1):
-    return Production(np.asarray(values, float), days(len(values)), worse, 28, None, None)
+    dates, places = days(len(values)), np.full(len(values), None)
+    return Production(np.asarray(values, float), dates, worse, 28, None, None, places)
 
 
 @pytest.mark.parametrize(("count", "printed"), [(10, 1.92), (20, 1.77), (30, 1.73), (10**5, 1.645)])

@@ -106,9 +106,9 @@ def test_two_ages_never_need_less_cover_than_the_last_result_alone(first):
 
 def test_a_prediction_that_is_short_only_by_its_uncertainty_says_so():
     mix = {"w_b": 0.38, "binder_kg_m3": 420, "slag_pct": 48, "silica_fume_pct": 5}
-    found = screen(
-        [mix, mix | {"w_b": 0.42}], project=Project.read(PIER, temperature_c=10, cover_mm=75)
-    ).mixes
+    project = Project.read(QUAY, cover_mm=77, additions="in full")
+    found = screen([mix, mix | {"w_b": 0.42}], project=project).mixes
+    assert set(found["verdict"]) == {"cannot tell"}
     assert (found["dnssm"] <= found["dnssm_needed"]).tolist() == [True, False]
     assert found["reason"].str.contains("prediction is uncertain").tolist() == [True, False]
 
