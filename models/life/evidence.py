@@ -57,7 +57,6 @@ PONDING_DAYS = 35
 _LEAST_SPAN = 1.2
 #: The least sd of the logarithm of one age's result about the fitted line.
 _TEST_SD = 0.1
-_COEFFICIENTS = ("start", "bulk")
 
 
 @dataclass(frozen=True)
@@ -169,8 +168,10 @@ class Evidence:
 
     def of_rows(self, rows: Integers, start: Coefficients) -> "Evidence":
         """Return the evidence of some mixes, each with another coefficient to start from."""
-        kept = {name: own[rows] for name, own in vars(self).items() if name not in _COEFFICIENTS}
-        return Evidence(**kept, **dict.fromkeys(_COEFFICIENTS, start))
+        kept = {
+            name: own[rows] for name, own in vars(self).items() if name not in ("start", "bulk")
+        }
+        return Evidence(start, bulk=start, **kept)
 
 
 def evidence_of(
