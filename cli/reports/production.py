@@ -34,11 +34,12 @@ def production_blocks(runs: list[Run], limit: int) -> list[Block]:
         for run in runs[:limit]
         if (drift := run.production.drift)
     ]
-    labels = dict(LABELS[run.property_name] for run in runs[:limit])
-    units = " ".join(f"{label} is in {unit_name(unit)}." for label, unit in labels.items())
+    units = f"Dnssm in 10⁻¹² m²/s, strength in {unit_name('MPa')}"
+    if any(run.property_name in ("charge_passed", "resistivity") for run in runs[:limit]):
+        units += f", charge in C, resistivity in {unit_name('Ω·m')}"
     note = (
         "5 % of results are expected to be worse than the characteristic value (EN 1990, Annex D). "
-        f"The specimens of one day are one result. {units}"
+        f"The specimens of one day are one result. {units}."
     )
     if "Drift" in table:
         note += " The test of drift gives a false alarm for 1 steady mix in 100."
