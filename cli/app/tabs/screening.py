@@ -99,7 +99,9 @@ class Screen(Tab):
             sections = long_sections(found, MAX_TABLE_ROWS)
             for name in sorted(sections, key=lambda name: name != "production"):
                 first, *others = sections[name]
-                page.add(tags.div(data_follows=name) if name == "micp" else None)
+                if name == "micp" and found.what_if is not None:  # the what-if comes last
+                    page.add(tags.div(data_follows=name))
+                    page.blocks(others.pop())
                 page.blocks(first)
                 if name in drawings:
                     page.chart(_FIGURES[name], drawings[name])
