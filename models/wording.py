@@ -265,6 +265,10 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "treated_unused": "Results of treated specimens are not used",
     "bound_unused": "A result that is only a bound cannot pass it",
     "rain_unused": "Its carbonation depth in the rain can fail it, but not pass it",
+    "untimed_unused": "Its carbonation depth is not used, as the length of the test is not given"
+    " (a column exposure_days)",
+    "depth_needs_life": lambda: f"Its carbonation depth counts only with {argument('life_years')}",
+    "exposed_unused": "Strengths after an exposure are not used",
     # The limits.
     "w_c": lambda w_c, by_k, ratio: f"{ratio} {w_c:.3f}{' by k-value' if by_k else ''}",
     "cement": lambda mass, digits, by_k: (
@@ -353,7 +357,7 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     "co2_refused": "A test at {co2_pct:g} % CO₂ gives no service life",
     "co2_doubtful": "A test at {co2_pct:g} % CO₂ tends to understate natural carbonation "
     "(unconfirmed)",
-    "co2_unknown": "A depth with no co2_pct gives no service life",
+    "co2_unknown": "A depth gives no service life without its test's CO₂ (a column co2_pct)",
     "taken_from_site": lambda: (
         "Its carbonation depth is taken as the site's own"
         + for_terminal(
@@ -407,7 +411,9 @@ _VERDICTS: dict[str, str | Callable[..., str]] = {
     ),
     "too_few_results": "its mean {name} passes, with {share}; a characteristic value needs "
     "{needed} results",
-    "enough_on_cylinders": "it is enough if they are cylinders",
+    "enough_on_cylinders": lambda: (
+        "it is enough if they are cylinders" + for_terminal(" (say which in a column Specimen)")
+    ),
     "hangs_on_one": "one result that passes decides it",
     "drift": "{direction} since {since}",
     "drifting": "{reason}; {drift}",

@@ -101,7 +101,9 @@ def _parts_block(parts: pd.DataFrame) -> Block:
             "Chance now": output.percent(row["pf_now"]),
             "Years left": _left(row["remaining_years"]),
             "Typical spot": _left(row["remaining_median"]),
-            "90 % range": f"{_left(row['remaining_low'])} to {_left(row['remaining_high'])}",
+            "90 % range": " to ".join(
+                dict.fromkeys(_left(row[f"remaining_{end}"]) for end in ("low", "high"))
+            ),
         }
         for row in parts.to_dict("records")
     )

@@ -264,7 +264,7 @@ def _on_limits_alone(found: Assessment) -> list[Finding]:
 
 def _check_inputs(found: Assessment, project: Project) -> list[Finding]:
     mixes, dnssm = found.mixes, found.dnssm
-    unused = unused_results(found.results, "carbonation" in project.mechanisms)
+    unused = unused_results(found.results, project)
     w_b, declared = floats(mixes, "w_b"), floats(mixes, "declared_w_b")
     differs, unknown = w_b_differs(w_b, declared), unknown_cements(mixes)
     undated = dnssm.test.done & np.isnan(dnssm.test.age_days)

@@ -13,6 +13,7 @@ from ...kb.arrays import Mask, floats, texts
 from ...kb.mix.conditions import age_at_test, exposed, specimen_shapes, treated
 from ...kb.scales import CLASS_AGE_DAYS, scale
 from ..assessment import Assessment
+from ..life.project import Project
 from ..production import nominal_age
 from ..reasons import Reason
 from .findings import MIGRATION_TEST, REVISE, Finding, Verdict
@@ -93,14 +94,19 @@ def late_strengths(results: pd.DataFrame) -> pd.DataFrame:
     return best[["number", "value", "age_days"]].assign(shape=specimen_shapes(best))
 
 
-def unused_results(results: pd.DataFrame, carbonation: bool) -> dict[int, list[Reason]]:
+def unused_results(results: pd.DataFrame, project: Project) -> dict[int, list[Reason]]:
     """Return, by mix, notes on the results that a reader would expect a verdict to rest on."""
-    depth = (results["property"] == "carbonation_depth") & carbonation
+    depth = (results["property"] == "carbonation_depth") & ("carbonation" in project.mechanisms)
     judged = results["property"].isin(["dnssm", "strength"]) | depth
     unused = {
         "treated_unused": judged & treated(results),
         "bound_unused": judged & (results["qualifier"] != "="),
         "rain_unused": depth & (results["sheltered"] == 0),
+        "untimed_unused": depth & np.isnan(floats(results, "exposure_days")),
+        "depth_needs_life": depth & (project.life_years is None),
+        "exposed_unused": (results["property"] == "strength")
+        & exposed(results)
+        & bool(project.least_strength),
     }
     notes = defaultdict(list)
     for code, applies in unused.items():

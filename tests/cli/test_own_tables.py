@@ -143,3 +143,25 @@ def test_the_sample_of_a_guide_is_read_whole(table, page):
     text = (Path(__file__).parents[2] / "docs" / f"{page}.md").read_text("utf-8")
     reading = read_table(table(re.search(r"```csv\n(.*?)```", text, re.DOTALL)[1]))
     assert reading.understood["column"].notna().all() and not reading.problems
+
+
+@pytest.mark.parametrize(
+    ("columns", "requirement", "said"),
+    [
+        (
+            "Carbonation depth (mm)\nA,0.45,350,13.5",
+            "--exposure XC4 --life 50",
+            "length of the test",
+        ),
+        ("Carbonation EN 12390-12 (mm)\nA,0.45,350,9", "--exposure XC4", "only with --life"),
+        (
+            "strength,freeze_thaw_cycles\nA,0.45,350,41,100",
+            "--strength C30/37",
+            "after an exposure",
+        ),
+    ],
+)
+def test_no_result_is_left_unused_without_a_word(run, tmp_path, columns, requirement, said):
+    (tmp_path / "m.csv").write_text(f"mix,w_b,binder_kg_m3,{columns}\n")
+    printed = run("screen", tmp_path / "m.csv", *requirement.split()).stdout
+    assert said in " ".join(printed.split())

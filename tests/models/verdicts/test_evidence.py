@@ -56,7 +56,7 @@ def depth(value, days, **more):
         ),
         (CARBONATION, [depth(">40", 3650, co2_pct=0.04)], "fails", "cover"),
         (CARBONATION, [depth(40, 3650)], "fails", "cover"),
-        (CARBONATION, [depth(3, 365)], "promising", "no co2_pct"),
+        (CARBONATION, [depth(3, 365)], "promising", "a column co2_pct"),
         (CARBONATION, [depth(1, 365, co2_pct=0.04, sheltered="no")], "promising", "in the rain"),
     ],
 )
