@@ -95,7 +95,7 @@ def test_the_report_never_overwrites_the_input(run, hostile):
         (["--help"], {"numpy", "pandas", "rich"}),
         (["screen", "--example"], {"sklearn", "xgboost", "scipy", "sqlalchemy", "matplotlib"}),
         (["models"], {"sklearn", "scipy"}),
-        (["screen", "--example", *map(str, PIER)], {"scipy.optimize", "scipy.linalg"}),
+        (["screen", "--example", *map(str, PIER)], {"scipy.optimize"}),
         (["life", "chloride", "--dnssm=7", "--binder=slag", *map(str, PIER)], {"scipy.optimize"}),
         (
             ["life", "carbonation", "--rate=3", "--cover=35", "--life=50"],

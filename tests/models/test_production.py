@@ -8,7 +8,7 @@ from mixlife.models.production import Production, drift_of, fractile_factor
 
 
 def days(count):
-    return np.datetime64("2026-01-01") + np.arange(count)
+    return np.datetime64("2026-01-01") + np.arange(count) * np.timedelta64(1, "D")
 
 
 def production(values, worse=1):

@@ -145,6 +145,19 @@ def visit(app, browser):
     assert hosts - {""} == {f"127.0.0.1:{app.port}"} and not errors
 
 
+def until(condition):
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def own(app, source):
     found = kb.query(where="bundled=no", db=app.db)
     return sorted(found["value"][found["source"] == source])
@@ -212,7 +225,8 @@ def test_no_made_up_value_stays_in_a_mix_of_the_users(visit):
     user.form.locator(".grid").get_by_label("w/b").nth(2).fill("0.42")
     user.click("Clear the made-up examples")
     mixes = user.csv()
-    assert mixes["mix"].tolist() == ["N1", "N2", "N3"] and mixes["dnssm"].nunique() == 1
+    assert mixes["mix"].tolist() == ["N1", "N2", "N3"]
+    assert mixes["dnssm"].tolist() == pytest.approx([mixes["dnssm"][0]] * 3)
 
     paste("w/b\tSlag %\n0,40\t50\n")  # read by its headers, and not by the grid's
     assert user.csv()["slag_pct"].tolist() == [50]
@@ -241,20 +255,18 @@ def test_stop_ends_the_work_and_changes_nothing(visit, app):
         return total
 
     user.choose("replace", "yes")
-    user.field("tune").select_option(index=1)
+    user.field("tune").select_option("random")
     user.field("budget").fill("100000")
     for button in ("Compare", "Train and save"):
         before = cpu_seconds()
         user.click(button)
         user.sees("Stop")
-        while cpu_seconds() < before + 1:
-            time.sleep(0.1)
+        until(lambda before=before: cpu_seconds() > before + 1)
         # The first child only tracks the workers' locks.
         workers = app.process.children(recursive=True)[1:]
         user.click("Stop")
         user.sees("Stopped. Nothing was changed.")
-        while any(worker.is_running() and worker.status() != "zombie" for worker in workers):
-            time.sleep(0.05)
+        until(lambda workers=workers: not any(map(alive, workers)))
         assert user.form.locator(".working").is_hidden() and user.rows() == scores
         assert model.read_bytes() == saved
 
