@@ -116,6 +116,11 @@ def in_a_series(texts: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
+def from_to(low: str, high: str) -> str:
+    """Return "5 to 9", or only "5" if both ends read alike."""
+    return low if low == high else f"{low} to {high}"
+
+
 def shortened(text: str, limit: int) -> str:
     """Cut a text to `limit` characters, with an ellipsis as the last."""
     return text if len(text) <= limit else f"{text[: limit - 1]}…"

@@ -6,6 +6,7 @@ from htmltools import Tag, tags
 
 from ... import kb
 from ...kb.messages import MixlifeError
+from ...kb.reading.units import YEAR_DAYS
 from ...kb.vocabulary import CONDITIONS, MIX_QUANTITIES, PROPERTIES
 from ...models import saved
 from ...models.estimators.catalogue import CATALOGUE, DEFAULT
@@ -20,7 +21,7 @@ _NUMBERS = ("value", *MIX_QUANTITIES, *CONDITIONS)
 _TEXTS = ("cement_type", "material", "method", "specimen", "zone", "organism", "application")
 _SIGNS = {"<": "<", "<=": "≤", "=": "=", "!=": "≠", ">=": "≥", ">": ">", "~": "has"}
 _CONDITIONS = range(3)
-_DAYS = {"years": 365.0, "days": 1.0}
+_DAYS = {"years": YEAR_DAYS, "days": 1.0}
 
 
 def property_field(empty: str = "") -> Tag:

@@ -2,6 +2,8 @@
 
 import math
 
+from ...kb.messages import from_to
+
 
 def change(reduction_pct: float) -> str:
     """Write a reduction as a signed change: 29 is "−29"."""
@@ -13,4 +15,4 @@ def change_span(low_pct: float, high_pct: float) -> str:
     """Write the ends of a reduction as "−40 to −10 %": once if they are alike, and not if NaN."""
     if math.isnan(low_pct):
         return ""
-    return " to ".join(dict.fromkeys(map(change, (high_pct, low_pct)))) + " %"
+    return f"{from_to(change(high_pct), change(low_pct))} %"

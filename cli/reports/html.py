@@ -13,7 +13,7 @@ import jinja2
 from markupsafe import Markup
 
 from ...kb.checks import check_choice
-from ...kb.messages import naming
+from ...kb.messages import counted, naming
 from ...models.printed_units import printed_in
 from ...models.screening import Screening
 from ...models.wording import sentence
@@ -165,7 +165,7 @@ def _title_block(found: Screening, source: str) -> list[tuple[str, str]]:
     names = ("client", "element", "reference", "revision")
     fields = [(name, given[name]) for name in names if name in given]
     fields += [
-        ("input", f"{source}, {count:,} {'mix' if count == 1 else 'mixes'}"),
+        ("input", f"{source}, {counted(count, 'mix', 'mixes')}"),
         ("date", datetime.date.today().isoformat()),
     ]
     # These two stay, blank if need be, to be signed.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from scipy.special import ndtr
 
-from ...kb.messages import counted
+from ...kb.messages import counted, from_to
 from ...models.wording import beta_text, years_text
 from .. import output
 from .assumptions import assumption_block
@@ -101,9 +101,7 @@ def _parts_block(parts: pd.DataFrame) -> Block:
             "Chance now": output.percent(row["pf_now"]),
             "Years left": _left(row["remaining_years"]),
             "Typical spot": _left(row["remaining_median"]),
-            "90 % range": " to ".join(
-                dict.fromkeys(_left(row[f"remaining_{end}"]) for end in ("low", "high"))
-            ),
+            "90 % range": from_to(_left(row["remaining_low"]), _left(row["remaining_high"])),
         }
         for row in parts.to_dict("records")
     )

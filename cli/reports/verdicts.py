@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...kb.arrays import Floats, Integers, texts
+from ...kb.messages import from_to
 from ...models.assessment import Assessment
 from ...models.life.project import MAX_COVER_MM, Project
 from ...models.printed_units import amount, converted, cover_text, figure, unit_name
@@ -86,8 +87,8 @@ def _answer_row(verdicts: Verdicts, mix: int, name: str) -> dict[str, str]:
 
 
 def _life_range(verdicts: Verdicts, mix: int) -> str:
-    ends = (verdicts.lives.life_low, verdicts.lives.life_high)
-    return " to ".join(dict.fromkeys(years_text(years[mix]) for years in ends))
+    lives = verdicts.lives
+    return from_to(years_text(lives.life_low[mix]), years_text(lives.life_high[mix]))
 
 
 def _marked(mark: str, text: str) -> str:

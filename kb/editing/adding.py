@@ -59,6 +59,8 @@ class Addition:
     problems : list of Problem
         The cells and rows that were refused.
     dry_run : bool
+    dropped : DataFrame
+        The records of a replaced batch that its corrected copy no longer has.
     """
 
     batch: int | None
@@ -70,7 +72,6 @@ class Addition:
     held: int
     problems: list[Problem]
     dry_run: bool
-    #: The records of a replaced batch that its corrected copy no longer has.
     dropped: pd.DataFrame
 
     def __repr__(self) -> str:
